@@ -1,0 +1,54 @@
+# ocb builds with these settings; using them everywhere lets every target share one build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := -trimpath -buildvcs=false $(GOFLAGS)
+export PATH := $(CURDIR)/.tools:$(PATH)
+
+VERSION := $(shell sed -n 's/^  version: //p' builder-config.yaml)
+SOURCES := go.mod go.sum $(shell find cmd internal $(wildcard slo*/ gglib*/) -type f ! -name '*_test.go' ! -name '*.md' ! -path '*/testdata/*')
+
+# RACE=1 runs the unit tests under the race detector, which needs a C compiler.
+UNIT_TEST := $(if $(RACE),CGO_ENABLED=1 go test -race,go test)
+
+.PHONY: build demo test lint vet generate clean
+.DELETE_ON_ERROR:
+
+build: dist/otelcol-slo dist/sloctl
+
+demo: build
+	@go run ./internal/demo
+
+test: build
+	$(UNIT_TEST) ./...
+	go test -tags e2e -count 1 ./internal/e2e
+
+vet:
+	go vet -tags e2e ./...
+
+lint: .tools/golangci-lint
+	golangci-lint run ./...
+
+generate: .tools/mdatagen
+	go generate ./...
+
+clean:
+	rm -rf dist release .tools
+
+dist/otelcol-slo: builder-config.yaml $(SOURCES) .tools/ocb
+	@echo "Building $@. A first build downloads and compiles the Collector: about ten minutes on two cores."
+	@scripts/with-progress ocb --config builder-config.yaml
+	@touch $@
+
+dist/sloctl: builder-config.yaml $(SOURCES)
+	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $@ ./cmd/sloctl
+	@touch $@
+
+.tools/ocb: tools/go.mod
+	@echo "Building ocb, the Collector builder."
+	@scripts/with-progress go build -C tools -o ../$@ go.opentelemetry.io/collector/cmd/builder
+	@touch $@
+
+.tools/mdatagen: tools/go.mod
+	go build -C tools -o ../$@ go.opentelemetry.io/collector/cmd/mdatagen
+
+.tools/golangci-lint: tools/lint/go.mod
+	go build -C tools/lint -o ../../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint

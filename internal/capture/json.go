@@ -1,0 +1,49 @@
+package capture
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+)
+
+func (f *file) readJSON(r *bufio.Reader) error {
+	documents := splitter{in: r}
+	for {
+		doc, err := documents.next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case errors.Is(err, errCutOff):
+			f.warn("%s:%d: %v, and was left out", f.name, doc.line, err)
+			return nil
+		case err == nil:
+			err = f.readDocument(doc)
+		}
+		if errors.Is(err, errUnknownFormat) && f.recognised {
+			err = errors.New("this object is of no known format, unlike those before it")
+		}
+		if err != nil {
+			return f.errorAt(doc.line, err)
+		}
+		f.recognised = true
+	}
+}
+
+func (f *file) readDocument(doc *document) error {
+	switch {
+	case doc.has("resourceSpans") || doc.has("resource_spans"):
+		return readOTLP(doc.text, jsonTraces.UnmarshalTraces, f.Traces)
+	case doc.has("resourceMetrics") || doc.has("resource_metrics"):
+		return readOTLP(doc.text, jsonMetrics.UnmarshalMetrics, f.Metrics)
+	case doc.has("resourceLogs") || doc.has("resource_logs"):
+		return readOTLP(doc.text, jsonLogs.UnmarshalLogs, f.Logs)
+	case !json.Valid(doc.text):
+		return fmt.Errorf("not valid JSON: %w", json.Unmarshal(doc.text, &struct{}{}))
+	case len(doc.keys) == 0:
+		return nil // An exporter writes an empty batch as {}.
+	default:
+		return errUnknownFormat
+	}
+}

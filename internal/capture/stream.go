@@ -1,0 +1,161 @@
+package capture
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"io"
+	"regexp"
+
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// sniffBytes is how much of a file decides its format.
+const sniffBytes = 64 << 10
+
+var (
+	gzipMagic = []byte{0x1f, 0x8b}
+	zstdMagic = []byte{0x28, 0xb5, 0x2f, 0xfd}
+	jsonStart = regexp.MustCompile(`^\s*(\{|\[\s*[{\]])`)
+)
+
+// file is the reading of one file.
+type file struct {
+	*Reader
+	name string
+	// recognised tells that some of the file was of a known format.
+	recognised bool
+}
+
+func (f *file) errorAt(line int, err error) error { return &Error{File: f.name, Line: line, Err: err} }
+
+func (r *Reader) readStream(f *file, raw io.Reader, size int64) error {
+	if r.Progress != nil {
+		raw = &meter{Reader: raw, report: func(done int64) { r.Progress(f.name, done, size) }}
+	}
+	err := f.readCompressed(buffered(raw))
+	if _, placed := errors.AsType[*Error](err); err != nil && !placed {
+		return f.errorAt(0, err)
+	}
+	return err
+}
+
+func buffered(r io.Reader) *bufio.Reader { return bufio.NewReaderSize(r, sniffBytes) }
+
+func peek(r *bufio.Reader) ([]byte, error) {
+	head, err := r.Peek(sniffBytes)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return head, err
+}
+
+func (f *file) readCompressed(r *bufio.Reader) error {
+	head, err := peek(r)
+	switch {
+	case err != nil:
+		return err
+	case bytes.HasPrefix(head, gzipMagic):
+		unzipped, err := gzip.NewReader(r)
+		if err != nil {
+			return err
+		}
+		return f.readPlain(buffered(&cutTolerant{unzipped, f}))
+	case bytes.HasPrefix(head, zstdMagic):
+		unzipped, err := newZstd(r)
+		if err != nil {
+			return err
+		}
+		defer unzipped.Close()
+		return f.readPlain(buffered(&cutTolerant{unzipped, f}))
+	default:
+		return f.readPlain(r)
+	}
+}
+
+func newZstd(r io.Reader) (*zstd.Decoder, error) {
+	return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(MaxDocumentBytes))
+}
+
+func (f *file) readPlain(r *bufio.Reader) error {
+	head, err := peek(r)
+	if err != nil {
+		return err
+	}
+	if isFramed(head) {
+		return f.readFrames(r)
+	}
+	if text := textEncoding(head); text != nil {
+		return f.readText(buffered(transform.NewReader(r, unicode.BOMOverride(text.NewDecoder()))))
+	}
+	if isProtobuf(head) {
+		return f.readProtobuf(r)
+	}
+	return f.readText(r)
+}
+
+// textEncoding returns the encoding of text that needs decoding. Every format
+// starts with ASCII, so zero bytes reveal UTF-16 that has no byte order mark.
+func textEncoding(head []byte) encoding.Encoding {
+	if len(head) < 4 {
+		head = append(bytes.Clone(head), 1, 1, 1, 1)
+	}
+	switch {
+	case bytes.HasPrefix(head, []byte("\uFEFF")):
+		return unicode.UTF8
+	case head[0] == 0xff && head[1] == 0xfe, head[0] != 0 && head[1] == 0 && head[3] == 0:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case head[0] == 0xfe && head[1] == 0xff, head[1] != 0 && head[0] == 0 && head[2] == 0:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	default:
+		return nil
+	}
+}
+
+func (f *file) readText(r *bufio.Reader) error {
+	head, err := peek(r)
+	switch {
+	case err != nil:
+		return err
+	case len(head) < sniffBytes && len(bytes.TrimSpace(head)) == 0:
+		f.warn("%s: the file is empty", f.name)
+		return nil
+	case jsonStart.Match(head):
+		return f.readJSON(r)
+	default:
+		return f.errorAt(1, errUnknownFormat)
+	}
+}
+
+// cutTolerant ends a compressed stream where its writer stopped, with a warning.
+type cutTolerant struct {
+	unzipped io.Reader
+	file     *file
+}
+
+func (c *cutTolerant) Read(p []byte) (int, error) {
+	n, err := c.unzipped.Read(p)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		c.file.warn("%s: the compressed data is cut off; what came before was read", c.file.name)
+		c.unzipped, err = bytes.NewReader(nil), io.EOF
+	}
+	return n, err
+}
+
+// meter reports how many bytes have passed.
+type meter struct {
+	io.Reader
+	done   int64
+	report func(done int64)
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	m.done += int64(n)
+	m.report(m.done)
+	return n, err
+}

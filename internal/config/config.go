@@ -1,0 +1,117 @@
+// Package config holds the settings that the processor, the connector and sloctl share.
+package config
+
+import (
+	"reflect"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/label"
+)
+
+// Detail is how much a stamp says.
+type Detail string
+
+// The levels of detail.
+const (
+	DetailVerdict Detail = "verdict"
+	DetailFull    Detail = "full"
+)
+
+// Temporality is how counters are reported.
+type Temporality string
+
+// The temporalities.
+const (
+	Cumulative Temporality = "cumulative"
+	Delta      Temporality = "delta"
+)
+
+// Config is the configuration of the slo processor and connector.
+type Config struct {
+	// Policies are the promises to judge requests by.
+	Policies []Policy `mapstructure:"policies"`
+	// Dimensions are the attributes that metrics are grouped by.
+	Dimensions []string `mapstructure:"dimensions"`
+	// Detail is "verdict", or "full" to stamp each criterion too.
+	Detail Detail `mapstructure:"detail"`
+	// DeriveTPOT computes server.tpot for each request from its decode time and tokens.
+	DeriveTPOT bool `mapstructure:"derive_tpot"`
+	// Windows are the lengths over which gauges are computed.
+	Windows []time.Duration `mapstructure:"windows"`
+	// Lateness is how far before now the windows end.
+	Lateness time.Duration `mapstructure:"lateness"`
+	// FlushInterval is the time between two exports of the metrics.
+	FlushInterval time.Duration `mapstructure:"flush_interval"`
+	// Temporality is "cumulative" or "delta".
+	Temporality Temporality `mapstructure:"temporality"`
+	// ZeroHold is how long a new group's cumulative counters stay at zero.
+	ZeroHold time.Duration `mapstructure:"zero_hold"`
+	// CardinalityLimit is the number of groups beyond which requests go to an overflow group.
+	CardinalityLimit int `mapstructure:"cardinality_limit"`
+	// Dedupe makes a span that is sent twice count once.
+	Dedupe Dedupe `mapstructure:"dedupe"`
+	// Join bounds the wait of a client request for its server span.
+	Join Join `mapstructure:"join"`
+	// Storage names the storage extension that keeps counts across restarts.
+	Storage *component.ID `mapstructure:"storage"`
+}
+
+// Policy is a policy, inline or from a file, and the requests that it applies to.
+type Policy struct {
+	// Name labels the policy's stamps and metrics.
+	Name string `mapstructure:"name,omitempty"`
+	// AttainmentTarget is the share of requests that must meet every criterion.
+	AttainmentTarget *float64 `mapstructure:"attainment_target,omitempty"`
+	// Criteria are the limits, by key.
+	Criteria map[string]Criterion `mapstructure:"criteria,omitempty"`
+	// File is a stormlog.infer.slo document that stands for the three fields above.
+	File string `mapstructure:"file,omitempty"`
+	// Match requires each attribute to have one of the values.
+	Match map[string][]string `mapstructure:"match,omitempty"`
+	// Conditions are OTTL span conditions, of which one must hold.
+	Conditions []string `mapstructure:"conditions,omitempty"`
+}
+
+// Criterion is a limit on one latency.
+type Criterion struct {
+	// Max is the greatest value that passes.
+	Max time.Duration `mapstructure:"max"`
+	// AttainmentTarget is the share of requests that must pass this criterion alone.
+	AttainmentTarget *float64 `mapstructure:"attainment_target,omitempty"`
+}
+
+// Dedupe bounds the memory of spans that were counted.
+type Dedupe struct {
+	Enabled bool `mapstructure:"enabled"`
+	// Horizon is how long a span is remembered.
+	Horizon time.Duration `mapstructure:"horizon"`
+	// MaxSpans is how many of the latest spans are remembered.
+	MaxSpans int `mapstructure:"max_spans"`
+}
+
+// Join bounds the requests that wait for more evidence.
+type Join struct {
+	Timeout    time.Duration `mapstructure:"timeout"`
+	MaxPending int           `mapstructure:"max_pending"`
+}
+
+// Default returns the default settings, which have no policy.
+func Default() *Config {
+	return &Config{
+		Dimensions:       []string{label.Model},
+		Detail:           DetailVerdict,
+		DeriveTPOT:       true,
+		Windows:          []time.Duration{5 * time.Minute, time.Hour},
+		Lateness:         10 * time.Second,
+		FlushInterval:    15 * time.Second,
+		Temporality:      Cumulative,
+		CardinalityLimit: 1000,
+		Dedupe:           Dedupe{Enabled: true, Horizon: 10 * time.Minute, MaxSpans: 1_000_000},
+		Join:             Join{Timeout: 15 * time.Second, MaxPending: 100_000},
+	}
+}
+
+// Equal tells whether two configurations say the same.
+func (c *Config) Equal(other *Config) bool { return reflect.DeepEqual(c, other) }

@@ -1,0 +1,176 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/collector/confmap"
+)
+
+// Unmarshal brings the short forms into the shape of Config, and refuses
+// those that confmap would misread, before confmap decodes the rest.
+func (c *Config) Unmarshal(conf *confmap.Conf) error {
+	raw := conf.ToStringMap()
+	for _, path := range []string{"lateness", "flush_interval", "zero_hold", "dedupe.horizon", "join.timeout"} {
+		parent, key := raw, path
+		if section, rest, nested := strings.Cut(path, "."); nested {
+			parent, _ = raw[section].(map[string]any)
+			key = rest
+		}
+		if value, given := parent[key]; given {
+			var err error
+			if parent[key], err = parseDuration(value); err != nil {
+				return fmt.Errorf("%s: %w", path, err)
+			}
+		}
+	}
+	if value, given := raw["windows"]; given {
+		windows := []time.Duration{}
+		for _, item := range listOf(value) {
+			length, err := parseDuration(item)
+			if err != nil {
+				return fmt.Errorf("windows: %w", err)
+			}
+			windows = append(windows, length)
+		}
+		raw["windows"] = windows
+	}
+	policies, err := decodePolicies(raw["policies"])
+	if err != nil {
+		return err
+	}
+	delete(raw, "policies")
+	type plain Config // without this method
+	if err := confmap.NewFromStringMap(raw).Unmarshal((*plain)(c)); err != nil {
+		return err
+	}
+	if policies != nil {
+		c.Policies = policies
+	}
+	return nil
+}
+
+// listOf takes one value as a list of one. It never splits at commas.
+func listOf(raw any) []any {
+	if list, isList := raw.([]any); isList || raw == nil {
+		return list
+	}
+	return []any{raw}
+}
+
+func decodePolicies(raw any) ([]Policy, error) {
+	items, isList := raw.([]any)
+	if !isList && raw != nil {
+		return nil, errors.New(`policies: give a list, in which each policy starts with "- name:" or "- file:"`)
+	}
+	var policies []Policy
+	for i, item := range items {
+		fields, isMap := item.(map[string]any)
+		if !isMap {
+			return nil, fmt.Errorf("policies[%d]: give a name and criteria, or a file", i)
+		}
+		var p Policy
+		p.Name, _ = fields["name"].(string)
+		p.File, _ = fields["file"].(string)
+		for _, key := range slices.Sorted(maps.Keys(fields)) {
+			if err := p.decodeField(key, fields[key]); err != nil {
+				return nil, fmt.Errorf("%s: %s: %w", p.describe(i), key, err)
+			}
+		}
+		policies = append(policies, p)
+	}
+	return policies, nil
+}
+
+func (p *Policy) decodeField(key string, raw any) (err error) {
+	switch key {
+	case "name", "file":
+		if _, isText := raw.(string); !isText {
+			return errors.New("give a string, in quotes if need be")
+		}
+	case "attainment_target":
+		p.AttainmentTarget, err = decodeTarget(raw)
+	case "criteria":
+		p.Criteria, err = decodeMap(raw, "server.ttft: 500ms", decodeCriterion)
+	case "match":
+		p.Match, err = decodeMap(raw, "tier: [batch, bulk]", decodeMatchValues)
+	case "conditions":
+		for _, item := range listOf(raw) {
+			text, isText := item.(string)
+			if !isText {
+				return errors.New("write each condition as a string in single quotes")
+			}
+			p.Conditions = append(p.Conditions, text)
+		}
+	default:
+		return errors.New("unknown key: the keys are name, criteria, attainment_target, file, match and conditions")
+	}
+	return err
+}
+
+func decodeMap[V any](raw any, example string, decode func(any) (V, error)) (map[string]V, error) {
+	fields, isMap := raw.(map[string]any)
+	if !isMap && raw != nil {
+		return nil, fmt.Errorf("give a map, such as {%s}", example)
+	}
+	decoded := make(map[string]V, len(fields))
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		var err error
+		if decoded[key], err = decode(fields[key]); err != nil {
+			return nil, fmt.Errorf("%s: %w", key, err)
+		}
+	}
+	return decoded, nil
+}
+
+func decodeCriterion(raw any) (c Criterion, err error) {
+	fields, isMap := raw.(map[string]any)
+	if !isMap {
+		c.Max, err = parseDuration(raw)
+		return c, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if key != "max" && key != "attainment_target" {
+			return c, fmt.Errorf("unknown key %q: write {max: 500ms, attainment_target: 0.99}", key)
+		}
+	}
+	if c.Max, err = parseDuration(fields["max"]); err != nil {
+		return c, fmt.Errorf("max: %w", err)
+	}
+	if c.AttainmentTarget, err = decodeTarget(fields["attainment_target"]); err != nil {
+		return c, fmt.Errorf("attainment_target: %w", err)
+	}
+	return c, nil
+}
+
+func decodeTarget(raw any) (*float64, error) {
+	switch number := raw.(type) {
+	case nil:
+		return nil, nil
+	case float64:
+		return &number, nil
+	case int:
+		return new(float64(number)), nil
+	default:
+		return nil, fmt.Errorf("%q is not a number: write a share without quotes, such as 0.99", fmt.Sprint(raw))
+	}
+}
+
+func decodeMatchValues(raw any) ([]string, error) {
+	var values []string
+	for _, item := range listOf(raw) {
+		switch item.(type) {
+		case string, bool, int, int64, uint64:
+			values = append(values, fmt.Sprint(item))
+		case float64:
+			return nil, fmt.Errorf("put %v in quotes: values compare as text, and YAML reads 1.10 as 1.1", item)
+		default:
+			return nil, errors.New("give a value or a list of values, in quotes if need be")
+		}
+	}
+	return values, nil
+}

@@ -1,0 +1,33 @@
+receivers:
+  otlp:
+    protocols:
+      grpc: {endpoint: "${env:DEMO_LISTEN}"}
+
+processors:
+  slo:
+    policies:
+      - name: snappy
+        attainment_target: 0.95
+        criteria:
+          server.ttft: 500ms
+          server.tpot: 30ms
+      - name: chat
+        attainment_target: 0.99
+        criteria:
+          server.e2e: 8s
+    # The whole run arrives at once, so there is nothing to wait for.
+    windows: [5m]
+    lateness: 0s
+    flush_interval: 200ms
+
+exporters:
+  otlp_grpc:
+    endpoint: ${env:DEMO_BACKEND}
+    tls: {insecure: true}
+
+service:
+  telemetry:
+    metrics: {level: none}
+  pipelines:
+    traces: {receivers: [otlp], processors: [slo], exporters: [otlp_grpc]}
+    metrics: {receivers: [otlp], processors: [slo], exporters: [otlp_grpc]}

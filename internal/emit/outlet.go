@@ -1,0 +1,111 @@
+package emit
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/label"
+)
+
+// Settings are the same for every outlet of a component.
+type Settings struct {
+	Resource       pcommon.Resource
+	Scope, Version string
+	Dimensions     []string
+	Delta          bool
+	ZeroHold       time.Duration
+}
+
+// Outlet sends frames down one metrics pipeline. It remembers what that
+// pipeline accepted, so a failed export is made good by the next one.
+type Outlet struct {
+	settings Settings
+	next     consumer.Metrics
+	groups   map[groupKey]*progress
+	gauges   map[series]bool
+}
+
+type groupKey struct {
+	ledger *Ledger
+	group  label.Group
+}
+
+// NewOutlet returns an outlet that has sent nothing.
+func NewOutlet(settings Settings, next consumer.Metrics) *Outlet {
+	return &Outlet{settings: settings, next: next, groups: map[groupKey]*progress{}, gauges: map[series]bool{}}
+}
+
+// Delivered tells whether the pipeline has accepted a group's counts as of the revision.
+func (o *Outlet) Delivered(ledger *Ledger, group label.Group, revision uint64) bool {
+	p := o.groups[groupKey{ledger, group}]
+	return p != nil && p.Totals != nil && p.revision == revision
+}
+
+// export is one Send: a run of payloads, and the first error among them.
+type export struct {
+	*Outlet
+	payload *payload
+	at      int64
+	final   bool
+	err     error
+}
+
+// Send exports a frame, and marks as stale each series that it no longer has.
+// The final frame releases counters that are held at zero, and ends the gauges.
+func (o *Outlet) Send(ctx context.Context, frame *Frame, final bool) error {
+	e := &export{Outlet: o, payload: newPayload(&o.settings), at: frame.at, final: final}
+	liveGroups := make(map[groupKey]bool, len(frame.groups))
+	for _, counts := range frame.groups {
+		key := groupKey{counts.ledger, counts.Group}
+		liveGroups[key] = true
+		e.addCounters(key, counts.Report)
+		e.sendIfOver(ctx, payloadBytes)
+	}
+	for key, p := range o.groups {
+		if !liveGroups[key] {
+			e.endCounters(key, p)
+			e.sendIfOver(ctx, payloadBytes)
+		}
+	}
+	liveGauges := make(map[series]bool, len(frame.gauges))
+	for i := 0; i < len(frame.gauges) && !final; i++ {
+		g := &frame.gauges[i]
+		liveGauges[g.series] = true
+		e.payload.add(g.series, 0, e.at, g.value)
+		if !o.gauges[g.series] {
+			e.onAccepted(func() { o.gauges[g.series] = true })
+		}
+		e.sendIfOver(ctx, payloadBytes)
+	}
+	for s := range o.gauges {
+		if !liveGauges[s] {
+			e.payload.add(s, 0, e.at, 0).SetFlags(stale)
+			e.onAccepted(func() { delete(o.gauges, s) })
+			e.sendIfOver(ctx, payloadBytes)
+		}
+	}
+	e.sendIfOver(ctx, 0)
+	return e.err
+}
+
+func (e *export) onAccepted(record func()) {
+	e.payload.onAccepted = append(e.payload.onAccepted, record)
+}
+
+func (e *export) sendIfOver(ctx context.Context, bytes int) {
+	if e.payload.bytes <= bytes {
+		return
+	}
+	if err := e.next.ConsumeMetrics(ctx, e.payload.metrics); err != nil {
+		e.err = cmp.Or(e.err, err)
+	} else {
+		for _, record := range e.payload.onAccepted {
+			record()
+		}
+	}
+	e.payload = newPayload(&e.settings)
+}

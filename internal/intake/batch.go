@@ -1,0 +1,162 @@
+package intake
+
+import (
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.uber.org/zap"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/dedupe"
+	"github.com/otelcol-slo/otelcol-slo/internal/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/label"
+	"github.com/otelcol-slo/otelcol-slo/internal/match"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/stamp"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// chunk is how many requests are judged between two visits to the shared
+// state: enough to make the locks cheap, few enough to stay in the CPU's cache.
+const chunk = 128
+
+// batch is the reusable memory of one goroutine's work on one batch.
+type batch struct {
+	*Intake
+	now     time.Time
+	results Results
+	labels  *label.Set
+	spans   source.SpanReader
+
+	// The route of the last item that took all its labels from the current resource.
+	resourceRoute route
+	routeKnown    bool
+
+	held         int
+	requests     [chunk]source.Request
+	fingerprints [chunk]dedupe.Fingerprint
+	repeated     [chunk]bool
+	// judgedEnd[i] is where the entries of requests[i] end in judged.
+	judgedEnd [chunk]int
+	judged    []tally.Judged
+	groups    []byte
+}
+
+// route is where an item's labels send it.
+type route struct {
+	policies match.Set
+	group    []byte
+}
+
+func newBatch(in *Intake) *batch {
+	return &batch{Intake: in, labels: in.schema.NewSet(), spans: source.SpanReader{DeriveTPOT: in.deriveTPOT}}
+}
+
+func (in *Intake) begin(now time.Time) *batch {
+	b := in.batches.Get().(*batch)
+	b.now, b.results = now, Results{}
+	return b
+}
+
+func (b *batch) end() Results {
+	b.count()
+	results := b.results
+	b.batches.Put(b)
+	return results
+}
+
+func (b *batch) setResource(resource pcommon.Resource) {
+	b.labels.SetResource(resource.Attributes())
+	b.routeKnown = false
+}
+
+// next is the request to read an item into. It is overwritten unless take follows.
+func (b *batch) next() *source.Request { return &b.requests[b.held] }
+
+func (b *batch) route() route {
+	if b.routeKnown && !b.labels.OnItem() {
+		return b.resourceRoute
+	}
+	r := route{policies: b.selector.Select(b.labels)}
+	if r.policies != 0 {
+		start := len(b.groups)
+		b.groups = b.labels.AppendGroup(b.groups)
+		r.group = b.groups[start:]
+	}
+	if !b.labels.OnItem() {
+		b.resourceRoute, b.routeKnown = r, true
+	}
+	return r
+}
+
+// item is what take needs to know of a span or log record.
+type item struct {
+	attributes    pcommon.Map
+	mayHaveStamps bool
+	fingerprint   dedupe.Fingerprint
+}
+
+// take judges and stamps the request at next, and holds it for counting.
+func (b *batch) take(r route, it item) {
+	request := b.next()
+	if r.policies == 0 {
+		b.results.Unmatched++
+		b.warnUnmatched.Do(func() {
+			b.Logger.Warn("No policy matches a request, so it is neither stamped nor counted; check match and conditions. This is said once",
+				zap.Any("values_seen", b.selector.Seen(b.labels)))
+		})
+		return
+	}
+	counting := r.policies &^ b.clientSide
+	first := r.policies.First()
+	if counting != 0 {
+		first = counting.First()
+	}
+	if b.Stamp && it.mayHaveStamps {
+		stamp.Remove(it.attributes)
+	}
+	for i := range r.policies.All() {
+		j := judge.Request(b.rules[i].Policy, &request.Observation)
+		if b.Stamp && i == first {
+			b.stampers[i].First(it.attributes, &request.Observation, j)
+		} else if b.Stamp {
+			b.stampers[i].Further(it.attributes, j)
+		}
+		if counting&match.Of(i) != 0 {
+			b.judged = append(b.judged, tally.Judged{Policy: i, Group: r.group, Request: request, Judgement: j})
+		}
+	}
+	b.fingerprints[b.held], b.judgedEnd[b.held] = it.fingerprint, len(b.judged)
+	if b.held++; b.held == chunk {
+		b.count()
+	}
+}
+
+// count hands the held requests to the sink, less those seen before.
+func (b *batch) count() {
+	b.results.Judged += b.held
+	if b.Seen != nil && b.held > 0 {
+		b.dropRepeats()
+	}
+	if b.Sink != nil && len(b.judged) > 0 {
+		b.Sink(b.judged, b.now)
+	}
+	b.held, b.judged, b.groups, b.routeKnown = 0, b.judged[:0], b.groups[:0], false
+}
+
+func (b *batch) dropRepeats() {
+	b.Seen.Check(b.fingerprints[:b.held], b.repeated[:], b.now)
+	start, kept := 0, 0
+	for i, end := range b.judgedEnd[:b.held] {
+		switch {
+		case b.repeated[i]:
+			b.results.Judged--
+			b.results.Duplicate++
+		case kept == start:
+			kept = end
+		default:
+			kept += copy(b.judged[kept:], b.judged[start:end])
+		}
+		start = end
+	}
+	b.judged = b.judged[:kept]
+}

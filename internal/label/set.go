@@ -1,0 +1,115 @@
+// Package label finds the attributes that policies match on and that metrics
+// are grouped by.
+package label
+
+import (
+	"slices"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+)
+
+// Model is the attribute that names the model. Engines spell it three ways.
+const Model = "gen_ai.request.model"
+
+var modelFallbacks = []string{"gen_ai.response.model", "model_name"}
+
+// Schema is the fixed list of attributes to look for.
+type Schema struct {
+	names []string
+	// lengths has a bit for the length of each name, which rejects most other keys at once.
+	lengths    uint64
+	dimensions []Ref
+}
+
+// Ref is an attribute and its fallbacks, as positions in a Schema.
+type Ref []int
+
+// NewSchema returns a schema that groups by the dimensions.
+func NewSchema(dimensions []string) *Schema {
+	s := &Schema{}
+	for _, name := range dimensions {
+		s.dimensions = append(s.dimensions, s.Want(name))
+	}
+	return s
+}
+
+// Want adds an attribute to look for. Call it before NewSet.
+func (s *Schema) Want(name string) Ref {
+	names := []string{name}
+	if name == Model {
+		names = append(names, modelFallbacks...)
+	}
+	ref := make(Ref, len(names))
+	for i, name := range names {
+		if !slices.Contains(s.names, name) {
+			s.names = append(s.names, name)
+			s.lengths |= 1 << (len(name) & 63)
+		}
+		ref[i] = slices.Index(s.names, name)
+	}
+	return ref
+}
+
+// Set holds the wanted attributes of one item and of its resource.
+type Set struct {
+	schema         *Schema
+	item, resource []string
+	onItem         bool
+}
+
+// NewSet returns an empty set for one goroutine to reuse.
+func (s *Schema) NewSet() *Set {
+	return &Set{schema: s, item: make([]string, len(s.names)), resource: make([]string, len(s.names))}
+}
+
+// SetResource moves on to the items of another resource.
+func (s *Set) SetResource(attributes pcommon.Map) {
+	s.SetItem(attributes)
+	copy(s.resource, s.item)
+	s.ClearItem()
+}
+
+// SetItem moves on to an item that has these attributes.
+func (s *Set) SetItem(attributes pcommon.Map) {
+	s.ClearItem()
+	for key, value := range attributes.All() {
+		s.Offer(key, value)
+	}
+}
+
+// ClearItem moves on to an item whose attributes will come through Offer.
+func (s *Set) ClearItem() {
+	if s.onItem {
+		clear(s.item)
+		s.onItem = false
+	}
+}
+
+// Offer keeps an attribute of the item if it is wanted.
+func (s *Set) Offer(key string, value pcommon.Value) {
+	if s.schema.lengths>>(len(key)&63)&1 != 0 {
+		s.keep(key, value)
+	}
+}
+
+func (s *Set) keep(key string, value pcommon.Value) {
+	if i := slices.Index(s.schema.names, key); i >= 0 {
+		s.item[i], s.onItem = value.AsString(), true
+	}
+}
+
+// OnItem tells whether the item has a wanted attribute of its own.
+func (s *Set) OnItem() bool { return s.onItem }
+
+// Value returns an attribute as text, or "" if it has no value.
+func (s *Set) Value(ref Ref) string {
+	for _, i := range ref {
+		if s.item[i] != "" {
+			return s.item[i]
+		}
+		if s.resource[i] != "" {
+			return s.resource[i]
+		}
+	}
+	return ""
+}

@@ -1,0 +1,46 @@
+package source
+
+import (
+	"strings"
+	"unicode"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+)
+
+// finish is what finish reasons say. Of several, the greatest counts.
+type finish uint8
+
+const (
+	finishUnknown finish = iota
+	finishNormal
+	finishPending
+	finishFailed
+)
+
+// finishOf reads a reason, a list of reasons, or such a list as JSON in a string.
+func finishOf(v pcommon.Value) finish {
+	if v.Type() != pcommon.ValueTypeSlice {
+		return finishOfText(v.Str())
+	}
+	result := finishUnknown
+	for _, item := range v.Slice().All() {
+		result = max(result, finishOfText(item.Str()))
+	}
+	return result
+}
+
+// finishOfText goes by whole words, which spares every span a JSON parser.
+func finishOfText(text string) finish {
+	result := finishUnknown
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) }) {
+		switch strings.ToLower(word) {
+		case "stop", "length", "tool_calls":
+			result = max(result, finishNormal)
+		case "not_finished":
+			result = max(result, finishPending)
+		case "abort", "aborted", "error", "timeout", "cancelled":
+			return finishFailed
+		}
+	}
+	return result
+}

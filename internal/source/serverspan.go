@@ -1,0 +1,44 @@
+package source
+
+import (
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/policy"
+)
+
+var blankServer = judge.Blank(judge.ClientBoundary, judge.NotMeasured)
+
+// readServerSpan reads the gen_ai.latency.* attributes, as vLLM defined them.
+func readServerSpan(span ptrace.Span, f *spanFields, deriveTPOT bool, request *Request) {
+	request.Client, request.ID = false, f.requestID
+	o := &request.Observation
+	*o = blankServer
+	ttft, e2e, queue := f.ttft.seconds(judge.MissingTTFT), f.e2e.seconds(judge.MissingE2E), f.queue.seconds(judge.MissingQueue)
+	o.Values[policy.ServerTTFT], o.Values[policy.ServerE2E], o.Values[policy.ServerQueue] = ttft, e2e, queue
+	o.Phases.Queue, o.Phases.Prefill, o.Phases.Decode = queue.AsPhase(), f.prefill.phase(), f.decode.phase()
+
+	var counted bool
+	o.InputTokens, _ = f.promptTokens.or(f.inputTokens).tokens()
+	o.OutputTokens, counted = f.completionTokens.or(f.outputTokens).tokens()
+
+	tpot := &o.Values[policy.ServerTPOT]
+	switch {
+	case !deriveTPOT:
+		tpot.Reason = judge.AggregateOnly
+	case !counted:
+		tpot.Reason = judge.MissingOutputTokens
+	case f.sequences.value > 1:
+		// Tokens summed over parallel sequences would make decoding look faster than it was.
+		tpot.Reason = judge.NotMeasured
+	case f.decode.present:
+		*tpot = f.decode.seconds(judge.NotMeasured).PerOutputToken(o.OutputTokens)
+	default:
+		*tpot = e2e.Since(ttft).PerOutputToken(o.OutputTokens)
+	}
+
+	// An engine-side abort looks like a success, but for its lack of output.
+	if f.showsFailure(span) || (f.isGeneration && counted && o.OutputTokens == 0) {
+		o.Success = judge.Failed
+	}
+}

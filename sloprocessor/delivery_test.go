@@ -1,0 +1,116 @@
+package sloprocessor
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/consumer/consumertest"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
+)
+
+const (
+	flush  = 15 * time.Second
+	misses = "slo.requests slo.outcome=missed"
+)
+
+func TestCountersStartAtZero(t *testing.T) {
+	run(t, chat, func(r *rig) {
+		r.send(fixture.Spans(1, slow))
+		r.wait(2 * flush)
+		r.send(fixture.Spans(1, partial))
+		r.wait(flush)
+		assert.Equal(t, []float64{0, 1, 1}, r.history(misses))
+		assert.Equal(t, []float64{0, 0, 1}, r.history("slo.unknowns slo.reason=span_attribute_missing:gen_ai.latency.e2e"))
+	})
+}
+
+func TestZeroHold(t *testing.T) {
+	run(t, chat+"zero_hold: 40s", func(r *rig) {
+		r.send(fixture.Spans(1, slow))
+		r.wait(4 * flush)
+		assert.Equal(t, []float64{0, 0, 0, 1}, r.history(misses))
+	})
+}
+
+func TestRefusedZerosAreSentAgain(t *testing.T) {
+	run(t, chat, func(r *rig) {
+		r.down.Store(true)
+		r.send(fixture.Spans(1, slow))
+		r.wait(2 * flush)
+		r.down.Store(false)
+		r.wait(2 * flush)
+		assert.Equal(t, []float64{0, 1}, r.history(misses))
+		r.saidOnce("refused a flush")
+	})
+}
+
+func TestDeltasFollowOneAnotherAndCarryFailedExports(t *testing.T) {
+	run(t, chat+"temporality: delta", func(r *rig) {
+		for _, step := range []struct {
+			spans int
+			down  bool
+		}{{3, false}, {2, false}, {4, true}, {1, true}, {1, false}} {
+			r.down.Store(step.down)
+			r.send(fixture.Spans(step.spans, slow))
+			r.wait(flush)
+		}
+		assert.Equal(t, []float64{3, 2, 6}, r.history(misses))
+		series := r.Find(misses)[0]
+		assert.True(t, series.Delta)
+		for i, point := range series.Points[1:] {
+			assert.Equal(t, series.Points[i].Timestamp(), point.StartTimestamp())
+		}
+	})
+}
+
+func TestShutdownSendsTheTotalsAndEndsTheGauges(t *testing.T) {
+	for yaml, want := range map[string][]float64{
+		"flush_interval: 60s":                     {0, 5},
+		"flush_interval: 60s\ntemporality: delta": {5},
+		"flush_interval: 20s\nzero_hold: 1h":      {0, 5},
+	} {
+		run(t, chat+yaml, func(r *rig) {
+			r.send(fixture.Spans(5, slow))
+			r.wait(30 * time.Second)
+			r.stop()
+			assert.Equal(t, want, r.history(misses), yaml)
+			r.expect(figures{misses: 5})
+			r.expectNone("slo.attainment", "slo.target")
+		})
+	}
+}
+
+func TestEachMetricsPipelineGetsEveryCount(t *testing.T) {
+	run(t, chat+"temporality: delta", func(r *rig) {
+		other := &backend{}
+		second, err := r.factory.CreateMetrics(t.Context(), r.settings, r.cfg, other)
+		require.NoError(t, err)
+		require.NoError(t, second.Start(t.Context(), r.host))
+		other.down.Store(true)
+		r.send(fixture.Spans(3, slow))
+		r.wait(flush)
+		other.down.Store(false)
+		r.send(fixture.Spans(2, slow))
+		require.NoError(t, second.Shutdown(t.Context()))
+		r.wait(flush)
+		assert.Equal(t, []float64{3, 2}, r.history(misses))
+		assert.Equal(t, 5.0, other.Sum(misses))
+	})
+}
+
+func TestWithNoMetricsPipelineItOnlyStamps(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, chat)
+		var err error
+		r.traces, err = r.factory.CreateTraces(t.Context(), r.settings, r.cfg, consumertest.NewNop())
+		require.NoError(t, err)
+		require.NoError(t, r.traces.Start(t.Context(), r.host))
+		assert.Equal(t, "criteria_met", r.stamp(fixture.Spans(1, fast))["slo.verdict"])
+		r.saidOnce("only stamps")
+		require.NoError(t, r.traces.Shutdown(t.Context()))
+	})
+}
