@@ -5,11 +5,12 @@ export PATH := $(CURDIR)/.tools:$(PATH)
 
 VERSION := $(shell sed -n 's/^  version: //p' builder-config.yaml)
 SOURCES := go.mod go.sum $(shell find cmd internal $(wildcard slo*/ gglib*/) -type f ! -name '*_test.go' ! -name '*.md' ! -path '*/testdata/*')
+MODULES := . bench
 
 # RACE=1 runs the unit tests under the race detector, which needs a C compiler.
 UNIT_TEST := $(if $(RACE),CGO_ENABLED=1 go test -race,go test)
 
-.PHONY: build demo test lint vet generate clean
+.PHONY: build demo test bench lint vet generate clean
 .DELETE_ON_ERROR:
 
 build: dist/otelcol-slo dist/sloctl
@@ -21,11 +22,16 @@ test: build
 	$(UNIT_TEST) ./...
 	go test -tags e2e -count 1 ./internal/e2e
 
+bench: build
+	go test -C bench -bench . -benchtime 10s
+	go test -run '^$$' -bench . -benchtime 5s ./sloprocessor
+	go test -run '^$$' -bench . -benchtime 1x -timeout 30m -tags e2e ./internal/e2e
+
 vet:
-	go vet -tags e2e ./...
+	for module in $(MODULES); do go vet -C $$module -tags e2e ./... || exit; done
 
 lint: .tools/golangci-lint
-	golangci-lint run ./...
+	for module in $(MODULES); do (cd $$module && golangci-lint run ./...) || exit; done
 
 generate: .tools/mdatagen
 	go generate ./...

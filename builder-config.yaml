@@ -21,6 +21,11 @@ processors:
   - gomod: go.opentelemetry.io/collector/processor/memorylimiterprocessor v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/processor/tailsamplingprocessor v0.165.0
 
+connectors:
+  - gomod: github.com/otelcol-slo/otelcol-slo v0.0.0
+    import: github.com/otelcol-slo/otelcol-slo/sloconnector
+    name: sloconnector
+
 exporters:
   - gomod: go.opentelemetry.io/collector/exporter/otlpexporter v0.165.0
   - gomod: go.opentelemetry.io/collector/exporter/otlphttpexporter v0.165.0

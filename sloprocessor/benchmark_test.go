@@ -28,29 +28,19 @@ func startBench(b *testing.B, yaml string) func(ptrace.Traces) {
 func BenchmarkSpan(b *testing.B) {
 	for _, run := range []string{"steady", "overload"} {
 		b.Run(run, func(b *testing.B) {
-			workload, consume := fixture.NewWorkload(b, run, nil), startBench(b, benchConfig)
-			var meter fixture.Meter
-			for b.Loop() {
-				meter.Measure(workload, consume)
-			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(meter.Cost().Nanoseconds, "ns/span")
-			b.ReportMetric(meter.Cost().Allocations, "allocs/span")
+			cost := fixture.Race(b, fixture.Runner{Workloads: []fixture.Workload{fixture.NewWorkload(b, run, nil)}, Consume: startBench(b, benchConfig)})[0]
+			b.ReportMetric(cost.Nanoseconds, "ns/span")
+			b.ReportMetric(cost.Allocations, "allocs/span")
 		})
 	}
 }
 
-// compare alternates between a base and a larger case, so that both meet the same noise.
 func compare(b *testing.B, baseConfig, largeConfig string, base, large []fixture.Workload) {
-	consumeBase, consumeLarge := startBench(b, baseConfig), startBench(b, largeConfig)
-	var baseMeter, largeMeter fixture.Meter
-	for i := 0; b.Loop(); i++ {
-		baseMeter.Measure(base[i%len(base)], consumeBase)
-		largeMeter.Measure(large[i%len(large)], consumeLarge)
-	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(largeMeter.Cost().Nanoseconds, "ns/span")
-	b.ReportMetric(largeMeter.Cost().Nanoseconds/baseMeter.Cost().Nanoseconds, "x-base")
+	costs := fixture.Race(b,
+		fixture.Runner{Workloads: base, Consume: startBench(b, baseConfig)},
+		fixture.Runner{Workloads: large, Consume: startBench(b, largeConfig)})
+	b.ReportMetric(costs[1].Nanoseconds, "ns/span")
+	b.ReportMetric(costs[1].Nanoseconds/costs[0].Nanoseconds, "x-base")
 }
 
 func workloads(b *testing.B, count int, edit func(ptrace.Span)) (list []fixture.Workload) {

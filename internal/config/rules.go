@@ -59,6 +59,9 @@ func (c *Config) compile(p Policy, logger *zap.Logger) (rule Rule, err error) {
 		return rule, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Match)) {
+		if name == "" {
+			return rule, errors.New("match: remove the empty name")
+		}
 		if len(p.Match[name]) == 0 {
 			return rule, fmt.Errorf("match: %s: give a value or a list of values", name)
 		}

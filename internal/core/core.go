@@ -15,6 +15,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/emit"
 	"github.com/otelcol-slo/otelcol-slo/internal/intake"
 	"github.com/otelcol-slo/otelcol-slo/internal/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/state"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
@@ -39,6 +40,7 @@ type core struct {
 	intake         *intake.Intake
 	requests       *tally.RequestBook
 	requestLedgers []*emit.Ledger
+	store          *state.Store
 	stopTicking    func()
 
 	// lifecycle orders Start and Shutdown.
@@ -49,6 +51,7 @@ type core struct {
 	flushing           sync.Mutex
 	outlets            []*outlet
 	lastFlush          time.Time
+	saveFailing        bool
 	warnedUnmeasurable map[criterionOfPolicy]bool
 }
 
@@ -63,7 +66,7 @@ func newCore(settings Settings, cfg *config.Config) (*core, error) {
 
 func (c *core) isProcessor() bool { return c.settings.Kind == component.KindProcessor }
 
-func (c *core) start(ctx context.Context, _ component.Host) error {
+func (c *core) start(ctx context.Context, host component.Host) error {
 	for _, rule := range c.rules {
 		if rule.Keys().Has(policy.ServerITL) {
 			c.logger.Warn("No span can meet server.itl, which only engine histograms measure; for a verdict on each request use server.tpot",
@@ -80,6 +83,9 @@ func (c *core) start(ctx context.Context, _ component.Host) error {
 	c.openBooks(time.Now())
 	options.Sink = c.count
 	c.intake = intake.New(c.cfg, c.rules, options)
+	if err := c.restore(ctx, host); err != nil {
+		return err
+	}
 	c.stopTicking = every(c.cfg.FlushInterval, func() { c.flushRunning(context.Background()) })
 	return nil
 }
@@ -95,6 +101,14 @@ func (c *core) openBooks(now time.Time) {
 	c.requests = tally.NewRequestBook(plans, settings, now)
 }
 
+// book is a book with the ledger of each of its policies.
+type book struct {
+	*tally.Book
+	ledgers []*emit.Ledger
+}
+
+func (c *core) books() []book { return []book{{c.requests.Book, c.requestLedgers}} }
+
 func (c *core) count(judged []tally.Judged, now time.Time) {
 	late, overflowed := c.requests.Add(judged, now)
 	c.settings.Instruments.recordCounted(context.Background(), late, overflowed)
@@ -108,7 +122,7 @@ func (c *core) stop(ctx context.Context) error {
 	for _, o := range c.outlets {
 		c.closeOutlet(ctx, o)
 	}
-	return nil
+	return c.closeStore(context.WithoutCancel(ctx))
 }
 
 // every calls work at each interval until stop, which waits for a call in progress.

@@ -73,6 +73,12 @@ func (c *core) flushRunning(ctx context.Context) {
 
 func (c *core) flush(ctx context.Context, outlets []*outlet, final bool) {
 	frame := c.frame(ctx, time.Now())
+	// After a crash, a cumulative counter must not resume below what was sent, and a delta must not be sent again.
+	if c.cfg.Temporality == config.Cumulative {
+		c.save(ctx)
+	} else {
+		defer c.save(ctx)
+	}
 	for _, o := range outlets {
 		c.send(ctx, o, frame, final)
 	}

@@ -2,12 +2,12 @@
 package dedupe
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"runtime"
 	"sync"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 )
 
@@ -24,9 +24,16 @@ func OfSpan(trace pcommon.TraceID, span pcommon.SpanID) Fingerprint {
 	if trace.IsEmpty() || span.IsEmpty() {
 		return None
 	}
-	var ids [len(trace) + len(span)]byte
-	copy(ids[copy(ids[:], trace[:]):], span[:])
-	return max(1, Fingerprint(xxhash.Sum64(ids[:])))
+	h := mix(binary.LittleEndian.Uint64(trace[:8]))
+	h = mix(h ^ binary.LittleEndian.Uint64(trace[8:]))
+	return max(1, Fingerprint(mix(h^binary.LittleEndian.Uint64(span[:]))))
+}
+
+// mix is the finaliser of SplitMix64: one to one, and every bit moves every other. Ids need not be random.
+func mix(x uint64) uint64 {
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
 }
 
 // Set remembers an item for at least the horizon, or until capacity newer
@@ -36,20 +43,22 @@ type Set struct {
 	horizon  int64
 	capacity int
 
-	mu           sync.Mutex
+	mu sync.Mutex
+	// slots are two hash tables with linear probing, each at most half full.
+	// They are interleaved, so that looking in both costs one cache miss.
+	slots        [][2]Fingerprint
 	newer, older generation
 }
 
-// generation is a hash table with linear probing, at most half full.
+// generation is one of the two tables.
 type generation struct {
-	slots       []Fingerprint
-	count       int
-	first, last int64
+	column, count int
+	first, last   int64
 }
 
 // New returns an empty set. It takes 32 bytes for each unit of capacity once it is used.
 func New(horizon time.Duration, capacity int) *Set {
-	return &Set{horizon: int64(horizon), capacity: capacity}
+	return &Set{horizon: int64(horizon), capacity: capacity, older: generation{column: 1}}
 }
 
 // Check remembers the items, and sets repeated[i] to whether items[i] was seen before.
@@ -58,39 +67,48 @@ func (s *Set) Check(items []Fingerprint, repeated []bool, at time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.age(now)
-	s.newer.prefetch(items)
-	s.older.prefetch(items)
+	s.prefetch(items)
 	for i, item := range items {
 		repeated[i] = item != None && !s.add(item, now)
 	}
 }
 
 func (s *Set) age(now int64) {
-	if s.newer.slots == nil {
-		s.newer.slots, s.older.slots = make([]Fingerprint, 2*s.capacity), make([]Fingerprint, 2*s.capacity)
+	if s.slots == nil {
+		s.slots = make([][2]Fingerprint, 2*s.capacity)
 	}
 	if s.newer.count > 0 && now-s.newer.first >= s.horizon {
 		s.rotate()
 	}
 	if now-s.older.last > s.horizon {
-		s.older.clear()
+		s.forgetOlder()
 	}
 }
 
 func (s *Set) rotate() {
-	s.older.clear()
+	s.forgetOlder()
 	s.newer, s.older = s.older, s.newer
+}
+
+func (s *Set) forgetOlder() {
+	if s.older.count == 0 {
+		return
+	}
+	for i := range s.slots {
+		s.slots[i][s.older.column] = None
+	}
+	s.older.count = 0
 }
 
 // add tells whether the item is new.
 func (s *Set) add(item Fingerprint, now int64) bool {
-	slot := s.newer.find(item)
-	if *slot == item || (s.older.count > 0 && *s.older.find(item) == item) {
+	slot := s.find(s.newer.column, item)
+	if *slot == item || *s.find(s.older.column, item) == item {
 		return false
 	}
 	if s.newer.count == s.capacity {
 		s.rotate()
-		slot = s.newer.find(item)
+		slot = s.find(s.newer.column, item)
 	}
 	if s.newer.count == 0 {
 		s.newer.first = now
@@ -100,38 +118,28 @@ func (s *Set) add(item Fingerprint, now int64) bool {
 	return true
 }
 
-func (g *generation) home(item Fingerprint) int {
-	index, _ := bits.Mul64(uint64(item), uint64(len(g.slots)))
+func (s *Set) home(item Fingerprint) int {
+	index, _ := bits.Mul64(uint64(item), uint64(len(s.slots)))
 	return int(index)
 }
 
 // find returns the slot that holds the item, or the empty one where it belongs.
-func (g *generation) find(item Fingerprint) *Fingerprint {
-	for i := g.home(item); ; i++ {
-		if i == len(g.slots) {
+func (s *Set) find(column int, item Fingerprint) *Fingerprint {
+	for i := s.home(item); ; i++ {
+		if i == len(s.slots) {
 			i = 0
 		}
-		if g.slots[i] == item || g.slots[i] == None {
-			return &g.slots[i]
+		if slot := &s.slots[i][column]; *slot == item || *slot == None {
+			return slot
 		}
 	}
 }
 
 // prefetch reads each item's slot without branching on it, so that the cache misses overlap.
-func (g *generation) prefetch(items []Fingerprint) {
-	if g.count == 0 {
-		return
-	}
+func (s *Set) prefetch(items []Fingerprint) {
 	var sum Fingerprint
 	for _, item := range items {
-		sum += g.slots[g.home(item)]
+		sum += s.slots[s.home(item)][0]
 	}
 	runtime.KeepAlive(sum)
-}
-
-func (g *generation) clear() {
-	if g.count > 0 {
-		clear(g.slots)
-		g.count = 0
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/label"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
 // Settings are the same for every outlet of a component.
@@ -108,4 +109,18 @@ func (e *export) sendIfOver(ctx context.Context, bytes int) {
 		}
 	}
 	e.payload = newPayload(&e.settings)
+}
+
+// Delivery returns what the pipeline has accepted of the group that began at start.
+func (o *Outlet) Delivery(ledger *Ledger, group label.Group, start int64) tally.Delivery {
+	if p := o.groups[groupKey{ledger, group}]; p != nil && p.start == start {
+		return p.Delivery
+	}
+	return tally.Delivery{}
+}
+
+// Resume carries on from an earlier run. The group sends no zeros again: a backend would take them for a reset.
+func (o *Outlet) Resume(ledger *Ledger, group label.Group, start int64, delivered tally.Delivery) {
+	delivered.Until = max(delivered.Until, start)
+	o.groups[groupKey{ledger, group}] = &progress{Delivery: delivered, start: start}
 }

@@ -63,9 +63,6 @@ func (p *Process) Log() string {
 	return p.log.String()
 }
 
-// PID returns the process id.
-func (p *Process) PID() int { return p.cmd.Process.Pid }
-
 // Exited tells whether the process has ended.
 func (p *Process) Exited() bool {
 	select {

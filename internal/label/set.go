@@ -33,7 +33,7 @@ func NewSchema(dimensions []string) *Schema {
 	return s
 }
 
-// Want adds an attribute to look for. Call it before NewSet.
+// Want adds an attribute to look for. Its name is not empty. Call it before NewSet.
 func (s *Schema) Want(name string) Ref {
 	names := []string{name}
 	if name == Model {
@@ -93,8 +93,11 @@ func (s *Set) Offer(key string, value pcommon.Value) {
 }
 
 func (s *Set) keep(key string, value pcommon.Value) {
-	if i := slices.Index(s.schema.names, key); i >= 0 {
-		s.item[i], s.onItem = value.AsString(), true
+	for i, name := range s.schema.names {
+		// Keys of one length mostly share their start, and differ at their end.
+		if len(name) == len(key) && name[len(name)-1] == key[len(key)-1] && name == key {
+			s.item[i], s.onItem = value.AsString(), true
+		}
 	}
 }
 

@@ -17,11 +17,16 @@ type number struct {
 
 // numberOf takes ints and doubles alike; any other type is absent.
 func numberOf(v pcommon.Value) number {
+	// Asking for the type costs more than trying the likely ones.
+	if double := v.Double(); double != 0 {
+		return number{double, true}
+	}
+	if integer := v.Int(); integer != 0 {
+		return number{float64(integer), true}
+	}
 	switch v.Type() {
-	case pcommon.ValueTypeDouble:
-		return number{v.Double(), true}
-	case pcommon.ValueTypeInt:
-		return number{float64(v.Int()), true}
+	case pcommon.ValueTypeDouble, pcommon.ValueTypeInt:
+		return number{0, true}
 	default:
 		return number{}
 	}

@@ -11,7 +11,7 @@ var blankServer = judge.Blank(judge.ClientBoundary, judge.NotMeasured)
 
 // readServerSpan reads the gen_ai.latency.* attributes, as vLLM defined them.
 func readServerSpan(span ptrace.Span, f *spanFields, deriveTPOT bool, request *Request) {
-	request.Client, request.ID = false, f.requestID
+	request.Client = false
 	o := &request.Observation
 	*o = blankServer
 	ttft, e2e, queue := f.ttft.seconds(judge.MissingTTFT), f.e2e.seconds(judge.MissingE2E), f.queue.seconds(judge.MissingQueue)

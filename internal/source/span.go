@@ -15,16 +15,18 @@ type spanFields struct {
 	promptTokens, completionTokens    number
 	inputTokens, outputTokens         number
 	sequences                         number
-	requestID                         string
+	requestID                         pcommon.Value
 	finish                            finish
 
-	hasLatency, isGeneration, hasErrorType, hasStamp bool
+	hasLatency, hasRequestID, isGeneration, hasErrorType, hasStamp bool
 }
 
 // SpanReader reads spans on one goroutine.
 type SpanReader struct {
 	// DeriveTPOT allows server.tpot for a single request.
 	DeriveTPOT bool
+	// WantIDs fills in request ids, which counting alone does not need.
+	WantIDs bool
 
 	fields  spanFields
 	weights weigher
@@ -38,6 +40,9 @@ func (r *SpanReader) Read(span ptrace.Span, labels *label.Set, request *Request)
 		return false
 	}
 	readServerSpan(span, f, r.DeriveTPOT, request)
+	if request.ID = ""; r.WantIDs && f.hasRequestID {
+		request.ID = f.requestID.AsString()
+	}
 	request.TraceID, request.SpanID, request.ParentID = span.TraceID(), span.SpanID(), span.ParentSpanID()
 	request.Start, request.End = UnixNanos(span.StartTimestamp()), UnixNanos(span.EndTimestamp())
 	request.Weight = r.weights.of(span.TraceState().AsRaw())
@@ -47,43 +52,81 @@ func (r *SpanReader) Read(span ptrace.Span, labels *label.Set, request *Request)
 // MayHaveStamps tells whether the span last read has any attribute under "slo.".
 func (r *SpanReader) MayHaveStamps() bool { return r.fields.hasStamp }
 
+// The compiler compares a constant of up to 16 bytes in place, and calls a
+// function for a longer one. So scan takes keys apart at these prefixes.
+const (
+	latencyPrefix = "gen_ai.latency."
+	phasePrefix   = "time_in_model_"
+	usagePrefix   = "gen_ai.usage."
+	requestPrefix = "gen_ai.request."
+)
+
 func (f *spanFields) scan(attributes pcommon.Map, labels *label.Set) {
 	*f = spanFields{}
 	labels.ClearItem()
 	for key, value := range attributes.All() {
 		labels.Offer(key, value)
-		switch key {
-		case "gen_ai.latency.time_to_first_token":
-			f.ttft, f.hasLatency = numberOf(value), true
-		case "gen_ai.latency.e2e":
-			f.e2e, f.hasLatency = numberOf(value), true
-		case "gen_ai.latency.time_in_queue":
-			f.queue, f.hasLatency = numberOf(value), true
-		case "gen_ai.latency.time_in_model_prefill":
-			f.prefill = numberOf(value)
-		case "gen_ai.latency.time_in_model_decode":
-			f.decode = numberOf(value)
-		case "gen_ai.usage.prompt_tokens":
-			f.promptTokens = numberOf(value)
-		case "gen_ai.usage.completion_tokens":
-			f.completionTokens = numberOf(value)
-		case "gen_ai.usage.input_tokens":
-			f.inputTokens = numberOf(value)
-		case "gen_ai.usage.output_tokens":
-			f.outputTokens = numberOf(value)
-		case "gen_ai.usage.num_sequences":
-			f.sequences = numberOf(value)
-		case "gen_ai.request.id":
-			f.requestID = value.AsString()
-		case "gen_ai.request.max_tokens", "gen_ai.request.n":
-			f.isGeneration = true
-		case "gen_ai.response.finish_reasons", "gen_ai.response.finish_reason":
-			f.finish = max(f.finish, finishOf(value))
-		case "error.type":
-			f.hasErrorType = value.AsString() != ""
+		switch {
+		case len(key) > len(latencyPrefix) && key[:len(latencyPrefix)] == latencyPrefix:
+			f.scanLatency(key[len(latencyPrefix):], value)
+		case len(key) > len(requestPrefix) && key[:len(requestPrefix)] == requestPrefix:
+			switch key[len(requestPrefix):] {
+			case "id":
+				f.requestID, f.hasRequestID = value, true
+			case "max_tokens", "n":
+				f.isGeneration = true
+			}
+		case len(key) > len(usagePrefix) && key[:len(usagePrefix)] == usagePrefix:
+			f.scanUsage(key[len(usagePrefix):], value)
 		default:
-			f.hasStamp = f.hasStamp || strings.HasPrefix(key, "slo.")
+			f.scanOther(key, value)
 		}
+	}
+}
+
+func (f *spanFields) scanLatency(name string, value pcommon.Value) {
+	if len(name) > len(phasePrefix) && name[:len(phasePrefix)] == phasePrefix {
+		switch name[len(phasePrefix):] {
+		case "prefill":
+			f.prefill = numberOf(value)
+		case "decode":
+			f.decode = numberOf(value)
+		}
+		return
+	}
+	switch name {
+	case "time_to_first_token":
+		f.ttft, f.hasLatency = numberOf(value), true
+	case "e2e":
+		f.e2e, f.hasLatency = numberOf(value), true
+	case "time_in_queue":
+		f.queue, f.hasLatency = numberOf(value), true
+	}
+}
+
+func (f *spanFields) scanUsage(name string, value pcommon.Value) {
+	switch name {
+	case "prompt_tokens":
+		f.promptTokens = numberOf(value)
+	case "completion_tokens":
+		f.completionTokens = numberOf(value)
+	case "input_tokens":
+		f.inputTokens = numberOf(value)
+	case "output_tokens":
+		f.outputTokens = numberOf(value)
+	case "num_sequences":
+		f.sequences = numberOf(value)
+	}
+}
+
+func (f *spanFields) scanOther(key string, value pcommon.Value) {
+	switch key {
+	case "gen_ai.response.finish_reasons", "gen_ai.response.finish_reason":
+		f.finish = max(f.finish, finishOf(value))
+	case "error.type":
+		f.hasErrorType = value.AsString() != ""
+	default:
+		f.hasStamp = f.hasStamp || strings.HasPrefix(key, "slo.")
 	}
 }
 

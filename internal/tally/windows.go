@@ -27,6 +27,9 @@ type buckets []Bucket
 // at returns the counts of the bucket that starts at start, and notes an event in it.
 func (b *buckets) at(start, event int64, columns int) []float64 {
 	i := len(*b) - 1
+	if i > 0 && (*b)[i].Start > start {
+		i-- // A batch mostly falls in the last two.
+	}
 	if i < 0 || (*b)[i].Start != start {
 		var found bool
 		i, found = slices.BinarySearchFunc(*b, start, func(b Bucket, start int64) int { return cmp.Compare(b.Start, start) })

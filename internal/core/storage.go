@@ -1,0 +1,84 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"go.opentelemetry.io/collector/component"
+	"go.uber.org/zap"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/state"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+func (c *core) restore(ctx context.Context, host component.Host) error {
+	if c.cfg.Storage == nil {
+		return nil
+	}
+	store, saved, err := state.Open(ctx, host, *c.cfg.Storage, state.Owner{Kind: c.settings.Kind, ID: c.settings.ID, Logger: c.logger})
+	if err != nil {
+		return fmt.Errorf("storage: %w", err)
+	}
+	c.store = store
+	stored, restored := 0, 0
+	for _, sheet := range saved.Sheets {
+		stored += len(sheet.Groups)
+	}
+	for _, b := range c.books() {
+		restored += b.Restore(saved.Sheets, func(id tally.GroupID, start int64, delivered tally.Delivery) {
+			for _, o := range c.outlets {
+				o.Resume(b.ledgers[id.Policy], id.Group, start, delivered)
+			}
+		})
+	}
+	if c.intake.Seen != nil {
+		c.intake.Seen.Restore(saved.Seen)
+	}
+	if stored > 0 {
+		c.logger.Info("Restored the counts of policies whose digest and dimensions are unchanged",
+			zap.Int("groups_restored", restored), zap.Int("groups_dropped", stored-restored))
+	}
+	return nil
+}
+
+func (c *core) snapshot() *state.State {
+	snapshot := &state.State{}
+	for _, b := range c.books() {
+		// Of several pipelines, go by the one that got furthest: a delta may be lost, but not sent twice.
+		snapshot.Sheets = append(snapshot.Sheets, b.Save(func(id tally.GroupID, start int64) (furthest tally.Delivery) {
+			for _, o := range c.outlets {
+				if d := o.Delivery(b.ledgers[id.Policy], id.Group, start); d.Until > furthest.Until {
+					furthest = d
+				}
+			}
+			return furthest
+		})...)
+	}
+	return snapshot
+}
+
+func (c *core) save(ctx context.Context) {
+	if c.store == nil {
+		return
+	}
+	err := c.store.Save(ctx, c.snapshot())
+	if err != nil && !c.saveFailing {
+		c.logger.Warn("Cannot save the counts; counting goes on, and each flush tries again", zap.Error(err))
+	}
+	c.saveFailing = err != nil
+}
+
+func (c *core) closeStore(ctx context.Context) error {
+	if c.store == nil {
+		return nil
+	}
+	snapshot := c.snapshot()
+	if c.intake.Seen != nil {
+		snapshot.Seen = c.intake.Seen.Save()
+	}
+	if err := errors.Join(c.store.Save(ctx, snapshot), c.store.Close(ctx)); err != nil {
+		return fmt.Errorf("storage: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/extension/xextension/storage"
+	"go.uber.org/zap"
+)
+
+// The keys in a component's database.
+const (
+	Key        = "state"
+	DamagedKey = "state.damaged"
+)
+
+// Store is one component's place in a storage extension.
+type Store struct{ client storage.Client }
+
+// Owner is the component whose state it is.
+type Owner struct {
+	Kind   component.Kind
+	ID     component.ID
+	Logger *zap.Logger
+}
+
+// Open returns the store and the state in it, which is empty on the first start and after damage.
+func Open(ctx context.Context, host component.Host, extensionID component.ID, owner Owner) (*Store, *State, error) {
+	extension, isStorage := host.GetExtensions()[extensionID].(storage.Extension)
+	if !isStorage {
+		return nil, nil, fmt.Errorf("%q is not a storage extension that runs: define it under extensions, and list it in service::extensions", extensionID)
+	}
+	if file := databaseFile(extension, owner); file != "" {
+		if err := setAsideIfDamaged(file, owner.Logger); err != nil {
+			return nil, nil, err
+		}
+	}
+	store, state := &Store{}, &State{}
+	err := guarded(func() (err error) {
+		if store.client, err = extension.GetClient(ctx, owner.Kind, owner.ID, ""); err != nil {
+			return err
+		}
+		if state, err = store.load(ctx, owner.Logger); err != nil {
+			return errors.Join(err, store.Close(ctx))
+		}
+		return nil
+	})
+	return store, state, err
+}
+
+func (s *Store) load(ctx context.Context, logger *zap.Logger) (*State, error) {
+	data, err := s.client.Get(ctx, Key)
+	if err != nil || data == nil {
+		return &State{}, err
+	}
+	state, err := Decode(data)
+	if err == nil || errors.Is(err, ErrNewer) {
+		return state, err
+	}
+	logger.Warn("The stored state is damaged. It is set aside, and counting starts from zero", zap.String("kept_under_key", DamagedKey), zap.Error(err))
+	return &State{}, s.client.Batch(ctx, storage.SetOperation(DamagedKey, data), storage.DeleteOperation(Key))
+}
+
+// guarded turns into an error the panic or memory fault that reading a damaged, memory-mapped database causes.
+func guarded(access func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the storage extension panicked: %v", cause)
+		}
+	}()
+	return access()
+}
+
+// Save replaces the stored state.
+func (s *Store) Save(ctx context.Context, state *State) error {
+	data, err := Encode(state)
+	if err != nil {
+		return err
+	}
+	return guarded(func() error { return s.client.Set(ctx, Key, data) })
+}
+
+// Close releases the database.
+func (s *Store) Close(ctx context.Context) error {
+	return guarded(func() error { return s.client.Close(ctx) })
+}

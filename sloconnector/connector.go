@@ -1,0 +1,30 @@
+package sloconnector
+
+import (
+	"context"
+
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/pmetric"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/core"
+)
+
+// sloConnector only reads what it is given. Its output leaves at each flush.
+type sloConnector struct{ *core.Instance }
+
+func (sloConnector) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
+
+func (c sloConnector) ConsumeTraces(ctx context.Context, traces ptrace.Traces) error {
+	c.Traces(ctx, traces)
+	return nil
+}
+
+func (c sloConnector) ConsumeMetrics(context.Context, pmetric.Metrics) error {
+	return nil
+}
+
+func (c sloConnector) ConsumeLogs(context.Context, plog.Logs) error {
+	return nil
+}
