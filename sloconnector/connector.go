@@ -21,7 +21,8 @@ func (c sloConnector) ConsumeTraces(ctx context.Context, traces ptrace.Traces) e
 	return nil
 }
 
-func (c sloConnector) ConsumeMetrics(context.Context, pmetric.Metrics) error {
+func (c sloConnector) ConsumeMetrics(_ context.Context, metrics pmetric.Metrics) error {
+	c.Metrics(metrics)
 	return nil
 }
 

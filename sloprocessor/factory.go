@@ -49,6 +49,7 @@ func (f *factory) createMetrics(ctx context.Context, set processor.Settings, cfg
 		return nil, err
 	}
 	process := func(_ context.Context, metrics pmetric.Metrics) (pmetric.Metrics, error) {
+		instance.Metrics(metrics)
 		return metrics, nil
 	}
 	return processorhelper.NewMetrics(ctx, set, cfg, next, process, options(instance, false)...)

@@ -50,6 +50,7 @@ type Reader struct {
 	Traces  func(ptrace.Traces)
 	Metrics func(pmetric.Metrics)
 	Logs    func(plog.Logs)
+	Scrape  func(*Scrape)
 	// Warn is told of input that was left out.
 	Warn func(message string)
 	// Progress is told how many of a file's bytes have been read. The size is 0 if unknown.

@@ -126,6 +126,8 @@ func (f *file) readText(r *bufio.Reader) error {
 		return nil
 	case jsonStart.Match(head):
 		return f.readJSON(r)
+	case prometheusStart.Match(head):
+		return f.readPrometheus(r)
 	default:
 		return f.errorAt(1, errUnknownFormat)
 	}

@@ -30,10 +30,15 @@ func replayCommand() *cobra.Command {
 				return fmt.Errorf("--speed: give a number from %v up; 1 is the recorded pace", minSpeed)
 			}
 			var recording replay.Recording
-			reader := capture.Reader{Stdin: cmd.InOrStdin(), Warn: warner(cmd), Traces: recording.AddTraces}
+			var scrapes []*capture.Scrape
+			reader := capture.Reader{
+				Stdin: cmd.InOrStdin(), Warn: warner(cmd), Traces: recording.AddTraces, Metrics: recording.AddMetrics,
+				Scrape: func(s *capture.Scrape) { scrapes = append(scrapes, s) },
+			}
 			if err := reader.Read(paths...); err != nil {
 				return err
 			}
+			recording.AddScrapes(scrapes, warner(cmd))
 			if recording.Spans+recording.Scrapes == 0 {
 				return exitError{exitInput, errors.New("the input holds no spans and no scrapes")}
 			}

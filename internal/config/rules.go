@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/label"
+
 	"go.opentelemetry.io/collector/component"
 	"go.uber.org/zap"
 
@@ -43,6 +45,15 @@ func (c *Config) Rules(logger *zap.Logger) ([]Rule, error) {
 		rules[i] = rule
 	}
 	return rules, nil
+}
+
+// Selector indexes the rules' matches, and adds their attributes to the schema.
+func Selector(rules []Rule, schema *label.Schema) *match.Selector {
+	matches := make([]match.Values, len(rules))
+	for i, rule := range rules {
+		matches[i] = rule.Match
+	}
+	return match.NewSelector(matches, schema)
 }
 
 // describe names a policy in an error.

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/scrape"
+
 	"go.opentelemetry.io/collector/component"
 	"go.uber.org/zap"
 
@@ -40,6 +42,9 @@ type core struct {
 	intake         *intake.Intake
 	requests       *tally.RequestBook
 	requestLedgers []*emit.Ledger
+	engines        *tally.EngineBook
+	engineLedgers  []*emit.Ledger
+	scrapes        *scrape.Tracker
 	store          *state.Store
 	stopTicking    func()
 
@@ -96,9 +101,13 @@ func (c *core) openBooks(now time.Time) {
 		id := strings.Join(append([]string{rule.Digest()}, c.cfg.Dimensions...), "\x00")
 		plans[i] = tally.Plan{Policy: rule.Policy, ID: id, Windows: rule.Windows}
 		c.requestLedgers = append(c.requestLedgers, emit.RequestLedger(rule.Policy))
+		c.engineLedgers = append(c.engineLedgers, emit.EngineLedger(rule.Policy))
 	}
 	settings := tally.Settings{Lateness: c.cfg.Lateness, MinRateSpan: c.cfg.FlushInterval, MaxGroups: c.cfg.CardinalityLimit}
-	c.requests = tally.NewRequestBook(plans, settings, now)
+	c.requests, c.engines = tally.NewRequestBook(plans, settings, now), tally.NewEngineBook(plans, settings, now)
+	c.scrapes = scrape.NewTracker(c.cfg.Dimensions, c.rules, func(id tally.GroupID, counts tally.Engines, at int64) {
+		c.engines.Add(id, counts, at, time.Now())
+	}, c.logger)
 }
 
 // book is a book with the ledger of each of its policies.
@@ -107,7 +116,9 @@ type book struct {
 	ledgers []*emit.Ledger
 }
 
-func (c *core) books() []book { return []book{{c.requests.Book, c.requestLedgers}} }
+func (c *core) books() []book {
+	return []book{{c.requests.Book, c.requestLedgers}, {c.engines.Book, c.engineLedgers}}
+}
 
 func (c *core) count(judged []tally.Judged, now time.Time) {
 	late, overflowed := c.requests.Add(judged, now)
@@ -122,6 +133,7 @@ func (c *core) stop(ctx context.Context) error {
 	for _, o := range c.outlets {
 		c.closeOutlet(ctx, o)
 	}
+	c.settle(time.Now(), true) // For the store: input may have come after the last flush.
 	return c.closeStore(context.WithoutCancel(ctx))
 }
 

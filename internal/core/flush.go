@@ -72,6 +72,7 @@ func (c *core) flushRunning(ctx context.Context) {
 }
 
 func (c *core) flush(ctx context.Context, outlets []*outlet, final bool) {
+	c.settle(time.Now(), final)
 	frame := c.frame(ctx, time.Now())
 	// After a crash, a cumulative counter must not resume below what was sent, and a delta must not be sent again.
 	if c.cfg.Temporality == config.Cumulative {
@@ -81,6 +82,15 @@ func (c *core) flush(ctx context.Context, outlets []*outlet, final bool) {
 	}
 	for _, o := range outlets {
 		c.send(ctx, o, frame, final)
+	}
+}
+
+// settle counts what has waited long enough for more evidence, or all of it.
+func (c *core) settle(now time.Time, all bool) {
+	if all {
+		c.scrapes.Drain()
+	} else {
+		c.scrapes.Settle(now, c.cfg.Quiet())
 	}
 }
 

@@ -21,17 +21,33 @@ func (c *core) frame(ctx context.Context, now time.Time) *emit.Frame {
 	}
 	c.lastFlush = at
 	frame := emit.NewFrame(at)
-	for _, rule := range c.rules {
-		frame.AddPolicy(rule.Policy)
-	}
 	requests := c.requests.Report(now, c.delivered(c.requestLedgers))
-	for i := range requests {
-		report := &requests[i]
-		frame.AddRequests(c.rules[report.Policy].Policy, c.requestLedgers[report.Policy], report)
-		c.warnIfUnmeasurable(report)
+	engines := c.engines.Report(now, c.delivered(c.engineLedgers))
+	requestsOf, enginesOf := c.byPolicy(requests), c.byPolicy(engines)
+	for i, rule := range c.rules {
+		frame.AddPolicy(rule.Policy)
+		for _, report := range requestsOf[i] {
+			frame.AddRequests(rule.Policy, c.requestLedgers[i], report)
+			c.warnIfUnmeasurable(report)
+		}
+		for _, report := range enginesOf[i] {
+			frame.AddEngines(rule.Policy, c.engineLedgers[i], report)
+		}
+		frame.AddOffered(rule.Policy, requestsOf[i], enginesOf[i])
+	}
+	for _, load := range c.scrapes.Loads(now, c.cfg.CardinalityLimit) {
+		frame.AddLoad(load)
 	}
 	c.settings.Instruments.Groups.Record(ctx, int64(len(requests)))
 	return frame
+}
+
+func (c *core) byPolicy(reports []tally.Report) [][]*tally.Report {
+	lists := make([][]*tally.Report, len(c.rules))
+	for i, report := range reports {
+		lists[report.Policy] = append(lists[report.Policy], &reports[i])
+	}
+	return lists
 }
 
 func (c *core) warnIfUnmeasurable(report *tally.Report) {

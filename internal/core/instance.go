@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/pmetric"
+
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -105,3 +107,6 @@ func (i *Instance) Shutdown(ctx context.Context) error {
 func (i *Instance) Traces(ctx context.Context, traces ptrace.Traces) {
 	i.core.settings.Instruments.recordItems(ctx, i.core.intake.Traces(ctx, traces, time.Now()))
 }
+
+// Metrics reads the engine metrics of a batch. The instance must have an outlet.
+func (i *Instance) Metrics(metrics pmetric.Metrics) { i.core.scrapes.Read(metrics, time.Now()) }

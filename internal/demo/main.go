@@ -53,13 +53,13 @@ func run() error {
 func replay(endpoint string, backend *harness.Backend) error {
 	fmt.Printf("Replaying %s: calm, a surge in which clients give up after 8 s, then calm.\n", recording)
 	fmt.Println("The telemetry is vLLM 0.10.2's own. Its model was simulated, so the latencies are not a GPU's.")
-	command := exec.Command("dist/sloctl", "replay", "--endpoint", endpoint, recording+"/spans.jsonl.gz")
+	command := exec.Command("dist/sloctl", "replay", "--endpoint", endpoint, recording+"/spans.jsonl.gz", recording+"/scrapes", recording+"/metrics-after.prom.gz")
 	command.Stdout, command.Stderr = os.Stdout, os.Stderr
 	if err := command.Run(); err != nil {
 		return err
 	}
 	// By then, a flush covers all that was sent.
-	settled := pcommon.NewTimestampFromTime(time.Now().Add(1500 * time.Millisecond))
+	settled := pcommon.NewTimestampFromTime(time.Now().Add(2 * time.Second))
 	flushed := harness.Eventually(func() bool {
 		series := backend.Metrics.Live("slo.attainment")
 		return len(series) > 0 && series[0].Points[len(series[0].Points)-1].Timestamp() > settled

@@ -34,15 +34,19 @@ func printMissedSpan(w io.Writer, spans []ptrace.Span) {
 func printFigures(w io.Writer, metrics *readout.Readout) error {
 	fmt.Fprintln(w, "\nThe exported metrics:")
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "  policy\tlimits\tattainment\tgoodput\tmisses by cause")
+	fmt.Fprintln(table, "  policy\tlimits\tspans alone\toffered\tgoodput\tmisses by cause")
+	var abandoned float64
 	for _, target := range metrics.Find("slo.target") {
 		name := target.Attributes["slo.policy.name"]
 		of := " slo.policy.name=" + name
-		certain := of + " slo.bound=lower"
-		fmt.Fprintf(table, "  %s\t%s\t%.1f%% (%.0f/%.0f)\t%.2f req/s, %.0f tok/s\t%s\n", name, limits(metrics, of),
-			100*metrics.Sum("slo.attainment"+certain), metrics.Sum("slo.requests slo.outcome=met"+of), metrics.Sum("slo.requests"+of),
-			metrics.Sum("slo.goodput.requests"+certain), metrics.Sum("slo.goodput.tokens"+certain), causes(metrics, of))
+		certain, met := of+" slo.bound=lower", metrics.Sum("slo.requests slo.outcome=met"+of)
+		fmt.Fprintf(table, "  %s\t%s\t%.1f%% (%.0f/%.0f)\t%.1f%% (%.0f/%.0f)\t%.2f req/s\t%s\n", name, limits(metrics, of),
+			100*metrics.Sum("slo.attainment"+certain), met, metrics.Sum("slo.requests"+of),
+			100*metrics.Sum("slo.offered.attainment"+certain), met, metrics.Sum("slo.engine.requests"+of),
+			metrics.Sum("slo.goodput.requests"+certain), causes(metrics, of))
+		abandoned = metrics.Sum("slo.engine.requests slo.engine.result=abandoned" + of)
 	}
+	fmt.Fprintf(table, "\n%.0f clients gave up and left no span. The engine's histograms show them, and \"offered\" counts them.\n", abandoned)
 	return table.Flush()
 }
 

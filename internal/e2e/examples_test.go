@@ -61,7 +61,7 @@ func TestDemo(t *testing.T) {
 	command.Dir = fixture.Path(t)
 	output, err := command.CombinedOutput()
 	require.NoError(t, err, string(output))
-	for _, want := range []string{"criteria_missed", "100.0% (328/328)", "req/s"} {
+	for _, want := range []string{"criteria_missed", "100.0% (328/328)", "67.2% (328/488)", "160 clients gave up"} {
 		assert.Contains(t, string(output), want)
 	}
 }

@@ -42,6 +42,17 @@ var (
 	targetMetric              = gaugeMetric("slo.target", "1", "Share of requests that must meet the policy.")
 	criterionTargetMetric     = gaugeMetric("slo.criterion.target", "1", "Share of requests that must pass one criterion.")
 	criterionLimitMetric      = gaugeMetric("slo.criterion.limit", "s", "Limit of one criterion.")
+
+	observationsMetric   = counterMetric("slo.aggregate.observations", "{observation}", "Observations in engine histograms, by the outcome of one criterion.")
+	engineRequestsMetric = counterMetric("slo.engine.requests", "{request}", "Requests by how they ended, from engine metrics.")
+
+	aggregateCriterionMetric  = gaugeMetric("slo.aggregate.criterion.attainment", "1", "Share of histogram observations that passed one criterion.")
+	aggregateAttainmentMetric = gaugeMetric("slo.aggregate.attainment", "1", "Share of requests that met the policy, as far as histograms bound it.")
+	completionMetric          = gaugeMetric("slo.engine.completion", "1", "Share of offered requests that finished.")
+	offeredMetric             = gaugeMetric("slo.offered.attainment", "1", "Share of requests that met the policy, those that left no span included.")
+	spanCoverageMetric        = gaugeMetric("slo.span_coverage", "1", "Spans counted for each request that the engines saw to an end.")
+	loadMetric                = gaugeMetric("slo.engine.load", "{request}", "Requests in the engines.")
+	kvMetric                  = gaugeMetric("slo.engine.kv_utilization", "1", "Share of the KV cache in use, in the fullest engine.")
 )
 
 const (
@@ -56,6 +67,8 @@ const (
 	reasonKey           = "slo.reason"
 	windowKey           = "slo.window"
 	boundKey            = "slo.bound"
+	engineResultKey     = "slo.engine.result"
+	engineStateKey      = "slo.engine.state"
 	overflowKey         = "otel.metric.overflow"
 )
 

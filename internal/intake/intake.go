@@ -54,9 +54,7 @@ type Intake struct {
 // New compiles the rules into tables.
 func New(cfg *config.Config, rules []config.Rule, options Options) *Intake {
 	in := &Intake{Options: options, rules: rules, schema: label.NewSchema(cfg.Dimensions), deriveTPOT: cfg.DeriveTPOT}
-	matches := make([]match.Values, len(rules))
 	for i, rule := range rules {
-		matches[i] = rule.Match
 		in.stampers = append(in.stampers, stamp.New(rule.Policy, cfg.Detail == config.DetailFull))
 		if rule.Conditions != nil {
 			in.conditional |= match.Of(i)
@@ -65,7 +63,7 @@ func New(cfg *config.Config, rules []config.Rule, options Options) *Intake {
 			in.clientSide |= match.Of(i)
 		}
 	}
-	in.selector = match.NewSelector(matches, in.schema)
+	in.selector = config.Selector(rules, in.schema)
 	if cfg.Dedupe.Enabled && options.Sink != nil {
 		in.Seen = dedupe.New(cfg.Dedupe.Horizon, cfg.Dedupe.MaxSpans)
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/walk"
+
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
@@ -61,12 +63,8 @@ func (r *Readout) ConsumeMetrics(_ context.Context, metrics pmetric.Metrics) err
 		origin := fmt.Sprint(Texts(resource.Resource().Attributes()))
 		for _, scope := range resource.ScopeMetrics().All() {
 			for _, metric := range scope.Metrics().All() {
-				switch metric.Type() {
-				case pmetric.MetricTypeSum:
-					r.add(origin, metric.Name(), metric.Sum().DataPoints(), metric.Sum().AggregationTemporality() == pmetric.AggregationTemporalityDelta)
-				case pmetric.MetricTypeGauge:
-					r.add(origin, metric.Name(), metric.Gauge().DataPoints(), false)
-				}
+				delta := metric.Type() == pmetric.MetricTypeSum && metric.Sum().AggregationTemporality() == pmetric.AggregationTemporalityDelta
+				r.add(origin, metric.Name(), walk.Numbers(metric), delta)
 			}
 		}
 	}

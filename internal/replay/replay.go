@@ -23,6 +23,8 @@ type Recording struct {
 
 	batches  []batch
 	traceIDs traceIDs
+	// The ends of the earliest and the latest span.
+	firstSpan, lastSpan pcommon.Timestamp
 }
 
 // batch is one export, which was complete at end.

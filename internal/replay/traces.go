@@ -22,6 +22,7 @@ func (r *Recording) AddTraces(traces ptrace.Traces) {
 	var end pcommon.Timestamp
 	for span := range walk.Spans(traces) {
 		end = max(end, span.EndTimestamp())
+		r.noteSpanEnd(span.EndTimestamp())
 		r.traceIDs.renew(span)
 		r.Spans++
 	}

@@ -44,3 +44,6 @@ func finishOfText(text string) finish {
 	}
 	return result
 }
+
+// IsFailure tells whether a finish reason, as a metric's label gives it, is a failure.
+func IsFailure(reason string) bool { return finishOfText(reason) == finishFailed }

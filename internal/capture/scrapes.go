@@ -1,0 +1,165 @@
+package capture
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/pmetric"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/walk"
+)
+
+// Scrape is one page of Prometheus text.
+type Scrape struct {
+	File string
+	// Target is the folder that stands for the server scraped.
+	Target string
+	// Time is from the file's name; 0 if that has none.
+	Time pcommon.Timestamp
+	// Metrics have one resource, and no times until Order gives them.
+	Metrics pmetric.Metrics
+
+	// created and progress place a scrape that has no time: when its engine started, and the sum of its counts.
+	created, progress float64
+	hasCounts         bool
+}
+
+// unixTime matches seconds, milliseconds, microseconds or nanoseconds, from 2001 to 2255.
+var unixTime = regexp.MustCompile(`(?:^|\D)([1-8]\d{9})(?:\.(\d{1,9})|(\d{3}|\d{6}|\d{9}))?(?:\D|$)`)
+
+func newScrape(file string, metrics pmetric.Metrics) *Scrape {
+	s := &Scrape{File: file, Target: filepath.Dir(file), Metrics: metrics}
+	if absolute, err := filepath.Abs(s.Target); err == nil {
+		s.Target = absolute
+	}
+	if filepath.Base(s.Target) == "scrapes" {
+		s.Target = filepath.Dir(s.Target)
+	}
+	if found := unixTime.FindStringSubmatch(filepath.Base(file)); found != nil {
+		nanoseconds, _ := strconv.ParseUint((found[1] + found[2] + found[3] + "000000000")[:19], 10, 64) // Nineteen digits fit.
+		s.Time = pcommon.Timestamp(nanoseconds)
+	}
+	for metric := range walk.Metrics(metrics) {
+		known := source.LookupMetric(metric.Name())
+		if known == nil || known.Role.IsGauge() {
+			continue
+		}
+		for _, point := range walk.Numbers(metric).All() {
+			if known.Part == source.Created && known.Role == source.TTFT {
+				s.created = max(s.created, point.DoubleValue())
+			} else if known.Part == source.Whole {
+				s.progress, s.hasCounts = s.progress+point.DoubleValue(), true
+			}
+		}
+		for _, point := range walk.Histograms(metric).All() {
+			s.progress, s.hasCounts = s.progress+float64(point.Count()), true
+		}
+	}
+	return s
+}
+
+func compareCounts(a, b *Scrape) int {
+	return cmp.Or(cmp.Compare(a.created, b.created), cmp.Compare(a.progress, b.progress))
+}
+
+// Order sorts scrapes, and gives their points a time and a service.instance.id
+// for each target. Those of a target with no time at all are spread from first to last.
+// A target's lone scrape counts from the engine's start, and warn is told so.
+func Order(scrapes []*Scrape, first, last time.Time, warn func(string)) []*Scrape {
+	byTarget := map[string][]*Scrape{}
+	for _, s := range scrapes {
+		byTarget[s.Target] = append(byTarget[s.Target], s)
+	}
+	var ordered []*Scrape
+	for i, target := range slices.Sorted(maps.Keys(byTarget)) {
+		list := sortTarget(byTarget[target])
+		if len(list) == 1 && list[0].hasCounts {
+			warn(list[0].File + ": this is the only scrape in its folder, so its counts run from the engine's start")
+			list = []*Scrape{atStart(list[0]), list[0]}
+		} else if len(list) > 1 && !list[0].hasCounts && list[1].hasCounts && list[0].Metrics.MetricCount() > 0 {
+			// An engine that has served nothing may list no counts at all.
+			list[0].Metrics = atStart(list[1]).Metrics
+		}
+		fillTimes(list, first, last)
+		for _, s := range list {
+			s.Metrics.ResourceMetrics().At(0).Resource().Attributes().PutStr("service.instance.id", "scrapes-"+strconv.Itoa(i))
+			walk.Points(s.Metrics, func(p walk.Point) { p.SetTimestamp(s.Time) })
+		}
+		ordered = append(ordered, list...)
+	}
+	slices.SortStableFunc(ordered, func(a, b *Scrape) int { return cmp.Compare(a.Time, b.Time) })
+	return ordered
+}
+
+// sortTarget sorts by time, and puts each scrape that has none before the first with greater counts.
+func sortTarget(scrapes []*Scrape) []*Scrape {
+	slices.SortStableFunc(scrapes, func(a, b *Scrape) int { return cmp.Or(cmp.Compare(a.Time, b.Time), compareCounts(a, b)) })
+	var untimed, sorted []*Scrape
+	for _, s := range scrapes {
+		if s.Time == 0 {
+			untimed = append(untimed, s)
+			continue
+		}
+		for len(untimed) > 0 && (compareCounts(untimed[0], s) < 0 || (len(sorted) == 0 && compareCounts(untimed[0], s) == 0)) {
+			sorted, untimed = append(sorted, untimed[0]), untimed[1:]
+		}
+		sorted = append(sorted, s)
+	}
+	return append(sorted, untimed...)
+}
+
+// atStart returns the scrape as it would have been before any request.
+func atStart(s *Scrape) *Scrape {
+	zero := &Scrape{File: s.File, Target: s.Target, Metrics: pmetric.NewMetrics()}
+	s.Metrics.CopyTo(zero.Metrics)
+	zero.Metrics.ResourceMetrics().At(0).ScopeMetrics().At(0).Metrics().RemoveIf(func(metric pmetric.Metric) bool {
+		known := source.LookupMetric(metric.Name())
+		return known == nil || known.Part != source.Whole
+	})
+	for metric := range walk.Metrics(zero.Metrics) {
+		for _, point := range walk.Numbers(metric).All() {
+			point.SetDoubleValue(0)
+		}
+		for _, point := range walk.Histograms(metric).All() {
+			point.SetCount(0)
+			point.SetSum(0)
+			point.BucketCounts().FromRaw(make([]uint64, point.BucketCounts().Len()))
+		}
+	}
+	return zero
+}
+
+// fillTimes keeps the order of a sorted list. Before its first time it steps
+// back a second; after one it steps on by a second, or less to stay before the next.
+func fillTimes(list []*Scrape, first, last time.Time) {
+	const second = pcommon.Timestamp(time.Second)
+	timed := func(s *Scrape) bool { return s.Time != 0 }
+	anchor := slices.IndexFunc(list, timed)
+	if anchor < 0 {
+		step := max(last.Sub(first)/time.Duration(max(1, len(list)-1)), time.Millisecond)
+		for i, s := range list {
+			s.Time = pcommon.NewTimestampFromTime(last.Add(-step * time.Duration(len(list)-1-i)))
+		}
+		return
+	}
+	for i := anchor - 1; i >= 0; i-- {
+		list[i].Time = list[i+1].Time - second
+	}
+	for i := anchor + 1; i < len(list); i++ {
+		if timed(list[i]) {
+			continue
+		}
+		step := second
+		if next := slices.IndexFunc(list[i:], timed); next > 0 {
+			step = min(step, (list[i+next].Time-list[i-1].Time)/2)
+		}
+		list[i].Time = list[i-1].Time + step
+	}
+}

@@ -1,0 +1,61 @@
+package scrape
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/label"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+)
+
+// levelLifetime is how long a gauge stands without a new point, as in Prometheus.
+const levelLifetime = 5 * time.Minute
+
+// Load is how busy the engines of one group are. A figure that none of them reports is nil.
+type Load struct {
+	Group            label.Group
+	Running, Waiting *float64
+	// KVUsage is that of the fullest engine.
+	KVUsage *float64
+}
+
+// Loads returns the last settled levels. Groups past the limit are merged into the overflow group.
+func (t *Tracker) Loads(now time.Time, maxGroups int) []Load {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	byGroup := map[label.Group][]*engine{}
+	for _, e := range t.engines {
+		if slices.ContainsFunc(e.levels[:], func(l level) bool { return l.stands(now) }) {
+			byGroup[e.group] = append(byGroup[e.group], e)
+		}
+	}
+	var loads []Load
+	for i, group := range slices.Sorted(maps.Keys(byGroup)) {
+		if i < maxGroups {
+			loads = append(loads, Load{Group: group})
+		} else if i == maxGroups {
+			loads = append(loads, Load{Group: label.Overflow})
+		}
+		for _, e := range byGroup[group] {
+			loads[len(loads)-1].add(e, now)
+		}
+	}
+	return loads
+}
+
+func (l level) stands(now time.Time) bool { return l.known && now.Sub(l.seen) <= levelLifetime }
+
+func (l *Load) add(e *engine, now time.Time) {
+	sum := func(a, b float64) float64 { return a + b }
+	merge := func(into **float64, role source.Role, combine func(a, b float64) float64) {
+		if held := e.levels[role]; held.stands(now) && *into == nil {
+			*into = &held.value
+		} else if held.stands(now) {
+			**into = combine(**into, held.value)
+		}
+	}
+	merge(&l.Running, source.Running, sum)
+	merge(&l.Waiting, source.Waiting, sum)
+	merge(&l.KVUsage, source.KVUsage, func(a, b float64) float64 { return max(a, b) })
+}

@@ -1,0 +1,149 @@
+// Package scrape turns the histograms, counters and gauges of engines into
+// counts for each policy. It never gives a count that the engine did not.
+package scrape
+
+import (
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.uber.org/zap"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/label"
+	"github.com/otelcol-slo/otelcol-slo/internal/match"
+	"github.com/otelcol-slo/otelcol-slo/internal/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+const (
+	maxEngines = 10_000
+	// maxHeld bounds the buckets in memory, of 24 bytes each.
+	maxHeld = 8_000_000
+	// expiry is how long a silent engine is remembered.
+	expiry = 15 * time.Minute
+)
+
+var keyOfRole = [...]policy.Key{
+	source.TTFT: policy.ServerTTFT, source.E2E: policy.ServerE2E, source.Queue: policy.ServerQueue,
+	source.TPOT: policy.ServerTPOT, source.ITL: policy.ServerITL,
+}
+
+// Sink takes what one scrape adds to one policy's group. The time is the scrape's, in Unix nanoseconds.
+type Sink func(id tally.GroupID, counts tally.Engines, at int64)
+
+// Tracker follows engines from scrape to scrape. It is safe for concurrent use.
+type Tracker struct {
+	rules    []config.Rule
+	selector *match.Selector
+	// eligible policies have a server criterion and no conditions, which only spans can meet.
+	eligible match.Set
+	sink     Sink
+	logger   *zap.Logger
+
+	mu      sync.Mutex
+	labels  *label.Set
+	engines map[engineID]*engine
+	held    int
+	warned  map[warning]bool
+}
+
+// NewTracker returns a tracker that knows no engine.
+func NewTracker(dimensions []string, rules []config.Rule, sink Sink, logger *zap.Logger) *Tracker {
+	t := &Tracker{rules: rules, sink: sink, logger: logger, engines: map[engineID]*engine{}, warned: map[warning]bool{}}
+	for i, rule := range rules {
+		if rule.HasServerCriteria() && rule.Conditions == nil {
+			t.eligible |= match.Of(i)
+		}
+	}
+	schema := label.NewSchema(dimensions)
+	t.selector = config.Selector(rules, schema)
+	t.labels = schema.NewSet()
+	return t
+}
+
+func (t *Tracker) admit(id engineID, resource, attributes pcommon.Map, now time.Time) *engine {
+	if len(t.engines) == maxEngines {
+		t.warnFull()
+		return nil
+	}
+	t.labels.SetResource(resource)
+	for key, value := range attributes.All() {
+		if namesEngine(key) {
+			t.labels.Offer(key, value)
+		}
+	}
+	e := &engine{
+		kind: id.kind, policies: t.selector.Select(t.labels) & t.eligible, group: label.Group(t.labels.AppendGroup(nil)), lastSeen: now,
+		streams: map[streamID]*stream{}, created: map[streamID]float64{},
+	}
+	t.engines[id] = e
+	return e
+}
+
+// Settle counts the scrapes that have had no new point for the quiet time, and forgets engines that went away.
+func (t *Tracker) Settle(now time.Time, quiet time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for id, e := range t.engines {
+		for len(e.pending) > 0 && e.ready(now, quiet) {
+			t.settleOldest(e)
+		}
+		if len(e.pending) == 0 && now.Sub(e.lastSeen) > expiry {
+			t.held -= e.weight()
+			delete(t.engines, id)
+		}
+	}
+}
+
+// Drain counts every scrape, whole or not.
+func (t *Tracker) Drain() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, e := range t.engines {
+		for len(e.pending) > 0 {
+			t.settleOldest(e)
+		}
+	}
+}
+
+func (t *Tracker) settleOldest(e *engine) {
+	s := e.pending[0]
+	e.pending[0], e.pending = nil, e.pending[1:]
+	t.held -= s.weight + e.weight()
+	gains := e.apply(s)
+	t.held += e.weight()
+
+	ended := e.results.add(e.kind, gains, s.at)
+	var watched bool
+	ended[tally.Abandoned], watched = e.abandoned.rise(e, s.at)
+	if len(gains) == 0 && !watched {
+		return
+	}
+	for i := range e.policies.All() {
+		counts := tally.NewEngines(t.rules[i].Policy)
+		counts.AddResults(ended, watched)
+		for _, g := range gains {
+			t.judge(counts, e.kind, g)
+		}
+		t.sink(tally.GroupID{Policy: i, Group: e.group}, counts, s.at)
+	}
+}
+
+func (t *Tracker) judge(counts tally.Engines, kind *source.Engine, g gain) {
+	p := counts.Columns.Policy
+	for i, c := range p.Criteria {
+		if !g.role.IsHistogram() || c.Key != keyOfRole[g.role] {
+			continue
+		}
+		s := g.counts.split(c.MaxMS / 1000)
+		counts.AddObservations(i, s.pass/g.repeats, s.fail/g.repeats, s.unknown/g.repeats)
+		switch {
+		case g.exponential && kind.Relayed:
+			t.warnSketch()
+		case !g.exponential && s.cut != nil:
+			t.warnCut(p, c, s.cut)
+		}
+	}
+}
