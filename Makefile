@@ -5,12 +5,12 @@ export PATH := $(CURDIR)/.tools:$(PATH)
 
 VERSION := $(shell sed -n 's/^  version: //p' builder-config.yaml)
 SOURCES := go.mod go.sum $(shell find cmd internal $(wildcard slo*/ gglib*/) -type f ! -name '*_test.go' ! -name '*.md' ! -path '*/testdata/*')
-MODULES := . bench
+MODULES := . bench integration
 
 # RACE=1 runs the unit tests under the race detector, which needs a C compiler.
 UNIT_TEST := $(if $(RACE),CGO_ENABLED=1 go test -race,go test)
 
-.PHONY: build demo test bench lint vet generate clean
+.PHONY: build demo test test-integration bench lint vet generate clean
 .DELETE_ON_ERROR:
 
 build: dist/otelcol-slo dist/sloctl
@@ -22,9 +22,14 @@ test: build
 	$(UNIT_TEST) ./...
 	go test -tags e2e -count 1 ./internal/e2e
 
+# Needs prometheus, promtool and chromium on the PATH.
+test-integration: build
+	go test -C integration -count 1 ./...
+	go test -C bench ./...
+
 bench: build
 	go test -C bench -bench . -benchtime 10s
-	go test -run '^$$' -bench . -benchtime 5s ./sloprocessor
+	go test -run '^$$' -bench . -benchtime 5s -p 1 ./sloprocessor ./internal/...
 	go test -run '^$$' -bench . -benchtime 1x -timeout 30m -tags e2e ./internal/e2e
 
 vet:

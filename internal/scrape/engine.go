@@ -23,15 +23,16 @@ type engine struct {
 	group    label.Group
 	lastSeen time.Time
 
-	pending   []*scrape
-	settledAt int64
+	pending []*scrape
+	// settledAt and previousAt are the times of the last two scrapes counted.
+	settledAt, previousAt int64
 	// scrapes counts the distinct times that have been settled.
 	scrapes     int
 	restartedAt int64
 	streams     map[streamID]*stream
-	created     map[streamID]float64
+	created     map[seriesID]float64
 	levels      [source.NumRoles]level
-	results     results
+	endings     endings
 	abandoned   abandonment
 }
 
@@ -42,7 +43,7 @@ type stream struct {
 	last histogram
 	// total is the last count, or the sum of the deltas; before is the total until then.
 	total, before float64
-	parts         int
+	rank, parts   int
 	// afterGap tells that a delta before the last one may have been lost.
 	afterGap bool
 }
@@ -64,7 +65,7 @@ type gain struct {
 // apply takes in a scrape, or a late piece of the last one, and returns what it added.
 func (e *engine) apply(s *scrape) (gains []gain) {
 	if s.at > e.settledAt {
-		e.settledAt, e.lastSeen = s.at, s.touched
+		e.previousAt, e.settledAt, e.lastSeen = e.settledAt, s.at, s.touched
 		e.scrapes++
 	}
 	for id, sample := range s.samples {
@@ -72,8 +73,14 @@ func (e *engine) apply(s *scrape) (gains []gain) {
 			sample.whole = sample.parts.join()
 		}
 		known := e.streams[id]
-		if sample.whole == nil || (known != nil && known.at == s.at) {
+		switch {
+		case sample.whole == nil, known != nil && known.at == s.at:
 			delete(s.samples, id)
+		case known == nil || known.rank == sample.rank:
+		case known.rank < sample.rank && known.at >= e.previousAt: // The preferred name is still to come.
+			delete(s.samples, id)
+		default: // The counts under one name say nothing of those under another.
+			known.last = nil
 		}
 	}
 	if e.showsRestart(s) {
@@ -127,7 +134,7 @@ func (e *engine) advance(id streamID, sample *sample, at int64) (gained histogra
 		known = &stream{}
 		e.streams[id] = known
 	}
-	next := stream{at: at, previousAt: known.at, before: known.total, last: sample.whole, total: sample.whole.total()}
+	next := stream{rank: sample.rank, at: at, previousAt: known.at, before: known.total, last: sample.whole, total: sample.whole.total()}
 	if sample.parts != nil {
 		next.parts = len(sample.parts.buckets)
 	}

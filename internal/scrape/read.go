@@ -117,7 +117,7 @@ func (r *reader) addNumbers(points pmetric.NumberDataPointSlice) {
 			r.addWhole(p, boundless(value), false)
 		case r.metric.Part == source.Created:
 			if s := r.scrapeOf(p, 1); s != nil {
-				s.created[r.streamOf(p)] = value
+				s.created[seriesID{r.streamOf(p), r.metric.Rank}] = value
 			}
 		default:
 			r.addPart(p, value)

@@ -21,13 +21,19 @@ type streamID struct {
 	variant uint64
 }
 
+// seriesID tells a metric from its alias, which was created at another moment.
+type seriesID struct {
+	streamID
+	rank int
+}
+
 // scrape gathers the points that one engine gave at one time, from however many batches.
 type scrape struct {
 	at      int64
 	touched time.Time
 	weight  int
 	samples map[streamID]*sample
-	created map[streamID]float64
+	created map[seriesID]float64
 	gauges  [source.NumRoles]gaugeSample
 }
 
@@ -62,7 +68,7 @@ func (t *Tracker) pendingAt(e *engine, at int64) *scrape {
 	if at < e.settledAt {
 		return nil
 	}
-	s := &scrape{at: at, samples: map[streamID]*sample{}, created: map[streamID]float64{}}
+	s := &scrape{at: at, samples: map[streamID]*sample{}, created: map[seriesID]float64{}}
 	e.pending = slices.Insert(e.pending, i, s)
 	return s
 }

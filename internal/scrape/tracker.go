@@ -76,7 +76,7 @@ func (t *Tracker) admit(id engineID, resource, attributes pcommon.Map, now time.
 	}
 	e := &engine{
 		kind: id.kind, policies: t.selector.Select(t.labels) & t.eligible, group: label.Group(t.labels.AppendGroup(nil)), lastSeen: now,
-		streams: map[streamID]*stream{}, created: map[streamID]float64{},
+		streams: map[streamID]*stream{}, created: map[seriesID]float64{},
 	}
 	t.engines[id] = e
 	return e
@@ -115,7 +115,7 @@ func (t *Tracker) settleOldest(e *engine) {
 	gains := e.apply(s)
 	t.held += e.weight()
 
-	ended := e.results.add(e.kind, gains, s.at)
+	ended := e.endings.add(e.kind, gains, s.at)
 	var watched bool
 	ended[tally.Abandoned], watched = e.abandoned.rise(e, s.at)
 	if len(gains) == 0 && !watched {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -162,7 +163,12 @@ func (s *Stage) Await(want map[string]float64) {
 		}
 		return len(wrong) == 0 || s.Collector.Exited()
 	})
-	assert.Empty(s.tb, strings.Join(wrong, "\n"), s.Collector.Log())
+	assert.Empty(s.tb, strings.Join(wrong, "\n"), s.warnings())
+}
+
+func (s *Stage) warnings() string {
+	lines := strings.Split(s.Collector.Log(), "\n")
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, "\tinfo\t") }), "\n")
 }
 
 // Sloctl runs the built sloctl, which must succeed, and returns its standard output.

@@ -5,10 +5,10 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-// results works out how an engine's requests ended. Several metrics count the
+// endings works out how an engine's requests ended. Several metrics count the
 // same requests, and any may be missing or late, so it sums each, takes the
 // fullest, and hands out only what it has not handed out before.
-type results struct {
+type endings struct {
 	sums [source.NumRoles]float64
 	at   [source.NumRoles]int64
 	// labelledFailures is the part of the Success counter whose reason is a failure.
@@ -16,7 +16,7 @@ type results struct {
 	finished, failed float64
 }
 
-func (r *results) add(kind *source.Engine, gains []gain, at int64) (added [tally.NumResults]float64) {
+func (r *endings) add(kind *source.Engine, gains []gain, at int64) (added [tally.NumResults]float64) {
 	for _, g := range gains {
 		count := g.counts.total()
 		r.sums[g.role], r.at[g.role] = r.sums[g.role]+count, at
