@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
 
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
@@ -51,90 +51,53 @@ type Reader struct {
 	Metrics func(pmetric.Metrics)
 	Logs    func(plog.Logs)
 	Scrape  func(*Scrape)
+	// Bench is told the file and line of each result.
+	Bench func(place string, result *source.BenchResult)
+	// An error from Artifact is reported at the record's line.
+	Artifact func(ArtifactEvent) error
 	// Warn is told of input that was left out.
 	Warn func(message string)
 	// Progress is told how many of a file's bytes have been read. The size is 0 if unknown.
 	Progress func(file string, done, size int64)
 
-	seen map[string]bool
+	firstObjectOnly bool
 }
 
 // Read reads files, folders and standard input. In a folder, a file of an
 // unknown format is skipped with a warning; one that is named is an error.
 func (r *Reader) Read(paths ...string) error {
-	r.seen = map[string]bool{}
-	for _, path := range paths {
-		if err := r.readPath(path); err != nil {
+	inputs, err := r.listInputs(paths)
+	if err != nil {
+		return err
+	}
+	var skipped []string
+	for _, in := range inputs {
+		if err := r.readInput(in); in.folder != "" && errors.Is(err, errUnknownFormat) {
+			skipped = append(skipped, in.path)
+		} else if err != nil {
 			return err
 		}
+	}
+	if len(skipped) > 0 {
+		r.warn("skipped, as %v: %s", errUnknownFormat, strings.Join(skipped, ", "))
 	}
 	return nil
 }
 
-func (r *Reader) readPath(path string) error {
-	if path == Stdin {
+func (r *Reader) readInput(in input) error {
+	if in.path == Stdin {
 		return r.readStream(&file{Reader: r, name: "standard input"}, r.Stdin, 0)
 	}
-	info, err := os.Stat(path)
+	opened, err := os.Open(in.path)
 	if err != nil {
-		return pathError(path, err)
-	}
-	if !info.IsDir() {
-		return r.readFile(path)
-	}
-	var skipped []string
-	// The separator makes WalkDir enter a folder that is given as a symbolic link.
-	root := filepath.Clean(path) + string(filepath.Separator)
-	err = filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return pathError(name, err)
-		case entry.IsDir() && name != root && strings.HasPrefix(entry.Name(), "."):
-			return filepath.SkipDir
-		case entry.IsDir():
-			return nil
-		}
-		err = errUnknownFormat
-		if target, statErr := os.Stat(name); statErr == nil && target.Mode().IsRegular() {
-			err = r.readFile(name)
-		}
-		if errors.Is(err, errUnknownFormat) {
-			skipped = append(skipped, strings.TrimPrefix(name, root))
-			return nil
-		}
-		return err
-	})
-	if len(skipped) > 0 {
-		r.warn("%s: skipped, as %v: %s", path, errUnknownFormat, strings.Join(skipped, ", "))
-	}
-	return err
-}
-
-func (r *Reader) readFile(name string) error {
-	// A file that is named twice, or named beside its folder, is read once.
-	if absolute, err := filepath.Abs(name); err == nil {
-		if r.seen[absolute] {
-			return nil
-		}
-		r.seen[absolute] = true
-	}
-	opened, err := os.Open(name)
-	if err != nil {
-		return pathError(name, err)
+		return pathError(in.path, err)
 	}
 	defer opened.Close()
 	info, err := opened.Stat()
 	if err != nil {
-		return pathError(name, err)
+		return pathError(in.path, err)
 	}
-	return r.readStream(&file{Reader: r, name: name}, opened, info.Size())
-}
-
-func pathError(name string, err error) error {
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		err = cause.Err
-	}
-	return &Error{File: name, Err: err}
+	return r.readStream(&file{Reader: r, name: in.path}, opened, info.Size())
 }
 
 func (r *Reader) warn(format string, args ...any) {

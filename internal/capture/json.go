@@ -2,6 +2,7 @@ package capture
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,6 +19,8 @@ func (f *file) readJSON(r *bufio.Reader) error {
 		case errors.Is(err, errCutOff):
 			f.warn("%s:%d: %v, and was left out", f.name, doc.line, err)
 			return nil
+		case f.firstObjectOnly && !doc.has("event_type"):
+			return nil
 		case err == nil:
 			err = f.readDocument(doc)
 		}
@@ -27,7 +30,9 @@ func (f *file) readJSON(r *bufio.Reader) error {
 		if err != nil {
 			return f.errorAt(doc.line, err)
 		}
-		f.recognised = true
+		if f.recognised = true; f.firstObjectOnly {
+			return nil
+		}
 	}
 }
 
@@ -39,6 +44,14 @@ func (f *file) readDocument(doc *document) error {
 		return readOTLP(doc.text, jsonMetrics.UnmarshalMetrics, f.Metrics)
 	case doc.has("resourceLogs") || doc.has("resource_logs"):
 		return readOTLP(doc.text, jsonLogs.UnmarshalLogs, f.Logs)
+	case doc.has("event_type") && bytes.Contains(doc.text, []byte(`"infer.`)):
+		return f.readArtifactEvent(doc)
+	case doc.has("event_type") && f.recognised:
+		return nil // An artifact may hold other tools' records too.
+	case doc.has("attributes") && (doc.has("end_unix_ns") || doc.has("name")):
+		return f.readFlatSpan(doc)
+	case doc.has("ttfts") || (doc.has("completed") && doc.has("duration")):
+		return f.readBench(doc)
 	case !json.Valid(doc.text):
 		return fmt.Errorf("not valid JSON: %w", json.Unmarshal(doc.text, &struct{}{}))
 	case len(doc.keys) == 0:

@@ -86,6 +86,9 @@ func (f *file) readPlain(r *bufio.Reader) error {
 	if err != nil {
 		return err
 	}
+	if f.firstObjectOnly && (isFramed(head) || isProtobuf(head)) {
+		return nil
+	}
 	if isFramed(head) {
 		return f.readFrames(r)
 	}
@@ -126,6 +129,8 @@ func (f *file) readText(r *bufio.Reader) error {
 		return nil
 	case jsonStart.Match(head):
 		return f.readJSON(r)
+	case f.firstObjectOnly:
+		return nil
 	case prometheusStart.Match(head):
 		return f.readPrometheus(r)
 	default:

@@ -15,10 +15,11 @@ import (
 
 // The exit codes.
 const (
-	exitOK     = 0
-	exitFailed = 1
-	exitUsage  = 2
-	exitInput  = 5
+	exitOK        = 0
+	exitFailed    = 1
+	exitUsage     = 2
+	exitUndecided = 3
+	exitInput     = 5
 )
 
 // exitError is an error that is not wrong usage.
@@ -40,7 +41,7 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 			return errors.New("give a command")
 		},
 	}
-	root.AddCommand(replayCommand())
+	root.AddCommand(evalCommand(), replayCommand())
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(stdin)
 	root.SetOut(stdout)

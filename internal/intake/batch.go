@@ -48,7 +48,7 @@ type route struct {
 }
 
 func newBatch(in *Intake) *batch {
-	return &batch{Intake: in, labels: in.schema.NewSet(), spans: source.SpanReader{DeriveTPOT: in.deriveTPOT}}
+	return &batch{Intake: in, labels: in.schema.NewSet(), spans: source.SpanReader{DeriveTPOT: in.deriveTPOT, WantIDs: in.WantIDs}}
 }
 
 func (in *Intake) begin(now time.Time) *batch {

@@ -24,8 +24,10 @@ type Options struct {
 	// Stamp writes them onto the items.
 	Stamp bool
 	// Sink counts them. With none, nothing is remembered.
-	Sink   Sink
-	Logger *zap.Logger
+	Sink Sink
+	// WantIDs gives the sink each request's id.
+	WantIDs bool
+	Logger  *zap.Logger
 }
 
 // Results counts the items of a batch by what became of them.

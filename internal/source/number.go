@@ -1,6 +1,8 @@
 package source
 
 import (
+	"math"
+
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/judge"
@@ -32,11 +34,28 @@ func numberOf(v pcommon.Value) number {
 	}
 }
 
-func (n number) seconds(ifAbsent judge.Reason) judge.Value {
+func (n number) millis(ifAbsent judge.Reason) judge.Value {
 	if !n.present {
 		return judge.Value{Reason: ifAbsent}
 	}
-	return judge.Millis(n.value * 1000)
+	return judge.Millis(n.value)
+}
+
+func (n number) seconds(ifAbsent judge.Reason) judge.Value { return n.times(1000).millis(ifAbsent) }
+
+// The conversion rounds the product, so that it cannot be fused with a later sum.
+func (n number) times(factor float64) number { return number{float64(n.value * factor), n.present} }
+
+func (n number) plus(other number) number {
+	return number{n.value + other.value, n.present && other.present}
+}
+
+// unixNanos converts seconds, and gives 0 for what cannot be a time.
+func (n number) unixNanos() int64 {
+	if nanos := n.value * 1e9; n.present && nanos > 0 && nanos < math.MaxInt64 {
+		return int64(nanos)
+	}
+	return 0
 }
 
 func (n number) phase() judge.Phase { return n.seconds(judge.NotMeasured).AsPhase() }

@@ -16,9 +16,11 @@ type Request struct {
 	// Client tells that a client reported the request, and not an engine.
 	Client bool
 	// ID is the request id as the reporter wrote it. It need not be unique.
-	ID               string
-	TraceID          pcommon.TraceID
-	SpanID, ParentID pcommon.SpanID
+	ID string
+	// JoinID is the part of the id that a client and an engine share. An engine's may be read in one other way.
+	JoinID, OtherJoinID string
+	TraceID             pcommon.TraceID
+	SpanID, ParentID    pcommon.SpanID
 	// Start and End are Unix nanoseconds; 0 where unknown.
 	Start, End int64
 	// Weight is how many requests this one stands for after sampling.

@@ -16,6 +16,7 @@ type spanFields struct {
 	inputTokens, outputTokens         number
 	sequences                         number
 	requestID                         pcommon.Value
+	clientRequestID                   string
 	finish                            finish
 
 	hasLatency, hasRequestID, isGeneration, hasErrorType, hasStamp bool
@@ -40,13 +41,23 @@ func (r *SpanReader) Read(span ptrace.Span, labels *label.Set, request *Request)
 		return false
 	}
 	readServerSpan(span, f, r.DeriveTPOT, request)
-	if request.ID = ""; r.WantIDs && f.hasRequestID {
-		request.ID = f.requestID.AsString()
+	if r.WantIDs {
+		f.identify(request)
 	}
 	request.TraceID, request.SpanID, request.ParentID = span.TraceID(), span.SpanID(), span.ParentSpanID()
 	request.Start, request.End = UnixNanos(span.StartTimestamp()), UnixNanos(span.EndTimestamp())
 	request.Weight = r.weights.of(span.TraceState().AsRaw())
 	return true
+}
+
+func (f *spanFields) identify(request *Request) {
+	if request.ID = ""; f.hasRequestID {
+		request.ID = f.requestID.AsString()
+	}
+	request.JoinID, request.OtherJoinID = serverBase(request.ID)
+	if f.clientRequestID != "" {
+		request.JoinID = f.clientRequestID
+	}
 }
 
 // MayHaveStamps tells whether the span last read has any attribute under "slo.".
@@ -123,6 +134,8 @@ func (f *spanFields) scanOther(key string, value pcommon.Value) {
 	switch key {
 	case "gen_ai.response.finish_reasons", "gen_ai.response.finish_reason":
 		f.finish = max(f.finish, finishOf(value))
+	case StormlogRequestID:
+		f.clientRequestID = value.AsString()
 	case "error.type":
 		f.hasErrorType = value.AsString() != ""
 	default:

@@ -151,3 +151,6 @@ func (e Engines) SpanCoverage(spans Requests) (float64, bool) {
 	}
 	return spans.Total() / e.Ended(), true
 }
+
+// Watched tells whether abandoned requests would have shown. The row must have every column.
+func (e Engines) Watched() bool { return e.Counts[e.Columns.Watched()] > 0 }

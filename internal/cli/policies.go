@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/capture"
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/eval"
+	"github.com/otelcol-slo/otelcol-slo/internal/match"
+	"github.com/otelcol-slo/otelcol-slo/internal/policy"
+)
+
+// policyFlags are the flags of eval that say how to judge.
+type policyFlags struct {
+	slo, goodput, files, by []string
+	config                  string
+	target                  float64
+	noDeriveTPOT            bool
+}
+
+func (f *policyFlags) declare(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.slo, "slo", nil, "a criterion as `KEY:MS`, such as server.ttft:500; a key with no boundary is a client one")
+	flags.StringArrayVar(&f.goodput, "goodput", nil, "client limits as vllm bench serve takes them: `ttft:MS,tpot:MS,e2el:MS`")
+	flags.StringArrayVar(&f.files, "slo-file", nil, "a stormlog.infer.slo policy `FILE`")
+	flags.StringVar(&f.config, "config", "", "a Collector configuration `FILE`, for its policies and dimensions")
+	flags.StringArrayVar(&f.by, "by", nil, "an attribute `NAME` to group by")
+	flags.Float64Var(&f.target, "target", 0, "the joint target of a policy that has none, such as 0.99")
+	flags.BoolVar(&f.noDeriveTPOT, "no-derive-tpot", false, "leave server.tpot unknown for single requests, as Stormlog does")
+}
+
+func loadCollector(cmd *cobra.Command, path string) (*config.Config, []config.Rule, error) {
+	cfg, rules, err := config.FromCollector(cmd.Context(), path)
+	if err != nil {
+		return nil, nil, &capture.Error{File: path, Err: err}
+	}
+	return cfg, rules, nil
+}
+
+func (f *policyFlags) options(cmd *cobra.Command) (o eval.Options, err error) {
+	if err := policy.CheckTarget(f.target); err != nil && cmd.Flags().Changed("target") {
+		return o, fmt.Errorf("--target: %w", err)
+	}
+	if err := config.CheckDimensions(f.by); err != nil {
+		return o, fmt.Errorf("--by: %w", err)
+	}
+	o = eval.Options{Config: config.Default(), Target: f.target}
+	o.Config.Dimensions = nil
+	if f.config != "" {
+		if o.Config, o.Rules, err = loadCollector(cmd, f.config); err != nil {
+			return o, err
+		}
+		o.Sources = slices.Repeat([]string{"config"}, len(o.Rules))
+	}
+	add := func(p *policy.Policy, source string) {
+		o.Rules, o.Sources = append(o.Rules, config.Rule{Policy: p}), append(o.Sources, source)
+	}
+	for _, path := range f.files {
+		p, err := policy.Load(path)
+		if err != nil {
+			return o, exitError{exitInput, err}
+		}
+		if err := eval.RefuseSliding(p); err != nil {
+			return o, fmt.Errorf("%s: %w", path, err)
+		}
+		add(p, "file")
+	}
+	if len(f.slo) > 0 {
+		p, err := policy.ParseFlags(f.slo)
+		if err != nil {
+			return o, fmt.Errorf("--slo: %w", err)
+		}
+		add(p, "flags")
+	}
+	if len(f.goodput) > 0 {
+		p, err := parseGoodput(f.goodput)
+		if err != nil {
+			return o, fmt.Errorf("--goodput: %w", err)
+		}
+		if len(f.slo) > 0 {
+			p.Name = "goodput"
+		}
+		add(p, "flags")
+	}
+	return o, f.finish(&o)
+}
+
+func (f *policyFlags) finish(o *eval.Options) error {
+	if len(o.Rules) > match.MaxPolicies {
+		return fmt.Errorf("give at most %d policies", match.MaxPolicies)
+	}
+	for _, rule := range o.Rules {
+		rule.Target = cmp.Or(rule.Target, f.target)
+	}
+	if len(f.by) > 0 {
+		o.Config.Dimensions = f.by
+	}
+	o.Config.DeriveTPOT = o.Config.DeriveTPOT && !f.noDeriveTPOT
+	return nil
+}
+
+var goodputKeys = map[string]policy.Key{"ttft": policy.ClientTTFT, "tpot": policy.ClientTPOT, "e2el": policy.ClientE2E}
+
+func parseGoodput(values []string) (*policy.Policy, error) {
+	var flags []string
+	for item := range strings.FieldsFuncSeq(strings.Join(values, ","), func(r rune) bool { return r == ',' || r == ' ' }) {
+		name, limit, _ := strings.Cut(item, ":")
+		key, known := goodputKeys[name]
+		if !known {
+			return nil, errors.New("write ttft:MS, tpot:MS or e2el:MS, joined by commas")
+		}
+		flags = append(flags, key.String()+":"+limit)
+	}
+	return policy.ParseFlags(flags)
+}

@@ -1,0 +1,142 @@
+// Package eval judges recorded runs, with the packages that judge live ones.
+package eval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.uber.org/zap"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/capture"
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/intake"
+	"github.com/otelcol-slo/otelcol-slo/internal/label"
+	"github.com/otelcol-slo/otelcol-slo/internal/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// ErrNoPolicy is input that needs a policy, when none was given.
+var ErrNoPolicy = errors.New("give a policy with --slo, --goodput, --slo-file or --config; only a Stormlog artifact can bring its own")
+
+// Options say how to judge.
+type Options struct {
+	// Config has the settings; its own policies are not read.
+	Config *config.Config
+	// Rules may be empty if the input brings its own policy. Sources says where each came from.
+	Rules   []config.Rule
+	Sources []string
+	// Target stands in where an artifact's own policy has no joint target.
+	Target float64
+	// Each is told of every judgement, if it is set.
+	Each func(*policy.Policy, *tally.Judged)
+	// Logger takes the warnings of the live packages.
+	Logger *zap.Logger
+}
+
+// offlineNow stands still: in a file, no time passes between a span and its repeat.
+var offlineNow = time.Unix(1, 0)
+
+type evaluator struct {
+	Options
+	warn        func(string)
+	intake      *intake.Intake
+	evaluations []*Evaluation
+	byKey       map[evaluationKey]*Evaluation
+	engines     engines
+	artifacts   artifacts
+	sawSpans    bool
+}
+
+type evaluationKey struct {
+	policy    *policy.Policy
+	run, kase string
+	group     label.Group
+}
+
+// Run reads the paths, and returns at least one evaluation for each policy.
+// Of the reader it uses the input, the warnings and the progress.
+func Run(ctx context.Context, options Options, reader capture.Reader, paths ...string) ([]*Evaluation, error) {
+	e := &evaluator{Options: options, warn: reader.Warn, byKey: map[evaluationKey]*Evaluation{}}
+	e.intake = intake.New(e.Config, e.Rules, intake.Options{Sink: e.count, WantIDs: true, Logger: e.Logger})
+	e.engines.init(e)
+	reader.Traces = func(traces ptrace.Traces) {
+		if e.artifacts.present() {
+			e.artifacts.addSpans(traces, e.Config.DeriveTPOT)
+		} else if len(e.Rules) > 0 {
+			e.sawSpans = true
+			e.intake.Traces(ctx, traces, offlineNow)
+		}
+	}
+	reader.Metrics, reader.Scrape, reader.Bench, reader.Artifact = e.engines.addMetrics, e.engines.addScrape, e.addBench, e.addArtifactEvent
+	if err := reader.Read(paths...); err != nil {
+		return nil, err
+	}
+	if err := e.judgeArtifacts(); err != nil {
+		return nil, err
+	}
+	if len(e.Rules) == 0 && len(e.evaluations) == 0 {
+		return nil, ErrNoPolicy
+	}
+	for _, evaluation := range e.evaluations {
+		if evaluation.Run == "" && evaluation.last > 0 {
+			evaluation.Interval = between(requestSpan, allMeasured, evaluation.first, evaluation.last)
+		}
+	}
+	e.attachEngines()
+	for i, rule := range e.Rules {
+		if !slices.ContainsFunc(e.evaluations, func(found *Evaluation) bool { return found.Policy == rule.Policy }) {
+			e.evaluation(evaluationKey{policy: rule.Policy}, e.Sources[i])
+		}
+	}
+	slices.SortStableFunc(e.evaluations, func(a, b *Evaluation) int {
+		return cmp.Or(cmp.Compare(e.ruleOf(a), e.ruleOf(b)), cmp.Compare(a.Run, b.Run), cmp.Compare(a.Case, b.Case), cmp.Compare(a.group, b.group))
+	})
+	return e.evaluations, nil
+}
+
+func (e *evaluator) ruleOf(evaluation *Evaluation) int {
+	return slices.IndexFunc(e.Rules, func(rule config.Rule) bool { return rule.Policy == evaluation.Policy })
+}
+
+func (e *evaluator) count(judged []tally.Judged, _ time.Time) {
+	for i := range judged {
+		j := &judged[i]
+		e.add(evaluationKey{policy: e.Rules[j.Policy].Policy, group: label.Group(j.Group)}, e.Sources[j.Policy], j)
+	}
+}
+
+func (e *evaluator) add(key evaluationKey, source string, j *tally.Judged) *Evaluation {
+	evaluation := e.evaluation(key, source)
+	evaluation.add(j)
+	if e.Each != nil {
+		e.Each(key.policy, j)
+	}
+	return evaluation
+}
+
+// evaluation finds or makes one. As in the Collector, groups past the limit overflow.
+func (e *evaluator) evaluation(key evaluationKey, source string) *Evaluation {
+	if e.byKey[key] == nil && key.group != "" && len(e.byKey) >= e.Config.CardinalityLimit {
+		key.group = label.Overflow
+	}
+	if found := e.byKey[key]; found != nil {
+		return found
+	}
+	made := &Evaluation{
+		Policy: key.policy, Source: source, Population: EngineFinished, Run: key.run, Case: key.kase,
+		group: key.group, Overflow: key.group == label.Overflow,
+		Requests: tally.NewRequests(key.policy), Latencies: make([]Distribution, len(key.policy.Criteria)),
+	}
+	if key.policy.CountsClients() || key.run != "" {
+		made.Population = Offered
+	}
+	for name, value := range key.group.Values(e.Config.Dimensions) {
+		made.Group = append(made.Group, [2]string{name, value})
+	}
+	e.byKey[key], e.evaluations = made, append(e.evaluations, made)
+	return made
+}

@@ -1,0 +1,101 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// The plot area of every chart, in the units of its 560 by 230 view box.
+const (
+	plotLeft, plotRight = 52.0, 544.0
+	plotTop, plotBottom = 14.0, 202.0
+)
+
+// chart is geometry for the template to draw. All its text is escaped there.
+type chart struct {
+	Title, Note    string
+	XTicks, YTicks []tick
+	Shapes         []shape
+	Legend         []legend
+
+	xMax, yMax float64
+}
+
+type tick struct {
+	At    string
+	Label string
+}
+
+// shape is an SVG path. Its class says both how it is drawn and in which colour.
+type shape struct{ Class, Path, Hint string }
+
+type legend struct{ Class, Label string }
+
+// axis returns round steps from 0 that reach top.
+func axis(top float64) (steps []float64) {
+	if usable := top > 1e-9 && top < 1e300; !usable {
+		top = 1
+	}
+	step := math.Pow10(int(math.Floor(math.Log10(top / 5))))
+	for _, factor := range []float64{1, 2, 2.5, 5, 10} {
+		if top/(step*factor) <= 6 {
+			step *= factor
+			break
+		}
+	}
+	for i := 0.0; (i-1)*step < top*(1-1e-9); i++ {
+		steps = append(steps, i*step)
+	}
+	return steps
+}
+
+func newChart(title, note string, xTop, yTop float64, xLabel, yLabel func(float64) string) *chart {
+	xs, ys := axis(xTop), axis(yTop)
+	c := &chart{Title: title, Note: note, xMax: xs[len(xs)-1], yMax: ys[len(ys)-1]}
+	for _, x := range xs {
+		c.XTicks = append(c.XTicks, tick{fmt.Sprintf("%.1f", c.x(x)), xLabel(x)})
+	}
+	for _, y := range ys {
+		c.YTicks = append(c.YTicks, tick{fmt.Sprintf("%.1f", c.y(y)), yLabel(y)})
+	}
+	return c
+}
+
+func (c *chart) x(v float64) float64 { return plotLeft + min(1, v/c.xMax)*(plotRight-plotLeft) }
+func (c *chart) y(v float64) float64 { return plotBottom - min(1, v/c.yMax)*(plotBottom-plotTop) }
+
+func (c *chart) add(class, label, path, hint string) {
+	if path == "" {
+		return
+	}
+	c.Shapes = append(c.Shapes, shape{class, path, hint})
+	for _, l := range c.Legend {
+		if l.Label == label {
+			return
+		}
+	}
+	c.Legend = append(c.Legend, legend{class, label})
+}
+
+// box fills a rectangle.
+func (c *chart) box(class, label string, x0, x1, y0, y1 float64, hint string) {
+	if y1 > y0 {
+		c.add("fill "+class, label, fmt.Sprintf("M%.1f %.1fH%.1fV%.1fH%.1fZ", c.x(x0), c.y(y0), c.x(x1), c.y(y1), c.x(x0)), hint)
+	}
+}
+
+// line joins points, and breaks where y is NaN. A lone point shows as a dot.
+func (c *chart) line(class, label string, xs, ys []float64) {
+	var path strings.Builder
+	for i, y := range ys {
+		if math.IsNaN(y) {
+			continue
+		}
+		if i == 0 || math.IsNaN(ys[i-1]) {
+			fmt.Fprintf(&path, "M%.1f %.1f", c.x(xs[i]), c.y(y))
+		}
+		fmt.Fprintf(&path, "L%.1f %.1f", c.x(xs[i]), c.y(y))
+	}
+	c.add("line "+class, label, path.String(), label)
+}

@@ -1,0 +1,43 @@
+package source
+
+import (
+	"github.com/otelcol-slo/otelcol-slo/internal/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/policy"
+)
+
+var blankClient = judge.Blank(judge.NotMeasured, judge.NoJoinedSpan)
+
+// clientFields is what a client measured of one request. Times are in milliseconds.
+type clientFields struct {
+	ttft, e2e number
+	// lag is how long after its intended time the request was sent.
+	lag, e2eFromIntended number
+	input, output        number
+	// serverCounted tells that output is the server's count, and not a local tokenizer's.
+	serverCounted, succeeded bool
+}
+
+func (c *clientFields) observe() judge.Observation {
+	o := blankClient
+	if o.Success = judge.Failed; c.succeeded {
+		o.Success = judge.Succeeded
+	}
+	o.Values[policy.ClientTTFT] = c.ttft.millis(judge.NoClientTTFT)
+	o.Values[policy.ClientE2E] = c.e2e.millis(judge.NoClientE2E)
+	o.Values[policy.ClientE2EFromIntended] = c.e2eFromIntended.millis(judge.NoIntendedOrEndTime)
+	if o.Values[policy.ClientTTFTFromIntended].Reason = judge.NoClientTTFT; c.ttft.present {
+		o.Values[policy.ClientTTFTFromIntended] = c.ttft.plus(c.lag).millis(judge.NoDispatchLag)
+	}
+	var counted bool
+	o.InputTokens, _ = c.input.tokens()
+	o.OutputTokens, counted = c.output.tokens()
+	switch tpot := &o.Values[policy.ClientTPOT]; {
+	case !c.serverCounted:
+		tpot.Reason = judge.TokensNotServerReported
+	case !counted:
+		tpot.Reason = judge.NoOutputTokens
+	default:
+		*tpot = c.e2e.plus(c.ttft.times(-1)).millis(judge.NoClientTTFTOrE2E).PerOutputToken(o.OutputTokens)
+	}
+	return o
+}

@@ -1,0 +1,46 @@
+package source
+
+import "cmp"
+
+const (
+	stormlogMeasured    = "measured"
+	stormlogOK          = "ok"
+	stormlogServerUsage = "server_usage"
+	// StormlogRequestID is the attribute that holds a request's X-Request-Id.
+	StormlogRequestID = "stormlog.x_request_id"
+)
+
+// StormlogRequest is an infer.request record of a Stormlog artifact.
+type StormlogRequest struct {
+	RequestID    string `json:"request_id"`
+	XRequestID   string `json:"x_request_id"`
+	CaseID       string `json:"case_id"`
+	Phase        string `json:"phase"`
+	Model        string `json:"model"`
+	Status       string `json:"status"`
+	StartedAt    Nanos  `json:"started_at_ns"`
+	EndedAt      Nanos  `json:"ended_at_ns"`
+	IntendedAt   Nanos  `json:"intended_at_ns"`
+	DispatchLag  number `json:"dispatch_lag_ms"`
+	TTFT         number `json:"ttft_ms"`
+	E2E          number `json:"e2e_latency_ms"`
+	PromptTokens number `json:"prompt_tokens"`
+	OutputTokens number `json:"output_tokens"`
+	TokenSource  string `json:"output_token_source"`
+}
+
+// Measured tells whether the request counts, and is no warm-up.
+func (s *StormlogRequest) Measured() bool { return s.Phase == stormlogMeasured }
+
+// Request returns the client's view of the request.
+func (s *StormlogRequest) Request() Request {
+	c := clientFields{
+		ttft: s.TTFT, e2e: s.E2E, lag: s.DispatchLag, input: s.PromptTokens, output: s.OutputTokens,
+		e2eFromIntended: number{float64(s.EndedAt.Value-s.IntendedAt.Value) / 1e6, s.EndedAt.Present && s.IntendedAt.Present},
+		serverCounted:   s.TokenSource == stormlogServerUsage, succeeded: s.Status == stormlogOK,
+	}
+	return Request{
+		Observation: c.observe(), Client: true, ID: cmp.Or(s.RequestID, s.XRequestID), JoinID: s.XRequestID,
+		Start: s.StartedAt.Value, End: s.EndedAt.Value, Weight: 1,
+	}
+}

@@ -1,0 +1,76 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"strconv"
+)
+
+// BenchResult is the result of one `vllm bench serve`. Its lists are parallel, and in seconds.
+type BenchResult struct {
+	Model      string   `json:"model_id"`
+	Duration   number   `json:"duration"`
+	InputLens  []number `json:"input_lens"`
+	OutputLens []number `json:"output_lens"`
+	TTFTs      []number `json:"ttfts"`
+	ITLs       []summed `json:"itls"`
+	Errors     []string `json:"errors"`
+	Latencies  []number `json:"latencies"`
+	StartTimes []number `json:"start_times"`
+}
+
+// Check refuses a result that does not describe each request.
+func (b *BenchResult) Check() error {
+	if b.TTFTs == nil || (b.ITLs == nil && b.Latencies == nil) {
+		return errors.New("this benchmark result has no per-request data: run vllm bench serve with --save-detailed")
+	}
+	if b.OutputLens == nil {
+		return errors.New("this benchmark result has no output_lens")
+	}
+	for _, list := range []struct {
+		name   string
+		length int
+	}{
+		{"input_lens", len(b.InputLens)},
+		{"output_lens", len(b.OutputLens)},
+		{"itls", len(b.ITLs)},
+		{"errors", len(b.Errors)},
+		{"latencies", len(b.Latencies)},
+		{"start_times", len(b.StartTimes)},
+	} {
+		if list.length != 0 && list.length != len(b.TTFTs) {
+			return fmt.Errorf("this benchmark result has %d ttfts but %d %s", len(b.TTFTs), list.length, list.name)
+		}
+	}
+	return nil
+}
+
+// Seconds returns the time from the first send to the last completion, or 0.
+func (b *BenchResult) Seconds() float64 { return b.Duration.seconds(0).MS / 1000 }
+
+// Requests yields the client's view of each request of a checked result. Their times, if any, are a monotonic clock's.
+func (b *BenchResult) Requests() iter.Seq[*Request] {
+	return func(yield func(*Request) bool) {
+		for i, ttft := range b.TTFTs {
+			output := itemAt(b.OutputLens, i)
+			latency := itemAt(b.Latencies, i).or(ttft.plus(number(itemAt(b.ITLs, i))))
+			c := clientFields{
+				ttft: ttft.times(1000), e2e: latency.times(1000), input: itemAt(b.InputLens, i), output: output,
+				serverCounted: true, succeeded: itemAt(b.Errors, i) == "" && output.value > 0,
+			}
+			start := itemAt(b.StartTimes, i)
+			request := Request{Observation: c.observe(), Client: true, ID: strconv.Itoa(i), Start: start.unixNanos(), End: start.plus(latency).unixNanos(), Weight: 1}
+			if !yield(&request) {
+				return
+			}
+		}
+	}
+}
+
+func itemAt[T any](list []T, i int) (item T) {
+	if i < len(list) {
+		return list[i]
+	}
+	return item
+}
