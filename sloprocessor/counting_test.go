@@ -70,8 +70,8 @@ func TestSamplingWeights(t *testing.T) {
 		return fixture.Edit(traces, func(span ptrace.Span) { span.TraceState().FromRaw(state) })
 	}
 	run(t, chat, func(r *rig) {
-		r.send(sampled("vendor=1,ot=th:8", fixture.Spans(10, fast)), sampled("ot=th:0", fixture.Spans(7, slow)),
-			sampled("ot=th:nonsense", fixture.Spans(2, slow)), sampled("vendor=1", fixture.Spans(1, slow)))
+		r.send(sampled("Vendor=1, ot=th:8", fixture.Spans(10, fast)), sampled("ot=th:0", fixture.Spans(7, slow)),
+			sampled("ot=th:nonsense", fixture.Spans(2, slow)), sampled("ot=th:ffffffffffffff", fixture.Spans(1, slow)))
 		r.settle()
 		r.expect(figures{
 			"slo.requests slo.outcome=met": 20, "slo.requests": 30, "slo.attainment slo.window=5m slo.bound=lower": 2.0 / 3,

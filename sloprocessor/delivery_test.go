@@ -1,9 +1,13 @@
 package sloprocessor
 
 import (
+	"context"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/pdata/pmetric"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -112,5 +116,26 @@ func TestWithNoMetricsPipelineItOnlyStamps(t *testing.T) {
 		assert.Equal(t, "criteria_met", r.stamp(fixture.Spans(1, fast))["slo.verdict"])
 		r.saidOnce("only stamps")
 		require.NoError(t, r.traces.Shutdown(t.Context()))
+	})
+}
+
+func TestAPipelineThatBlocksHoldsUpNoOther(t *testing.T) {
+	run(t, chat+"temporality: delta\nflush_interval: 1s", func(r *rig) {
+		release := make(chan struct{})
+		stuck, err := consumer.NewMetrics(func(context.Context, pmetric.Metrics) error {
+			<-release
+			return nil
+		})
+		require.NoError(t, err)
+		second, err := r.factory.CreateMetrics(t.Context(), r.settings, r.cfg, stuck)
+		require.NoError(t, err)
+		require.NoError(t, second.Start(t.Context(), r.host))
+		for range 4 {
+			r.send(fixture.Spans(1, slow))
+			r.wait(time.Second)
+		}
+		assert.Equal(t, []float64{1, 1, 1, 1}, r.history(misses))
+		close(release)
+		require.NoError(t, second.Shutdown(t.Context()))
 	})
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // MaxDocumentBytes bounds one line, JSON document, protobuf message or scrape, once decompressed.
-const MaxDocumentBytes = 256 << 20
+const MaxDocumentBytes = 128 << 20
 
 // Stdin is the path that stands for standard input.
 const Stdin = "-"

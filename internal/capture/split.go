@@ -39,8 +39,10 @@ type splitter struct {
 	line int
 	doc  document
 
-	depth, stringStart        int
-	inString, escaped, inWord bool
+	depth, stringStart int
+	inString, escaped  bool
+	// words are where NaN or Infinity may stand.
+	words []int
 	// lastLine is the line of the object's last byte that is not white space.
 	lastLine int
 	broken   bool
@@ -69,6 +71,7 @@ func (s *splitter) next() (*document, error) {
 		case s.broken && s.lastLine != s.doc.line:
 			return &s.doc, errUnclosed
 		case s.depth == 0:
+			s.replaceWords()
 			return &s.doc, nil
 		}
 	}
@@ -102,7 +105,6 @@ func (s *splitter) skip(text string) bool {
 
 // scan takes bytes up to the object's end, and returns how many it took.
 func (s *splitter) scan(chunk []byte) int {
-	copied := 0
 	for i, c := range chunk {
 		if c == '\n' {
 			s.line++
@@ -112,33 +114,56 @@ func (s *splitter) scan(chunk []byte) int {
 			continue
 		}
 		s.lastLine = s.line + 1
-		at := len(s.doc.text) + i - copied
+		at := len(s.doc.text) + i
 		if s.inString {
 			s.scanString(c, at)
 			continue
 		}
-		// Python writes NaN and Infinity; as 1e999, both read as "not finite".
-		wasInWord := s.inWord
-		if s.inWord = c == 'N' || c == 'I' || (s.inWord && c >= 'a' && c <= 'z'); s.inWord {
-			s.doc.text, copied = append(s.doc.text, chunk[copied:i]...), i+1
-			if !wasInWord {
-				s.doc.text = append(s.doc.text, "1e999"...)
-			}
-		}
 		switch c {
+		case 'N', 'I':
+			s.words = append(s.words, at)
 		case '"':
 			s.inString, s.stringStart = true, at+1
 		case '{', '[':
 			s.depth++
 		case '}', ']':
 			if s.depth--; s.depth == 0 {
-				s.doc.text = append(s.doc.text, chunk[copied:i+1]...)
+				s.doc.text = append(s.doc.text, chunk[:i+1]...)
 				return i + 1
 			}
 		}
 	}
-	s.doc.text = append(s.doc.text, chunk[copied:]...)
+	s.doc.text = append(s.doc.text, chunk...)
 	return len(chunk)
+}
+
+// replaceWords writes Python's NaN and Infinity as 1e999, which is valid JSON and reads as not finite.
+func (s *splitter) replaceWords() {
+	if len(s.words) == 0 {
+		return
+	}
+	const number = "1e999"
+	var text []byte
+	copied, key := 0, 0
+	for _, at := range s.words {
+		for _, word := range []string{"NaN", "Infinity"} {
+			if at < copied || !bytes.HasPrefix(s.doc.text[at:], []byte(word)) {
+				continue
+			}
+			key = s.doc.moveKeys(key, at, len(text)-copied)
+			text, copied = append(append(text, s.doc.text[copied:at]...), number...), at+len(word)
+		}
+	}
+	s.doc.moveKeys(key, len(s.doc.text), len(text)-copied)
+	s.doc.text, s.words = append(text, s.doc.text[copied:]...), s.words[:0]
+}
+
+// moveKeys shifts the keys from the given one on that start before end, and returns the next.
+func (d *document) moveKeys(key, end, by int) int {
+	for ; key < len(d.keys) && d.keys[key][0] < end; key++ {
+		d.keys[key] = [2]int{d.keys[key][0] + by, d.keys[key][1] + by}
+	}
+	return key
 }
 
 // maxKeys is more strings than any known format has directly inside its object.

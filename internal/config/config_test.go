@@ -81,6 +81,10 @@ func TestMistakesNameThePolicyTheKeyAndTheMend(t *testing.T) {
 		chat + "dedupe: {horizon: 600}":       {"dedupe.horizon", "600s"},
 		chat + "dedupe: {max_spans: 0}":       {"dedupe.max_spans"},
 		chat + "join: {timeout: 15}":          {"join.timeout", "15s"},
+		chat + "windows:":                     {"windows", "no value"},
+		withTTFT("attainment_target: "):       {"chat", "attainment_target", "no value"},
+		withTTFT("match: "):                   {"chat", "match", "no value"},
+		chat + "cardinality_limit: 1.5":       {"cardinality_limit", "whole"},
 		chat + "detail: all":                  {"detail", "verdict or full"},
 		chat + "temporality: Delta":           {"temporality", "cumulative or delta"},
 		chat + "window: 5m":                   {"window"},
@@ -115,6 +119,15 @@ func TestSlidingIntervalAddsAWindowToItsOwnPolicy(t *testing.T) {
 func TestMatchValuesAreTextAndNeverSplit(t *testing.T) {
 	cfg := fixture.Config(t, `policies: [{name: a, criteria: {server.ttft: 1s}, match: {a: "x,y", b: [7, true, "1.10"]}}]`)
 	assert.Equal(t, map[string][]string{"a": {"x,y"}, "b": {"7", "true", "1.10"}}, cfg.Policies[0].Match)
+}
+
+func TestMatchValuesFromTheEnvironmentKeepTheirText(t *testing.T) {
+	t.Setenv("SHARD", "007")
+	t.Setenv("VERSION", "1.10")
+	_, compiled, err := config.FromCollector(t.Context(), fixture.Write(t, "c.yaml",
+		`processors: {slo: {policies: [{name: a, criteria: {server.ttft: 1s}, match: {a: "${env:SHARD}", b: [x, "${env:VERSION}"]}}]}}`))
+	require.NoError(t, err)
+	assert.EqualValues(t, map[string][]string{"a": {"007"}, "b": {"x", "1.10"}}, compiled[0].Match)
 }
 
 // The Collector prints its effective configuration by marshalling it.

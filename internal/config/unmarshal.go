@@ -4,17 +4,33 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
 
+	"go.opentelemetry.io/collector/confmap/xconfmap"
+
 	"go.opentelemetry.io/collector/confmap"
 )
+
+// errNoValue is mostly an environment variable that is not set.
+var errNoValue = errors.New("there is no value: give one, or remove the key")
 
 // Unmarshal brings the short forms into the shape of Config, and refuses
 // those that confmap would misread, before confmap decodes the rest.
 func (c *Config) Unmarshal(conf *confmap.Conf) error {
 	raw := conf.ToStringMap()
+	for _, key := range []string{"windows", "dimensions"} {
+		if value, given := raw[key]; given && value == nil {
+			return fmt.Errorf("%s: %w, or write [] for none", key, errNoValue)
+		}
+	}
+	for _, path := range []string{"cardinality_limit", "dedupe::max_spans", "join::max_pending"} {
+		if number, isFloat := conf.Get(path).(float64); isFloat && number != math.Trunc(number) {
+			return fmt.Errorf("%s: give a whole number", path)
+		}
+	}
 	for _, path := range []string{"lateness", "flush_interval", "zero_hold", "dedupe.horizon", "join.timeout"} {
 		parent, key := raw, path
 		if section, rest, nested := strings.Cut(path, "."); nested {
@@ -39,6 +55,7 @@ func (c *Config) Unmarshal(conf *confmap.Conf) error {
 		}
 		raw["windows"] = windows
 	}
+	keepMatchText(raw["policies"], xconfmap.ToStringMapRaw(conf)["policies"])
 	policies, err := decodePolicies(raw["policies"])
 	if err != nil {
 		return err
@@ -52,6 +69,33 @@ func (c *Config) Unmarshal(conf *confmap.Conf) error {
 		c.Policies = policies
 	}
 	return nil
+}
+
+// keepMatchText gives each match value that came from ${...} its own text back: 007 is not 7.
+func keepMatchText(policies, withOrigins any) {
+	origins := listOf(withOrigins)
+	for i, item := range listOf(policies) {
+		if i >= len(origins) {
+			return
+		}
+		values, texts := field(item, "match"), field(origins[i], "match")
+		for name := range values {
+			list := listOf(values[name])
+			for j, text := range listOf(texts[name]) {
+				expanded, isExpanded := text.(xconfmap.ExpandedValue)
+				if _, isList := expanded.Value.([]any); isExpanded && !isList && j < len(list) && expanded.Original != "" {
+					list[j] = expanded.Original
+				}
+			}
+			values[name] = list
+		}
+	}
+}
+
+func field(raw any, key string) map[string]any {
+	fields, _ := raw.(map[string]any)
+	value, _ := fields[key].(map[string]any)
+	return value
 }
 
 // listOf takes one value as a list of one. It never splits at commas.
@@ -87,6 +131,9 @@ func decodePolicies(raw any) ([]Policy, error) {
 }
 
 func (p *Policy) decodeField(key string, raw any) (err error) {
+	if raw == nil {
+		return errNoValue
+	}
 	switch key {
 	case "name", "file":
 		if _, isText := raw.(string); !isText {

@@ -22,10 +22,21 @@ const exportTimeout = 10 * time.Second
 type outlet struct {
 	*emit.Outlet
 	open, failing bool
+	// idle holds a token while no export is under way.
+	idle chan struct{}
 }
 
 // fallbackInstanceID keeps replicas apart when the Collector's resource has had its own id removed.
 var fallbackInstanceID = uuid.NewString()
+
+const instanceIDKey = "service.instance.id"
+
+func (c *core) instanceID() string {
+	if id, found := c.settings.Telemetry.Resource.Attributes().Get(instanceIDKey); found {
+		return id.AsString()
+	}
+	return fallbackInstanceID
+}
 
 func (c *core) addOutlet(next consumer.Metrics) *outlet {
 	c.flushing.Lock()
@@ -36,13 +47,12 @@ func (c *core) addOutlet(next consumer.Metrics) *outlet {
 	}
 	resource := pcommon.NewResource()
 	c.settings.Telemetry.Resource.CopyTo(resource)
-	if id, found := resource.Attributes().GetOrPutEmpty("service.instance.id"); !found {
-		id.SetStr(fallbackInstanceID)
-	}
-	o := &outlet{Outlet: emit.NewOutlet(emit.Settings{
+	resource.Attributes().PutStr(instanceIDKey, c.instanceID())
+	o := &outlet{idle: make(chan struct{}, 1), Outlet: emit.NewOutlet(emit.Settings{
 		Resource: resource, Scope: c.settings.Scope, Version: c.settings.Version,
 		Dimensions: c.cfg.Dimensions, Delta: c.cfg.Temporality == config.Delta, ZeroHold: c.cfg.ZeroHold,
 	}, next)}
+	o.idle <- struct{}{}
 	c.outlets = append(c.outlets, o)
 	return o
 }
@@ -56,22 +66,44 @@ func (c *core) openOutlet(o *outlet) {
 func (c *core) closeOutlet(ctx context.Context, o *outlet) {
 	c.flushing.Lock()
 	defer c.flushing.Unlock()
-	if o.open {
-		// The Collector may shut down with a context that is already cancelled.
-		c.flush(context.WithoutCancel(ctx), []*outlet{o}, true)
-		o.open = false
+	if !o.open {
+		return
 	}
+	<-o.idle
+	// The Collector may shut down with a context that is already cancelled.
+	ctx = context.WithoutCancel(ctx)
+	c.flush(ctx, true, func(frame *emit.Frame) { c.send(ctx, o, frame, true) })
+	o.open = false
 }
 
+// flushRunning exports to each pipeline apart. One that is still busy misses this flush, and the next makes it good.
 func (c *core) flushRunning(ctx context.Context) {
 	c.flushing.Lock()
 	defer c.flushing.Unlock()
-	if open := slices.DeleteFunc(slices.Clone(c.outlets), func(o *outlet) bool { return !o.open }); len(open) > 0 {
-		c.flush(ctx, open, false)
-	}
+	c.flush(ctx, false, func(frame *emit.Frame) {
+		started, done := 0, make(chan struct{}, len(c.outlets))
+		for _, o := range c.outlets {
+			if !o.open || len(o.idle) == 0 {
+				continue
+			}
+			<-o.idle
+			started++
+			go func() {
+				c.send(ctx, o, frame, false)
+				done <- struct{}{}
+			}()
+		}
+		for patience := time.After(c.cfg.FlushInterval / 2); started > 0; started-- {
+			select {
+			case <-done:
+			case <-patience:
+				return
+			}
+		}
+	})
 }
 
-func (c *core) flush(ctx context.Context, outlets []*outlet, final bool) {
+func (c *core) flush(ctx context.Context, final bool, export func(*emit.Frame)) {
 	c.settle(time.Now(), final)
 	frame := c.frame(ctx, time.Now())
 	// After a crash, a cumulative counter must not resume below what was sent, and a delta must not be sent again.
@@ -80,9 +112,7 @@ func (c *core) flush(ctx context.Context, outlets []*outlet, final bool) {
 	} else {
 		defer c.save(ctx)
 	}
-	for _, o := range outlets {
-		c.send(ctx, o, frame, final)
-	}
+	export(frame)
 }
 
 // settle counts what has waited long enough for more evidence, or all of it.
@@ -94,7 +124,9 @@ func (c *core) settle(now time.Time, all bool) {
 	}
 }
 
+// send takes an outlet whose idle token has been taken, and gives the token back.
 func (c *core) send(ctx context.Context, o *outlet, frame *emit.Frame, final bool) {
+	defer func() { o.idle <- struct{}{} }()
 	ctx, cancel := context.WithTimeout(ctx, exportTimeout)
 	defer cancel()
 	err := o.Send(ctx, frame, final)

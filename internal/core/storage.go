@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
+
 	"go.opentelemetry.io/collector/component"
 	"go.uber.org/zap"
 
@@ -35,6 +37,13 @@ func (c *core) restore(ctx context.Context, host component.Host) error {
 	if c.intake.Seen != nil {
 		c.intake.Seen.Restore(saved.Seen)
 	}
+	delta := c.cfg.Temporality == config.Delta
+	if restored > 0 && !delta && saved.InstanceID != c.instanceID() {
+		c.logger.Warn("The restored totals go on under a new service.instance.id, so a backend that sums both series counts them twice; pin the id in service::telemetry::resource")
+	}
+	if delta && len(c.outlets) > 1 {
+		c.logger.Warn("Storage cannot tell metrics pipelines apart: deltas that only some of them accepted before a restart are lost to the others; give each a processor of its own")
+	}
 	if stored > 0 {
 		c.logger.Info("Restored the counts of policies whose digest and dimensions are unchanged",
 			zap.Int("groups_restored", restored), zap.Int("groups_dropped", stored-restored))
@@ -43,7 +52,7 @@ func (c *core) restore(ctx context.Context, host component.Host) error {
 }
 
 func (c *core) snapshot() *state.State {
-	snapshot := &state.State{}
+	snapshot := &state.State{InstanceID: c.instanceID()}
 	for _, b := range c.books() {
 		// Of several pipelines, go by the one that got furthest: a delta may be lost, but not sent twice.
 		snapshot.Sheets = append(snapshot.Sheets, b.Save(func(id tally.GroupID, start int64) (furthest tally.Delivery) {

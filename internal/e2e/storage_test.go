@@ -93,6 +93,23 @@ func TestATruncatedStateFileDoesNotStopTheCollector(t *testing.T) {
 	}
 }
 
+func TestAStateFileWithWrongPageHeadersDoesNotStopTheCollector(t *testing.T) {
+	t.Parallel()
+	s, file, start := withStorage(t)
+	start()
+	s.Send(pairs(1))
+	s.Stop()
+	content, err := os.ReadFile(file)
+	require.NoError(t, err)
+	const overflowField = 12
+	for page := 2 * os.Getpagesize(); page < len(content); page += os.Getpagesize() {
+		content[page+overflowField] += 9
+	}
+	require.NoError(t, os.WriteFile(file, content, 0o600))
+	start()
+	assert.FileExists(t, file+".damaged")
+}
+
 func TestTwoCollectorsCannotShareOneStateFile(t *testing.T) {
 	t.Parallel()
 	first, _, start := withStorage(t)

@@ -3,6 +3,7 @@ package emit
 import (
 	"cmp"
 	"context"
+	"sync"
 	"time"
 
 	"go.opentelemetry.io/collector/consumer"
@@ -26,8 +27,11 @@ type Settings struct {
 type Outlet struct {
 	settings Settings
 	next     consumer.Metrics
-	groups   map[groupKey]*progress
-	gauges   map[series]bool
+
+	// mu is released while the pipeline has a payload, so that a slow one holds up nothing else.
+	mu     sync.Mutex
+	groups map[groupKey]*progress
+	gauges map[series]bool
 }
 
 type groupKey struct {
@@ -42,6 +46,8 @@ func NewOutlet(settings Settings, next consumer.Metrics) *Outlet {
 
 // Delivered tells whether the pipeline has accepted a group's counts as of the revision.
 func (o *Outlet) Delivered(ledger *Ledger, group label.Group, revision uint64) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	p := o.groups[groupKey{ledger, group}]
 	return p != nil && p.Totals != nil && p.revision == revision
 }
@@ -57,7 +63,10 @@ type export struct {
 
 // Send exports a frame, and marks as stale each series that it no longer has.
 // The final frame releases counters that are held at zero, and ends the gauges.
+// One Send must return before the next begins.
 func (o *Outlet) Send(ctx context.Context, frame *Frame, final bool) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	e := &export{Outlet: o, payload: newPayload(&o.settings), at: frame.at, final: final}
 	liveGroups := make(map[groupKey]bool, len(frame.groups))
 	for _, counts := range frame.groups {
@@ -101,7 +110,10 @@ func (e *export) sendIfOver(ctx context.Context, bytes int) {
 	if e.payload.bytes <= bytes {
 		return
 	}
-	if err := e.next.ConsumeMetrics(ctx, e.payload.metrics); err != nil {
+	e.mu.Unlock()
+	err := e.next.ConsumeMetrics(ctx, e.payload.metrics)
+	e.mu.Lock()
+	if err != nil {
 		e.err = cmp.Or(e.err, err)
 	} else {
 		for _, record := range e.payload.onAccepted {
@@ -113,6 +125,8 @@ func (e *export) sendIfOver(ctx context.Context, bytes int) {
 
 // Delivery returns what the pipeline has accepted of the group that began at start.
 func (o *Outlet) Delivery(ledger *Ledger, group label.Group, start int64) tally.Delivery {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	if p := o.groups[groupKey{ledger, group}]; p != nil && p.start == start {
 		return p.Delivery
 	}
@@ -121,6 +135,8 @@ func (o *Outlet) Delivery(ledger *Ledger, group label.Group, start int64) tally.
 
 // Resume carries on from an earlier run. The group sends no zeros again: a backend would take them for a reset.
 func (o *Outlet) Resume(ledger *Ledger, group label.Group, start int64, delivered tally.Delivery) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	delivered.Until = max(delivered.Until, start)
 	o.groups[groupKey{ledger, group}] = &progress{Delivery: delivered, start: start}
 }

@@ -76,6 +76,7 @@ func (n *engines) sampleLoad(at time.Time) {
 
 // attachEngines counts the scrapes, and gives each server policy's evaluations their engines.
 func (e *evaluator) attachEngines() {
+	e.engines.tracker.HasSpans = len(e.evaluations) > 0
 	first, last := time.Now(), time.Now()
 	if i := slices.IndexFunc(e.evaluations, func(found *Evaluation) bool { return found.last > 0 }); i >= 0 {
 		first, last = time.Unix(0, e.evaluations[i].first), time.Unix(0, e.evaluations[i].last)

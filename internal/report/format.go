@@ -105,7 +105,7 @@ func figures(e *eval.Evaluation) (list []figure) {
 	if requests, tokens, found := e.Goodput(); found {
 		list = append(list, figure{
 			"Goodput", between(requests, rate) + " req/s",
-			fmt.Sprintf("%s tokens/s, over %s s", between(tokens, count), decimals(e.Interval.Seconds, 1)),
+			fmt.Sprintf("%s tokens/s over %ss", between(tokens, count), decimals(e.Interval.Seconds, 1)),
 		})
 	}
 	if len(e.CohortIssues) > 0 {

@@ -35,6 +35,9 @@ type Sink func(id tally.GroupID, counts tally.Engines, at int64)
 
 // Tracker follows engines from scrape to scrape. It is safe for concurrent use.
 type Tracker struct {
+	// HasSpans spares the advice on bucket bounds, where spans give exact figures anyway. Set it between uses.
+	HasSpans bool
+
 	rules    []config.Rule
 	selector *match.Selector
 	// eligible policies have a server criterion and no conditions, which only spans can meet.
@@ -142,7 +145,7 @@ func (t *Tracker) judge(counts tally.Engines, kind *source.Engine, g gain) {
 		switch {
 		case g.exponential && kind.Relayed:
 			t.warnSketch()
-		case !g.exponential && s.cut != nil:
+		case !g.exponential && s.cut != nil && !t.HasSpans:
 			t.warnCut(p, c, s.cut)
 		}
 	}

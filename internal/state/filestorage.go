@@ -58,8 +58,12 @@ func setAsideIfDamaged(file string, logger *zap.Logger) error {
 	case err == nil || fromSystem:
 		return err
 	}
+	return setAside(file, err, logger)
+}
+
+func setAside(file string, cause error, logger *zap.Logger) error {
 	aside := file + ".damaged"
-	logger.Warn("The state file is damaged. It is set aside, and counting starts from zero", zap.String("kept_as", aside), zap.Error(err))
+	logger.Warn("The state file is damaged. It is set aside, and counting starts from zero", zap.String("kept_as", aside), zap.Error(cause))
 	return os.Rename(file, aside)
 }
 

@@ -30,6 +30,8 @@ var ErrNewer = errors.New("the stored state is from a newer release")
 // State is all that is stored.
 type State struct {
 	Sheets []tally.SavedSheet
+	// InstanceID is the service.instance.id that the counts were sent under.
+	InstanceID string
 	// Seen is large, so it is saved only at shutdown.
 	Seen []dedupe.Saved
 }

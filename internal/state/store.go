@@ -17,6 +17,8 @@ const (
 	DamagedKey = "state.damaged"
 )
 
+var errPanicked = errors.New("the database panicked")
+
 // Store is one component's place in a storage extension.
 type Store struct{ client storage.Client }
 
@@ -33,11 +35,24 @@ func Open(ctx context.Context, host component.Host, extensionID component.ID, ow
 	if !isStorage {
 		return nil, nil, fmt.Errorf("%q is not a storage extension that runs: define it under extensions, and list it in service::extensions", extensionID)
 	}
-	if file := databaseFile(extension, owner); file != "" {
-		if err := setAsideIfDamaged(file, owner.Logger); err != nil {
-			return nil, nil, err
-		}
+	file := databaseFile(extension, owner)
+	if file == "" {
+		return open(ctx, extension, owner)
 	}
+	if err := setAsideIfDamaged(file, owner.Logger); err != nil {
+		return nil, nil, err
+	}
+	store, state, err := open(ctx, extension, owner)
+	if !errors.Is(err, errPanicked) {
+		return store, state, err
+	}
+	if err := setAside(file, err, owner.Logger); err != nil {
+		return nil, nil, err
+	}
+	return open(ctx, extension, owner)
+}
+
+func open(ctx context.Context, extension storage.Extension, owner Owner) (*Store, *State, error) {
 	store, state := &Store{}, &State{}
 	err := guarded(func() (err error) {
 		if store.client, err = extension.GetClient(ctx, owner.Kind, owner.ID, ""); err != nil {
@@ -69,7 +84,7 @@ func guarded(access func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the storage extension panicked: %v", cause)
+			err = fmt.Errorf("%w: %v", errPanicked, cause)
 		}
 	}()
 	return access()

@@ -1,0 +1,93 @@
+package integration
+
+import (
+	"context"
+	"fmt"
+	"html"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/harness"
+	"github.com/otelcol-slo/otelcol-slo/internal/stage"
+)
+
+// inspector lays the report out in a frame, and writes down what the browser made of it.
+const inspector = `<!doctype html><link rel="icon" href="data:,"><pre></pre>
+<iframe src="/report" width="%d" height="900" onload="inspect(this.contentDocument)"></iframe>
+<script>
+function inspect(page) {
+  const all = selector => [...page.querySelectorAll(selector)];
+  const drawn = figure => [...figure.querySelectorAll("path.fill, path.line")].some(p => p.getBBox().width > 0);
+  document.querySelector("pre").textContent = [
+    "charts: " + all("figure").filter(drawn).map(f => f.querySelector("h3").textContent).join(", "),
+    "active elements: " + all("script, img, iframe, a, form").length,
+    "scrolls sideways: " + (page.documentElement.scrollWidth > page.documentElement.clientWidth),
+    "background: " + page.defaultView.getComputedStyle(page.body).backgroundColor,
+    page.body.innerText,
+  ].join("\n");
+}
+</script>`
+
+// inBrowser returns the inspector's findings, and every path that the browser asked for.
+func inBrowser(t *testing.T, width int, args ...string) (findings string, requested []string) {
+	file := filepath.Join(t.TempDir(), "report.html")
+	stage.Sloctl(t, append([]string{"eval", "--html", file}, args...)...)
+	var mu sync.Mutex
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		if requested = append(requested, r.URL.Path); r.URL.Path == "/report" {
+			http.ServeFile(w, r, file)
+		} else {
+			fmt.Fprintf(w, inspector, width)
+		}
+	}))
+	flags := []string{
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
+		"--disable-sync", "--user-data-dir=" + t.TempDir(), "--dump-dom", server.URL,
+	}
+	if os.Geteuid() == 0 {
+		flags = append(flags, "--no-sandbox")
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 2*harness.Patience)
+	defer cancel()
+	dom, err := exec.CommandContext(ctx, "chromium", flags...).Output()
+	server.Close()
+	require.NoError(t, err)
+	found := regexp.MustCompile(`(?s)<pre>(.*)</pre>`).FindSubmatch(dom)
+	require.NotNil(t, found, string(dom))
+	return html.UnescapeString(string(found[1])), requested
+}
+
+func TestTheReportInChromium(t *testing.T) {
+	for _, width := range []int{1280, 390} {
+		findings, requested := inBrowser(t, width, "--slo-file", "examples/policies/chat.slo.json", "testdata/captures/incident")
+		assert.Equal(t, []string{"/", "/report"}, requested)
+		for _, want := range []string{
+			"charts: Attainment over time, Goodput against offered load, Engine load, server.e2e, server.ttft\n",
+			"active elements: 0", "scrolls sideways: false", "background: rgb(",
+			"283/328 finished", "283/488 offered", "Misses by cause", "85e2adf20514d8c66ecd80f99995b667",
+		} {
+			assert.Contains(t, findings, want)
+		}
+	}
+}
+
+func TestMarkupInTheInputStaysTextInChromium(t *testing.T) {
+	const markup = `</h2><img src=/x><script>alert(1)</script>`
+	span := fmt.Sprintf(`{"name":"s","end_unix_ns":1,"attributes":{"gen_ai.latency.e2e":9,"gen_ai.request.id":%q,"m":%[1]q}}`, markup)
+	findings, requested := inBrowser(t, 1280, "--slo", "server.e2e:1", "--by", "m", fixture.Write(t, "span.jsonl", span))
+	assert.Equal(t, []string{"/", "/report"}, requested)
+	assert.Contains(t, findings, "active elements: 0")
+	assert.Contains(t, findings, "m="+markup)
+}

@@ -1,0 +1,253 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
+)
+
+type result struct {
+	code           int
+	stdout, stderr string
+}
+
+// sloctl runs a command line, in which @ stands for the testdata folder.
+func sloctl(tb testing.TB, stdin, line string) result {
+	var stdout, stderr bytes.Buffer
+	args := strings.Fields(line)
+	for i := range args {
+		args[i] = strings.Replace(args[i], "@", fixture.Path(tb, "testdata")+"/", 1)
+	}
+	code := Run(tb.Context(), "test", args, strings.NewReader(stdin), &stdout, &stderr)
+	return result{code, stdout.String(), stderr.String()}
+}
+
+// objects returns each line of the output, with its fields under paths such as "interval/kind".
+func (r result) objects(tb testing.TB) (objects []map[string]any) {
+	require.Zero(tb, r.code, r.stderr)
+	for line := range strings.Lines(r.stdout) {
+		var object map[string]any
+		require.NoError(tb, json.Unmarshal([]byte(line), &object))
+		objects = append(objects, map[string]any{})
+		flatten("", object, objects[len(objects)-1])
+	}
+	return objects
+}
+
+func flatten(prefix string, object, into map[string]any) {
+	for key, value := range object {
+		if nested, isObject := value.(map[string]any); isObject {
+			flatten(prefix+key+"/", nested, into)
+		} else {
+			into[prefix+key] = value
+		}
+	}
+}
+
+type fields = map[string]any
+
+func expect(t *testing.T, got map[string]any, want fields) {
+	t.Helper()
+	for path, value := range want {
+		require.Contains(t, got, path)
+		switch value.(type) {
+		case int, float64:
+			assert.InDelta(t, value, got[path], 1e-9, path)
+		default:
+			assert.Equal(t, value, got[path], path)
+		}
+	}
+}
+
+func flatSpans(ttfts ...string) (text string) {
+	for i, ttft := range ttfts {
+		text += fmt.Sprintf(`{"name":"llm_request","start_unix_ns":%d,"end_unix_ns":%d,"attributes":{"gen_ai.latency.time_to_first_token":%s}}`+"\n", (i+1)*1e9, (i+2)*1e9, ttft)
+	}
+	return text
+}
+
+func TestRequestsConform(t *testing.T) {
+	for _, c := range fixture.ConformingRequests(t) {
+		c.Record["event_type"], c.Record["phase"], c.Record["x_request_id"] = json.RawMessage(`"infer.request"`), json.RawMessage(`"measured"`), json.RawMessage(`"x"`)
+		input, err := json.Marshal(c.Record)
+		require.NoError(t, err)
+		if c.HasSpan() {
+			input = fmt.Appendf(input, `
+{"resourceSpans":[{"scopeSpans":[{"spans":[{"attributes":[{"key":"gen_ai.request.id","value":{"stringValue":"cmpl-x-0"}},%s}]}]}]}`, c.SpanAttributes[1:])
+		}
+		got := sloctl(t, string(input), "eval --no-derive-tpot --per-request - --slo "+strings.Join(c.Flags, " --slo ")).objects(t)
+		require.Len(t, got, 1)
+		assert.Equal(t, c.Outcome, got[0]["outcome"], string(input))
+		for key, want := range c.Criteria {
+			for field, value := range want {
+				assert.Equal(t, value, got[0]["criteria/"+key+"/"+field], "%s %s of %s", key, field, input)
+			}
+		}
+	}
+}
+
+func TestGoodputIsTheBenchmarksOwn(t *testing.T) {
+	for run, c := range map[string]struct {
+		limits string
+		good   int
+	}{"steady": {"ttft:150,tpot:27,e2el:4500", 181}, "overload": {"ttft:15000,tpot:40 --goodput e2el:19000", 328}} {
+		var own struct {
+			Goodput float64 `json:"request_goodput"`
+		}
+		require.NoError(t, json.Unmarshal([]byte(fixture.Read(t, "captures", run, "bench.json.gz")), &own))
+		got := sloctl(t, "", "eval --json --goodput "+c.limits+" @captures/"+run).objects(t)
+		require.Len(t, got, 1)
+		expect(t, got[0], fields{"met": c.good, "goodput_lower_rps": own.Goodput, "population_evaluated": "offered"})
+	}
+}
+
+func TestTheIncident(t *testing.T) {
+	for _, paths := range []string{"@captures/incident", "@captures/incident/scrapes @captures/incident/spans.jsonl.gz"} {
+		got := sloctl(t, "", "eval --slo server.e2e:8000 "+paths)
+		assert.Contains(t, got.stdout, "328/328 finished")
+		assert.Contains(t, got.stdout, "328/488 offered")
+	}
+	got := sloctl(t, "", "eval --json --slo server.e2e:8000 --by gen_ai.request.model @captures/incident @captures/incident/spans.jsonl.gz")
+	assert.Regexp(t, `skipped.*commands.txt, .*requests.jsonl.gz\n$`, got.stderr)
+	expect(t, got.objects(t)[0], fields{
+		"format": "stormlog.infer.slo_evaluation", "version": 1, "slo_name": "cli", "slo_source": "flags", "status": "evaluated", "reason": nil,
+		"population_evaluated": "engine_finished", "offered": 328, "attainment_lower": 1, "interval/kind": "request_span", "cohort_valid": nil,
+		"details/group/gen_ai.request.model": "sim-model-a", "details/engine/abandoned": 160, "details/engine/offered_attainment_lower": 328.0 / 488,
+	})
+}
+
+func TestScrapesAlone(t *testing.T) {
+	for _, paths := range []string{"metrics-after.prom.gz @captures/steady/metrics-before.prom.gz", "metrics-after.prom.gz"} {
+		got := sloctl(t, "", "eval --json --slo server.ttft:150 @captures/steady/"+paths).objects(t)
+		expect(t, got[0], fields{"population_evaluated": "engine_metrics", "met": nil, "attainment_lower": 134.0 / 301, "attainment_upper": 284.0 / 301})
+	}
+	got := sloctl(t, "", "eval --json --slo server.ttft:150 @captures/edge-v0 @captures/edge").objects(t)
+	expect(t, got[0], fields{"details/engine/finished": 2 * 94, "details/engine/abandoned": 2 * 6})
+}
+
+func TestAnArtifact(t *testing.T) {
+	span := `{"name":"llm_request","attributes":{"gen_ai.request.id":"cmpl-xe-0","gen_ai.latency.time_to_first_token":0.1}}`
+	got := sloctl(t, span, "eval --json - @made-up/artifact.jsonl").objects(t)
+	require.Len(t, got, 2)
+	expect(t, got[0], fields{
+		"slo_name": "own", "slo_source": "artifact", "details/case_id": "closed", "offered": 4, "met": 1, "missed": 1, "unknown": 2,
+		"interval/kind": "measured_span", "interval/seconds": 4, "goodput_lower_rps": 0.25, "goodput_upper_rps": 0.75, "goodput_lower_output_tps": 2.5,
+		"evidence_coverage": 0.5, "cohort_valid": true, "details/causes/network": 1,
+	})
+	expect(t, got[1], fields{
+		"met": 1, "missed": 1, "interval/kind": "scheduled_window", "interval/numerator_cohort": "arrival_cohort", "goodput_lower_rps": 0.1,
+		"cohort_valid": false, "cohort_issues": []any{"duplicate_request_id: 1"},
+	})
+
+	requests := sloctl(t, "", "eval --per-request --slo server.ttft:400 @made-up/artifact.jsonl").objects(t)
+	for i, reason := range []any{nil, nil, "conflicting_spans", "several_spans", "no_joined_span"} {
+		assert.Equal(t, reason, requests[i]["criteria/server.ttft/reason"])
+	}
+	expect(t, sloctl(t, "", "eval --json @made-up/artifact.jsonl").objects(t)[1],
+		fields{"status": "unmeasurable", "reason": "server.ttft: no_joined_span", "attainment_lower": nil, "attainment_upper": nil, "goodput_upper_rps": nil})
+}
+
+func TestReachedIsALimitThatWouldHold(t *testing.T) {
+	const steady = " @captures/steady/spans.jsonl.gz"
+	reached := sloctl(t, "", "eval --json --target 0.9 --slo server.ttft:1"+steady).objects(t)[0]["details/reached/server.ttft/value_ms"].(float64)
+	for limit, code := range map[float64]int{reached: exitOK, reached * 0.997: exitFailed} {
+		assert.Equal(t, code, sloctl(t, "", fmt.Sprintf("eval --gate --target 0.9 --slo server.ttft:%v%s", limit, steady)).code)
+	}
+}
+
+func TestExitCodes(t *testing.T) {
+	const gate = "eval --gate --slo server.ttft:500 --target "
+	artifact := fixture.Read(t, "made-up/artifact.jsonl")
+	policy := artifact[strings.LastIndex(artifact, `{"event_type":"infer.slo"`):]
+	marginal := fixture.Write(t, "p.json", `{"format":"stormlog.infer.slo","version":1,"name":"m","criteria":[{"boundary":"server","metric":"ttft","max_ms":500,"attainment_target":0.9}]}`)
+	for _, c := range []struct {
+		stdin, line string
+		code        int
+		says        string
+	}{
+		{flatSpans("0.1", "0.9"), gate + "0.5 -", exitOK, ""},
+		{flatSpans("0.1", "0.9"), gate + "0.6 -", exitFailed, "under its target"},
+		{flatSpans("0.1", "NaN"), gate + "0.6 -", exitUndecided, "straddle"},
+		{flatSpans("null"), gate + "0.6 -", exitUndecided, "server.ttft: span_attribute_missing"},
+		{"", gate + "0.1 -", exitUndecided, "no_requests"},
+		{flatSpans("0.1", "0.9"), "eval --gate - --slo-file " + marginal, exitFailed, ""},
+		{"", "eval --gate --slo server.e2e:8000 --target 0.9 @captures/incident/spans.jsonl.gz", exitOK, ""},
+		{"", "eval --gate --slo server.e2e:8000 --target 0.9 @captures/incident", exitFailed, ""},
+		{"", "eval --gate --config @../examples/vllm-scrape.yaml @captures/incident", exitFailed, "policy chat"},
+		{flatSpans("0.1") + `{"name":"llm_req`, gate + "1 -", exitOK, "standard input:2: the last line is cut off"},
+
+		{"", "", exitUsage, "give a command"},
+		{"", "eval --slo server.ttft:500", exitUsage, "at least one file"},
+		{flatSpans("0.1"), "eval -", exitUsage, "give a policy"},
+		{"", "eval --slo server.ttft:500ms -", exitUsage, "milliseconds"},
+		{"", "eval --goodput e2e:5 -", exitUsage, "e2el"},
+		{"", "eval --gate --slo server.ttft:500 -", exitUsage, "needs a target"},
+		{"", gate + "99 -", exitUsage, "0.99"},
+		{"", "replay -", exitUsage, "HOST:PORT"},
+
+		{"", gate + "1 absent.jsonl", exitInput, "absent.jsonl: no such file"},
+		{"", "eval --slo-file absent.json -", exitInput, "absent.json"},
+		{"", "eval --config absent.yaml -", exitInput, "absent.yaml"},
+		{"", gate + "1 @captures/steady/commands.txt", exitInput, "commands.txt:1: not a format"},
+		{flatSpans("0.1") + "{\"name\":\n" + flatSpans("0.1"), gate + "1 -", exitInput, "standard input:2: not valid JSON"},
+		{flatSpans("0.1", "Nonsense"), gate + "1 -", exitInput, "standard input:2:"},
+		{flatSpans("0.1") + "\nnonsense\n", gate + "1 -", exitInput, "standard input:3:"},
+		{"# TYPE a gauge\na{ 1\nb 2\n", gate + "1 -", exitInput, "standard input:2:"},
+		{`{"duration": 1, "completed": 3}`, "eval --goodput ttft:1 -", exitInput, "--save-detailed"},
+		{artifact + policy, "eval -", exitInput, "standard input:19: this is a second infer.slo"},
+		{strings.Replace(policy, `"name"`, `"interval":{"kind":"sliding","seconds":60},"name"`, 1), "eval -", exitInput, "sliding"},
+	} {
+		got := sloctl(t, c.stdin, c.line)
+		assert.Equal(t, c.code, got.code, "%s: %s", c.line, got.stderr)
+		assert.Contains(t, got.stderr, c.says, c.line)
+	}
+}
+
+func TestTextFromTheInputStaysText(t *testing.T) {
+	const span = `{"name":"s","end_unix_ns":1,"attributes":{"gen_ai.latency.e2e":9,"gen_ai.request.id":"</code><script>","m":"<img src=x>\u001b[2J\n"}}`
+	file := filepath.Join(t.TempDir(), "report.html")
+	got := sloctl(t, span, "eval --slo server.e2e:1 --by m - --html "+file)
+	assert.Contains(t, got.stdout, `m=<img src=x>\x1b[2J\n`)
+	page, err := os.ReadFile(file)
+	require.NoError(t, err)
+	assert.Contains(t, string(page), "&lt;script&gt;")
+	assert.NotRegexp(t, "<script|<img", string(page))
+}
+
+func TestExamplePoliciesLoad(t *testing.T) {
+	files, err := filepath.Glob(fixture.Path(t, "examples/policies/*.json"))
+	require.NoError(t, err)
+	assert.Len(t, sloctl(t, "", "eval --json @captures/steady --slo-file "+strings.Join(files, " --slo-file ")).objects(t), len(files))
+}
+
+// Each seed is of one format, so the fuzzer reaches every reader, and every report of what it read.
+func FuzzEval(f *testing.F) {
+	f.Add(flatSpans("0.1", "-Infinity", "1e300"))
+	f.Add(fixture.Read(f, "made-up/artifact.jsonl"))
+	f.Add(`{"duration":2,"ttfts":[0.1,0],"itls":[[0.1],[]],"output_lens":[2,0],"errors":["","x"],"start_times":[1,2]}`)
+	f.Add("# TYPE vllm:e2e_request_latency_seconds histogram\nvllm:e2e_request_latency_seconds_bucket{le=\"1\"} 1\nvllm:e2e_request_latency_seconds_count 2\n")
+	f.Add(`{"resourceSpans":[{"scopeSpans":[{"spans":[{"endTimeUnixNano":"9","attributes":[{"key":"gen_ai.latency.e2e","value":{"intValue":"1"}}]}]}]}]}`)
+	f.Add("\x00\x00\x00\x02\x0a\x00")
+	f.Fuzz(func(t *testing.T, input string) {
+		got := sloctl(t, input, "eval --json --slo server.e2e:500 --goodput tpot:50 - --html "+filepath.Join(t.TempDir(), "r.html"))
+		if got.code != exitOK {
+			require.Equal(t, exitInput, got.code)
+			require.Contains(t, got.stderr, "standard input")
+			return
+		}
+		for _, object := range got.objects(t) {
+			if lower, known := object["attainment_lower"].(float64); known {
+				require.True(t, 0 <= lower && lower <= object["attainment_upper"].(float64) && lower <= 1)
+			}
+		}
+	})
+}
