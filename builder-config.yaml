@@ -12,6 +12,9 @@ receivers:
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/receiver/prometheusreceiver v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/receiver/kafkareceiver v0.165.0
   - gomod: github.com/open-telemetry/opentelemetry-collector-contrib/receiver/filelogreceiver v0.165.0
+  - gomod: github.com/otelcol-slo/otelcol-slo v0.0.0
+    import: github.com/otelcol-slo/otelcol-slo/gglibreceiver
+    name: gglibreceiver
 
 processors:
   - gomod: github.com/otelcol-slo/otelcol-slo v0.0.0

@@ -26,6 +26,7 @@ func (c sloConnector) ConsumeMetrics(_ context.Context, metrics pmetric.Metrics)
 	return nil
 }
 
-func (c sloConnector) ConsumeLogs(context.Context, plog.Logs) error {
+func (c sloConnector) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
+	c.Logs(ctx, logs)
 	return nil
 }

@@ -60,7 +60,8 @@ func (f *factory) createLogs(ctx context.Context, set processor.Settings, cfg co
 	if err != nil {
 		return nil, err
 	}
-	process := func(_ context.Context, logs plog.Logs) (plog.Logs, error) {
+	process := func(ctx context.Context, logs plog.Logs) (plog.Logs, error) {
+		instance.Logs(ctx, logs)
 		return logs, nil
 	}
 	return processorhelper.NewLogs(ctx, set, cfg, next, process, options(instance, true)...)

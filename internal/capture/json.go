@@ -56,7 +56,14 @@ func (f *file) readDocument(doc *document) error {
 		return fmt.Errorf("not valid JSON: %w", json.Unmarshal(doc.text, &struct{}{}))
 	case len(doc.keys) == 0:
 		return nil // An exporter writes an empty batch as {}.
+	case doc.has("choices") || doc.has("log"): // Not every chunk of a response, or line of a container, is a request's.
+		_, err := f.readLogLine(string(doc.text))
+		return err
 	default:
-		return errUnknownFormat
+		isRequest, err := f.readLogLine(string(doc.text))
+		if err == nil && !isRequest {
+			return errUnknownFormat
+		}
+		return err
 	}
 }

@@ -134,7 +134,7 @@ func (f *file) readText(r *bufio.Reader) error {
 	case prometheusStart.Match(head):
 		return f.readPrometheus(r)
 	default:
-		return f.errorAt(1, errUnknownFormat)
+		return f.readLogLines(r)
 	}
 }
 

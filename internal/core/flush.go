@@ -117,6 +117,7 @@ func (c *core) flush(ctx context.Context, final bool, export func(*emit.Frame)) 
 
 // settle counts what has waited long enough for more evidence, or all of it.
 func (c *core) settle(now time.Time, all bool) {
+	c.intake.Settle(now, all)
 	if all {
 		c.scrapes.Drain()
 	} else {

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/plog"
+
 	"go.opentelemetry.io/collector/pdata/pmetric"
 
 	"go.opentelemetry.io/collector/component"
@@ -110,3 +112,8 @@ func (i *Instance) Traces(ctx context.Context, traces ptrace.Traces) {
 
 // Metrics reads the engine metrics of a batch. The instance must have an outlet.
 func (i *Instance) Metrics(metrics pmetric.Metrics) { i.core.scrapes.Read(metrics, time.Now()) }
+
+// Logs judges a batch of log records.
+func (i *Instance) Logs(ctx context.Context, logs plog.Logs) {
+	i.core.settings.Instruments.recordItems(ctx, i.core.intake.Logs(logs, time.Now()))
+}

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"go.opentelemetry.io/collector/pdata/pcommon"
 )
 
@@ -27,6 +29,11 @@ func OfSpan(trace pcommon.TraceID, span pcommon.SpanID) Fingerprint {
 	h := mix(binary.LittleEndian.Uint64(trace[:8]))
 	h = mix(h ^ binary.LittleEndian.Uint64(trace[8:]))
 	return max(1, Fingerprint(mix(h^binary.LittleEndian.Uint64(span[:]))))
+}
+
+// With identifies one of several things that the item holds. With None, the text alone is the identity.
+func (f Fingerprint) With(text string) Fingerprint {
+	return max(1, Fingerprint(mix(uint64(f)^xxhash.Sum64String(text))))
 }
 
 // mix is the finaliser of SplitMix64: one to one, and every bit moves every other. Ids need not be random.

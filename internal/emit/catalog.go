@@ -52,6 +52,7 @@ var (
 	offeredMetric             = gaugeMetric("slo.offered.attainment", "1", "Share of requests that met the policy, those that left no span included.")
 	spanCoverageMetric        = gaugeMetric("slo.span_coverage", "1", "Spans counted for each request that the engines saw to an end.")
 	loadMetric                = gaugeMetric("slo.engine.load", "{request}", "Requests in the engines.")
+	breachedMetric            = gaugeMetric("slo.engine.queue_breached", "{engine}", "Engines in which a waiting request is already past the policy's limit.")
 	kvMetric                  = gaugeMetric("slo.engine.kv_utilization", "1", "Share of the KV cache in use, in the fullest engine.")
 )
 

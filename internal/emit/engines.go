@@ -2,6 +2,7 @@ package emit
 
 import (
 	"github.com/otelcol-slo/otelcol-slo/internal/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/label"
 	"github.com/otelcol-slo/otelcol-slo/internal/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/scrape"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
@@ -82,4 +83,9 @@ func (f *Frame) AddLoad(load scrape.Load) {
 	add(loadMetric.with(attribute{engineStateKey, "running"}), load.Running)
 	add(loadMetric.with(attribute{engineStateKey, "waiting"}), load.Waiting)
 	add(kvMetric.with(), load.KVUsage)
+}
+
+// AddBreaches adds how many of a group's engines have a request that waits past the policy's limit.
+func (f *Frame) AddBreaches(p *policy.Policy, group label.Group, engines float64) {
+	f.gauge(owner{p.Name, group}, breachedMetric.with(), engines)
 }

@@ -5,8 +5,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"time"
+
+	"go.opentelemetry.io/collector/pdata/plog"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.uber.org/zap"
@@ -61,6 +64,7 @@ type evaluationKey struct {
 // Of the reader it uses the input, the warnings and the progress.
 func Run(ctx context.Context, options Options, reader capture.Reader, paths ...string) ([]*Evaluation, error) {
 	e := &evaluator{Options: options, warn: reader.Warn, byKey: map[evaluationKey]*Evaluation{}}
+	e.Config.Join.MaxPending = math.MaxInt // A request's span may be anywhere in the input.
 	e.intake = intake.New(e.Config, e.Rules, intake.Options{Sink: e.count, WantIDs: true, Logger: e.Logger})
 	e.engines.init(e)
 	reader.Traces = func(traces ptrace.Traces) {
@@ -71,10 +75,12 @@ func Run(ctx context.Context, options Options, reader capture.Reader, paths ...s
 			e.intake.Traces(ctx, traces, offlineNow)
 		}
 	}
+	reader.Logs = func(logs plog.Logs) { e.intake.Logs(logs, offlineNow) }
 	reader.Metrics, reader.Scrape, reader.Bench, reader.Artifact = e.engines.addMetrics, e.engines.addScrape, e.addBench, e.addArtifactEvent
 	if err := reader.Read(paths...); err != nil {
 		return nil, err
 	}
+	e.intake.Settle(offlineNow, true)
 	if err := e.judgeArtifacts(); err != nil {
 		return nil, err
 	}

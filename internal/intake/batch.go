@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"cmp"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -37,8 +38,10 @@ type batch struct {
 	repeated     [chunk]bool
 	// judgedEnd[i] is where the entries of requests[i] end in judged.
 	judgedEnd [chunk]int
-	judged    []tally.Judged
-	groups    []byte
+	// joining[i] has the policies for which requests[i] waits for its server span.
+	joining [chunk]route
+	judged  []tally.Judged
+	groups  []byte
 }
 
 // route is where an item's labels send it.
@@ -48,7 +51,7 @@ type route struct {
 }
 
 func newBatch(in *Intake) *batch {
-	return &batch{Intake: in, labels: in.schema.NewSet(), spans: source.SpanReader{DeriveTPOT: in.deriveTPOT, WantIDs: in.WantIDs}}
+	return &batch{Intake: in, labels: in.schema.NewSet(), spans: source.SpanReader{DeriveTPOT: in.deriveTPOT, WantIDs: in.WantIDs || in.joined != 0}}
 }
 
 func (in *Intake) begin(now time.Time) *batch {
@@ -93,31 +96,45 @@ type item struct {
 	attributes    pcommon.Map
 	mayHaveStamps bool
 	fingerprint   dedupe.Fingerprint
+	// streamed tells that the item is one of several for its request, and is counted elsewhere.
+	streamed bool
 }
 
 // take judges and stamps the request at next, and holds it for counting.
 func (b *batch) take(r route, it item) {
 	request := b.next()
+	counting, joining := r.policies&^b.clientSide, match.Set(0)
+	joined := &request.Observation
+	if request.Client {
+		r.policies &= b.clientSide
+		if counting = r.policies; counting&b.joined != 0 && b.Sink != nil {
+			joined = b.waiting.peek(request)
+			if request.Success != judge.Failed { // A failure is a miss whatever the engine saw.
+				joining = counting & b.joined
+			}
+		}
+	} else if b.joined != 0 && b.Sink != nil && !it.streamed {
+		b.countLate(b.waiting.addServer(request, b.now), b.now)
+	}
 	if r.policies == 0 {
-		b.results.Unmatched++
-		b.warnUnmatched.Do(func() {
-			b.Logger.Warn("No policy matches a request, so it is neither stamped nor counted; check match and conditions. This is said once",
-				zap.Any("values_seen", b.selector.Seen(b.labels)))
-		})
+		b.noteUnmatched(request)
 		return
 	}
-	counting := r.policies &^ b.clientSide
-	first := r.policies.First()
-	if counting != 0 {
-		first = counting.First()
+	first := cmp.Or(counting, r.policies).First()
+	if counting &^= joining; it.streamed {
+		counting = 0
 	}
 	if b.Stamp && it.mayHaveStamps {
 		stamp.Remove(it.attributes)
 	}
 	for i := range r.policies.All() {
-		j := judge.Request(b.rules[i].Policy, &request.Observation)
+		o := &request.Observation
+		if b.joined&match.Of(i) != 0 {
+			o = joined
+		}
+		j := judge.Request(b.rules[i].Policy, o)
 		if b.Stamp && i == first {
-			b.stampers[i].First(it.attributes, &request.Observation, j)
+			b.stampers[i].First(it.attributes, o, j)
 		} else if b.Stamp {
 			b.stampers[i].Further(it.attributes, j)
 		}
@@ -126,12 +143,30 @@ func (b *batch) take(r route, it item) {
 		}
 	}
 	b.fingerprints[b.held], b.judgedEnd[b.held] = it.fingerprint, len(b.judged)
+	if b.joined != 0 {
+		b.joining[b.held] = route{joining, r.group}
+	}
 	if b.held++; b.held == chunk {
 		b.count()
 	}
 }
 
-// count hands the held requests to the sink, less those seen before.
+func (b *batch) noteUnmatched(request *source.Request) {
+	switch {
+	case request.Client && b.clientSide == 0:
+		b.results.Ignored++
+	case request.Client:
+		b.results.Unmatched++
+	default:
+		b.results.Unmatched++
+		b.warnUnmatched.Do(func() {
+			b.Logger.Warn("No policy matches a request, so it is neither stamped nor counted; check match and conditions. This is said once",
+				zap.Any("values_seen", b.selector.Seen(b.labels)))
+		})
+	}
+}
+
+// count hands the held requests to the sink, or to the join, less those seen before.
 func (b *batch) count() {
 	b.results.Judged += b.held
 	if b.Seen != nil && b.held > 0 {
@@ -139,6 +174,11 @@ func (b *batch) count() {
 	}
 	if b.Sink != nil && len(b.judged) > 0 {
 		b.Sink(b.judged, b.now)
+	}
+	for i := 0; b.joined != 0 && i < b.held; i++ {
+		if b.joining[i].policies != 0 && !b.repeated[i] {
+			b.countLate(b.waiting.addClient(hold(&b.requests[i], b.joining[i], b.now)), b.now)
+		}
 	}
 	b.held, b.judged, b.groups, b.routeKnown = 0, b.judged[:0], b.groups[:0], false
 }

@@ -47,7 +47,11 @@ type Intake struct {
 	stampers []stamp.Stamper
 	// conditional policies take only spans, and clientSide ones count only client requests.
 	conditional, clientSide match.Set
-	deriveTPOT              bool
+	// joined policies have criteria of both boundaries.
+	joined     match.Set
+	waiting    waiting
+	streams    streams
+	deriveTPOT bool
 
 	batches                       sync.Pool
 	warnUnmatched, warnConditions sync.Once
@@ -64,7 +68,12 @@ func New(cfg *config.Config, rules []config.Rule, options Options) *Intake {
 		if rule.CountsClients() {
 			in.clientSide |= match.Of(i)
 		}
+		if rule.CountsClients() && rule.HasServerCriteria() {
+			in.joined |= match.Of(i)
+		}
 	}
+	limits := limits{timeout: cfg.Join.Timeout, quiet: min(cfg.Quiet(), cfg.Join.Timeout), maxPending: cfg.Join.MaxPending}
+	in.waiting.limits, in.streams.limits = limits, limits
 	in.selector = config.Selector(rules, in.schema)
 	if cfg.Dedupe.Enabled && options.Sink != nil {
 		in.Seen = dedupe.New(cfg.Dedupe.Horizon, cfg.Dedupe.MaxSpans)

@@ -44,5 +44,5 @@ func (b *batch) span(ctx context.Context, resource ptrace.ResourceSpans, scope p
 			r.policies &^= match.Of(i)
 		}
 	}
-	b.take(r, item{span.Attributes(), b.spans.MayHaveStamps(), dedupe.OfSpan(request.TraceID, request.SpanID)})
+	b.take(r, item{attributes: span.Attributes(), mayHaveStamps: b.spans.MayHaveStamps(), fingerprint: dedupe.OfSpan(request.TraceID, request.SpanID)})
 }

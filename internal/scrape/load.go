@@ -5,6 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+
 	"github.com/otelcol-slo/otelcol-slo/internal/label"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
@@ -58,4 +61,31 @@ func (l *Load) add(e *engine, now time.Time) {
 	merge(&l.Running, source.Running, sum)
 	merge(&l.Waiting, source.Waiting, sum)
 	merge(&l.KVUsage, source.KVUsage, func(a, b float64) float64 { return max(a, b) })
+}
+
+// Breaches counts, for each policy with a limit on waiting, the engines in which a request has already waited past it.
+func (t *Tracker) Breaches(now time.Time) map[tally.GroupID]float64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	breaches := map[tally.GroupID]float64{}
+	for _, e := range t.engines {
+		oldest := e.levels[source.OldestWait]
+		if !oldest.stands(now) {
+			continue
+		}
+		for i := range e.policies.All() {
+			limit := inf
+			for _, c := range t.rules[i].Criteria {
+				if c.Key == policy.ServerQueue || c.Key == policy.ServerTTFT {
+					limit = min(limit, c.MaxMS/1000)
+				}
+			}
+			if id := (tally.GroupID{Policy: i, Group: e.group}); oldest.value > limit*(1+onBound) {
+				breaches[id]++
+			} else if limit != inf {
+				breaches[id] += 0
+			}
+		}
+	}
+	return breaches
 }

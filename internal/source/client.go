@@ -1,6 +1,8 @@
 package source
 
 import (
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
 	"github.com/otelcol-slo/otelcol-slo/internal/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/policy"
 )
@@ -40,4 +42,10 @@ func (c *clientFields) observe() judge.Observation {
 		*tpot = c.e2e.plus(c.ttft.times(-1)).millis(judge.NoClientTTFTOrE2E).PerOutputToken(o.OutputTokens)
 	}
 	return o
+}
+
+// durationOf returns a span's length in milliseconds.
+func durationOf(span ptrace.Span) number {
+	start, end := UnixNanos(span.StartTimestamp()), UnixNanos(span.EndTimestamp())
+	return number{float64(end-start) / 1e6, start != 0 && end != 0}
 }

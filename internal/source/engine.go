@@ -3,6 +3,8 @@ package source
 import (
 	"slices"
 	"strings"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
 // Engine is what is peculiar to one inference server, or to one way of reporting it.
@@ -19,6 +21,16 @@ type Engine struct {
 	// prefixes start the names in metrics.
 	prefixes []string
 	metrics  []metricName
+
+	// readClientSpan tells whether the span is one of this system's, and whether it counts.
+	readClientSpan func(span ptrace.Span, f *spanFields, r *Request) (claimed, counts bool)
+	// refineSpan corrects what the convention read, if the span is this engine's. It is
+	// called only for spans that have something which vLLM's V1 spans lack.
+	refineSpan func(span ptrace.Span, f *spanFields, r *Request)
+	// readLog is called for text that has the marker, and for a parsed map that has one of the keys, as JSON.
+	readLog   func(text string, log *Log) error
+	logMarker string
+	logKeys   []string
 }
 
 // Role is what an engine's metric measures.
@@ -85,13 +97,26 @@ type Metric struct {
 	Repeats float64
 }
 
-var metricsByName = map[string]*Metric{}
+var (
+	metricsByName = map[string]*Metric{}
+	// The engines that have each kind of reader.
+	clientReaders, spanRefiners, logReaders []*Engine
+)
 
 // LookupMetric returns nil for a metric that no engine's table has.
 func LookupMetric(name string) *Metric { return metricsByName[name] }
 
 // register adds an engine. Each engine's file calls it once.
 func register(engine *Engine) *Engine {
+	if engine.readClientSpan != nil {
+		clientReaders = append(clientReaders, engine)
+	}
+	if engine.refineSpan != nil {
+		spanRefiners = append(spanRefiners, engine)
+	}
+	if engine.readLog != nil {
+		logReaders = append(logReaders, engine)
+	}
 	prefixes := slices.Clone(engine.prefixes)
 	for _, prefix := range engine.prefixes {
 		// Some exporters escape the colon.

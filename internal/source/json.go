@@ -9,9 +9,13 @@ import (
 
 // UnmarshalJSON takes anything but a number for an absent one, as spans do.
 func (n *number) UnmarshalJSON(text []byte) error {
-	value, err := strconv.ParseFloat(string(text), 64)
-	*n = number{value, err == nil || errors.Is(err, strconv.ErrRange)}
+	*n = parseNumber(string(text))
 	return nil
+}
+
+func parseNumber(text string) number {
+	value, err := strconv.ParseFloat(text, 64)
+	return number{value, err == nil || errors.Is(err, strconv.ErrRange)}
 }
 
 // summed is a list of numbers, of which only the sum is kept.

@@ -3,6 +3,8 @@ package source
 import (
 	"math"
 
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/judge"
@@ -75,3 +77,22 @@ func (n number) or(other number) number {
 	}
 	return other
 }
+
+// numberAt returns an attribute as a number.
+func numberAt(span ptrace.Span, key string) number {
+	if value, found := span.Attributes().Get(key); found {
+		return numberOf(value)
+	}
+	return number{}
+}
+
+// textAt returns an attribute as text, or "".
+func textAt(span ptrace.Span, key string) string {
+	if value, found := span.Attributes().Get(key); found {
+		return value.AsString()
+	}
+	return ""
+}
+
+// nonZero is for engines that write 0 for what they did not measure.
+func (n number) nonZero() number { return number{n.value, n.present && n.value != 0} }

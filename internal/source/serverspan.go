@@ -42,3 +42,15 @@ func readServerSpan(span ptrace.Span, f *spanFields, deriveTPOT bool, request *R
 		o.Success = judge.Failed
 	}
 }
+
+// applyFinish is for engines whose finish reason is true to what happened. The
+// prefill leg of a split request has no output yet, and proves nothing either way.
+func (f *spanFields) applyFinish(span ptrace.Span, prefillOnly bool, r *Request) {
+	switch {
+	case f.showsFailure(span):
+	case prefillOnly:
+		r.Success = judge.Unverified
+	case f.finish == finishNormal && r.Success != judge.Failed:
+		r.Success = judge.Succeeded
+	}
+}

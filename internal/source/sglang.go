@@ -1,8 +1,18 @@
 package source
 
+import (
+	"cmp"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/judge"
+)
+
 var _ = register(&Engine{
-	Name:     "SGLang",
-	prefixes: []string{"sglang:"},
+	Name:       "SGLang",
+	refineSpan: refineSGLangSpan,
+	prefixes:   []string{"sglang:"},
 	metrics: []metricName{
 		{role: TTFT, name: "time_to_first_token_seconds"},
 		{role: E2E, name: "e2e_request_latency_seconds"},
@@ -13,3 +23,18 @@ var _ = register(&Engine{
 		{role: Waiting, name: "num_queue_reqs"},
 	},
 })
+
+func refineSGLangSpan(span ptrace.Span, f *spanFields, r *Request) {
+	rid := textAt(span, "rid")
+	if rid == "" && !strings.HasPrefix(textAt(span, "module"), "sglang") {
+		return
+	}
+	r.ID, r.JoinID = cmp.Or(r.ID, rid), cmp.Or(r.JoinID, rid)
+	// Its prefill time includes the queue.
+	if p := &r.Phases; p.Queue == judge.NoPhase {
+		p.QueueAndPrefill, p.Prefill = p.Prefill, judge.NoPhase
+	} else if p.Prefill != judge.NoPhase {
+		p.Prefill = max(0, p.Prefill-p.Queue)
+	}
+	f.applyFinish(span, strings.HasPrefix(strings.ToLower(span.Name()), "prefill"), r)
+}

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"strings"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -19,6 +20,8 @@ type spanFields struct {
 	clientRequestID                   string
 	finish                            finish
 
+	// hasOther tells of an attribute that vLLM's V1 spans lack.
+	hasOther                                                       bool
 	hasLatency, hasRequestID, isGeneration, hasErrorType, hasStamp bool
 }
 
@@ -37,12 +40,10 @@ type SpanReader struct {
 func (r *SpanReader) Read(span ptrace.Span, labels *label.Set, request *Request) bool {
 	f := &r.fields
 	f.scan(span.Attributes(), labels)
-	if !f.hasLatency {
+	if claimed, counts := f.readClient(span, request); claimed && !counts || !claimed && !f.hasLatency {
 		return false
-	}
-	readServerSpan(span, f, r.DeriveTPOT, request)
-	if r.WantIDs {
-		f.identify(request)
+	} else if !claimed {
+		r.readServer(span, request)
 	}
 	request.TraceID, request.SpanID, request.ParentID = span.TraceID(), span.SpanID(), span.ParentSpanID()
 	request.Start, request.End = UnixNanos(span.StartTimestamp()), UnixNanos(span.EndTimestamp())
@@ -50,13 +51,25 @@ func (r *SpanReader) Read(span ptrace.Span, labels *label.Set, request *Request)
 	return true
 }
 
-func (f *spanFields) identify(request *Request) {
-	if request.ID = ""; f.hasRequestID {
-		request.ID = f.requestID.AsString()
+func (f *spanFields) readClient(span ptrace.Span, request *Request) (claimed, counts bool) {
+	for i := 0; f.hasOther && !claimed && i < len(clientReaders); i++ {
+		claimed, counts = clientReaders[i].readClientSpan(span, f, request)
 	}
-	request.JoinID, request.OtherJoinID = serverBase(request.ID)
-	if f.clientRequestID != "" {
-		request.JoinID = f.clientRequestID
+	return claimed, counts
+}
+
+func (r *SpanReader) readServer(span ptrace.Span, request *Request) {
+	f := &r.fields
+	readServerSpan(span, f, r.DeriveTPOT, request)
+	if r.WantIDs {
+		if request.ID = ""; f.hasRequestID {
+			request.ID = f.requestID.AsString()
+		}
+		request.JoinID, request.OtherJoinID = serverBase(request.ID)
+		request.JoinID = cmp.Or(f.clientRequestID, request.JoinID)
+	}
+	for i := 0; f.hasOther && i < len(spanRefiners); i++ {
+		spanRefiners[i].refineSpan(span, f, request)
 	}
 }
 
@@ -112,6 +125,8 @@ func (f *spanFields) scanLatency(name string, value pcommon.Value) {
 		f.e2e, f.hasLatency = numberOf(value), true
 	case "time_in_queue":
 		f.queue, f.hasLatency = numberOf(value), true
+	default:
+		f.hasOther = true
 	}
 }
 
@@ -131,6 +146,7 @@ func (f *spanFields) scanUsage(name string, value pcommon.Value) {
 }
 
 func (f *spanFields) scanOther(key string, value pcommon.Value) {
+	f.hasOther = true
 	switch key {
 	case "gen_ai.response.finish_reasons", "gen_ai.response.finish_reason":
 		f.finish = max(f.finish, finishOf(value))

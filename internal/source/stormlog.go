@@ -1,6 +1,10 @@
 package source
 
-import "cmp"
+import (
+	"cmp"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+)
 
 const (
 	stormlogMeasured    = "measured"
@@ -9,6 +13,26 @@ const (
 	// StormlogRequestID is the attribute that holds a request's X-Request-Id.
 	StormlogRequestID = "stormlog.x_request_id"
 )
+
+var _ = register(&Engine{Name: "Stormlog", readClientSpan: readStormlogSpan})
+
+const stormlogStatus = "stormlog.request.status"
+
+func readStormlogSpan(span ptrace.Span, f *spanFields, r *Request) (claimed, counts bool) {
+	status, claimed := span.Attributes().Get(stormlogStatus)
+	if !claimed || cmp.Or(textAt(span, "stormlog.phase"), stormlogMeasured) != stormlogMeasured {
+		return claimed, false
+	}
+	c := clientFields{
+		ttft: numberAt(span, "stormlog.time_to_first_token_seconds").times(1000), e2e: durationOf(span),
+		lag:   numberAt(span, "stormlog.dispatch_lag_seconds").times(1000),
+		input: numberAt(span, "stormlog.prompt_tokens"), output: numberAt(span, "stormlog.output_tokens"),
+		serverCounted: textAt(span, "stormlog.output_token_source") == stormlogServerUsage, succeeded: status.Str() == stormlogOK,
+	}
+	c.e2eFromIntended = c.e2e.plus(c.lag)
+	*r = Request{Observation: c.observe(), Client: true, ID: f.clientRequestID, JoinID: f.clientRequestID}
+	return true, true
+}
 
 // StormlogRequest is an infer.request record of a Stormlog artifact.
 type StormlogRequest struct {

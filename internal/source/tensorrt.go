@@ -1,8 +1,14 @@
 package source
 
+import (
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+)
+
 var _ = register(&Engine{
-	Name:     "TensorRT-LLM",
-	prefixes: []string{"trtllm_"},
+	Name:       "TensorRT-LLM",
+	refineSpan: refineTensorRTSpan,
+	prefixes:   []string{"trtllm_"},
 	metrics: []metricName{
 		{role: TTFT, name: "time_to_first_token_seconds"},
 		{role: E2E, name: "e2e_request_latency_seconds"},
@@ -12,3 +18,14 @@ var _ = register(&Engine{
 		{role: Errors, name: "request_error"},
 	},
 })
+
+// Its span has vLLM's name, but an integer request id. Its -1 for "unknown" is refused like any negative number.
+func refineTensorRTSpan(span ptrace.Span, f *spanFields, r *Request) {
+	transfer := numberAt(span, "gen_ai.latency.kv_cache_transfer_time")
+	if !transfer.present && (!f.hasRequestID || f.requestID.Type() != pcommon.ValueTypeInt) {
+		return
+	}
+	r.Phases.Transfer = transfer.phase()
+	r.JoinID, r.OtherJoinID = "", "" // The id is the engine's own counter, which no client knows.
+	f.applyFinish(span, f.finish == finishPending, r)
+}

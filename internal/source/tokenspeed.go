@@ -1,8 +1,19 @@
 package source
 
+import (
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/policy"
+)
+
 var _ = register(&Engine{
 	Name:                  "TokenSpeed",
 	SuccessExcludesAborts: true,
+	readLog:               readTokenSpeedLine,
+	logMarker:             "RequestStats(",
 	prefixes:              []string{"tokenspeed:"},
 	// Its request_time_per_output_token_seconds is e2e / tokens, which is not TPOT.
 	metrics: []metricName{
@@ -18,3 +29,37 @@ var _ = register(&Engine{
 		{role: KVUsage, name: "kv_cache_usage_perc"},
 	},
 })
+
+var (
+	colourCode     = regexp.MustCompile("\x1b\\[[0-9;]*m")
+	tokenSpeedLine = regexp.MustCompile(`(?:Req: (\S+) Finish! )?RequestStats\(([^()]*)(\)?)`)
+)
+
+func readTokenSpeedLine(text string, log *Log) error {
+	line := tokenSpeedLine.FindStringSubmatch(colourCode.ReplaceAllString(text, ""))
+	if line == nil || !strings.HasPrefix(line[2], "status=") {
+		return ErrNoRequest
+	}
+	if line[3] == "" {
+		return errors.New("this RequestStats(...) is never closed")
+	}
+	fields := map[string]string{}
+	for field := range strings.SplitSeq(line[2], ",") {
+		key, value, _ := strings.Cut(strings.TrimSpace(field), "=")
+		fields[key] = strings.Trim(value, `'"`)
+	}
+	// It writes 0.0 for what it did not measure.
+	measured := func(key string) number { return parseNumber(fields[key]).nonZero() }
+	ttft, e2e, queue := measured("ttft_ms").millis(judge.NotMeasured), measured("total_ms").millis(judge.NotMeasured), measured("queue_ms").millis(judge.NotMeasured)
+	o := blankServer
+	o.Values[policy.ServerTTFT], o.Values[policy.ServerE2E], o.Values[policy.ServerQueue] = ttft, e2e, queue
+	o.Phases.Queue, o.Phases.Prefill = queue.AsPhase(), measured("prefill_ms").millis(judge.NotMeasured).AsPhase()
+	countTokens(&o, parseNumber(fields["prompt_tokens"]), parseNumber(fields["output_tokens"]))
+	if IsFailure(fields["status"]) || IsFailure(fields["reason"]) {
+		o.Success = judge.Failed
+	} else if fields["status"] == "finished" {
+		o.Success = judge.Succeeded
+	}
+	log.Request = Request{Observation: o, ID: line[1], JoinID: responseBase(line[1]), Start: measured("recv_ts").unixNanos(), End: measured("finish_ts").unixNanos()}
+	return nil
+}

@@ -1,0 +1,39 @@
+package gglibreceiver
+
+import (
+	"errors"
+	"net/url"
+	"strings"
+
+	"go.opentelemetry.io/collector/config/confighttp"
+	"go.opentelemetry.io/collector/config/configopaque"
+	"go.opentelemetry.io/collector/scraper/scraperhelper"
+
+	"github.com/otelcol-slo/otelcol-slo/gglibreceiver/internal/metadata"
+)
+
+const statusPath = "/v1/proxy/status"
+
+// Config is the receiver's configuration.
+type Config struct {
+	Controller scraperhelper.ControllerConfig `mapstructure:",squash"`
+	Client     confighttp.ClientConfig        `mapstructure:",squash"`
+	Builder    metadata.MetricsBuilderConfig  `mapstructure:",squash"`
+	// BearerToken is gglib's API key.
+	BearerToken configopaque.String `mapstructure:"bearer_token"`
+}
+
+// Validate checks the endpoint.
+func (c *Config) Validate() error {
+	_, err := c.statusURL()
+	return err
+}
+
+func (c *Config) statusURL() (*url.URL, error) {
+	endpoint, err := url.Parse(c.Client.Endpoint)
+	if err != nil || endpoint.Host == "" || (endpoint.Scheme != "http" && endpoint.Scheme != "https") {
+		return nil, errors.New("endpoint: give the proxy's URL, such as http://127.0.0.1:8080")
+	}
+	endpoint.Path = strings.TrimSuffix(strings.TrimSuffix(endpoint.Path, "/"), statusPath) + statusPath
+	return endpoint, nil
+}

@@ -1,0 +1,97 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/policy"
+)
+
+// ErrNoRequest is text that is not about a request. Any other error is a request's record that is broken.
+var ErrNoRequest = errors.New("not a request's record")
+
+// Stage is how far along its stream a record is.
+type Stage uint8
+
+// The stages.
+const (
+	// Midstream says that more is to come.
+	Midstream Stage = iota
+	// Latest may or may not be followed by more.
+	Latest
+	Final
+)
+
+// Log is what a log record says of a request.
+type Log struct {
+	Request
+	Model string
+	// Stream is shared by the records that repeat one request; "" for a record that stands alone.
+	Stream string
+	Stage  Stage
+}
+
+// ReadLogText reads one line.
+func ReadLogText(text string, log *Log) error {
+	for _, engine := range logReaders {
+		if strings.Contains(text, engine.logMarker) {
+			if err := engine.readLog(text, log); !errors.Is(err, ErrNoRequest) {
+				return err
+			}
+		}
+	}
+	return ErrNoRequest
+}
+
+// ReadLog tells whether a record describes a request: in its body, or where a parser has put that.
+func ReadLog(record plog.LogRecord, deriveTPOT bool, log *Log) bool {
+	*log = Log{}
+	body := record.Body()
+	switch {
+	case body.Type() == pcommon.ValueTypeMap && readLogMap(body.Map(), log):
+	case body.Type() == pcommon.ValueTypeBytes && ReadLogText(string(body.Bytes().AsRaw()), log) == nil:
+	case ReadLogText(body.Str(), log) == nil, readLogMap(record.Attributes(), log):
+	default:
+		return false
+	}
+	if !deriveTPOT {
+		log.Values[policy.ServerTPOT] = judge.Value{Reason: judge.AggregateOnly}
+	}
+	log.TraceID, log.SpanID, log.ParentID, log.Weight = record.TraceID(), record.SpanID(), record.SpanID(), 1
+	log.End = cmp.Or(log.End, UnixNanos(record.Timestamp()), UnixNanos(record.ObservedTimestamp()))
+	return true
+}
+
+func readLogMap(fields pcommon.Map, log *Log) bool {
+	for _, engine := range logReaders {
+		for _, key := range engine.logKeys {
+			if _, found := fields.Get(key); !found {
+				continue
+			}
+			whole := pcommon.NewValueMap()
+			if fields.CopyTo(whole.Map()); engine.readLog(whole.AsString(), log) == nil {
+				return true
+			}
+		}
+	}
+	for _, value := range fields.All() {
+		if ReadLogText(value.Str(), log) == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// countTokens sets the token counts of an observation that has its TTFT and e2e, and the TPOT that follows.
+func countTokens(o *judge.Observation, input, output number) {
+	var counted bool
+	o.InputTokens, _ = input.tokens()
+	if o.OutputTokens, counted = output.tokens(); counted {
+		o.Values[policy.ServerTPOT] = o.Values[policy.ServerE2E].Since(o.Values[policy.ServerTTFT]).PerOutputToken(o.OutputTokens)
+	}
+}
