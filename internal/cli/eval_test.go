@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -156,6 +158,23 @@ func TestAnArtifact(t *testing.T) {
 		fields{"status": "unmeasurable", "reason": "server.ttft: no_joined_span", "attainment_lower": nil, "attainment_upper": nil, "goodput_upper_rps": nil})
 }
 
+func TestLogsAndResponses(t *testing.T) {
+	const eval = "eval --json --slo server.ttft:500 --slo server.tpot:20 "
+	expect(t, sloctl(t, "", eval+"@made-up/tokenspeed.log").objects(t)[0], fields{"met": 1, "missed": 2, "details/causes/failed": 1})
+	stream := fixture.Read(t, "made-up/fastdeploy.sse")
+	for _, text := range []string{stream, strings.NewReplacer("data: [DONE]", "", "data: ", "").Replace(stream), stream + stream[:120]} {
+		expect(t, sloctl(t, text, eval+"-").objects(t)[0], fields{"met": 1, "missed": 1})
+	}
+	assert.Contains(t, sloctl(t, stream[:120]+"\n"+stream, eval+"-").stderr, "standard input:1: not valid JSON")
+}
+
+func TestClientSpansAreJoinedAsTheyAreLive(t *testing.T) {
+	clients, err := (&ptrace.JSONMarshaler{}).MarshalTraces(fixture.IncidentClients(t))
+	require.NoError(t, err)
+	got := sloctl(t, string(clients), "eval --json --config @../examples/clients.yaml - @captures/incident/spans.jsonl.gz").objects(t)
+	expect(t, got[0], fields{"offered": 488, "details/causes/failed": 161, "evidence_coverage": 1})
+}
+
 func TestReachedIsALimitThatWouldHold(t *testing.T) {
 	const steady = " @captures/steady/spans.jsonl.gz"
 	reached := sloctl(t, "", "eval --json --target 0.9 --slo server.ttft:1"+steady).objects(t)[0]["details/reached/server.ttft/value_ms"].(float64)
@@ -232,7 +251,9 @@ func TestExamplePoliciesLoad(t *testing.T) {
 // Each seed is of one format, so the fuzzer reaches every reader, and every report of what it read.
 func FuzzEval(f *testing.F) {
 	f.Add(flatSpans("0.1", "-Infinity", "1e300"))
-	f.Add(fixture.Read(f, "made-up/artifact.jsonl"))
+	for _, name := range []string{"artifact.jsonl", "tokenspeed.log", "fastdeploy.sse"} {
+		f.Add(fixture.Read(f, "made-up", name))
+	}
 	f.Add(`{"duration":2,"ttfts":[0.1,0],"itls":[[0.1],[]],"output_lens":[2,0],"errors":["","x"],"start_times":[1,2]}`)
 	f.Add("# TYPE vllm:e2e_request_latency_seconds histogram\nvllm:e2e_request_latency_seconds_bucket{le=\"1\"} 1\nvllm:e2e_request_latency_seconds_count 2\n")
 	f.Add(`{"resourceSpans":[{"scopeSpans":[{"spans":[{"endTimeUnixNano":"9","attributes":[{"key":"gen_ai.latency.e2e","value":{"intValue":"1"}}]}]}]}]}`)

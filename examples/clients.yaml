@@ -1,0 +1,27 @@
+# The client's view, from Stormlog's spans or OpenTelemetry's GenAI client spans, beside the engine's.
+receivers:
+  otlp:
+    protocols:
+      grpc: {endpoint: "127.0.0.1:4317"}
+
+processors:
+  slo:
+    policies:
+      # With a server criterion too, each request is joined to the engine's span, and a miss gets its cause.
+      - name: user
+        attainment_target: 0.99
+        criteria:
+          client.e2e: 8s
+          server.ttft: 5s
+        # If a framework and its SDK each make a span for one call, pick one:
+        # conditions: ['scope.name == "opentelemetry.instrumentation.openai_v2"']
+
+exporters:
+  otlp_grpc:
+    endpoint: ${env:OTLP_BACKEND:-127.0.0.1:14317}
+    tls: {insecure: true}
+
+service:
+  pipelines:
+    traces: {receivers: [otlp], processors: [slo], exporters: [otlp_grpc]}
+    metrics: {receivers: [otlp], processors: [slo], exporters: [otlp_grpc]}

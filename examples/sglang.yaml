@@ -1,0 +1,30 @@
+# SGLang, started with --enable-trace --otlp-traces-endpoint 127.0.0.1:4317 --enable-metrics.
+receivers:
+  otlp:
+    protocols:
+      grpc: {endpoint: "127.0.0.1:4317"}
+  prometheus:
+    config:
+      scrape_configs:
+        - job_name: sglang
+          scrape_interval: ${env:SCRAPE_INTERVAL:-5s}
+          static_configs: [{targets: ["${env:ENGINE_ADDRESS:-127.0.0.1:30000}"]}]
+
+processors:
+  slo:
+    policies:
+      - name: chat
+        attainment_target: 0.99
+        criteria:
+          server.ttft: 500ms
+          server.tpot: 50ms
+
+exporters:
+  otlp_grpc:
+    endpoint: ${env:OTLP_BACKEND:-127.0.0.1:14317}
+    tls: {insecure: true}
+
+service:
+  pipelines:
+    traces: {receivers: [otlp], processors: [slo], exporters: [otlp_grpc]}
+    metrics: {receivers: [otlp, prometheus], processors: [slo], exporters: [otlp_grpc]}
