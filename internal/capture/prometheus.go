@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
@@ -19,20 +21,28 @@ import (
 )
 
 // prometheusStart matches comments and then a HELP or TYPE line, or a sample whose name is not a plain word.
-var prometheusStart = regexp.MustCompile(`^(?:\s|#.*\n)*?(?:# (?:HELP|TYPE) \S|[a-zA-Z]\w*[:_][\w:]*(?:\{.*\})? +[-+.\deEInfNa]+(?: +\d+)?\s*(?:\n|$))`)
+var prometheusStart = regexp.MustCompile(`^(?:\s|#.*\n)*?(?:# (?:HELP|TYPE) \S|[a-zA-Z]\w*[:_][\w:]*\w(?:\{.*\})? +[-+.\deEInfNa]+(?: +\d+)?\s*(?:\n|$))`)
 
 func (f *file) readPrometheus(r io.Reader) error {
 	text, err := readBounded(r)
 	if err != nil {
 		return err
 	}
-	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	text = lineEnd.ReplaceAll(text, []byte("\n"))
+	// A count that is cut short would read as a restart.
+	if start := bytes.LastIndexByte(text, '\n') + 1; source.IsEngineMetric(string(text[start:])) {
+		f.warn("%s:%d: %v, and was left out", f.name, 1+bytes.Count(text, []byte("\n")), errCutOff)
+		text = text[:start]
+	}
+	types := missingTypes(text)
+	text = append(types, text...)
 	families, err := parsePrometheus(append(text, '\n'))
 	if syntax, ok := errors.AsType[expfmt.ParseError](err); ok {
+		line := syntax.Line - bytes.Count(types, []byte("\n"))
 		if syntax.Line <= bytes.Count(text, []byte("\n")) {
-			return f.errorAt(syntax.Line, fmt.Errorf("not a valid Prometheus scrape: %s", syntax.Msg))
+			return f.errorAt(line, fmt.Errorf("not a valid Prometheus scrape: %s", syntax.Msg))
 		}
-		f.warn("%s:%d: %v, and was left out", f.name, syntax.Line, errCutOff)
+		f.warn("%s:%d: %v, and was left out", f.name, line, errCutOff)
 		families, err = parsePrometheus(text[:bytes.LastIndexByte(text, '\n')+1])
 	}
 	if err != nil {
@@ -45,6 +55,25 @@ func (f *file) readPrometheus(r io.Reader) error {
 	}
 	deliver(f.Scrape, newScrape(f.name, metrics))
 	return nil
+}
+
+var (
+	lineEnd    = regexp.MustCompile(`[ \t]+(?:\r\n?|\n)|\r\n?`)
+	bucketLine = regexp.MustCompile(`(?m)^([\w:]+)_bucket\{`)
+)
+
+// missingTypes declares the engines' histograms in a page that has lost its comments, as grep leaves it.
+func missingTypes(text []byte) (types []byte) {
+	if bytes.Contains(text, []byte("# TYPE ")) {
+		return nil
+	}
+	for _, found := range bucketLine.FindAllSubmatch(text, -1) {
+		line := fmt.Appendf(nil, "# TYPE %s histogram\n", found[1])
+		if source.LookupMetric(string(found[1])) != nil && !bytes.Contains(types, line) {
+			types = append(types, line...)
+		}
+	}
+	return types
 }
 
 func parsePrometheus(text []byte) (families map[string]*dto.MetricFamily, err error) {

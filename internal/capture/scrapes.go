@@ -27,8 +27,8 @@ type Scrape struct {
 	Metrics pmetric.Metrics
 
 	// created and progress place a scrape that has no time: when its engine started, and the sum of its counts.
-	created, progress float64
-	hasCounts         bool
+	created, progress   float64
+	ofEngine, hasCounts bool
 }
 
 // unixTime matches seconds, milliseconds, microseconds or nanoseconds, from 2001 to 2255.
@@ -47,6 +47,7 @@ func newScrape(file string, metrics pmetric.Metrics) *Scrape {
 		s.Time = pcommon.Timestamp(nanoseconds)
 	}
 	for metric := range walk.Metrics(metrics) {
+		s.ofEngine = s.ofEngine || source.IsEngineMetric(metric.Name())
 		known := source.LookupMetric(metric.Name())
 		if known == nil || known.Role.IsGauge() {
 			continue
@@ -75,7 +76,11 @@ func compareCounts(a, b *Scrape) int {
 func Order(scrapes []*Scrape, first, last time.Time, warn func(string)) []*Scrape {
 	byTarget := map[string][]*Scrape{}
 	for _, s := range scrapes {
-		byTarget[s.Target] = append(byTarget[s.Target], s)
+		if s.ofEngine {
+			byTarget[s.Target] = append(byTarget[s.Target], s)
+		} else {
+			warn(s.File + ": skipped, as it has no metric of a known engine")
+		}
 	}
 	var ordered []*Scrape
 	for i, target := range slices.Sorted(maps.Keys(byTarget)) {
@@ -83,7 +88,7 @@ func Order(scrapes []*Scrape, first, last time.Time, warn func(string)) []*Scrap
 		if len(list) == 1 && list[0].hasCounts {
 			warn(list[0].File + ": this is the only scrape in its folder, so its counts run from the engine's start")
 			list = []*Scrape{atStart(list[0]), list[0]}
-		} else if len(list) > 1 && !list[0].hasCounts && list[1].hasCounts && list[0].Metrics.MetricCount() > 0 {
+		} else if len(list) > 1 && !list[0].hasCounts && list[1].hasCounts {
 			// An engine that has served nothing may list no counts at all.
 			list[0].Metrics = atStart(list[1]).Metrics
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -136,6 +137,30 @@ func TestScrapesAlone(t *testing.T) {
 	expect(t, got[0], fields{"details/engine/finished": 2 * 94, "details/engine/abandoned": 2 * 6})
 }
 
+func TestScrapesAsPeopleLeaveThem(t *testing.T) {
+	before, after := fixture.Read(t, "captures/incident/metrics-before.prom.gz"), fixture.Read(t, "captures/incident/metrics-after.prom.gz")
+	middle := fixture.Pages(t, "incident")[20]
+	comments := regexp.MustCompile(`(?m)^#.*\n`)
+	for name, c := range map[string]struct {
+		files map[string]string
+		code  int
+		says  string
+	}{
+		"no comments":       {map[string]string{"a": comments.ReplaceAllString(before, ""), "b": comments.ReplaceAllString(after, "")}, exitFailed, "328/488"},
+		"a count cut short": {map[string]string{"1790000000": before, "1790000001": fixture.Pages(t, "incident")[19], "1790000002": middle[:strings.Index(middle, "} 290.0")+3], "z": after}, exitFailed, "328/488"},
+		"other files":       {map[string]string{"a": before, "b": after, "gpu": "DCGM_FI_DEV_GPU_UTIL 9\n", "run.yaml": "seed: 42\nmodel: m\n"}, exitFailed, "328/488"},
+		"no closing scrape": {map[string]string{"a": before, "b": ""}, exitUndecided, "miss much of the run"},
+	} {
+		folder := t.TempDir()
+		for file, content := range c.files {
+			require.NoError(t, os.WriteFile(filepath.Join(folder, file), []byte(content), 0o600))
+		}
+		got := sloctl(t, "", "eval --gate --target 0.99 --slo server.e2e:8000 @captures/incident/spans.jsonl.gz "+folder)
+		assert.Equal(t, c.code, got.code, name)
+		assert.Contains(t, got.stdout+got.stderr, c.says, name)
+	}
+}
+
 func TestAnArtifact(t *testing.T) {
 	span := `{"name":"llm_request","attributes":{"gen_ai.request.id":"cmpl-xe-0","gen_ai.latency.time_to_first_token":0.1}}`
 	got := sloctl(t, span, "eval --json - @made-up/artifact.jsonl").objects(t)
@@ -222,6 +247,7 @@ func TestExitCodes(t *testing.T) {
 		{flatSpans("0.1") + "\nnonsense\n", gate + "1 -", exitInput, "standard input:3:"},
 		{"# TYPE a gauge\na{ 1\nb 2\n", gate + "1 -", exitInput, "standard input:2:"},
 		{`{"duration": 1, "completed": 3}`, "eval --goodput ttft:1 -", exitInput, "--save-detailed"},
+		{`{"ttfts": [1], "itls": [[]], "output_lens": ["3"]}`, "eval --goodput ttft:1 -", exitInput, "output_lens"},
 		{artifact + policy, "eval -", exitInput, "standard input:19: this is a second infer.slo"},
 		{strings.Replace(policy, `"name"`, `"interval":{"kind":"sliding","seconds":60},"name"`, 1), "eval -", exitInput, "sliding"},
 	} {

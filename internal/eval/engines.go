@@ -47,10 +47,8 @@ func (n *engines) init(e *evaluator) {
 
 // addScrape keeps only the metrics that are read, since scrapes must wait to be put in order.
 func (n *engines) addScrape(s *capture.Scrape) {
-	kept := 0
 	s.Metrics.ResourceMetrics().At(0).ScopeMetrics().At(0).Metrics().RemoveIf(func(metric pmetric.Metric) bool {
-		kept++ // One other stays, as the sign of a page that was not empty.
-		return kept > 1 && source.LookupMetric(metric.Name()) == nil
+		return source.LookupMetric(metric.Name()) == nil
 	})
 	n.scrapes = append(n.scrapes, s)
 }
@@ -76,7 +74,7 @@ func (n *engines) sampleLoad(at time.Time) {
 
 // attachEngines counts the scrapes, and gives each server policy's evaluations their engines.
 func (e *evaluator) attachEngines() {
-	e.engines.tracker.HasSpans = len(e.evaluations) > 0
+	e.engines.tracker.HasSpans, e.engines.tracker.FromFiles = len(e.evaluations) > 0, len(e.engines.scrapes) > 0
 	first, last := time.Now(), time.Now()
 	if i := slices.IndexFunc(e.evaluations, func(found *Evaluation) bool { return found.last > 0 }); i >= 0 {
 		first, last = time.Unix(0, e.evaluations[i].first), time.Unix(0, e.evaluations[i].last)
@@ -107,7 +105,10 @@ func (e *evaluator) attachToPolicy(i int) {
 			evaluation.Engines, evaluation.EngineTimeline = &whole, &e.engines.timelines[i]
 			spans.Merge(evaluation.Requests.Counts)
 		}
-		e.reconcile(whole, spans)
+		partial := e.reconcile(whole, spans)
+		for _, evaluation := range own {
+			evaluation.PartlyScraped = partial
+		}
 		return
 	}
 	for _, group := range slices.Sorted(maps.Keys(groups)) {
@@ -122,18 +123,21 @@ func (e *evaluator) attachToPolicy(i int) {
 		if evaluation.Requests.Total() == 0 {
 			evaluation.Population = EngineMetrics
 		} else {
-			e.reconcile(counts, evaluation.Requests)
+			evaluation.PartlyScraped = e.reconcile(counts, evaluation.Requests)
 		}
 	}
 }
 
 // reconcile counts as finished the few spans that ended after the last scrape, and warns of a wider mismatch.
-func (e *evaluator) reconcile(counts tally.Engines, spans tally.Requests) {
-	switch extra := spans.Total() - counts.Ended(); {
-	case extra > coverageSlack*counts.Ended() || -extra > coverageSlack*counts.Ended():
-		e.warn(fmt.Sprintf("policy %s: there are %.0f spans, but the scrapes show %.0f finished requests, so offered attainment is an estimate",
+// It tells whether the scrapes miss much of the run.
+func (e *evaluator) reconcile(counts tally.Engines, spans tally.Requests) (partial bool) {
+	extra, slack := spans.Total()-counts.Ended(), coverageSlack*counts.Ended()
+	switch {
+	case extra > slack || -extra > slack:
+		e.warn(fmt.Sprintf("policy %s: there are %.0f spans, but the scrapes show %.0f finished requests, so offered attainment is at best an estimate",
 			counts.Columns.Policy.Name, spans.Total(), counts.Ended()))
 	case extra > 0:
 		counts.AddResults([tally.NumResults]float64{tally.Finished: extra}, false)
 	}
+	return extra > slack
 }

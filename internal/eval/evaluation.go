@@ -39,8 +39,10 @@ type Evaluation struct {
 
 	Requests tally.Requests
 	// Engines is nil without engine metrics.
-	Engines  *tally.Engines
-	Interval *Interval
+	Engines *tally.Engines
+	// PartlyScraped tells that the scrapes miss much of the run, and so may miss abandoned requests.
+	PartlyScraped bool
+	Interval      *Interval
 	// CohortIssues is nil where the cohort cannot be checked.
 	CohortIssues []string
 

@@ -46,7 +46,7 @@ func (e *Evaluation) Gate() Gate {
 			result = max(result, Undecided)
 		}
 	}
-	if len(e.CohortIssues) > 0 {
+	if len(e.CohortIssues) > 0 || e.PartlyScraped {
 		result = max(result, Undecided)
 	}
 	return result

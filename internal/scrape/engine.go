@@ -63,7 +63,7 @@ type gain struct {
 }
 
 // apply takes in a scrape, or a late piece of the last one, and returns what it added.
-func (e *engine) apply(s *scrape) (gains []gain) {
+func (e *engine) apply(s *scrape, whole bool) (gains []gain) {
 	if s.at > e.settledAt {
 		e.previousAt, e.settledAt, e.lastSeen = e.settledAt, s.at, s.touched
 		e.scrapes++
@@ -88,7 +88,7 @@ func (e *engine) apply(s *scrape) (gains []gain) {
 		e.abandoned.restart()
 	}
 	for id, sample := range s.samples {
-		if counts := e.advance(id, sample, s.at); counts != nil {
+		if counts := e.advance(id, sample, s.at, whole); counts != nil {
 			gains = append(gains, gain{id.role, sample, counts})
 		}
 	}
@@ -125,7 +125,7 @@ func (e *engine) showsRestart(s *scrape) (restarted bool) {
 }
 
 // advance moves a stream on to a sample, and returns what it gained.
-func (e *engine) advance(id streamID, sample *sample, at int64) (gained histogram) {
+func (e *engine) advance(id streamID, sample *sample, at int64, whole bool) (gained histogram) {
 	known := e.streams[id]
 	if known == nil {
 		if len(e.streams) == maxStreams {
@@ -146,7 +146,7 @@ func (e *engine) advance(id streamID, sample *sample, at int64) (gained histogra
 		gained = sample.whole
 	case known.last != nil:
 		gained, _ = sample.whole.since(known.last)
-	case known.at == 0 && id.variant != 0 && e.scrapes > 2:
+	case known.at == 0 && (id.variant != 0 || id.role == source.Rejected) && (e.scrapes > 2 || (whole && e.scrapes > 1)):
 		// A label's value appears with its first use. The very first scrape may have been seen only in part.
 		gained = sample.whole
 	default: // What came before the first look is not ours to count.

@@ -207,15 +207,19 @@ func (r *reader) scrapeOf(p point, weight int) *scrape {
 		return nil
 	}
 	id := engineID{r.metric.Engine, r.resourceHash, hashOf(p.Attributes(), namesEngine)}
+	at := source.UnixNanos(p.Timestamp())
+	if at == 0 {
+		at = r.now.UnixNano()
+	}
 	e := r.engines[id]
 	if e == nil {
 		if e = r.admit(id, r.resource, p.Attributes(), r.now); e == nil {
 			return nil
 		}
-	}
-	at := source.UnixNanos(p.Timestamp())
-	if at == 0 {
-		at = r.now.UnixNano()
+		// Rejections have no rank's label, and appear with the first one, on a server that is already known.
+		if r.metric.Role == source.Rejected {
+			e.scrapes = r.scrapesBefore(id, at)
+		}
 	}
 	s := r.pendingAt(e, at)
 	if s != nil {

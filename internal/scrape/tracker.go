@@ -37,6 +37,8 @@ type Sink func(id tally.GroupID, counts tally.Engines, at int64)
 type Tracker struct {
 	// HasSpans spares the advice on bucket bounds, where spans give exact figures anyway. Set it between uses.
 	HasSpans bool
+	// FromFiles tells that every scrape is whole, and that a restart may be two servers mixed up.
+	FromFiles bool
 
 	rules    []config.Rule
 	selector *match.Selector
@@ -85,6 +87,26 @@ func (t *Tracker) admit(id engineID, resource, attributes pcommon.Map, now time.
 	return e
 }
 
+// scrapesBefore counts the earlier scrapes of the resource's best-known engine.
+func (t *Tracker) scrapesBefore(id engineID, at int64) (most int) {
+	for other, e := range t.engines {
+		if other.resource != id.resource {
+			continue
+		}
+		earlier := e.scrapes
+		if e.settledAt >= at {
+			earlier--
+		}
+		for _, s := range e.pending {
+			if s.at > e.settledAt && s.at < at {
+				earlier++
+			}
+		}
+		most = max(most, earlier)
+	}
+	return most
+}
+
 // Settle counts the scrapes that have had no new point for the quiet time, and forgets engines that went away.
 func (t *Tracker) Settle(now time.Time, quiet time.Duration) {
 	t.mu.Lock()
@@ -115,7 +137,11 @@ func (t *Tracker) settleOldest(e *engine) {
 	s := e.pending[0]
 	e.pending[0], e.pending = nil, e.pending[1:]
 	t.held -= s.weight + e.weight()
-	gains := e.apply(s)
+	restartedAt := e.restartedAt
+	gains := e.apply(s, t.FromFiles)
+	if t.FromFiles && e.restartedAt != restartedAt {
+		t.warnRestart()
+	}
 	t.held += e.weight()
 
 	ended := e.endings.add(e.kind, gains, s.at)

@@ -116,6 +116,7 @@ func TestAbandonedAndFinished(t *testing.T) {
 			idle + reason("stop", 0) + reason("abort", 0) + "vllm:admission_rejections_total{reason=\"full\"} 1\n",
 			vllm(9, 9, 0, 0) + reason("stop", 7) + reason("abort", 2) + "vllm:admission_rejections_total{reason=\"full\"} 5\n",
 		}, results{7, 2, 0, 4}},
+		"the first rejections": {[]string{idle, idle, idle + "vllm:admission_rejections_total{reason=\"full\",model_name=\"m\"} 200\n"}, results{0, 0, 0, 200}},
 		"a reason's first use": {[]string{idle, idle, vllm(9, 9, 0, 0) + reason("error", 2) + reason("stop", 7)}, results{7, 2}},
 	} {
 		scrapes := fixture.Scrapes(t, c.pages...)

@@ -38,3 +38,9 @@ func (t *Tracker) warnCut(p *policy.Policy, c policy.Criterion, cut *bucket) {
 			zap.Float64("bound_below_s", max(0, cut.lower)), zap.Float64("bound_above_s", cut.upper))
 	}
 }
+
+func (t *Tracker) warnRestart() {
+	if t.firstTime(warning{topic: "restart"}) {
+		t.logger.Warn("The counts in the scrapes fall, which is taken for a restart; if they are of several servers, give each a folder of its own")
+	}
+}

@@ -106,6 +106,13 @@ var (
 // LookupMetric returns nil for a metric that no engine's table has.
 func LookupMetric(name string) *Metric { return metricsByName[name] }
 
+var allPrefixes []string
+
+// IsEngineMetric tells whether text starts as some engine's metrics do, be it one that is read or not.
+func IsEngineMetric(text string) bool {
+	return slices.ContainsFunc(allPrefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
 // register adds an engine. Each engine's file calls it once.
 func register(engine *Engine) *Engine {
 	if engine.readClientSpan != nil {
@@ -122,6 +129,7 @@ func register(engine *Engine) *Engine {
 		// Some exporters escape the colon.
 		prefixes = append(prefixes, strings.ReplaceAll(prefix, ":", "_"))
 	}
+	allPrefixes = append(allPrefixes, prefixes...)
 	for rank, row := range engine.metrics {
 		for _, prefix := range prefixes {
 			for name, part := range row.spellings(strings.HasSuffix(prefix, ".")) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 )
 
@@ -25,8 +26,8 @@ func (b *BenchResult) Check() error {
 	if b.TTFTs == nil || (b.ITLs == nil && b.Latencies == nil) {
 		return errors.New("this benchmark result has no per-request data: run vllm bench serve with --save-detailed")
 	}
-	if b.OutputLens == nil {
-		return errors.New("this benchmark result has no output_lens")
+	if len(b.OutputLens) != len(b.TTFTs) || slices.ContainsFunc(b.OutputLens, func(n number) bool { return !n.present }) {
+		return errors.New("this benchmark result needs a number in output_lens for each request")
 	}
 	for _, list := range []struct {
 		name   string
