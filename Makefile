@@ -5,12 +5,14 @@ export PATH := $(CURDIR)/.tools:$(PATH)
 
 VERSION := $(shell sed -n 's/^  version: //p' builder-config.yaml)
 SOURCES := go.mod go.sum $(shell find cmd internal $(wildcard slo*/ gglib*/) -type f ! -name '*_test.go' ! -name '*.md' ! -path '*/testdata/*')
-MODULES := . bench integration
+MODULES := . bench integration tools
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+RELEASE_DIR := release
 
 # RACE=1 runs the unit tests under the race detector, which needs a C compiler.
 UNIT_TEST := $(if $(RACE),CGO_ENABLED=1 go test -race,go test)
 
-.PHONY: build demo test test-integration bench lint vet generate clean
+.PHONY: build demo test test-integration bench lint vet generate release clean
 .DELETE_ON_ERROR:
 
 build: dist/otelcol-slo dist/sloctl
@@ -24,7 +26,7 @@ test: build
 
 # Needs prometheus, promtool and chromium on the PATH.
 test-integration: build
-	go test -C integration -count 1 ./...
+	go test -C integration -count 1 -timeout 30m ./...
 	go test -C bench ./...
 
 bench: build
@@ -40,6 +42,10 @@ lint: .tools/golangci-lint
 
 generate: .tools/mdatagen
 	go generate ./...
+	go run -C tools ./dashboard > deploy/grafana/dashboard.json
+
+release: build
+	scripts/release $(VERSION) "$(RELEASE_DIR)" $(PLATFORMS)
 
 clean:
 	rm -rf dist release .tools

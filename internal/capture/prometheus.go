@@ -30,7 +30,7 @@ func (f *file) readPrometheus(r io.Reader) error {
 	}
 	text = lineEnd.ReplaceAll(text, []byte("\n"))
 	// A count that is cut short would read as a restart.
-	if start := bytes.LastIndexByte(text, '\n') + 1; source.IsEngineMetric(string(text[start:])) {
+	if start := bytes.LastIndexByte(text, '\n') + 1; source.LookupMetric(string(afterName.ReplaceAll(text[start:], nil))) != nil {
 		f.warn("%s:%d: %v, and was left out", f.name, 1+bytes.Count(text, []byte("\n")), errCutOff)
 		text = text[:start]
 	}
@@ -58,7 +58,9 @@ func (f *file) readPrometheus(r io.Reader) error {
 }
 
 var (
-	lineEnd    = regexp.MustCompile(`[ \t]+(?:\r\n?|\n)|\r\n?`)
+	lineEnd = regexp.MustCompile(`[ \t]+(?:\r\n?|\n)|\r\n?`)
+	// afterName matches all of a sample's line but the name of its metric.
+	afterName  = regexp.MustCompile(`(?:_bucket|_count)?[{ ].*`)
 	bucketLine = regexp.MustCompile(`(?m)^([\w:]+)_bucket\{`)
 )
 

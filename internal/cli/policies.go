@@ -35,12 +35,12 @@ func (f *policyFlags) declare(cmd *cobra.Command) {
 	flags.BoolVar(&f.noDeriveTPOT, "no-derive-tpot", false, "leave server.tpot unknown for single requests, as Stormlog does")
 }
 
-func loadCollector(cmd *cobra.Command, path string) (*config.Config, []config.Rule, error) {
-	cfg, rules, err := config.FromCollector(cmd.Context(), path)
+func loadCollector(cmd *cobra.Command, path string) (*config.Collector, error) {
+	collector, err := config.FromCollector(cmd.Context(), path)
 	if err != nil {
-		return nil, nil, &capture.Error{File: path, Err: err}
+		return nil, &capture.Error{File: path, Err: err}
 	}
-	return cfg, rules, nil
+	return collector, nil
 }
 
 func (f *policyFlags) options(cmd *cobra.Command) (o eval.Options, err error) {
@@ -53,9 +53,11 @@ func (f *policyFlags) options(cmd *cobra.Command) (o eval.Options, err error) {
 	o = eval.Options{Config: config.Default(), Target: f.target}
 	o.Config.Dimensions = nil
 	if f.config != "" {
-		if o.Config, o.Rules, err = loadCollector(cmd, f.config); err != nil {
+		collector, err := loadCollector(cmd, f.config)
+		if err != nil {
 			return o, err
 		}
+		o.Config, o.Rules = collector.Config, collector.Rules
 		o.Sources = slices.Repeat([]string{"config"}, len(o.Rules))
 	}
 	add := func(p *policy.Policy, source string) {

@@ -17,62 +17,74 @@ import (
 	"go.uber.org/zap"
 )
 
+// Collector is what a Collector's configuration says of its slo processors and connectors.
+type Collector struct {
+	// Config is that of the first one in use, and Rules are those of them all.
+	Config *Config
+	Rules  []Rule
+	// OnlyMetrics tells that no spans or log records reach any of them.
+	OnlyMetrics bool
+}
+
 // FromCollector reads a Collector's configuration file as the Collector would.
-// It returns the settings of the first slo processor or connector in use, and the rules of them all.
-func FromCollector(ctx context.Context, path string) (first *Config, rules []Rule, err error) {
+func FromCollector(ctx context.Context, path string) (*Collector, error) {
 	if _, err := os.Stat(path); err != nil {
-		return nil, nil, errors.Unwrap(err)
+		return nil, errors.Unwrap(err)
 	}
 	resolver, err := confmap.NewResolver(confmap.ResolverSettings{
 		URIs: []string{"file:" + path}, DefaultScheme: "env",
 		ProviderFactories: []confmap.ProviderFactory{fileprovider.NewFactory(), envprovider.NewFactory(), yamlprovider.NewFactory()},
 	})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	conf, err := resolver.Resolve(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	for _, key := range componentKeys(conf) {
+	keys, onlyMetrics := componentKeys(conf)
+	c := &Collector{OnlyMetrics: onlyMetrics}
+	for _, key := range keys {
 		cfg, found, err := readComponent(conf, key)
 		if err == nil {
-			rules, err = mergeRules(rules, found)
+			c.Rules, err = mergeRules(c.Rules, found)
 		}
 		if err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", key, err)
+			return nil, fmt.Errorf("%s: %w", key, err)
 		}
-		first = cmp.Or(first, cfg)
+		c.Config = cmp.Or(c.Config, cfg)
 	}
-	if first == nil {
-		return nil, nil, errors.New("there is no slo processor or connector in it")
+	if c.Config == nil {
+		return nil, errors.New("there is no slo processor or connector in it")
 	}
-	return first, rules, nil
+	return c, nil
 }
 
 // componentKeys lists the slo components that a pipeline uses, or all if none does.
-func componentKeys(conf *confmap.Conf) []string {
-	var all, used []string
+func componentKeys(conf *confmap.Conf) (keys []string, onlyMetrics bool) {
+	var all []string
 	pipelines, _ := conf.Get("service::pipelines").(map[string]any)
+	onlyMetrics = true
 	for _, kind := range [][2]string{{"processors", "processors"}, {"connectors", "exporters"}} {
 		components, _ := conf.Get(kind[0]).(map[string]any)
 		for _, id := range slices.Sorted(maps.Keys(components)) {
 			if id != "slo" && !strings.HasPrefix(id, "slo/") {
 				continue
 			}
-			all = append(all, kind[0]+confmap.KeyDelimiter+id)
-			if slices.ContainsFunc(slices.Collect(maps.Values(pipelines)), func(raw any) bool {
+			key := kind[0] + confmap.KeyDelimiter + id
+			all = append(all, key)
+			for name, raw := range pipelines {
 				pipeline, _ := raw.(map[string]any)
-				return slices.ContainsFunc(listOf(pipeline[kind[1]]), func(item any) bool { return fmt.Sprint(item) == id })
-			}) {
-				used = append(used, all[len(all)-1])
+				if slices.ContainsFunc(listOf(pipeline[kind[1]]), func(item any) bool { return fmt.Sprint(item) == id }) {
+					keys, onlyMetrics = append(keys, key), onlyMetrics && strings.HasPrefix(name, "metrics")
+				}
 			}
 		}
 	}
-	if len(used) > 0 {
-		return used
+	if len(keys) == 0 {
+		return all, false
 	}
-	return all
+	return slices.Compact(keys), onlyMetrics
 }
 
 func readComponent(conf *confmap.Conf, key string) (*Config, []Rule, error) {

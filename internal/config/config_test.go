@@ -124,10 +124,10 @@ func TestMatchValuesAreTextAndNeverSplit(t *testing.T) {
 func TestMatchValuesFromTheEnvironmentKeepTheirText(t *testing.T) {
 	t.Setenv("SHARD", "007")
 	t.Setenv("VERSION", "1.10")
-	_, compiled, err := config.FromCollector(t.Context(), fixture.Write(t, "c.yaml",
+	collector, err := config.FromCollector(t.Context(), fixture.Write(t, "c.yaml",
 		`processors: {slo: {policies: [{name: a, criteria: {server.ttft: 1s}, match: {a: "${env:SHARD}", b: [x, "${env:VERSION}"]}}]}}`))
 	require.NoError(t, err)
-	assert.EqualValues(t, map[string][]string{"a": {"007"}, "b": {"x", "1.10"}}, compiled[0].Match)
+	assert.EqualValues(t, map[string][]string{"a": {"007"}, "b": {"x", "1.10"}}, collector.Rules[0].Match)
 }
 
 // The Collector prints its effective configuration by marshalling it.

@@ -7,9 +7,14 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"sync"
 	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/harness"
 
 	"github.com/stretchr/testify/assert"
 
@@ -34,6 +39,22 @@ func TestClientsExampleJoinsTheIncidentInEitherOrder(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestSidecarExample(t *testing.T) {
+	t.Parallel()
+	s, page := stage.New(t), stage.Address(t)
+	s.Env = []string{"METRICS_ADDRESS=" + page, "ENGINE_ADDRESS=" + stage.NewEngine(t, []string{"vllm:num_requests_running 4\n"}).Address}
+	s.Start(stage.Example(t, "fleet-sidecar.yaml"), stage.Quick, "processors: {slo: {zero_hold: 0s}}")
+	s.Send(pairs(3))
+	want := regexp.MustCompile(`(?s)slo_engine_load{[^}]*} 4\n.*slo_requests_total{[^}]*slo_outcome="missed"[^}]*} 3\n`)
+	assert.True(t, harness.Eventually(func() bool {
+		response, err := http.Get("http://" + page + "/metrics")
+		require.NoError(t, err)
+		defer response.Body.Close()
+		text, err := io.ReadAll(response.Body)
+		return err == nil && want.Match(text)
+	}))
 }
 
 func TestSGLangExample(t *testing.T) {

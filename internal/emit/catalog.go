@@ -10,19 +10,12 @@ type Metric struct {
 	Counter                 bool
 }
 
-// Catalog lists every metric that can be emitted.
-var Catalog []*Metric
-
 func counterMetric(name, unit, description string) *Metric {
-	m := gaugeMetric(name, unit, description)
-	m.Counter = true
-	return m
+	return &Metric{name, unit, description, true}
 }
 
 func gaugeMetric(name, unit, description string) *Metric {
-	m := &Metric{Name: name, Unit: unit, Description: description}
-	Catalog = append(Catalog, m)
-	return m
+	return &Metric{name, unit, description, false}
 }
 
 var (

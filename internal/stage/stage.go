@@ -50,9 +50,9 @@ service: {telemetry: {metrics: {level: none}}}
 type Stage struct {
 	*harness.Backend
 	Collector *harness.Process
-	// Binary is the Collector to run.
-	Binary     string
-	GRPC, HTTP string
+	// Binary is the Collector to run, and Dir where to run it.
+	Binary, Dir string
+	GRPC, HTTP  string
 	// Env is added to the Collector's environment.
 	Env []string
 
@@ -72,7 +72,7 @@ func New(tb testing.TB) *Stage {
 	backend, err := harness.StartBackend()
 	require.NoError(tb, err)
 	tb.Cleanup(backend.Stop)
-	return &Stage{Backend: backend, Binary: fixture.Path(tb, "dist/otelcol-slo"), GRPC: Address(tb), HTTP: Address(tb), tb: tb}
+	return &Stage{Backend: backend, Binary: fixture.Path(tb, "dist/otelcol-slo"), Dir: fixture.Path(tb), GRPC: Address(tb), HTTP: Address(tb), tb: tb}
 }
 
 // Example returns the text of a file under examples.
@@ -88,7 +88,7 @@ func (s *Stage) Command(base string, overrides ...string) *exec.Cmd {
 	for _, yaml := range append([]string{base, fmt.Sprintf(wiring, s.GRPC, s.HTTP, s.Address)}, overrides...) {
 		command.Args = append(command.Args, "--config", fixture.Write(s.tb, "config.yaml", yaml))
 	}
-	command.Dir, command.Env = fixture.Path(s.tb), append(os.Environ(), s.Env...)
+	command.Dir, command.Env = s.Dir, append(os.Environ(), s.Env...)
 	return command
 }
 

@@ -1,0 +1,17 @@
+# The tier before Kafka. It counts nothing: see fleet-kafka-consumer.yaml and docs/fleet.md.
+receivers:
+  otlp:
+    protocols:
+      grpc: {endpoint: "127.0.0.1:4317"}
+
+exporters:
+  kafka:
+    brokers: ["${env:KAFKA_BROKER:-127.0.0.1:9092}"]
+    traces: {topic: llm_spans}
+    # A span's repeats, and a client's span and its server's, then reach one consumer.
+    partition_traces_by_id: true
+    producer: {required_acks: -1}
+
+service:
+  pipelines:
+    traces: {receivers: [otlp], exporters: [kafka]}

@@ -1,0 +1,135 @@
+package integration
+
+import (
+	"cmp"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/stage"
+)
+
+func rulesFile(t *testing.T, config string, flags ...string) string {
+	return fixture.Write(t, "rules.yaml", stage.Sloctl(t, append([]string{"rules", "--config", config}, flags...)...))
+}
+
+func promtool(t *testing.T, args ...string) {
+	t.Helper()
+	output, err := exec.Command("promtool", args...).CombinedOutput()
+	require.NoError(t, err, string(output))
+}
+
+func TestRulesOfEveryExampleAreValid(t *testing.T) {
+	t.Parallel()
+	examples, err := filepath.Glob(fixture.Path(t, "examples/*.yaml"))
+	require.NoError(t, err)
+	args := []string{"check", "rules", rulesFile(t, fixture.Write(t, "odd.yaml",
+		`processors: {slo: {dimensions: ['a") or vector(1) #', "9 é"], policies: [{name: p, attainment_target: 1, criteria: {server.itl: {max: 1s, attainment_target: 0.5}}}]}}`))}
+	for _, example := range examples {
+		if filepath.Base(example) != "fleet-kafka-producer.yaml" {
+			args = append(args, rulesFile(t, example))
+		}
+	}
+	promtool(t, args...)
+}
+
+func TestThePrometheusRuleHoldsTheSameRules(t *testing.T) {
+	var plain, resource map[string]any
+	require.NoError(t, yaml.Unmarshal([]byte(stage.Sloctl(t, "rules", "--config", "examples/tiers.yaml")), &plain))
+	require.NoError(t, yaml.Unmarshal([]byte(stage.Sloctl(t, "rules", "--config", "examples/tiers.yaml", "--prometheus-rule")), &resource))
+	assert.Equal(t, "PrometheusRule", resource["kind"])
+	assert.Equal(t, plain, resource["spec"])
+}
+
+// scenario is counters with a sample a minute, and the alerts that fire at some times, as "name severity".
+type scenario struct {
+	target   float64
+	pipeline string
+	flags    []string
+	series   map[string]string
+	firing   map[string][]string
+}
+
+const (
+	metSeries     = `slo_requests_total{slo_outcome="met"`
+	missedSeries  = `slo_requests_total{slo_outcome="missed"`
+	finishedCount = `slo_engine_requests_total{slo_engine_result="finished"`
+)
+
+var (
+	abandoning = map[string]string{metSeries: "0+60x60", finishedCount: "0+60x60", `slo_engine_requests_total{slo_engine_result="abandoned"`: "0+40x60"}
+	scenarios  = map[string]scenario{
+		"all is well": {target: 0.99, series: map[string]string{metSeries: "0+999x120", missedSeries: "0+1x120"}, firing: map[string][]string{"2h": nil}},
+		"tracing is on and nothing arrives": {
+			target: 0.99, series: map[string]string{`otelcol_processor_slo_items_total{result="judged"`: "0+0x60"},
+			firing: map[string][]string{"30m": {"SLONoData ticket"}},
+		},
+		"an outage at a target of 0.9": {
+			target: 0.9, series: map[string]string{metSeries: "0+100x300 30000+0x60", missedSeries: "0+0x300 0+100x60"},
+			firing: map[string][]string{"5h": nil, "5h55m": {"SLOFastBurn page"}},
+		},
+		"one request in an hour, missed": {
+			target: 0.99, series: map[string]string{metSeries: "0+0x90", missedSeries: "0+0x30 1+0x60"}, firing: map[string][]string{"35m": nil, "40m": nil},
+		},
+		"one miss among a few": {
+			target: 0.999, series: map[string]string{metSeries: "0+0.5x90", missedSeries: "0+0x60 1+0x30"}, firing: map[string][]string{"64m": nil},
+		},
+		"a fast burn and a recovery": {
+			target: 0.99, series: map[string]string{metSeries: "0+100x360 36000+50x24 37200+100x30", missedSeries: "0+0x360 0+50x24 1200+0x30"},
+			firing: map[string][]string{"6h5m": nil, "6h24m": {"SLOFastBurn page"}, "6h33m": nil},
+		},
+		"unknowns are lost evidence, and no burn": {
+			target: 0.99, series: map[string]string{missedSeries: "0+0x60", `slo_requests_total{slo_outcome="unknown"`: "0+100x60"},
+			firing: map[string][]string{"30m": {"SLOEvidenceUnknown ticket"}},
+		},
+		"a criterion's own target": {
+			target: 0.5, series: map[string]string{
+				metSeries: "0+90x60", missedSeries: "0+10x60", `slo_criterion_requests_total{slo_criterion_key="server.ttft",slo_criterion_outcome="fail"`: "0+10x60",
+			}, firing: map[string][]string{"20m": {"SLOFastBurn page", "SLOSustainedBurn page"}},
+		},
+		"engines serve, but spans are lost": {
+			target: 0.99, series: map[string]string{metSeries: "0+50x60", finishedCount: "0+100x60"}, firing: map[string][]string{"30m": {"SLOSpanCoverageLow ticket"}},
+		},
+		"clients give up":      {target: 0.99, series: abandoning, firing: map[string][]string{"30m": {"SLORequestsAbandoned ticket"}}},
+		"and paging was asked": {target: 0.99, flags: []string{"--page-on-abandoned"}, series: abandoning, firing: map[string][]string{"30m": {"SLORequestsAbandoned page"}}},
+		"histograms alone": {
+			target: 0.99, pipeline: "metrics", series: map[string]string{
+				finishedCount: "0+100x60",
+				`slo_aggregate_observations_total{slo_criterion_key="server.e2e",slo_criterion_outcome="fail"`: "0+10x60",
+				`slo_aggregate_observations_total{slo_criterion_key="server.e2e",slo_criterion_outcome="pass"`: "0+90x60",
+			}, firing: map[string][]string{"20m": {"SLOSustainedBurn page"}},
+		},
+	}
+)
+
+func TestAlertsWithPromtool(t *testing.T) {
+	for name, s := range scenarios {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			config := fixture.Write(t, "collector.yaml", fmt.Sprintf(`
+processors: {slo: {policies: [{name: p, attainment_target: %v, criteria: {server.e2e: 8s, server.ttft: {max: 1s, attainment_target: 0.999}}}]}}
+service: {pipelines: {%s: {processors: [slo]}}}`, s.target, cmp.Or(s.pipeline, "traces")))
+			test := fmt.Sprintf("rule_files: [%q]\nevaluation_interval: 1m\ngroup_eval_order: ['slo_long:p', 'slo:p']\ntests:\n- interval: 1m\n  input_series:\n", rulesFile(t, config, s.flags...))
+			for series, values := range s.series {
+				test += fmt.Sprintf("  - {series: '%s,slo_policy_name=\"p\"}', values: %q}\n", series, values)
+			}
+			test += "  promql_expr_test:\n"
+			for at, alerts := range s.firing {
+				var samples []string
+				for _, alert := range alerts {
+					name, severity, _ := strings.Cut(alert, " ")
+					samples = append(samples, fmt.Sprintf(`{labels: '{alertname="%s",severity="%s"}', value: 1}`, name, severity))
+				}
+				test += fmt.Sprintf("  - {expr: 'count by (alertname, severity) (ALERTS{alertstate=\"firing\"})', eval_time: %s, exp_samples: [%s]}\n", at, strings.Join(samples, ", "))
+			}
+			promtool(t, "test", "rules", fixture.Write(t, "test.yaml", test))
+		})
+	}
+}

@@ -1,0 +1,55 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/judge"
+)
+
+const (
+	evidenceWindow  = "15m"
+	evidenceSeconds = 15 * 60
+	// The shares beyond which evidence counts as lost, and clients as driven away.
+	maxUnknown, minCoverage, maxAbandoned = 0.1, 0.9, 0.05
+)
+
+func (w *writer) alert(name, severity, hold, expr, summary string) {
+	w.fast = append(w.fast, rule{
+		Alert: name, Expr: expr, For: hold,
+		Labels:      map[string]string{"severity": severity, policyLabel: w.policy.Name},
+		Annotations: map[string]string{"summary": "Policy " + w.policy.Name + ": " + summary},
+	})
+}
+
+// guarded compares a share, if its whole is enough requests.
+func (w *writer) guarded(part, whole, comparison string, limit float64) string {
+	return fmt.Sprintf("%s %s %s\nand %s * %d >= %d", share(part, whole), comparison, number(limit), whole, evidenceSeconds, w.MinRequests)
+}
+
+// alertOnEvidence covers the ways in which the burn alerts can stay silent through trouble.
+func (w *writer) alertOnEvidence() {
+	counter := engineRequests
+	if w.hasRequests {
+		counter = requests
+		w.alert("SLOEvidenceUnknown", "ticket", "10m",
+			w.guarded(w.rate(w.by, requests, evidenceWindow, outcomeIs(judge.Unknown)), w.rate(w.by, requests, evidenceWindow), ">", maxUnknown),
+			"{{ $value | humanizePercentage }} of requests cannot be judged; slo_unknowns_total has the reason.")
+	}
+	w.alert("SLONoData", "ticket", "5m", fmt.Sprintf("absent(%s > 0)", w.rate(policyLabel, counter, evidenceWindow)),
+		"nothing was counted for "+evidenceWindow+". Either there is no traffic, or its telemetry does not arrive.")
+	if w.hasOffered() {
+		finished := w.rate(policyLabel, engineRequests, evidenceWindow, ended)
+		w.alert("SLOSpanCoverageLow", "ticket", "10m",
+			w.guarded(fmt.Sprintf("%s or 0 * %s", w.rate(policyLabel, requests, evidenceWindow), finished), finished, "<", minCoverage),
+			"only {{ $value | humanizePercentage }} of the requests that the engines finished have a span.")
+	}
+	if w.hasEngines {
+		severity := "ticket"
+		if w.PageOnAbandoned {
+			severity = "page"
+		}
+		w.alert("SLORequestsAbandoned", severity, "2m",
+			w.guarded(w.rate(w.by, engineRequests, evidenceWindow, `slo_engine_result="abandoned"`), w.rate(w.by, engineRequests, evidenceWindow), ">", maxAbandoned),
+			"clients gave up on {{ $value | humanizePercentage }} of requests. Stop buttons count too.")
+	}
+}

@@ -1,0 +1,58 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/judge"
+)
+
+// The counters, as Prometheus names them.
+const (
+	requests          = "slo_requests_total"
+	tokens            = "slo_tokens_total"
+	criterionRequests = "slo_criterion_requests_total"
+	observations      = "slo_aggregate_observations_total"
+	engineRequests    = "slo_engine_requests_total"
+)
+
+const (
+	figureWindow = "5m"
+	ended        = `slo_engine_result=~"finished|failed"`
+)
+
+func outcomeIs(o judge.Outcome) string { return fmt.Sprintf("slo_outcome=%q", o) }
+
+var bounds = []struct{ name, good string }{{"lower", outcomeIs(judge.Met)}, {"upper", `slo_outcome=~"met|unknown"`}}
+
+func (w *writer) recordFigures() {
+	if !w.hasRequests {
+		return
+	}
+	byCriterion := w.by + ", " + criterionLabel
+	unmeasurable := fmt.Sprintf("(%s > 0 unless %s > 0)",
+		w.rate(byCriterion, criterionRequests, figureWindow, `slo_criterion_outcome="unknown"`),
+		w.rate(byCriterion, criterionRequests, figureWindow, `slo_criterion_outcome!="unknown"`))
+	for _, bound := range bounds {
+		record := func(name, by, expr string) {
+			if bound.name == "lower" { // As in the Collector, lack of evidence must not read as an outage.
+				expr = fmt.Sprintf("(%s) unless on (%s) %s", expr, by, unmeasurable)
+			}
+			w.fast = append(w.fast, rule{Record: name, Expr: expr, Labels: map[string]string{"slo_bound": bound.name}})
+		}
+		attainment := func(by string) string {
+			return share(w.rate(by, requests, figureWindow, bound.good), w.rate(by, requests, figureWindow))
+		}
+		record("slo:attainment:ratio_rate5m", w.by, attainment(w.by))
+		record("slo:goodput_requests:rate5m", w.by, w.rate(w.by, requests, figureWindow, bound.good))
+		record("slo:goodput_tokens:rate5m", w.by, w.rate(w.by, tokens, figureWindow, bound.good, `gen_ai_token_type="output"`))
+		if w.hasOffered() {
+			all := w.rate(policyLabel, engineRequests, figureWindow)
+			// The second half is 0 when nothing finished and something was lost.
+			record("slo:offered_attainment:ratio_rate5m", policyLabel, fmt.Sprintf("(%s) * (%s) or (%s) == 0", attainment(policyLabel),
+				share(w.rate(policyLabel, engineRequests, figureWindow, ended), all),
+				share(w.rate(policyLabel, engineRequests, figureWindow, `slo_engine_result="finished"`), all)))
+		}
+	}
+}
+
+func (w *writer) hasOffered() bool { return w.hasRequests && w.hasEngines && !w.policy.CountsClients() }
