@@ -45,7 +45,7 @@ scrape_configs: [{job_name: collectors, static_configs: [{targets: %s}]}]`, fixt
 }
 
 func (p prometheus) query(expr string) model.Vector {
-	result, _, err := p.Query(p.t.Context(), expr, time.Time{})
+	result, _, _, err := p.Query(p.t.Context(), expr, time.Time{})
 	require.NoError(p.t, err, expr)
 	return result.(model.Vector)
 }

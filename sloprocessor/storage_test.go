@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 	"maps"
 	"os"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -226,7 +227,7 @@ func FuzzState(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content []byte) {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t, stored+"dedupe: {max_spans: 2}")
-			r.host = diskWith(sealed(content[:len(content):len(content)]))
+			r.host = diskWith(sealed(slices.Clip(content)))
 			defer r.stop()
 			if err := r.start(); err != nil {
 				require.ErrorIs(t, err, state.ErrNewer)

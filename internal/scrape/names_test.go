@@ -29,7 +29,7 @@ func TestEachNameMeansWhatItsEngineMeansByIt(t *testing.T) {
 		"sglang:request_time_per_output_token_seconds":     "server.tpot 6",
 		"trtllm_time_per_output_token_seconds":             "server.tpot 6",
 	} {
-		c := newCounter(t, criteria).read(fixture.Scrapes(t, buckets(name, "", "1", 0, 0), buckets(name, "", "1", 6, 6))...)
+		c := newCounter(t, criteria).read(fixture.Scrapes(t, buckets(name, "1", 0, 0), buckets(name, "1", 6, 6))...)
 		var got []string
 		for i, criterion := range c.sum.Columns.Policy.Criteria {
 			if passed := c.observed(i)[0]; passed > 0 {

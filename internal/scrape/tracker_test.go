@@ -67,12 +67,12 @@ func (c *counter) observed(criterion int) observed {
 }
 
 // buckets writes a histogram from its bounds, and the cumulative counts at them and at +Inf.
-func buckets(name, labels, bounds string, counts ...int) string {
+func buckets(name, bounds string, counts ...int) string {
 	text := "# TYPE " + name + " histogram\n"
 	for i, bound := range append(strings.Fields(bounds), "+Inf") {
-		text += fmt.Sprintf("%s_bucket{le=%q,%s} %d\n", name, bound, labels, counts[i])
+		text += fmt.Sprintf("%s_bucket{le=%q} %d\n", name, bound, counts[i])
 	}
-	return text + fmt.Sprintf("%s_count{%s} %d\n", name, labels, counts[len(counts)-1])
+	return text + fmt.Sprintf("%s_count %d\n", name, counts[len(counts)-1])
 }
 
 const (
@@ -82,7 +82,7 @@ const (
 
 // vllm writes the four inputs of the abandoned count.
 func vllm(ttft, e2e, running, waiting int) string {
-	return buckets(ttftName, "", "1", ttft, ttft) + buckets(e2eName, "", "1", e2e, e2e) +
+	return buckets(ttftName, "1", ttft, ttft) + buckets(e2eName, "1", e2e, e2e) +
 		fmt.Sprintf("vllm:num_requests_running %d\nvllm:num_requests_waiting %d\n", running, waiting)
 }
 
@@ -90,7 +90,7 @@ func created(at int) string { return fmt.Sprintf("%s_created %d\n", ttftName, at
 
 func TestAbandonedAndFinished(t *testing.T) {
 	idle := vllm(0, 0, 0, 0)
-	withoutWaiting := func(page string) string { return page[:strings.Index(page, "vllm:num_requests_waiting")] }
+	withoutWaiting := func(page string) string { return strings.Replace(page, "vllm:num_requests_waiting 0\n", "", 1) }
 	reason := func(name string, count int) string {
 		return fmt.Sprintf("vllm:request_success_total{finished_reason=%q} %d\n", name, count)
 	}
@@ -125,7 +125,7 @@ func TestAbandonedAndFinished(t *testing.T) {
 }
 
 func TestObservations(t *testing.T) {
-	ttft := func(bounds string, counts ...int) string { return buckets(ttftName, "", bounds, counts...) }
+	ttft := func(bounds string, counts ...int) string { return buckets(ttftName, bounds, counts...) }
 	for name, c := range map[string]struct {
 		limit string
 		pages []string

@@ -9,7 +9,6 @@ import (
 
 // Engine is what is peculiar to one inference server, or to one way of reporting it.
 type Engine struct {
-	Name string
 	// CountsAbandoned tells that the engine observes TTFT at the first token and
 	// e2e at the finish, and that a request whose client left gets no finish.
 	CountsAbandoned bool
@@ -114,7 +113,7 @@ func IsEngineMetric(text string) bool {
 }
 
 // register adds an engine. Each engine's file calls it once.
-func register(engine *Engine) *Engine {
+func register(engine *Engine) {
 	if engine.readClientSpan != nil {
 		clientReaders = append(clientReaders, engine)
 	}
@@ -137,7 +136,6 @@ func register(engine *Engine) *Engine {
 			}
 		}
 	}
-	return engine
 }
 
 // spellings lists the names under which a row's parts arrive.

@@ -12,23 +12,24 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/policy"
 )
 
-var _ = register(&Engine{
-	Name:      "FastDeploy",
-	readLog:   readFastDeployChunk,
-	logMarker: "arrival_time",
-	logKeys:   []string{"metrics", "arrival_time"},
-	prefixes:  []string{"fastdeploy:"},
-	metrics: []metricName{
-		{role: TTFT, name: "time_to_first_token_seconds"},
-		{role: E2E, name: "e2e_request_latency_seconds"},
-		{role: Queue, name: "request_queue_time_seconds"},
-		{role: ITL, name: "time_per_output_token_seconds"}, // Observed for each token, not each request.
-		{role: Success, name: "request_success"},
-		{role: Running, name: "num_requests_running"},
-		{role: Waiting, name: "num_requests_waiting"},
-		{role: KVUsage, name: "gpu_cache_usage_perc"},
-	},
-})
+func init() {
+	register(&Engine{
+		readLog:   readFastDeployChunk,
+		logMarker: "arrival_time",
+		logKeys:   []string{"metrics", "arrival_time"},
+		prefixes:  []string{"fastdeploy:"},
+		metrics: []metricName{
+			{role: TTFT, name: "time_to_first_token_seconds"},
+			{role: E2E, name: "e2e_request_latency_seconds"},
+			{role: Queue, name: "request_queue_time_seconds"},
+			{role: ITL, name: "time_per_output_token_seconds"}, // Observed for each token, not each request.
+			{role: Success, name: "request_success"},
+			{role: Running, name: "num_requests_running"},
+			{role: Waiting, name: "num_requests_waiting"},
+			{role: KVUsage, name: "gpu_cache_usage_perc"},
+		},
+	})
+}
 
 // fastDeployChunk is a chunk of a streamed response.
 type fastDeployChunk struct {

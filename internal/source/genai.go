@@ -7,7 +7,9 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/policy"
 )
 
-var _ = register(&Engine{Name: "OpenTelemetry GenAI clients", readClientSpan: readGenAISpan})
+func init() {
+	register(&Engine{readClientSpan: readGenAISpan})
+}
 
 func readGenAISpan(span ptrace.Span, f *spanFields, r *Request) (claimed, counts bool) {
 	// Stormlog's spans follow this convention too, and say more.

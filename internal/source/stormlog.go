@@ -14,7 +14,9 @@ const (
 	StormlogRequestID = "stormlog.x_request_id"
 )
 
-var _ = register(&Engine{Name: "Stormlog", readClientSpan: readStormlogSpan})
+func init() {
+	register(&Engine{readClientSpan: readStormlogSpan})
+}
 
 const stormlogStatus = "stormlog.request.status"
 

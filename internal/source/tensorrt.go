@@ -5,19 +5,20 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
-var _ = register(&Engine{
-	Name:       "TensorRT-LLM",
-	refineSpan: refineTensorRTSpan,
-	prefixes:   []string{"trtllm_"},
-	metrics: []metricName{
-		{role: TTFT, name: "time_to_first_token_seconds"},
-		{role: E2E, name: "e2e_request_latency_seconds"},
-		{role: Queue, name: "request_queue_time_seconds"},
-		{role: TPOT, name: "time_per_output_token_seconds"}, // For each request here, unlike elsewhere.
-		{role: Success, name: "request_success"},
-		{role: Errors, name: "request_error"},
-	},
-})
+func init() {
+	register(&Engine{
+		refineSpan: refineTensorRTSpan,
+		prefixes:   []string{"trtllm_"},
+		metrics: []metricName{
+			{role: TTFT, name: "time_to_first_token_seconds"},
+			{role: E2E, name: "e2e_request_latency_seconds"},
+			{role: Queue, name: "request_queue_time_seconds"},
+			{role: TPOT, name: "time_per_output_token_seconds"}, // For each request here, unlike elsewhere.
+			{role: Success, name: "request_success"},
+			{role: Errors, name: "request_error"},
+		},
+	})
+}
 
 // Its span has vLLM's name, but an integer request id. Its -1 for "unknown" is refused like any negative number.
 func refineTensorRTSpan(span ptrace.Span, f *spanFields, r *Request) {
