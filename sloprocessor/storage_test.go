@@ -155,6 +155,7 @@ func TestStateOfEveryVersionOpensWhole(t *testing.T) {
 			d := diskWith(nil)
 			r := startOn(t, d, stored, &backend{})
 			r.send(knownSpans())
+			r.scrape(fixture.Scrapes(t, page(0, 0, 0), page(5, 4, 0))...)
 			r.wait(time.Minute)
 			r.stop()
 			require.NoError(t, os.WriteFile(stateFixture(state.Version), d.data[state.Key], 0o600))
@@ -171,6 +172,7 @@ func TestStateOfEveryVersionOpensWhole(t *testing.T) {
 			r.send(knownSpans())
 			r.wait(2 * flush)
 			r.expect(figures{
+				"slo.engine.requests slo.engine.result=abandoned": 1, "slo.engine.completion slo.window=5m": 0.8,
 				"slo.requests gen_ai.request.model=a": 3, misses: 1, "slo.misses slo.cause=unattributed": 1, "slo.tokens": 68,
 				"slo.unknowns gen_ai.request.model=b slo.reason=span_attribute_missing:gen_ai.latency.e2e": 1,
 				"slo.attainment gen_ai.request.model=a slo.window=5m slo.bound=lower":                      2.0 / 3,

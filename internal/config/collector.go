@@ -96,7 +96,7 @@ func readComponent(conf *confmap.Conf, key string) (*Config, []Rule, error) {
 	if err := cmp.Or(cfg.Unmarshal(section), cfg.Validate()); err != nil {
 		return nil, nil, err
 	}
-	rules, err := cfg.Rules(zap.NewNop())
+	rules, err := Compile(cfg, zap.NewNop())
 	return cfg, rules, err
 }
 

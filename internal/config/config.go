@@ -2,7 +2,6 @@
 package config
 
 import (
-	"reflect"
 	"time"
 
 	"go.opentelemetry.io/collector/component"
@@ -113,9 +112,6 @@ func Default() *Config {
 	}
 }
 
-// Equal tells whether two configurations say the same.
-func (c *Config) Equal(other *Config) bool { return reflect.DeepEqual(c, other) }
-
 // Quiet is how long to wait for the rest of something that arrives in pieces.
 // Five seconds is how often OpenTelemetry's SDKs export; who flushes faster gets answers sooner.
-func (c *Config) Quiet() time.Duration { return min(max(c.FlushInterval, time.Second), 5*time.Second) }
+func Quiet(c *Config) time.Duration { return min(max(c.FlushInterval, time.Second), 5*time.Second) }

@@ -24,7 +24,7 @@ func policyFile(t *testing.T, rest string) string {
 const e2eCriterion = `"criteria": [{"boundary": "server", "metric": "e2e", "max_ms": 1100.5, "attainment_target": 0.999}]`
 
 func rules(t *testing.T, yaml string) []config.Rule {
-	compiled, err := fixture.Config(t, yaml).Rules(zap.NewNop())
+	compiled, err := config.Compile(fixture.Config(t, yaml), zap.NewNop())
 	require.NoError(t, err)
 	return compiled
 }

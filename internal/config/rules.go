@@ -25,8 +25,8 @@ type Rule struct {
 	Windows []time.Duration
 }
 
-// Rules reads the policy files and compiles every policy.
-func (c *Config) Rules(logger *zap.Logger) ([]Rule, error) {
+// Compile reads the policy files and compiles every policy. It is no method, since Config is public.
+func Compile(c *Config, logger *zap.Logger) ([]Rule, error) {
 	if len(c.Policies) == 0 {
 		return nil, errors.New("policies: give at least one, such as {name: chat, criteria: {server.ttft: 500ms}}")
 	}

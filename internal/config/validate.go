@@ -24,7 +24,7 @@ const (
 
 // Validate reports every mistake in the settings, and the first in the policies.
 func (c *Config) Validate() error {
-	_, err := c.Rules(zap.NewNop())
+	_, err := Compile(c, zap.NewNop())
 	errs := []error{err, CheckDimensions(c.Dimensions), c.checkWindows()}
 	for _, check := range []struct {
 		ok   bool

@@ -62,7 +62,7 @@ type core struct {
 
 func newCore(settings Settings, cfg *config.Config) (*core, error) {
 	logger := settings.Telemetry.Logger
-	rules, err := cfg.Rules(logger)
+	rules, err := config.Compile(cfg, logger)
 	if err != nil {
 		return nil, err
 	}

@@ -121,7 +121,7 @@ func (c *core) settle(now time.Time, all bool) {
 	if all {
 		c.scrapes.Drain()
 	} else {
-		c.scrapes.Settle(now, c.cfg.Quiet())
+		c.scrapes.Settle(now, config.Quiet(c.cfg))
 	}
 }
 

@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"reflect"
 	"sync"
 	"time"
 
@@ -37,7 +38,7 @@ func (r *Registry) NewInstance(settings Settings, cfg *config.Config, next consu
 	defer r.mu.Unlock()
 	c := r.cores[settings.ID]
 	// A core with other settings is left over from a graph that was built but never started.
-	if c == nil || !c.cfg.Equal(cfg) {
+	if c == nil || !reflect.DeepEqual(c.cfg, cfg) {
 		var err error
 		if c, err = newCore(settings, cfg); err != nil {
 			return nil, err

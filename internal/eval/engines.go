@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
+
 	"go.opentelemetry.io/collector/pdata/pmetric"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/capture"
@@ -31,7 +33,7 @@ type engines struct {
 }
 
 func (n *engines) init(e *evaluator) {
-	n.quiet, n.timelines = e.Config.Quiet(), make([]Timeline, len(e.Rules))
+	n.quiet, n.timelines = config.Quiet(e.Config), make([]Timeline, len(e.Rules))
 	for range e.Rules {
 		n.groups = append(n.groups, map[label.Group]tally.Engines{})
 	}

@@ -72,7 +72,7 @@ func New(cfg *config.Config, rules []config.Rule, options Options) *Intake {
 			in.joined |= match.Of(i)
 		}
 	}
-	limits := limits{timeout: cfg.Join.Timeout, quiet: min(cfg.Quiet(), cfg.Join.Timeout), maxPending: cfg.Join.MaxPending}
+	limits := limits{timeout: cfg.Join.Timeout, quiet: min(config.Quiet(cfg), cfg.Join.Timeout), maxPending: cfg.Join.MaxPending}
 	in.waiting.limits, in.streams.limits = limits, limits
 	in.selector = config.Selector(rules, in.schema)
 	if cfg.Dedupe.Enabled && options.Sink != nil {

@@ -28,7 +28,7 @@ const maxHeldIDBytes = 256
 func hold(request *source.Request, r route, now time.Time) *held {
 	h := &held{*request, route{r.policies, bytes.Clone(r.group)}, now}
 	if len(h.request.ID) > maxHeldIDBytes {
-		h.request.ID = ""
+		h.request.ID, h.request.JoinID = "", ""
 	}
 	return h
 }

@@ -130,7 +130,7 @@ func loadChart(t *timeAxis) *chart {
 func latencyChart(e *eval.Evaluation, criterion int) *chart {
 	const bars = 40
 	limit, cells := e.Policy.Criteria[criterion].MaxMS, e.Latencies[criterion].Cells()
-	if len(cells) == 0 {
+	if len(cells) == 0 || limit > math.MaxFloat32 {
 		return nil
 	}
 	// A far outlier goes into the last bar, and the limit is always the edge of one.

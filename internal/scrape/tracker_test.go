@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/pdata/pmetric"
@@ -25,7 +27,7 @@ type counter struct {
 }
 
 func newCounter(tb testing.TB, criteria string) *counter {
-	rules, err := fixture.Config(tb, "policies: [{name: p, criteria: {"+criteria+"}}]").Rules(zap.NewNop())
+	rules, err := config.Compile(fixture.Config(tb, "policies: [{name: p, criteria: {"+criteria+"}}]"), zap.NewNop())
 	require.NoError(tb, err)
 	c := &counter{sum: tally.NewEngines(rules[0].Policy)}
 	c.Tracker = NewTracker([]string{fixture.Model}, rules, func(_ tally.GroupID, counts tally.Engines, _ int64) {
