@@ -30,7 +30,7 @@ func TestRulesOfEveryExampleAreValid(t *testing.T) {
 	t.Parallel()
 	examples, err := filepath.Glob(fixture.Path(t, "examples/*.yaml"))
 	require.NoError(t, err)
-	args := []string{"check", "rules", rulesFile(t, fixture.Write(t, "odd.yaml",
+	args := []string{"check", "rules", "--lint-fatal", rulesFile(t, fixture.Write(t, "odd.yaml",
 		`processors: {slo: {dimensions: ['a") or vector(1) #', "9 é"], policies: [{name: p, attainment_target: 1, criteria: {server.itl: {max: 1s, attainment_target: 0.5}}}]}}`))}
 	for _, example := range examples {
 		if filepath.Base(example) != "fleet-kafka-producer.yaml" {
@@ -99,6 +99,18 @@ var (
 		},
 		"clients give up":      {target: 0.99, series: abandoning, firing: map[string][]string{"30m": {"SLORequestsAbandoned ticket"}}},
 		"and paging was asked": {target: 0.99, flags: []string{"--page-on-abandoned"}, series: abandoning, firing: map[string][]string{"30m": {"SLORequestsAbandoned page"}}},
+		"no tracing, and every request fails": {
+			target: 0.99, pipeline: "metrics", series: map[string]string{`slo_engine_requests_total{slo_engine_result="failed"`: "0+100x60"},
+			firing: map[string][]string{"20m": {"SLOFastBurn page", "SLOSustainedBurn page"}},
+		},
+		"engines refuse requests": {
+			target: 0.99, series: map[string]string{metSeries: "0+60x60", finishedCount: "0+60x60", `slo_engine_requests_total{slo_engine_result="rejected"`: "0+40x60"},
+			firing: map[string][]string{"30m": {"SLORequestsRejected page"}},
+		},
+		"gglib's queue": {
+			target: 0.99, pipeline: "metrics", series: map[string]string{`slo_engine_queue_breached{job="a"`: "0+0x30 1+0x30"},
+			firing: map[string][]string{"30m": nil, "40m": {"SLOQueueBreached ticket"}},
+		},
 		"histograms alone": {
 			target: 0.99, pipeline: "metrics", series: map[string]string{
 				finishedCount: "0+100x60",

@@ -156,16 +156,30 @@ func TestAStreamCountsOnceByItsLastChunk(t *testing.T) {
 	}{
 		"whole":          {stream, figures{"slo.requests slo.outcome=met gen_ai.request.model=m": 1, misses: 1, "slo.tokens gen_ai.token.type=output": 102}},
 		"no usage chunk": {strings.Join(chunks[:3], "\n"), figures{"slo.requests slo.outcome=met": 1, "slo.requests": 1}},
+		"a second choice that is slow": {
+			strings.Join(chunks[:4], "\n") + "\n" + strings.ReplaceAll(chunks[3], "1790000001.3", "1790000009.3"), figures{misses: 1, "slo.requests": 1},
+		},
 		"never finished": {strings.Join(chunks[:2], "\n"), figures{"slo.unknowns slo.reason=not_measured": 1, "slo.requests": 1}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			run(t, chat, func(r *rig) {
 				for range 2 { // A retry, after the stream is forgotten.
 					r.log(c.text)
-					r.settle()
+					r.wait(3 * time.Minute)
 				}
 				r.expect(c.want)
 			})
 		})
 	}
+}
+
+func TestAStreamThatStallsIsStillJudgedByItsEnd(t *testing.T) {
+	chunks := strings.Split(fixture.Read(t, "made-up/fastdeploy.sse"), "\n\n")
+	run(t, chat, func(r *rig) {
+		r.log(chunks[0])
+		r.wait(time.Minute)
+		r.log(strings.ReplaceAll(chunks[3], "1790000001.3", "1790000060.3"))
+		r.settle()
+		r.expect(figures{misses: 1, "slo.requests": 1})
+	})
 }

@@ -22,8 +22,16 @@ type Collector struct {
 	// Config is that of the first one in use, and Rules are those of them all.
 	Config *Config
 	Rules  []Rule
-	// OnlyMetrics tells that no spans or log records reach any of them.
-	OnlyMetrics bool
+	// Uses has an entry for each policy's name.
+	Uses map[string]Use
+}
+
+// Use is how a policy is counted.
+type Use struct {
+	// Dimensions are those of the first component that has the policy.
+	Dimensions []string
+	// TakesRequests tells that spans or log records reach the policy, and not only metrics.
+	TakesRequests bool
 }
 
 // FromCollector reads a Collector's configuration file as the Collector would.
@@ -42,8 +50,8 @@ func FromCollector(ctx context.Context, path string) (*Collector, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys, onlyMetrics := componentKeys(conf)
-	c := &Collector{OnlyMetrics: onlyMetrics}
+	keys, takesRequests := componentKeys(conf)
+	c := &Collector{Uses: map[string]Use{}}
 	for _, key := range keys {
 		cfg, found, err := readComponent(conf, key)
 		if err == nil {
@@ -53,6 +61,14 @@ func FromCollector(ctx context.Context, path string) (*Collector, error) {
 			return nil, fmt.Errorf("%s: %w", key, err)
 		}
 		c.Config = cmp.Or(c.Config, cfg)
+		for _, rule := range found {
+			use, known := c.Uses[rule.Name]
+			if !known {
+				use.Dimensions = cfg.Dimensions
+			}
+			use.TakesRequests = use.TakesRequests || takesRequests[key]
+			c.Uses[rule.Name] = use
+		}
 	}
 	if c.Config == nil {
 		return nil, errors.New("there is no slo processor or connector in it")
@@ -61,10 +77,10 @@ func FromCollector(ctx context.Context, path string) (*Collector, error) {
 }
 
 // componentKeys lists the slo components that a pipeline uses, or all if none does.
-func componentKeys(conf *confmap.Conf) (keys []string, onlyMetrics bool) {
+func componentKeys(conf *confmap.Conf) (keys []string, takesRequests map[string]bool) {
 	var all []string
 	pipelines, _ := conf.Get("service::pipelines").(map[string]any)
-	onlyMetrics = true
+	takesRequests = map[string]bool{}
 	for _, kind := range [][2]string{{"processors", "processors"}, {"connectors", "exporters"}} {
 		components, _ := conf.Get(kind[0]).(map[string]any)
 		for _, id := range slices.Sorted(maps.Keys(components)) {
@@ -76,15 +92,18 @@ func componentKeys(conf *confmap.Conf) (keys []string, onlyMetrics bool) {
 			for name, raw := range pipelines {
 				pipeline, _ := raw.(map[string]any)
 				if slices.ContainsFunc(listOf(pipeline[kind[1]]), func(item any) bool { return fmt.Sprint(item) == id }) {
-					keys, onlyMetrics = append(keys, key), onlyMetrics && strings.HasPrefix(name, "metrics")
+					keys, takesRequests[key] = append(keys, key), takesRequests[key] || !strings.HasPrefix(name, "metrics")
 				}
 			}
 		}
 	}
 	if len(keys) == 0 {
-		return all, false
+		for _, key := range all {
+			takesRequests[key] = true
+		}
+		return all, takesRequests
 	}
-	return slices.Compact(keys), onlyMetrics
+	return slices.Compact(keys), takesRequests
 }
 
 func readComponent(conf *confmap.Conf, key string) (*Config, []Rule, error) {

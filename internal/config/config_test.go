@@ -130,6 +130,17 @@ func TestMatchValuesFromTheEnvironmentKeepTheirText(t *testing.T) {
 	assert.EqualValues(t, map[string][]string{"a": {"007"}, "b": {"x", "1.10"}}, collector.Rules[0].Match)
 }
 
+func TestEachPolicyIsUsedAsItsOwnComponentSays(t *testing.T) {
+	collector, err := config.FromCollector(t.Context(), fixture.Write(t, "c.yaml", `
+processors:
+  slo: {policies: [{name: a, criteria: {server.ttft: 1s}}]}
+  slo/b: {dimensions: [tier], policies: [{name: b, criteria: {server.ttft: 1s}}]}
+  slo/unused: {policies: [{name: c, criteria: {server.ttft: 1s}}]}
+service: {pipelines: {traces: {processors: [slo]}, metrics/x: {processors: [slo, slo/b]}}}`))
+	require.NoError(t, err)
+	assert.Equal(t, map[string]config.Use{"a": {Dimensions: []string{fixture.Model}, TakesRequests: true}, "b": {Dimensions: []string{"tier"}}}, collector.Uses)
+}
+
 // The Collector prints its effective configuration by marshalling it.
 func TestMarshalledConfigReadsBack(t *testing.T) {
 	cfg := fixture.Config(t, `policies: [{name: a, attainment_target: 1, criteria: {server.ttft: 1s}, match: {a: b}, conditions: ['true']}]`)

@@ -10,6 +10,9 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
+// stallPatience is how many join timeouts an unfinished stream may stall for: a stall is just what a policy should catch.
+const stallPatience = 8
+
 // streams keeps the last word on each request that is reported again and again, until it is the last.
 type streams struct {
 	limits
@@ -37,7 +40,8 @@ func (s *stream) take(due []stream) []stream {
 	return append(due, *s)
 }
 
-// add returns the streams to count now.
+// add returns any stream that has to be counted now, to make room. Even a
+// usage chunk does not end a stream, since each of its choices sends one.
 func (s *streams) add(id dedupe.Fingerprint, stage source.Stage, h *held) (due []stream) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -50,14 +54,11 @@ func (s *streams) add(id dedupe.Fingerprint, stage source.Stage, h *held) (due [
 		known = &stream{held: h, id: id, stage: stage}
 		s.byID[id], s.order = known, append(s.order, known)
 	case known.counted:
-	case stage > known.stage || (stage == known.stage && h.request.End >= known.request.End):
+	case h.request.End > known.request.End || (h.request.End == known.request.End && stage >= known.stage):
 		if known.request.Success == judge.Failed { // The usage chunk does not repeat the finish reason.
 			h.request.Success = judge.Failed
 		}
 		known.held, known.stage = h, stage
-	}
-	if stage == source.Final {
-		due = known.take(due)
 	}
 	if len(s.order) > s.maxPending {
 		due = s.order[0].take(due)
@@ -72,13 +73,14 @@ func (s *streams) settle(now time.Time, all bool) (due []stream) {
 	defer s.mu.Unlock()
 	s.order = slices.DeleteFunc(s.order, func(known *stream) bool {
 		silent := now.Sub(known.since)
-		if all || silent >= s.timeout || (silent >= s.quiet && known.stage != source.Midstream) {
+		expired := silent/stallPatience >= s.timeout
+		if all || expired || (silent >= s.quiet && known.stage != source.Midstream) {
 			due = known.take(due)
 		}
-		if silent >= s.timeout {
+		if expired {
 			delete(s.byID, known.id)
 		}
-		return silent >= s.timeout
+		return expired
 	})
 	return due
 }

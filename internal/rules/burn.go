@@ -57,13 +57,15 @@ func (w *writer) objectives() (list []objective) {
 	case target != 0 && w.hasRequests:
 		list = append(list, objective{joint, target, func(window string) string { return w.rate(w.by, requests, window, outcomeIs(judge.Missed)) }, allRequests})
 	case target != 0:
-		// At least as many requests missed the policy as missed its worst criterion.
-		worst := func(matchers ...string) func(string) string {
+		// At least as many requests missed the policy as missed its worst criterion, or as were not served.
+		worst := func(results string, matchers ...string) func(string) string {
 			return func(window string) string {
-				return fmt.Sprintf("max by (%s) (%s)", w.by, w.rate(w.by+", "+criterionLabel, observations, window, append(matchers, criterionLabel+`!="server.itl"`)...))
+				return fmt.Sprintf("max by (%s) (%s or %s)", w.by,
+					w.rate(w.by+", "+criterionLabel, observations, window, append(matchers, criterionLabel+`!="server.itl"`)...),
+					w.rate(w.by, engineRequests, window, results))
 			}
 		}
-		list = append(list, objective{joint, target, worst(`slo_criterion_outcome="fail"`), worst()})
+		list = append(list, objective{joint, target, worst(`slo_engine_result=~"failed|rejected"`, `slo_criterion_outcome="fail"`), worst(`slo_engine_result!="abandoned"`)})
 	}
 	for _, c := range w.policy.Criteria {
 		key := fmt.Sprintf("%s=%q", criterionLabel, c.Key)
@@ -120,5 +122,6 @@ func (w *writer) watch(o objective) {
 		}
 		w.alert(b.alert, b.severity, b.hold, expr, fmt.Sprintf("{{ $value | humanizePercentage }} of the last %s's requests missed (%s); the target of %s allows %s.",
 			config.FormatWindow(b.long), o.key, number(o.target), number(1-o.target)))
+		w.fast[len(w.fast)-1].Labels[criterionLabel] = o.key
 	}
 }

@@ -3,6 +3,8 @@ package rules
 import (
 	"fmt"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/policy"
+
 	"github.com/otelcol-slo/otelcol-slo/internal/judge"
 )
 
@@ -10,7 +12,7 @@ const (
 	evidenceWindow  = "15m"
 	evidenceSeconds = 15 * 60
 	// The shares beyond which evidence counts as lost, and clients as driven away.
-	maxUnknown, minCoverage, maxAbandoned = 0.1, 0.9, 0.05
+	maxUnknown, minCoverage, maxLost = 0.1, 0.9, 0.05
 )
 
 func (w *writer) alert(name, severity, hold, expr, summary string) {
@@ -28,14 +30,16 @@ func (w *writer) guarded(part, whole, comparison string, limit float64) string {
 
 // alertOnEvidence covers the ways in which the burn alerts can stay silent through trouble.
 func (w *writer) alertOnEvidence() {
-	counter := engineRequests
+	breached := fmt.Sprintf("sum by (%s) (%s)", w.by, w.series("slo_engine_queue_breached"))
+	// gglib has no counters, so its gauge is data too.
+	data := fmt.Sprintf("%s > 0 or %s", w.rate(policyLabel, engineRequests, evidenceWindow), breached)
 	if w.hasRequests {
-		counter = requests
+		data = w.rate(policyLabel, requests, evidenceWindow) + " > 0"
 		w.alert("SLOEvidenceUnknown", "ticket", "10m",
 			w.guarded(w.rate(w.by, requests, evidenceWindow, outcomeIs(judge.Unknown)), w.rate(w.by, requests, evidenceWindow), ">", maxUnknown),
 			"{{ $value | humanizePercentage }} of requests cannot be judged; slo_unknowns_total has the reason.")
 	}
-	w.alert("SLONoData", "ticket", "5m", fmt.Sprintf("absent(%s > 0)", w.rate(policyLabel, counter, evidenceWindow)),
+	w.alert("SLONoData", "ticket", "5m", "absent("+data+")",
 		"nothing was counted for "+evidenceWindow+". Either there is no traffic, or its telemetry does not arrive.")
 	if w.hasOffered() {
 		finished := w.rate(policyLabel, engineRequests, evidenceWindow, ended)
@@ -43,13 +47,19 @@ func (w *writer) alertOnEvidence() {
 			w.guarded(fmt.Sprintf("%s or 0 * %s", w.rate(policyLabel, requests, evidenceWindow), finished), finished, "<", minCoverage),
 			"only {{ $value | humanizePercentage }} of the requests that the engines finished have a span.")
 	}
-	if w.hasEngines {
-		severity := "ticket"
-		if w.PageOnAbandoned {
-			severity = "page"
-		}
-		w.alert("SLORequestsAbandoned", severity, "2m",
-			w.guarded(w.rate(w.by, engineRequests, evidenceWindow, `slo_engine_result="abandoned"`), w.rate(w.by, engineRequests, evidenceWindow), ">", maxAbandoned),
-			"clients gave up on {{ $value | humanizePercentage }} of requests. Stop buttons count too.")
+	if !w.hasEngines {
+		return
+	}
+	lost := func(result string) string {
+		return w.guarded(w.rate(w.by, engineRequests, evidenceWindow, fmt.Sprintf("slo_engine_result=%q", result)), w.rate(w.by, engineRequests, evidenceWindow), ">", maxLost)
+	}
+	severity := "ticket"
+	if w.PageOnAbandoned {
+		severity = "page"
+	}
+	w.alert("SLORequestsAbandoned", severity, "2m", lost("abandoned"), "clients gave up on {{ $value | humanizePercentage }} of requests. Stop buttons count too.")
+	w.alert("SLORequestsRejected", "page", "2m", lost("rejected"), "the engines refused {{ $value | humanizePercentage }} of requests.")
+	if keys := w.policy.Keys(); keys.Has(policy.ServerQueue) || keys.Has(policy.ServerTTFT) {
+		w.alert("SLOQueueBreached", "ticket", "5m", breached+" > 0", "requests keep waiting in gglib's queue past the limit.")
 	}
 }

@@ -71,22 +71,14 @@ type writer struct {
 
 // Write writes the rules of every policy as YAML.
 func Write(w io.Writer, collector *config.Collector, options Options) error {
-	by := []string{policyLabel}
-	for _, dimension := range collector.Config.Dimensions {
-		name, err := (&otlptranslator.LabelNamer{}).Build(label.Exported(dimension))
-		if err != nil {
-			return fmt.Errorf("dimension %q cannot be a Prometheus label: %w", dimension, err)
-		}
-		if !slices.Contains(by, name) {
-			by = append(by, name)
-		}
-	}
 	var file ruleFile
 	for _, r := range collector.Rules {
-		pw := &writer{
-			Options: options, policy: r.Policy, by: strings.Join(by, ", "),
-			hasRequests: !collector.OnlyMetrics, hasEngines: r.HasServerCriteria() && r.Conditions == nil,
+		use := collector.Uses[r.Name]
+		by, err := groupLabels(use.Dimensions)
+		if err != nil {
+			return err
 		}
+		pw := &writer{Options: options, policy: r.Policy, by: by, hasRequests: use.TakesRequests, hasEngines: r.HasServerCriteria() && r.Conditions == nil}
 		pw.recordFigures()
 		for _, o := range pw.objectives() {
 			pw.watch(o)
@@ -103,6 +95,20 @@ func Write(w io.Writer, collector *config.Collector, options Options) error {
 		return encoder.Encode(resource{"monitoring.coreos.com/v1", "PrometheusRule", map[string]string{"name": "otelcol-slo"}, file})
 	}
 	return encoder.Encode(file)
+}
+
+func groupLabels(dimensions []string) (string, error) {
+	by := []string{policyLabel}
+	for _, dimension := range dimensions {
+		name, err := (&otlptranslator.LabelNamer{}).Build(label.Exported(dimension))
+		if err != nil {
+			return "", fmt.Errorf("dimension %q cannot be a Prometheus label: %w", dimension, err)
+		}
+		if !slices.Contains(by, name) {
+			by = append(by, name)
+		}
+	}
+	return strings.Join(by, ", "), nil
 }
 
 // series selects a metric's series of the policy.
