@@ -77,6 +77,7 @@ func panels() []*timeseries.PanelBuilder {
 }
 
 func main() {
+	//nolint:staticcheck // The v1 schema is the one that every Grafana imports.
 	builder := dashboard.NewDashboardBuilder("LLM SLOs").Uid("otelcol-slo").Tags([]string{"slo", "llm"}).
 		Time("now-6h", "now").Refresh("1m").Tooltip(dashboard.DashboardCursorSyncCrosshair).
 		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus")).
