@@ -46,7 +46,7 @@ func TestSidecarExample(t *testing.T) {
 	s, page := stage.New(t), stage.Address(t)
 	s.Env = []string{"METRICS_ADDRESS=" + page, "ENGINE_ADDRESS=" + stage.NewEngine(t, []string{"vllm:num_requests_running 4\n"}).Address}
 	s.Start(stage.Example(t, "fleet-sidecar.yaml"), stage.Quick, "processors: {slo: {zero_hold: 0s}}")
-	s.Send(pairs(3))
+	s.Send(fixture.Spans(3, fixture.Attributes{fixture.TTFT: 9}))
 	want := regexp.MustCompile(`(?s)slo_engine_load{[^}]*} 4\n.*slo_requests_total{[^}]*slo_outcome="missed"[^}]*} 3\n`)
 	assert.True(t, harness.Eventually(func() bool {
 		response, err := http.Get("http://" + page + "/metrics")
