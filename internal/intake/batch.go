@@ -1,7 +1,6 @@
 package intake
 
 import (
-	"cmp"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -103,32 +102,32 @@ type item struct {
 // take judges and stamps the request at next, and holds it for counting.
 func (b *batch) take(r route, it item) {
 	request := b.next()
-	counting, joining := r.policies&^b.clientSide, match.Set(0)
-	joined := &request.Observation
+	counting, joining, joined := r.policies&^b.clientSide, match.Set(0), &request.Observation
 	if request.Client {
 		r.policies &= b.clientSide
-		if counting = r.policies; counting&b.joined != 0 && b.Sink != nil {
-			joined = b.waiting.peek(request)
-			if request.Success != judge.Failed { // A failure is a miss whatever the engine saw.
-				joining = counting & b.joined
-			}
-		}
-	} else if b.joined != 0 && b.Sink != nil && !it.streamed {
-		b.countLate(b.waiting.addServer(request, b.now), b.now)
+		counting = r.policies
+	}
+	if b.joined != 0 {
+		joining, joined = b.offerToJoin(request, counting, it.streamed)
+		b.joining[b.held] = route{joining, r.group}
 	}
 	if r.policies == 0 {
 		b.noteUnmatched(request)
 		return
 	}
-	first := cmp.Or(counting, r.policies).First()
+	first := r.policies.First()
+	if counting != 0 {
+		first = counting.First()
+	}
 	if counting &^= joining; it.streamed {
 		counting = 0
 	}
 	if b.Stamp && it.mayHaveStamps {
 		stamp.Remove(it.attributes)
 	}
-	for i := range r.policies.All() {
-		o := &request.Observation
+	// A plain loop: with an iterator, this body would be a closure.
+	for rest := r.policies; rest != 0; rest &= rest - 1 {
+		i, o := rest.First(), &request.Observation
 		if b.joined&match.Of(i) != 0 {
 			o = joined
 		}
@@ -143,12 +142,24 @@ func (b *batch) take(r route, it item) {
 		}
 	}
 	b.fingerprints[b.held], b.judgedEnd[b.held] = it.fingerprint, len(b.judged)
-	if b.joined != 0 {
-		b.joining[b.held] = route{joining, r.group}
-	}
 	if b.held++; b.held == chunk {
 		b.count()
 	}
+}
+
+// offerToJoin returns the policies whose count must wait, and what is known so far for their stamps.
+func (b *batch) offerToJoin(request *source.Request, counting match.Set, streamed bool) (match.Set, *judge.Observation) {
+	switch {
+	case b.Sink == nil, streamed:
+	case !request.Client:
+		b.countLate(b.waiting.addServer(request, b.now), b.now)
+	case counting&b.joined == 0:
+	case request.Success == judge.Failed: // A failure is a miss whatever the engine saw.
+		return 0, b.waiting.peek(request)
+	default:
+		return counting & b.joined, b.waiting.peek(request)
+	}
+	return 0, &request.Observation
 }
 
 func (b *batch) noteUnmatched(request *source.Request) {

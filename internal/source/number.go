@@ -43,7 +43,12 @@ func (n number) millis(ifAbsent judge.Reason) judge.Value {
 	return judge.Millis(n.value)
 }
 
-func (n number) seconds(ifAbsent judge.Reason) judge.Value { return n.times(1000).millis(ifAbsent) }
+func (n number) seconds(ifAbsent judge.Reason) judge.Value {
+	if !n.present {
+		return judge.Value{Reason: ifAbsent}
+	}
+	return judge.Millis(n.value * 1000)
+}
 
 // The conversion rounds the product, so that it cannot be fused with a later sum.
 func (n number) times(factor float64) number { return number{float64(n.value * factor), n.present} }

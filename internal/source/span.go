@@ -40,9 +40,14 @@ type SpanReader struct {
 func (r *SpanReader) Read(span ptrace.Span, labels *label.Set, request *Request) bool {
 	f := &r.fields
 	f.scan(span.Attributes(), labels)
-	if claimed, counts := f.readClient(span, request); claimed && !counts || !claimed && !f.hasLatency {
+	claimed, counts := false, f.hasLatency
+	if f.hasOther {
+		claimed, counts = f.readClient(span, request)
+	}
+	if !counts {
 		return false
-	} else if !claimed {
+	}
+	if !claimed {
 		r.readServer(span, request)
 	}
 	request.TraceID, request.SpanID, request.ParentID = span.TraceID(), span.SpanID(), span.ParentSpanID()
@@ -51,11 +56,14 @@ func (r *SpanReader) Read(span ptrace.Span, labels *label.Set, request *Request)
 	return true
 }
 
+// readClient tells whether the span is a client's, and whether it describes a request at all.
 func (f *spanFields) readClient(span ptrace.Span, request *Request) (claimed, counts bool) {
-	for i := 0; f.hasOther && !claimed && i < len(clientReaders); i++ {
-		claimed, counts = clientReaders[i].readClientSpan(span, f, request)
+	for _, engine := range clientReaders {
+		if claimed, counts = engine.readClientSpan(span, f, request); claimed {
+			return true, counts
+		}
 	}
-	return claimed, counts
+	return false, f.hasLatency
 }
 
 func (r *SpanReader) readServer(span ptrace.Span, request *Request) {
