@@ -94,7 +94,7 @@ func number(v float64) string { return strconv.FormatFloat(v, 'g', 9, 64) }
 
 // watch records an objective's certain miss share and its budget, and alerts on how fast that burns.
 func (w *writer) watch(o objective) {
-	labels := map[string]string{criterionLabel: o.key}
+	labels := map[string]string{policyLabel: w.policy.Name, criterionLabel: o.key}
 	recorded := func(name string, window time.Duration) string {
 		return w.series(name+config.FormatWindow(window), fmt.Sprintf("%s=%q", criterionLabel, o.key))
 	}

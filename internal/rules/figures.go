@@ -37,7 +37,7 @@ func (w *writer) recordFigures() {
 			if bound.name == "lower" { // As in the Collector, lack of evidence must not read as an outage.
 				expr = fmt.Sprintf("(%s) unless on (%s) %s", expr, by, unmeasurable)
 			}
-			w.fast = append(w.fast, rule{Record: name, Expr: expr, Labels: map[string]string{"slo_bound": bound.name}})
+			w.fast = append(w.fast, rule{Record: name, Expr: expr, Labels: map[string]string{policyLabel: w.policy.Name, "slo_bound": bound.name}})
 		}
 		attainment := func(by string) string {
 			return share(w.rate(by, requests, figureWindow, bound.good), w.rate(by, requests, figureWindow))
