@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
 	"github.com/otelcol-slo/otelcol-slo/internal/harness"
@@ -60,6 +62,17 @@ func (p prometheus) await(expr string, want float64) {
 func (p prometheus) awaitData(expr string) {
 	p.t.Helper()
 	require.True(p.t, harness.Eventually(func() bool { return len(p.query(expr)) > 0 }), expr)
+}
+
+func (p prometheus) awaitExemplar(expr string, trace pcommon.TraceID) {
+	p.t.Helper()
+	require.True(p.t, harness.Eventually(func() bool {
+		found, err := p.QueryExemplars(p.t.Context(), expr, time.Now().Add(-time.Hour), time.Now())
+		require.NoError(p.t, err, expr)
+		return slices.ContainsFunc(found, func(series promapi.ExemplarQueryResult) bool {
+			return string(series.Exemplars[0].Labels["trace_id"]) == trace.String()
+		})
+	}), "%s has no exemplar of trace %s", expr, trace)
 }
 
 // startGateway runs the gateway example, and returns the address of its metrics page too.
@@ -120,10 +133,10 @@ func TestThreeCollectorsGiveTheTotalsOfOne(t *testing.T) {
 			}
 		}
 	}
-	checkDashboard(t, p)
+	checkDashboard(t, p, fixture.First(slow).TraceID())
 }
 
-func checkDashboard(t *testing.T, p prometheus) {
+func checkDashboard(t *testing.T, p prometheus, missed pcommon.TraceID) {
 	text, err := os.ReadFile(fixture.Path(t, "deploy/grafana/dashboard.json"))
 	require.NoError(t, err)
 	var dashboard struct {
@@ -143,10 +156,7 @@ func checkDashboard(t *testing.T, p prometheus) {
 		for _, target := range panel.Targets {
 			expr := strings.NewReplacer("$policy", "chat", "$__rate_interval", "5m").Replace(target.Expr)
 			if p.awaitData(expr); target.Exemplar {
-				found, err := p.QueryExemplars(t.Context(), expr, time.Now().Add(-time.Hour), time.Now())
-				require.NoError(t, err)
-				require.NotEmpty(t, found)
-				assert.Len(t, found[0].Exemplars[0].Labels["trace_id"], 32)
+				p.awaitExemplar(expr, missed)
 				withExemplars++
 			}
 		}

@@ -151,13 +151,43 @@ func TestAMillionMissesLeaveAFewExemplars(t *testing.T) {
 		r.send(later)
 		r.wait(2 * flush)
 		r.expect(figures{"slo.misses": 1_000_001})
-		var counts []int
-		points := r.Find("slo.misses slo.cause=unattributed")[0].Points
-		for _, point := range points {
-			counts = append(counts, point.Exemplars().Len())
-		}
-		require.Equal(t, []int{0, 3, 1, 0}, counts, "they wait out the zeros, and are renewed at each flush")
-		assert.Equal(t, fixture.First(later).TraceID(), points[2].Exemplars().At(0).TraceID())
+		require.Equal(t, []int{0, 3, 1, 0}, r.exemplarCounts("unattributed"), "they wait out the zeros, and are renewed at each flush")
+		point := r.Find("slo.misses slo.cause=unattributed")[0].Points[2]
+		assert.Equal(t, fixture.First(later).TraceID(), point.Exemplars().At(0).TraceID())
+	})
+}
+
+func (r *rig) exemplarCounts(cause string) (counts []int) {
+	for _, point := range r.Find("slo.misses slo.cause=" + cause)[0].Points {
+		counts = append(counts, point.Exemplars().Len())
+	}
+	return counts
+}
+
+// The prometheus exporter shows only the last point, so a scrape sees only what outlasts the scrape interval.
+func TestExemplarsStayUpForZeroHold(t *testing.T) {
+	for temporality, want := range map[string][]int{
+		"cumulative": {0, 0, 2, 1, 1, 1, 0},
+		"delta":      {2, 0, 0, 1, 0, 0, 0},
+	} {
+		run(t, chat+"zero_hold: 30s\ntemporality: "+temporality, func(r *rig) {
+			r.send(fixture.Spans(2, slow))
+			r.wait(3 * flush)
+			r.send(fixture.Spans(1, slow))
+			r.wait(4 * flush)
+			assert.Equal(t, want, r.exemplarCounts("unattributed"), temporality)
+		})
+	}
+}
+
+func TestAnExemplarGivesWayOnlyToOneOfItsOwnCause(t *testing.T) {
+	run(t, chat, func(r *rig) {
+		r.send(fixture.Spans(1, slow))
+		r.wait(flush)
+		r.send(fixture.Spans(1, fast.With(attrs{"error.type": "timeout"})))
+		r.wait(flush)
+		assert.Equal(t, []int{0, 1}, r.exemplarCounts("unattributed"))
+		assert.Equal(t, []int{0, 1}, r.exemplarCounts("failed"))
 	})
 }
 

@@ -45,7 +45,7 @@ type Config struct {
 	FlushInterval time.Duration `mapstructure:"flush_interval"`
 	// Temporality is "cumulative" or "delta".
 	Temporality Temporality `mapstructure:"temporality"`
-	// ZeroHold is how long a new group's cumulative counters stay at zero.
+	// ZeroHold is how long a new group's cumulative counters stay at zero, and an exemplar stays on its counter.
 	ZeroHold time.Duration `mapstructure:"zero_hold"`
 	// CardinalityLimit is the number of groups beyond which requests go to an overflow group.
 	CardinalityLimit int `mapstructure:"cardinality_limit"`

@@ -2,7 +2,6 @@ package emit
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
@@ -20,7 +19,7 @@ type progress struct {
 	// zeroedAt is when the zeros were accepted; 0 until then.
 	firstOffered, zeroedAt int64
 	// exemplars wait here until the counts that they belong to are accepted.
-	exemplars []tally.Exemplar
+	exemplars exemplars
 }
 
 func (e *export) addCounters(key groupKey, report *tally.Report) {
@@ -29,9 +28,7 @@ func (e *export) addCounters(key groupKey, report *tally.Report) {
 		p = &progress{start: report.Start, firstOffered: e.at, Delivery: tally.Delivery{Until: report.Start}}
 		e.groups[key] = p
 	}
-	if len(report.Exemplars) > 0 {
-		p.exemplars = slices.SortedFunc(slices.Values(report.Exemplars), func(a, b tally.Exemplar) int { return cmp.Compare(a.Time, b.Time) })
-	}
+	p.exemplars.renew(report.Exemplars)
 	// Prometheus keeps milliseconds, and refuses two values at one time.
 	at := max(e.at, p.Until+int64(time.Millisecond))
 	if !e.settings.Delta && p.Totals == nil {
@@ -75,13 +72,22 @@ func (e *export) addTotals(key groupKey, report *tally.Report, p *progress, at i
 		point := e.payload.add(key.series(c), e.startOf(p), at, value)
 		for _, exemplar := range p.exemplars {
 			if exemplar.Column == c.column {
-				e.payload.addExemplar(point, exemplar)
+				e.payload.addExemplar(point, exemplar.Exemplar)
 			}
 		}
 	}
 	e.onAccepted(func() {
-		p.Delivery, p.revision, p.exemplars = tally.Delivery{Totals: report.Totals, Until: at}, report.Revision, nil
+		p.Delivery, p.revision = tally.Delivery{Totals: report.Totals, Until: at}, report.Revision
+		p.exemplars.accepted(e.at, e.exemplarHold())
 	})
+}
+
+// exemplarHold is 0 for deltas, whose exemplars belong to one point alone.
+func (e *export) exemplarHold() int64 {
+	if e.settings.Delta {
+		return 0
+	}
+	return int64(e.settings.ZeroHold)
 }
 
 // endCounters marks the counters of an expired group as stale.
