@@ -110,11 +110,7 @@ func gate(evaluations []*eval.Evaluation) error {
 	case eval.Failed:
 		return exitError{exitFailed, errors.New("gate failed: policy " + worst.Policy.Name + " is under its target")}
 	case eval.Undecided:
-		why := cmp.Or(worst.Unmeasurable(), strings.Join(worst.CohortIssues, ", "), "the bounds straddle the target")
-		if worst.PartlyScraped {
-			why = "the scrapes miss much of the run"
-		}
-		return exitError{exitUndecided, errors.New("gate undecided: policy " + worst.Policy.Name + ": " + why)}
+		return exitError{exitUndecided, errors.New("gate undecided: policy " + worst.Policy.Name + ": " + worst.WhyUndecided())}
 	default:
 		return nil
 	}

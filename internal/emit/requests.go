@@ -8,12 +8,15 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
+// EngineFinished is the population of engines' spans and logs.
+const EngineFinished = "engine_finished"
+
 // Population names whose requests a policy counts.
 func Population(p *policy.Policy) string {
 	if p.CountsClients() {
 		return "client"
 	}
-	return "engine_finished"
+	return EngineFinished
 }
 
 // RequestLedger lists the counters of a policy's requests.

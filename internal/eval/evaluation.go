@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/emit"
 	"github.com/otelcol-slo/otelcol-slo/internal/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/label"
 	"github.com/otelcol-slo/otelcol-slo/internal/policy"
@@ -21,7 +22,7 @@ const (
 // The populations that an evaluation can be of.
 const (
 	Offered        = policy.Population
-	EngineFinished = "engine_finished"
+	EngineFinished = emit.EngineFinished
 	EngineMetrics  = "engine_metrics"
 )
 
@@ -40,9 +41,9 @@ type Evaluation struct {
 	Requests tally.Requests
 	// Engines is nil without engine metrics.
 	Engines *tally.Engines
-	// PartlyScraped tells that the scrapes miss much of the run, and so may miss abandoned requests.
-	PartlyScraped bool
-	Interval      *Interval
+	// MaybeLost is how many requests may have left no span, beyond those in Engines.
+	MaybeLost float64
+	Interval  *Interval
 	// CohortIssues is nil where the cohort cannot be checked.
 	CohortIssues []string
 
@@ -56,6 +57,8 @@ type Evaluation struct {
 
 	group       label.Group
 	first, last int64
+	// mismatch says how the spans and the scrapes disagree; "" if they do not.
+	mismatch string
 }
 
 // Interval is the time that rates divide by.

@@ -99,6 +99,9 @@ func figures(e *eval.Evaluation) (list []figure) {
 	if e.Engines != nil && e.Engines.Watched() {
 		list = append(list, figure{"Abandoned", count(e.Engines.With(tally.Abandoned)), "clients gave up and left no span"})
 	}
+	if e.MaybeLost > 0 {
+		list = append(list, figure{"Maybe lost", "up to " + count(e.MaybeLost), "in no figure above; see the warning"})
+	}
 	if e.Engines != nil && e.Engines.With(tally.Rejected) > 0 {
 		list = append(list, figure{"Rejected", count(e.Engines.With(tally.Rejected)), "by the engine"})
 	}

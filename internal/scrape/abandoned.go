@@ -16,6 +16,8 @@ type abandonment struct {
 	marked bool
 	// markedAt is the last scrape whose counts were checked for gaps.
 	markedAt int64
+	// counted is the sum of the rises, and unexplained the requests that may be missing from it.
+	counted, unexplained float64
 }
 
 func (a *abandonment) restart() { a.mark, a.marked = 0, true }
@@ -42,8 +44,19 @@ func (a *abandonment) rise(e *engine, at int64) (count float64, watched bool) {
 		floor -= held.value
 	}
 	count = max(0, floor-a.mark)
-	a.mark += count
+	a.mark, a.counted = a.mark+count, a.counted+count
 	return count, true
+}
+
+// unexplainedChange follows the requests that got a first token and no end, while the
+// scrapes lack something that would tell whether they were abandoned or still run.
+func (a *abandonment) unexplainedChange(e *engine, watched bool) float64 {
+	before, ends := a.unexplained, &e.endings
+	a.unexplained = 0
+	if countsEnds := ends.at[source.E2E] != 0 || ends.at[source.Success] != 0; e.kind.CountsAbandoned && !watched && countsEnds {
+		a.unexplained = max(0, ends.sums[source.TTFT]-ends.finished-ends.failed-a.counted)
+	}
+	return a.unexplained - before
 }
 
 // checkMark starts the mark at TTFT count - e2e count: starting it at the floor

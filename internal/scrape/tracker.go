@@ -39,6 +39,9 @@ type Tracker struct {
 	HasSpans bool
 	// FromFiles tells that every scrape is whole, and that a restart may be two servers mixed up.
 	FromFiles bool
+	// OnLoss, if set, is told of each scrape, whether or not a policy takes its engine: how many requests
+	// it shows to be lost, and by how much it changes the number that may have been abandoned unseen.
+	OnLoss func(policies match.Set, lost, unexplained float64)
 
 	rules    []config.Rule
 	selector *match.Selector
@@ -149,6 +152,9 @@ func (t *Tracker) settleOldest(e *engine) {
 	ended[tally.Abandoned], watched = e.abandoned.rise(e, s.at)
 	if len(gains) == 0 && !watched {
 		return
+	}
+	if t.OnLoss != nil {
+		t.OnLoss(e.policies, ended[tally.Abandoned]+ended[tally.Rejected], e.abandoned.unexplainedChange(e, watched))
 	}
 	for i := range e.policies.All() {
 		counts := tally.NewEngines(t.rules[i].Policy)
