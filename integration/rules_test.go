@@ -55,12 +55,23 @@ type scenario struct {
 	flags    []string
 	series   map[string]string
 	firing   map[string][]string
+	// criterion is added to the policy.
+	criterion string
+	// recorded has the value of some queries after an hour; absent() stands for no value.
+	recorded map[string]float64
+}
+
+func observed(key, outcome string) string {
+	return fmt.Sprintf("slo_aggregate_observations_total{slo_criterion_key=%q,slo_criterion_outcome=%q", key, outcome)
 }
 
 const (
-	metSeries     = `slo_requests_total{slo_outcome="met"`
-	missedSeries  = `slo_requests_total{slo_outcome="missed"`
-	finishedCount = `slo_engine_requests_total{slo_engine_result="finished"`
+	metSeries      = `slo_requests_total{slo_outcome="met"`
+	missedSeries   = `slo_requests_total{slo_outcome="missed"`
+	finishedCount  = `slo_engine_requests_total{slo_engine_result="finished"`
+	aggregateLower = `slo:aggregate_attainment:ratio_rate5m{slo_bound="lower"}`
+	aggregateUpper = `slo:aggregate_attainment:ratio_rate5m{slo_bound="upper"}`
+	itl            = "server.itl: {max: 50ms, attainment_target: 0.99}"
 )
 
 var (
@@ -113,10 +124,28 @@ var (
 		},
 		"histograms alone": {
 			target: 0.99, pipeline: "metrics", series: map[string]string{
-				finishedCount: "0+100x60",
-				`slo_aggregate_observations_total{slo_criterion_key="server.e2e",slo_criterion_outcome="fail"`: "0+10x60",
-				`slo_aggregate_observations_total{slo_criterion_key="server.e2e",slo_criterion_outcome="pass"`: "0+90x60",
+				finishedCount:                  "0+100x60",
+				observed("server.e2e", "fail"): "0+10x60", observed("server.e2e", "pass"): "0+90x60",
 			}, firing: map[string][]string{"20m": {"SLOSustainedBurn page"}},
+			recorded: map[string]float64{aggregateUpper: 0.9, "absent(" + aggregateLower + ")": 1},
+		},
+		"histograms alone, and a limit inside a bucket": {
+			target: 0.5, pipeline: "metrics", series: map[string]string{
+				finishedCount: "0+98x60", `slo_engine_requests_total{slo_engine_result="abandoned"`: "0+2x60",
+				observed("server.e2e", "pass"): "0+70x60", observed("server.e2e", "unknown"): "0+25x60", observed("server.e2e", "fail"): "0+5x60",
+				observed("server.ttft", "pass"): "0+90x60", observed("server.ttft", "unknown"): "0+9x60",
+			}, firing: map[string][]string{"59m": {"SLOEvidenceUnknown ticket"}},
+			recorded: map[string]float64{aggregateUpper: 0.95, aggregateLower: 0.589},
+		},
+		"the slow gaps of one request": {
+			target: 0.99, pipeline: "metrics", criterion: itl, series: map[string]string{
+				finishedCount: "0+0x30 1+0x30", observed("server.itl", "pass"): "0+0x30 80+0x30", observed("server.itl", "fail"): "0+0x30 20+0x30",
+			}, firing: map[string][]string{"35m": nil, "40m": nil},
+		},
+		"the slow gaps of many": {
+			target: 0.99, pipeline: "metrics", criterion: itl, series: map[string]string{
+				finishedCount: "0+10x60", observed("server.itl", "pass"): "0+800x60", observed("server.itl", "fail"): "0+200x60",
+			}, firing: map[string][]string{"20m": {"SLOFastBurn page", "SLOSustainedBurn page"}},
 		},
 	}
 )
@@ -126,8 +155,8 @@ func TestAlertsWithPromtool(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			config := fixture.Write(t, "collector.yaml", fmt.Sprintf(`
-processors: {slo: {policies: [{name: p, attainment_target: %v, criteria: {server.e2e: 8s, server.ttft: {max: 1s, attainment_target: 0.999}}}]}}
-service: {pipelines: {%s: {processors: [slo]}}}`, s.target, cmp.Or(s.pipeline, "traces")))
+processors: {slo: {policies: [{name: p, attainment_target: %v, criteria: {server.e2e: 8s, server.ttft: {max: 1s, attainment_target: 0.999}, %s}}]}}
+service: {pipelines: {%s: {processors: [slo]}}}`, s.target, s.criterion, cmp.Or(s.pipeline, "traces")))
 			test := fmt.Sprintf("rule_files: [%q]\nevaluation_interval: 1m\ngroup_eval_order: ['slo_long:p', 'slo:p']\ntests:\n- interval: 1m\n  input_series:\n", rulesFile(t, config, s.flags...))
 			for series, values := range s.series {
 				test += fmt.Sprintf("  - {series: '%s,slo_policy_name=\"p\"}', values: %q}\n", series, values)
@@ -140,6 +169,9 @@ service: {pipelines: {%s: {processors: [slo]}}}`, s.target, cmp.Or(s.pipeline, "
 					samples = append(samples, fmt.Sprintf(`{labels: '{alertname="%s",severity="%s"}', value: 1}`, name, severity))
 				}
 				test += fmt.Sprintf("  - {expr: 'count by (alertname, severity) (ALERTS{alertstate=\"firing\"})', eval_time: %s, exp_samples: [%s]}\n", at, strings.Join(samples, ", "))
+			}
+			for query, want := range s.recorded {
+				test += fmt.Sprintf("  - {expr: 'round(1000 * sum(%s))', eval_time: 1h, exp_samples: [{labels: '{}', value: %.0f}]}\n", query, 1000*want)
 			}
 			promtool(t, "test", "rules", fixture.Write(t, "test.yaml", test))
 		})

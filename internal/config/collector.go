@@ -32,6 +32,8 @@ type Use struct {
 	Dimensions []string
 	// TakesRequests tells that spans or log records reach the policy, and not only metrics.
 	TakesRequests bool
+	// TakesEngines tells that engine metrics can.
+	TakesEngines bool
 }
 
 // FromCollector reads a Collector's configuration file as the Collector would.
@@ -67,6 +69,7 @@ func FromCollector(ctx context.Context, path string) (*Collector, error) {
 				use.Dimensions = cfg.Dimensions
 			}
 			use.TakesRequests = use.TakesRequests || takesRequests[key]
+			use.TakesEngines = use.TakesEngines || rule.TakesEngines()
 			c.Uses[rule.Name] = use
 		}
 	}
@@ -119,14 +122,16 @@ func readComponent(conf *confmap.Conf, key string) (*Config, []Rule, error) {
 	return cfg, rules, err
 }
 
-// mergeRules takes a policy that two components share once.
+// mergeRules takes a policy that two components share once, or once for each way of choosing its requests.
 func mergeRules(rules, more []Rule) ([]Rule, error) {
 	for _, rule := range more {
-		switch i := slices.IndexFunc(rules, func(r Rule) bool { return r.Name == rule.Name }); {
-		case i < 0:
-			rules = append(rules, rule)
-		case rules[i].Digest() != rule.Digest():
+		if slices.ContainsFunc(rules, func(r Rule) bool { return r.Name == rule.Name && r.Digest() != rule.Digest() }) {
 			return nil, fmt.Errorf("policy %q differs from another component's of that name: rename one", rule.Name)
+		}
+		if !slices.ContainsFunc(rules, func(r Rule) bool {
+			return r.Name == rule.Name && maps.EqualFunc(r.Match, rule.Match, slices.Equal) && slices.Equal(r.conditionTexts, rule.conditionTexts)
+		}) {
+			rules = append(rules, rule)
 		}
 	}
 	return rules, nil

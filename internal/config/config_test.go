@@ -138,7 +138,7 @@ processors:
   slo/unused: {policies: [{name: c, criteria: {server.ttft: 1s}}]}
 service: {pipelines: {traces: {processors: [slo]}, metrics/x: {processors: [slo, slo/b]}}}`))
 	require.NoError(t, err)
-	assert.Equal(t, map[string]config.Use{"a": {Dimensions: []string{fixture.Model}, TakesRequests: true}, "b": {Dimensions: []string{"tier"}}}, collector.Uses)
+	assert.Equal(t, map[string]config.Use{"a": {Dimensions: []string{fixture.Model}, TakesRequests: true, TakesEngines: true}, "b": {Dimensions: []string{"tier"}, TakesEngines: true}}, collector.Uses)
 }
 
 // The Collector prints its effective configuration by marshalling it.

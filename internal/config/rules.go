@@ -23,7 +23,12 @@ type Rule struct {
 	Conditions match.Conditions
 	// Windows are the configured ones and the policy's own sliding interval.
 	Windows []time.Duration
+
+	conditionTexts []string
 }
+
+// TakesEngines tells whether engine metrics count for the rule. Only spans can meet conditions.
+func (r Rule) TakesEngines() bool { return r.HasServerCriteria() && r.Conditions == nil }
 
 // Compile reads the policy files and compiles every policy. It is no method, since Config is public.
 func Compile(c *Config, logger *zap.Logger) ([]Rule, error) {
@@ -65,7 +70,7 @@ func (p *Policy) describe(index int) string {
 }
 
 func (c *Config) compile(p Policy, logger *zap.Logger) (rule Rule, err error) {
-	rule = Rule{Match: p.Match, Windows: c.Windows}
+	rule = Rule{Match: p.Match, Windows: c.Windows, conditionTexts: p.Conditions}
 	if rule.Policy, err = p.load(); err != nil {
 		return rule, err
 	}

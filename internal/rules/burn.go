@@ -51,6 +51,21 @@ type objective struct {
 	bad, all func(window string) string
 }
 
+// volume is the rate that the guard against few requests goes by. One request has many gaps.
+func (w *writer) volume(o objective, window string) string {
+	if o.key == policy.ServerITL.String() {
+		return w.rate(w.by, engineRequests, window)
+	}
+	return o.all(window)
+}
+
+func (o objective) counted() string {
+	if o.key == policy.ServerITL.String() {
+		return "gaps between tokens"
+	}
+	return "requests"
+}
+
 func (w *writer) objectives() (list []objective) {
 	allRequests := func(window string) string { return w.rate(w.by, requests, window) }
 	switch target := w.policy.Target; {
@@ -61,7 +76,7 @@ func (w *writer) objectives() (list []objective) {
 		worst := func(results string, matchers ...string) func(string) string {
 			return func(window string) string {
 				return fmt.Sprintf("max by (%s) (%s or %s)", w.by,
-					w.rate(w.by+", "+criterionLabel, observations, window, append(matchers, criterionLabel+`!="server.itl"`)...),
+					w.rate(w.by+", "+criterionLabel, observations, window, append(matchers, notITL)...),
 					w.rate(w.by, engineRequests, window, results))
 			}
 		}
@@ -114,14 +129,14 @@ func (w *writer) watch(o objective) {
 		record("slo:error_budget_left:ratio_", budgetPeriod, fmt.Sprintf("1 - (%s) / %s", share(o.bad(period), o.all(period)), number(1-o.target)))
 	}
 	for _, b := range burns {
-		record(volume, b.long, fmt.Sprintf("%s * %.0f", o.all(config.FormatWindow(b.long)), b.long.Seconds()))
+		record(volume, b.long, fmt.Sprintf("%s * %.0f", w.volume(o, config.FormatWindow(b.long)), b.long.Seconds()))
 		threshold, long := b.threshold(o.target), recorded(missShare, b.long)
 		expr := fmt.Sprintf("%s > %s\nand %s > %[2]s\nand %[4]s >= %d", long, number(threshold), recorded(missShare, b.short), recorded(volume, b.long), w.MinRequests)
 		if o.target < 1 && w.MinRequests > 1 { // One miss is never a trend. The rate is extrapolated, hence the half.
 			expr += fmt.Sprintf("\nand %s * %s > 1.5", long, recorded(volume, b.long))
 		}
-		w.alert(b.alert, b.severity, b.hold, expr, fmt.Sprintf("{{ $value | humanizePercentage }} of the last %s's requests missed (%s); the target of %s allows %s.",
-			config.FormatWindow(b.long), o.key, number(o.target), number(1-o.target)))
+		w.alert(b.alert, b.severity, b.hold, expr, fmt.Sprintf("{{ $value | humanizePercentage }} of the last %s's %s missed (%s); the target of %s allows %s.",
+			config.FormatWindow(b.long), o.counted(), o.key, number(o.target), number(1-o.target)))
 		w.fast[len(w.fast)-1].Labels[criterionLabel] = o.key
 	}
 }

@@ -38,13 +38,19 @@ func (w *writer) alertOnEvidence() {
 		w.alert("SLOEvidenceUnknown", "ticket", "10m",
 			w.guarded(w.rate(w.by, requests, evidenceWindow, outcomeIs(judge.Unknown)), w.rate(w.by, requests, evidenceWindow), ">", maxUnknown),
 			"{{ $value | humanizePercentage }} of requests cannot be judged; slo_unknowns_total has the reason.")
+	} else if w.hasEngines {
+		by := w.by + ", " + criterionLabel
+		unknown := share(w.rate(by, observations, evidenceWindow, `slo_criterion_outcome="unknown"`), w.rate(by, observations, evidenceWindow))
+		w.alert("SLOEvidenceUnknown", "ticket", "10m",
+			fmt.Sprintf("%s > %s\nand on (%s) %s * %d >= %d", unknown, number(maxUnknown), w.by, w.rate(w.by, engineRequests, evidenceWindow), evidenceSeconds, w.MinRequests),
+			"{{ $value | humanizePercentage }} of observations lie in the bucket that the limit cuts; move the limit to a bound.")
 	}
 	w.alert("SLONoData", "ticket", "5m", "absent("+data+")",
 		"nothing was counted for "+evidenceWindow+". Either there is no traffic, or its telemetry does not arrive.")
 	if w.hasOffered() {
-		finished := w.rate(policyLabel, engineRequests, evidenceWindow, ended)
+		withSpans := w.rate(policyLabel, engineRequests, evidenceWindow, ended)
 		w.alert("SLOSpanCoverageLow", "ticket", "10m",
-			w.guarded(fmt.Sprintf("%s or 0 * %s", w.rate(policyLabel, requests, evidenceWindow), finished), finished, "<", minCoverage),
+			w.guarded(fmt.Sprintf("%s or 0 * %s", w.rate(policyLabel, requests, evidenceWindow), withSpans), withSpans, "<", minCoverage),
 			"only {{ $value | humanizePercentage }} of the requests that the engines finished have a span.")
 	}
 	if !w.hasEngines {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/policy"
 )
 
 // The counters, as Prometheus names them.
@@ -18,6 +19,9 @@ const (
 const (
 	figureWindow = "5m"
 	ended        = `slo_engine_result=~"finished|failed"`
+	finished     = `slo_engine_result="finished"`
+	// notITL leaves out the histogram that counts gaps, and not requests.
+	notITL = criterionLabel + `!="server.itl"`
 )
 
 func outcomeIs(o judge.Outcome) string { return fmt.Sprintf("slo_outcome=%q", o) }
@@ -26,6 +30,7 @@ var bounds = []struct{ name, good string }{{"lower", outcomeIs(judge.Met)}, {"up
 
 func (w *writer) recordFigures() {
 	if !w.hasRequests {
+		w.recordAggregateAttainment()
 		return
 	}
 	byCriterion := w.by + ", " + criterionLabel
@@ -37,7 +42,7 @@ func (w *writer) recordFigures() {
 			if bound.name == "lower" { // As in the Collector, lack of evidence must not read as an outage.
 				expr = fmt.Sprintf("(%s) unless on (%s) %s", expr, by, unmeasurable)
 			}
-			w.fast = append(w.fast, rule{Record: name, Expr: expr, Labels: map[string]string{policyLabel: w.policy.Name, "slo_bound": bound.name}})
+			w.recordBound(name, bound.name, expr)
 		}
 		attainment := func(by string) string {
 			return share(w.rate(by, requests, figureWindow, bound.good), w.rate(by, requests, figureWindow))
@@ -50,9 +55,33 @@ func (w *writer) recordFigures() {
 			// The second half is 0 when nothing finished and something was lost.
 			record("slo:offered_attainment:ratio_rate5m", policyLabel, fmt.Sprintf("(%s) * (%s) or (%s) == 0", attainment(policyLabel),
 				share(w.rate(policyLabel, engineRequests, figureWindow, ended), all),
-				share(w.rate(policyLabel, engineRequests, figureWindow, `slo_engine_result="finished"`), all)))
+				share(w.rate(policyLabel, engineRequests, figureWindow, finished), all)))
 		}
 	}
+}
+
+// recordAggregateAttainment bounds the joint share by histograms alone, as the Collector's slo.aggregate.attainment does.
+func (w *writer) recordAggregateAttainment() {
+	criteria := len(w.policy.Criteria)
+	if w.policy.Keys().Has(policy.ServerITL) {
+		criteria--
+	}
+	if !w.hasEngines || criteria == 0 {
+		return
+	}
+	byCriterion := w.by + ", " + criterionLabel
+	shares := func(outcomes string) string {
+		return share(w.rate(byCriterion, observations, figureWindow, notITL, outcomes), w.rate(byCriterion, observations, figureWindow, notITL))
+	}
+	completion := share(w.rate(w.by, engineRequests, figureWindow, finished), w.rate(w.by, engineRequests, figureWindow))
+	certain, possible := shares(`slo_criterion_outcome="pass"`), shares(`slo_criterion_outcome=~"pass|unknown"`)
+	const name = "slo:aggregate_attainment:ratio_rate5m"
+	w.recordBound(name, "lower", fmt.Sprintf("clamp_min(1 - sum by (%s) (1 - (%s or %s)), 0) and count by (%[1]s) (%[2]s) == %[4]d", w.by, certain, completion, criteria))
+	w.recordBound(name, "upper", fmt.Sprintf("min by (%s) (%s or %s)", w.by, possible, completion))
+}
+
+func (w *writer) recordBound(name, bound, expr string) {
+	w.fast = append(w.fast, rule{Record: name, Expr: expr, Labels: map[string]string{policyLabel: w.policy.Name, "slo_bound": bound}})
 }
 
 func (w *writer) hasOffered() bool { return w.hasRequests && w.hasEngines && !w.policy.CountsClients() }

@@ -3,6 +3,7 @@
 package rules
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -72,13 +73,16 @@ type writer struct {
 // Write writes the rules of every policy as YAML.
 func Write(w io.Writer, collector *config.Collector, options Options) error {
 	var file ruleFile
-	for _, r := range collector.Rules {
+	for i, r := range collector.Rules {
+		if slices.ContainsFunc(collector.Rules[:i], func(earlier config.Rule) bool { return earlier.Name == r.Name }) {
+			continue
+		}
 		use := collector.Uses[r.Name]
 		by, err := groupLabels(use.Dimensions)
 		if err != nil {
 			return err
 		}
-		pw := &writer{Options: options, policy: r.Policy, by: by, hasRequests: use.TakesRequests, hasEngines: r.HasServerCriteria() && r.Conditions == nil}
+		pw := &writer{Options: options, policy: r.Policy, by: by, hasRequests: use.TakesRequests, hasEngines: use.TakesEngines}
 		pw.recordFigures()
 		for _, o := range pw.objectives() {
 			pw.watch(o)
@@ -101,6 +105,9 @@ func groupLabels(dimensions []string) (string, error) {
 	by := []string{policyLabel}
 	for _, dimension := range dimensions {
 		name, err := (&otlptranslator.LabelNamer{}).Build(label.Exported(dimension))
+		if strings.EqualFold(name, "inf") || strings.EqualFold(name, "nan") {
+			err = errors.New("PromQL reads it as a number")
+		}
 		if err != nil {
 			return "", fmt.Errorf("dimension %q cannot be a Prometheus label: %w", dimension, err)
 		}

@@ -45,7 +45,7 @@ type Tracker struct {
 
 	rules    []config.Rule
 	selector *match.Selector
-	// eligible policies have a server criterion and no conditions, which only spans can meet.
+	// eligible policies take engine metrics.
 	eligible match.Set
 	sink     Sink
 	logger   *zap.Logger
@@ -61,7 +61,7 @@ type Tracker struct {
 func NewTracker(dimensions []string, rules []config.Rule, sink Sink, logger *zap.Logger) *Tracker {
 	t := &Tracker{rules: rules, sink: sink, logger: logger, engines: map[engineID]*engine{}, warned: map[warning]bool{}}
 	for i, rule := range rules {
-		if rule.HasServerCriteria() && rule.Conditions == nil {
+		if rule.TakesEngines() {
 			t.eligible |= match.Of(i)
 		}
 	}
