@@ -2,6 +2,7 @@ package capture
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
@@ -60,7 +61,7 @@ func (f *file) readFlatSpan(doc *document) error {
 		span.SetKind(ptrace.SpanKindClient)
 	}
 	if status, isObject := flat.Status.(map[string]any); isObject {
-		flat.Status = status["code"]
+		flat.Status = cmp.Or(status["code"], status["status_code"])
 	}
 	if isEnum(flat.Status, "2", "ERROR") {
 		span.Status().SetCode(ptrace.StatusCodeError)

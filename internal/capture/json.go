@@ -24,8 +24,10 @@ func (f *file) readJSON(r *bufio.Reader) error {
 		case err == nil:
 			err = f.readDocument(doc)
 		}
-		if errors.Is(err, errUnknownFormat) && f.recognised {
+		if unknown := errors.Is(err, errUnknownFormat); unknown && f.recognised {
 			err = errors.New("this object is of no known format, unlike those before it")
+		} else if unknown && documents.lastLine == doc.line && !f.firstObjectOnly {
+			return f.readLogLines(r, doc.line-1) // A log may start with some library's line of JSON.
 		}
 		if err != nil {
 			return f.errorAt(doc.line, err)

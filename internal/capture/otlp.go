@@ -47,7 +47,7 @@ func isProtobuf(head []byte) bool {
 }
 
 func isText(data []byte) bool {
-	return !slices.ContainsFunc(data, func(c byte) bool { return c < ' ' && !bytes.ContainsRune([]byte("\t\n\r\x1b"), rune(c)) })
+	return !slices.ContainsFunc(data, func(c byte) bool { return c < ' ' && !bytes.ContainsRune([]byte("\a\b\t\n\v\f\r\x1b"), rune(c)) })
 }
 
 func (f *file) readFrames(r *bufio.Reader) error {

@@ -20,8 +20,15 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric"
 )
 
-// prometheusStart matches comments and then a HELP or TYPE line, or a sample whose name is not a plain word.
-var prometheusStart = regexp.MustCompile(`^(?:\s|#.*\n)*?(?:# (?:HELP|TYPE) \S|[a-zA-Z]\w*[:_][\w:]*\w(?:\{.*\})? +[-+.\deEInfNa]+(?: +\d+)?\s*(?:\n|$))`)
+const (
+	commentsPattern = `(?:\s|#.*\n)*?`
+	valuePattern    = ` +[-+.\deEInfNa]+(?: +\d+)?\s*(?:\n|$)`
+)
+
+// prometheusStart matches comments and then a HELP or TYPE line, or a sample whose name is not a plain
+// word. A log may start with a line like that too, so what follows it must be another sample, or the end.
+var prometheusStart = regexp.MustCompile(`^` + commentsPattern + `(?:# (?:HELP|TYPE) \S|[a-zA-Z]\w*[:_][\w:]*\w(?:\{.*\})?` + valuePattern +
+	commentsPattern + `(?:[\w:]+(?:\{|` + valuePattern + `)|[\w:]*\s*$|#.*$))`)
 
 func (f *file) readPrometheus(r io.Reader) error {
 	text, err := readBounded(r)
@@ -33,6 +40,9 @@ func (f *file) readPrometheus(r io.Reader) error {
 	if start := bytes.LastIndexByte(text, '\n') + 1; source.LookupMetric(string(afterName.ReplaceAll(text[start:], nil))) != nil {
 		f.warn("%s:%d: %v, and was left out", f.name, 1+bytes.Count(text, []byte("\n")), errCutOff)
 		text = text[:start]
+	}
+	if line, series := repeatedSeries(text); line > 0 {
+		return f.errorAt(line, fmt.Errorf("%s is repeated: give each scrape a file of its own", series))
 	}
 	types := missingTypes(text)
 	text = append(types, text...)
@@ -63,6 +73,23 @@ var (
 	afterName  = regexp.MustCompile(`(?:_bucket|_count)?[{ ].*`)
 	bucketLine = regexp.MustCompile(`(?m)^([\w:]+)_bucket\{`)
 )
+
+// repeatedSeries finds where a second scrape begins. The parser would mix the buckets of one with the count of another.
+func repeatedSeries(text []byte) (line int, series []byte) {
+	seen := map[string]bool{}
+	for sample := range bytes.Lines(text) {
+		line++
+		series = sample[:max(0, bytes.IndexByte(sample, ' '), bytes.LastIndexByte(sample, '}')+1)]
+		if !source.IsEngineMetric(string(series)) {
+			continue
+		}
+		if seen[string(series)] {
+			return line, series
+		}
+		seen[string(series)] = true
+	}
+	return 0, nil
+}
 
 // missingTypes declares the engines' histograms in a page that has lost its comments, as grep leaves it.
 func missingTypes(text []byte) (types []byte) {

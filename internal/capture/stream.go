@@ -131,10 +131,10 @@ func (f *file) readText(r *bufio.Reader) error {
 		return f.readJSON(r)
 	case f.firstObjectOnly:
 		return nil
-	case prometheusStart.Match(head):
+	case prometheusStart.Match(bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))):
 		return f.readPrometheus(r)
 	default:
-		return f.readLogLines(r)
+		return f.readLogLines(r, 0)
 	}
 }
 

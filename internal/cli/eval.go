@@ -2,10 +2,8 @@ package cli
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 
@@ -27,7 +25,7 @@ var errNoTarget = errors.New("--gate needs a target: give --target, or a policy 
 type evalFlags struct {
 	policyFlags
 	json, perRequest, gate bool
-	html                   string
+	html                   reportPath
 }
 
 func evalCommand() *cobra.Command {
@@ -46,12 +44,15 @@ func evalCommand() *cobra.Command {
 	f.declare(cmd)
 	cmd.Flags().BoolVar(&f.json, "json", false, "print a stormlog.infer.slo_evaluation object for each policy and group")
 	cmd.Flags().BoolVar(&f.perRequest, "per-request", false, "print a JSON object for each request instead")
-	cmd.Flags().StringVar(&f.html, "html", "", "also write a report to `FILE`, as one web page")
+	cmd.Flags().StringVar((*string)(&f.html), "html", "", "also write a report to `FILE`, as one web page")
 	cmd.Flags().BoolVar(&f.gate, "gate", false, "exit with 1 or 3 unless every target is certainly met")
 	return cmd
 }
 
 func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
+	if err := f.html.check(); err != nil {
+		return err
+	}
 	options, err := f.options(cmd)
 	if err != nil {
 		return err
@@ -82,24 +83,13 @@ func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 	default:
 		writeErr = report.Text(out, evaluations)
 	}
-	if err := cmp.Or(writeErr, out.Flush(), f.writeHTML(evaluations, warnings)); err != nil {
+	if err := cmp.Or(writeErr, out.Flush(), f.html.write(evaluations, warnings)); err != nil {
 		return exitError{exitInput, err}
 	}
 	if f.gate {
 		return gate(evaluations)
 	}
 	return nil
-}
-
-func (f *evalFlags) writeHTML(evaluations []*eval.Evaluation, warnings []string) error {
-	if f.html == "" {
-		return nil
-	}
-	var page bytes.Buffer
-	if err := report.HTML(&page, evaluations, warnings); err != nil {
-		return err
-	}
-	return os.WriteFile(f.html, page.Bytes(), 0o666)
 }
 
 func gate(evaluations []*eval.Evaluation) error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -183,11 +184,50 @@ func TestAnArtifact(t *testing.T) {
 		fields{"status": "unmeasurable", "reason": "server.ttft: no_joined_span", "attainment_lower": nil, "attainment_upper": nil, "goodput_upper_rps": nil})
 }
 
+func TestAJoinIDInTwoCasesSpoilsBoth(t *testing.T) {
+	const record = `{"event_type":"infer.request","phase":"measured","status":"ok","case_id":%q,"request_id":"0","x_request_id":%q,"ttft_ms":1}` + "\n"
+	got := sloctl(t, fmt.Sprintf(record, "a", "x")+fmt.Sprintf(record, "b", "x")+fmt.Sprintf(record, "c", "y"), "eval --json --slo ttft:5 -").objects(t)
+	for i, valid := range []bool{false, false, true} {
+		expect(t, got[i], fields{"cohort_valid": valid})
+	}
+}
+
+func TestComponentsThatShareAPolicyKeepTheirOwnMatch(t *testing.T) {
+	const policies = "{policies: [{name: chat, match: {tier: %s}, criteria: {server.e2e: 1s}}]}"
+	config := fixture.Write(t, "collector.yaml", fmt.Sprintf("processors: {slo/a: "+policies+", slo/b: "+policies+", slo/c: "+policies+"}", "a", "b", "a"))
+	const span = `{"name":"s","attributes":{"tier":%q,"gen_ai.latency.e2e":%v}}` + "\n"
+	got := sloctl(t, fmt.Sprintf(span, "a", 0.5)+fmt.Sprintf(span, "b", 9), "eval --json - --config "+config).objects(t)
+	require.Len(t, got, 2)
+	expect(t, got[0], fields{"met": 1, "missed": 0})
+	expect(t, got[1], fields{"met": 0, "missed": 1})
+	assert.Equal(t, 1, strings.Count(sloctl(t, "", "rules --config "+config).stdout, "alert: SLONoData"))
+}
+
+func TestTheReportNeverReplacesACapture(t *testing.T) {
+	const eval = "eval --slo server.ttft:500 - --html "
+	capture := fixture.Write(t, "1.jsonl", flatSpans("0.9"))
+	assert.Equal(t, exitUsage, sloctl(t, flatSpans("0.1"), eval+capture).code)
+	kept, err := os.ReadFile(capture)
+	require.NoError(t, err)
+	assert.Equal(t, flatSpans("0.9"), string(kept))
+	for _, earlier := range []string{fixture.Write(t, "report", ""), fixture.Write(t, "report.html", "old")} {
+		for range 2 {
+			assert.Equal(t, exitOK, sloctl(t, flatSpans("0.1"), eval+earlier).code)
+		}
+	}
+}
+
 func TestLogsAndResponses(t *testing.T) {
 	const eval = "eval --json --slo server.ttft:500 --slo server.tpot:20 "
-	expect(t, sloctl(t, "", eval+"@made-up/tokenspeed.log").objects(t)[0], fields{"met": 1, "missed": 2, "details/causes/failed": 1})
+	log := fixture.Read(t, "made-up/tokenspeed.log")
+	for _, text := range []string{
+		log, strings.ReplaceAll(log, "\n", "\r"), strings.ReplaceAll(log, "\n", "\r\n"),
+		`{"level":"info"}` + "\n" + log, "\nLoading \b\b 50%\n" + log, "world_size 8\n" + log,
+	} {
+		expect(t, sloctl(t, text, eval+"-").objects(t)[0], fields{"met": 1, "missed": 2, "details/causes/failed": 1})
+	}
 	stream := fixture.Read(t, "made-up/fastdeploy.sse")
-	for _, text := range []string{stream, strings.NewReplacer("data: [DONE]", "", "data: ", "").Replace(stream), stream + stream[:120]} {
+	for _, text := range []string{stream, strings.NewReplacer("data: [DONE]", "", "data: ", "").Replace(stream), stream + stream[:120], strings.ReplaceAll(stream, "\n", "\r")} {
 		expect(t, sloctl(t, text, eval+"-").objects(t)[0], fields{"met": 1, "missed": 1})
 	}
 	assert.Contains(t, sloctl(t, stream[:120]+"\n"+stream, eval+"-").stderr, "standard input:1: not valid JSON")
@@ -210,6 +250,9 @@ func TestReachedIsALimitThatWouldHold(t *testing.T) {
 
 func TestExitCodes(t *testing.T) {
 	const gate = "eval --gate --slo server.ttft:500 --target "
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
 	artifact := fixture.Read(t, "made-up/artifact.jsonl")
 	policy := artifact[strings.LastIndex(artifact, `{"event_type":"infer.slo"`):]
 	marginal := fixture.Write(t, "p.json", `{"format":"stormlog.infer.slo","version":1,"name":"m","criteria":[{"boundary":"server","metric":"ttft","max_ms":500,"attainment_target":0.9}]}`)
@@ -228,6 +271,8 @@ func TestExitCodes(t *testing.T) {
 		{"", "eval --gate --slo server.e2e:8000 --target 0.9 @captures/incident", exitFailed, ""},
 		{"", "eval --gate --config @../examples/vllm-scrape.yaml @captures/incident", exitFailed, "policy chat"},
 		{flatSpans("0.1") + `{"name":"llm_req`, gate + "1 -", exitOK, "standard input:2: the last line is cut off"},
+		{`{"name":"s","status":{"status_code":"ERROR"},"attributes":{"gen_ai.latency.time_to_first_token":0}}`, gate + "0.5 -", exitFailed, ""},
+		{"", "eval --target 0.5 --slo-file @../examples/policies/chat.slo.json -", exitOK, "keeps its own target of 0.99"},
 
 		{"", "", exitUsage, "give a command"},
 		{"", "eval --slo server.ttft:500", exitUsage, "at least one file"},
@@ -236,6 +281,7 @@ func TestExitCodes(t *testing.T) {
 		{"", "eval --goodput e2e:5 -", exitUsage, "e2el"},
 		{"", "eval --gate --slo server.ttft:500 -", exitUsage, "needs a target"},
 		{"", gate + "99 -", exitUsage, "0.99"},
+		{"", gate + "1 - --html -", exitUsage, "name of a file"},
 		{"", "replay -", exitUsage, "HOST:PORT"},
 
 		{"", gate + "1 absent.jsonl", exitInput, "absent.jsonl: no such file"},
@@ -246,6 +292,10 @@ func TestExitCodes(t *testing.T) {
 		{flatSpans("0.1", "Nonsense"), gate + "1 -", exitInput, "standard input:2:"},
 		{flatSpans("0.1") + "\nnonsense\n", gate + "1 -", exitInput, "standard input:3:"},
 		{"# TYPE a gauge\na{ 1\nb 2\n", gate + "1 -", exitInput, "standard input:2:"},
+		{"vllm:num_requests_running{a=\"b c\"} 1\nvllm:num_requests_running{a=\"b d\"} 1\nvllm:num_requests_running{a=\"b c\"} 2\n", gate + "1 -", exitInput, "standard input:3:"},
+		{"", gate + "1 " + folderOf(t, flatSpans("0.1"), flatSpans("0.9", "0.9")[9:]), exitInput, "1:1: the start of the file is damaged"},
+		{"", "replay --endpoint " + listener.Addr().String() + " @made-up/tokenspeed.log @captures/steady/bench.json.gz", exitInput, "left out: benchmark results, log records"},
+		{"", "rules --config " + fixture.Write(t, "c.yaml", "processors: {slo: {dimensions: [Inf], policies: [{name: p, criteria: {server.e2e: 1s}}]}}"), exitInput, "as a number"},
 		{`{"duration": 1, "completed": 3}`, "eval --goodput ttft:1 -", exitInput, "--save-detailed"},
 		{`{"ttfts": [1], "itls": [[]], "output_lens": ["3"]}`, "eval --goodput ttft:1 -", exitInput, "output_lens"},
 		{artifact + policy, "eval -", exitInput, "standard input:19: this is a second infer.slo"},
@@ -266,6 +316,11 @@ func TestTextFromTheInputStaysText(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(page), "&lt;script&gt;")
 	assert.NotRegexp(t, "<script|<img", string(page))
+	for _, flag := range []string{"--json", "--per-request"} {
+		got = sloctl(t, strings.ReplaceAll(span, "<", "\u009b"), "eval --slo server.e2e:1 --by m - "+flag)
+		assert.Contains(t, got.stdout, `\u009b`)
+		assert.NotContains(t, got.stdout, "\u009b")
+	}
 }
 
 func TestExamplePoliciesLoad(t *testing.T) {

@@ -58,7 +58,9 @@ func TestTheGatePassesOnlyWhatIsCertain(t *testing.T) {
 	firstBatch, _, _ := strings.Cut(steadySpans, "\n")
 	incident, steady := folderOf(t, spans, before, after), folderOf(t, steadySpans, steadyBefore, steadyAfter)
 	incidentScrapes, steadyScrapes := folderOf(t, before, after), folderOf(t, steadyBefore, steadyAfter)
-	noGauges := func(page string) string { return regexp.MustCompile(`(?m)^.*num_requests_.*\n`).ReplaceAllString(page, "") }
+	noGauges := func(page string) string {
+		return regexp.MustCompile(`(?m)^.*num_requests_.*\n`).ReplaceAllString(page, "")
+	}
 	const e2e = "attainment_target: 0.99, criteria: {server.e2e: 10s}"
 
 	for name, c := range map[string]struct {

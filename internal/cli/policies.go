@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -90,15 +89,15 @@ func (f *policyFlags) options(cmd *cobra.Command) (o eval.Options, err error) {
 		}
 		add(p, "flags")
 	}
-	return o, f.finish(&o)
+	return o, f.finish(&o, warner(cmd))
 }
 
-func (f *policyFlags) finish(o *eval.Options) error {
+func (f *policyFlags) finish(o *eval.Options, warn func(string)) error {
 	if len(o.Rules) > match.MaxPolicies {
 		return fmt.Errorf("give at most %d policies", match.MaxPolicies)
 	}
 	for _, rule := range o.Rules {
-		rule.Target = cmp.Or(rule.Target, f.target)
+		eval.SetTarget(rule.Policy, f.target, warn)
 	}
 	if len(f.by) > 0 {
 		o.Config.Dimensions = f.by

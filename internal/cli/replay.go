@@ -3,12 +3,17 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"go.opentelemetry.io/collector/pdata/plog"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/capture"
 	"github.com/otelcol-slo/otelcol-slo/internal/replay"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
 const minSpeed = 0.001
@@ -31,12 +36,22 @@ func replayCommand() *cobra.Command {
 			}
 			var recording replay.Recording
 			var scrapes []*capture.Scrape
+			leftOut := map[string]bool{}
 			reader := capture.Reader{
 				Stdin: cmd.InOrStdin(), Warn: warner(cmd), Traces: recording.AddTraces, Metrics: recording.AddMetrics,
 				Scrape: func(s *capture.Scrape) { scrapes = append(scrapes, s) },
+				Logs:   func(plog.Logs) { leftOut["log records"] = true },
+				Bench:  func(string, *source.BenchResult) { leftOut["benchmark results"] = true },
+				Artifact: func(capture.ArtifactEvent) error {
+					leftOut["an artifact's own requests"] = true
+					return nil
+				},
 			}
 			if err := reader.Read(paths...); err != nil {
 				return err
+			}
+			if len(leftOut) > 0 {
+				warner(cmd)("only spans and metrics are replayed; left out: " + strings.Join(slices.Sorted(maps.Keys(leftOut)), ", "))
 			}
 			recording.AddScrapes(scrapes, warner(cmd))
 			if recording.Spans+recording.Scrapes == 0 {

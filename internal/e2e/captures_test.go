@@ -4,9 +4,12 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
 	"github.com/otelcol-slo/otelcol-slo/internal/readout"
@@ -61,6 +64,21 @@ func TestCapturesGiveTheKnownAnswers(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestReplaySplitsWhatIsTooLargeForOneExport(t *testing.T) {
+	t.Parallel()
+	padding := strings.Repeat("x", 1000)
+	spans, err := (&ptrace.ProtoMarshaler{}).MarshalTraces(fixture.Spans(3001, fixture.Attributes{fixture.TTFT: 0.1, "a": padding}, fixture.Attributes{fixture.TTFT: 0.9, "a": padding}))
+	require.NoError(t, err)
+	page := "vllm:num_requests_running 4\n"
+	for i := range 5000 {
+		page += fmt.Sprintf("other_%d{a=%q} 1\n", i, padding)
+	}
+	s := stage.New(t).Start(stage.Base, stage.Quick, policyOf(ttftLimit), dropTraces)
+	stage.Sloctl(t, "replay", "--endpoint", s.GRPC, fixture.Write(t, "spans", string(spans)), fixture.Write(t, "page", page))
+	s.Await(ofEach(3001))
+	s.Await(figures{"slo.engine.load slo.engine.state=running": 4, "other_0": 1, "other_4999": 1})
 }
 
 func TestReplayEndsNowAndCountsAgain(t *testing.T) {

@@ -40,6 +40,13 @@ func RefuseSliding(p *policy.Policy) error {
 	return fmt.Errorf("policy %q has a sliding interval, but a recorded run is judged as a whole: use measured_window, or the Collector", p.Name)
 }
 
+// SetTarget gives a policy the joint target of the command line, unless it has its own.
+func SetTarget(p *policy.Policy, target float64, warn func(string)) {
+	if p.Target = cmp.Or(p.Target, target); target != 0 && p.Target != target {
+		warn(fmt.Sprintf("policy %s keeps its own target of %v: --target is for policies that have none", p.Name, p.Target))
+	}
+}
+
 func (e *evaluator) addArtifactEvent(event capture.ArtifactEvent) error {
 	if e.sawSpans {
 		return errors.New("this artifact comes after spans that it may need: give it first")
@@ -56,7 +63,7 @@ func (e *evaluator) addArtifactEvent(event capture.ArtifactEvent) error {
 	case event.Request != nil && event.Request.Measured():
 		id := cmp.Or(event.Request.CaseID, "unknown")
 		a.cases[id] = append(a.cases[id], event.Request)
-	case event.Window != nil && event.Window.Phase == "measured":
+	case event.Window != nil && event.Window.Phase == source.StormlogMeasured:
 		a.windows[event.Window.CaseID] = event.Window
 	case event.Policy != nil && a.policy != nil:
 		return errors.New("this is a second infer.slo record, and an artifact may have one")
@@ -85,17 +92,18 @@ func (e *evaluator) judgeArtifacts() error {
 			if a.policy == nil {
 				return fmt.Errorf("%s has no infer.slo record: %w", file, ErrNoPolicy)
 			}
-			a.policy.Target = cmp.Or(a.policy.Target, e.Target)
+			SetTarget(a.policy, e.Target, e.warn)
 			rules, sources = []config.Rule{{Policy: a.policy}}, []string{"artifact"}
 			if len(a.cases) == 0 {
 				e.evaluation(evaluationKey{policy: a.policy, run: file}, sources[0])
 			}
 		}
+		shared := a.sharedJoinIDs()
 		for _, id := range slices.Sorted(maps.Keys(a.cases)) {
 			records := a.cases[id]
 			c := cohort{
 				evaluator: e, run: file, kase: id, rules: rules, sources: sources, takes: func(config.Rule) bool { return true },
-				interval: rateInterval(a.windows[id], records), issues: cohortIssues(records),
+				interval: rateInterval(a.windows[id], records), issues: cohortIssues(records, shared),
 			}
 			for _, record := range records {
 				request := record.Request()
@@ -132,13 +140,30 @@ func rateInterval(w *capture.PhaseWindow, records []*source.StormlogRequest) *In
 	return between(requestSpan, allMeasured, slices.Min(starts), slices.Max(ends))
 }
 
-func cohortIssues(records []*source.StormlogRequest) []string {
+// sharedJoinIDs returns those that are in several cases, whose requests would all be joined to one span.
+func (a *artifact) sharedJoinIDs() map[string]bool {
+	caseOf, shared := map[string]string{}, map[string]bool{}
+	for kase, records := range a.cases {
+		for _, r := range records {
+			if other, seen := caseOf[r.XRequestID]; seen && other != kase {
+				shared[r.XRequestID] = true
+			}
+			caseOf[r.XRequestID] = kase
+		}
+	}
+	return shared
+}
+
+func cohortIssues(records []*source.StormlogRequest, sharedJoinIDs map[string]bool) []string {
 	issues := []string{}
 	for i, name := range []string{"request_id", "x_request_id"} {
 		seen, repeats := map[string]bool{}, 0
 		for _, r := range records {
-			id := [...]string{r.RequestID, r.XRequestID}[i]
-			if id != "" && seen[id] {
+			id, inOtherCase := r.RequestID, false
+			if i == 1 {
+				id, inOtherCase = r.XRequestID, sharedJoinIDs[r.XRequestID]
+			}
+			if id != "" && (seen[id] || inOtherCase) {
 				repeats++
 			}
 			seen[id] = true

@@ -39,6 +39,12 @@ func (r *Recording) AddMetrics(metrics pmetric.Metrics) {
 	for _, resource := range metrics.ResourceMetrics().All() {
 		resource.Resource().Attributes().PutStr(runKey, runID)
 	}
+	for _, piece := range splitMetrics(metrics) {
+		r.addExportOfMetrics(piece)
+	}
+}
+
+func (r *Recording) addExportOfMetrics(metrics pmetric.Metrics) {
 	r.batches = append(r.batches, batch{walk.Latest(metrics), func(ctx context.Context, to *grpc.ClientConn, retime retimer) error {
 		walk.Points(metrics, func(p walk.Point) {
 			p.SetStartTimestamp(retime(p.StartTimestamp()))

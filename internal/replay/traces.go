@@ -16,9 +16,14 @@ import (
 
 // AddTraces adds a batch of spans, which the recording then owns.
 func (r *Recording) AddTraces(traces ptrace.Traces) {
-	if traces.SpanCount() == 0 {
-		return
+	for _, piece := range splitTraces(traces) {
+		if piece.SpanCount() > 0 {
+			r.addExportOfSpans(piece)
+		}
 	}
+}
+
+func (r *Recording) addExportOfSpans(traces ptrace.Traces) {
 	var end pcommon.Timestamp
 	for span := range walk.Spans(traces) {
 		end = max(end, span.EndTimestamp())

@@ -1,8 +1,12 @@
 package report
 
 import (
+	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
+	"regexp"
+	"unicode"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/judge"
@@ -110,11 +114,26 @@ func perCriterion(p *policy.Policy, count func(int, judge.CriterionOutcome) floa
 // JSON writes one object a line.
 func JSON(w io.Writer, evaluations []*eval.Evaluation) error {
 	for _, e := range evaluations {
-		if err := json.NewEncoder(w).Encode(toJSON(e)); err != nil {
+		if err := writeLine(w, toJSON(e)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// c1Control is what a terminal may act on, and JSON does not have to escape.
+var c1Control = regexp.MustCompile(`[\x{7f}-\x{9f}]`)
+
+func writeLine[T evaluationJSON | requestJSON](w io.Writer, object T) error {
+	line, err := json.Marshal(object)
+	if err != nil {
+		return err
+	}
+	if bytes.ContainsFunc(line, unicode.IsControl) {
+		line = c1Control.ReplaceAllFunc(line, func(c []byte) []byte { return fmt.Appendf(nil, `\u%04x`, bytes.Runes(c)[0]) })
+	}
+	_, err = w.Write(append(line, '\n'))
+	return err
 }
 
 func toJSON(e *eval.Evaluation) evaluationJSON {

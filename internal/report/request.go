@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"io"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/judge"
@@ -37,5 +36,5 @@ func Request(w io.Writer, p *policy.Policy, j *tally.Judged) error {
 		v := j.Request.Values[c.Key]
 		out.Criteria[c.Key.String()] = valueJSON{judge.Criterion(&c, v).String(), known(v.MS, v.Known()), c.MaxMS, known(v.Reason.String(), !v.Known())}
 	}
-	return json.NewEncoder(w).Encode(out)
+	return writeLine(w, out)
 }

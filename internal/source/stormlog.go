@@ -7,9 +7,10 @@ import (
 )
 
 const (
-	stormlogMeasured    = "measured"
 	stormlogOK          = "ok"
 	stormlogServerUsage = "server_usage"
+	// StormlogMeasured is the only phase whose requests count.
+	StormlogMeasured = "measured"
 	// StormlogRequestID is the attribute that holds a request's X-Request-Id.
 	StormlogRequestID = "stormlog.x_request_id"
 )
@@ -22,7 +23,7 @@ const stormlogStatus = "stormlog.request.status"
 
 func readStormlogSpan(span ptrace.Span, f *spanFields, r *Request) (claimed, counts bool) {
 	status, claimed := span.Attributes().Get(stormlogStatus)
-	if !claimed || cmp.Or(textAt(span, "stormlog.phase"), stormlogMeasured) != stormlogMeasured {
+	if !claimed || cmp.Or(textAt(span, "stormlog.phase"), StormlogMeasured) != StormlogMeasured {
 		return claimed, false
 	}
 	c := clientFields{
@@ -56,7 +57,7 @@ type StormlogRequest struct {
 }
 
 // Measured tells whether the request counts, and is no warm-up.
-func (s *StormlogRequest) Measured() bool { return s.Phase == stormlogMeasured }
+func (s *StormlogRequest) Measured() bool { return s.Phase == StormlogMeasured }
 
 // Request returns the client's view of the request.
 func (s *StormlogRequest) Request() Request {
