@@ -115,3 +115,25 @@ func TestAbandonedIsNotZeroWhereItCannotBeKnown(t *testing.T) {
 		r.expectNone("slo.engine.requests slo.engine.result=abandoned")
 	})
 }
+
+func TestErrorsThatLeaveNoSpanLowerOfferedAttainment(t *testing.T) {
+	const counts = "trtllm_request_success_total %d\ntrtllm_request_error_total{http_code=\"500\"} %[1]d\n"
+	run(t, chat+"windows: [5m]", func(r *rig) {
+		r.send(fixture.Spans(50, fast))
+		r.scrape(fixture.Scrapes(t, fmt.Sprintf(counts, 0), fmt.Sprintf(counts, 50))...)
+		r.settle()
+		r.expect(figures{"slo.offered.attainment slo.bound=upper": 0.5, "slo.span_coverage": 1})
+	})
+}
+
+func TestBreachesOverflowLikeOtherGroups(t *testing.T) {
+	run(t, chat+"cardinality_limit: 2", func(r *rig) {
+		for model := range 5 {
+			scrape := fixture.Scrape(t, fmt.Sprintf("a_b{model_name=\"%d\"} 9\n", model), time.Now())
+			scrape.ResourceMetrics().At(0).ScopeMetrics().At(0).Metrics().At(0).SetName("gglib.queue.oldest_wait")
+			r.scrape(scrape)
+		}
+		r.settle()
+		r.expect(figures{"slo.engine.queue_breached": 5, "slo.engine.queue_breached otel.metric.overflow=true": 3})
+	})
+}

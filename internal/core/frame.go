@@ -38,7 +38,7 @@ func (c *core) frame(ctx context.Context, now time.Time) *emit.Frame {
 	for _, load := range c.scrapes.Loads(now, c.cfg.CardinalityLimit) {
 		frame.AddLoad(load)
 	}
-	for id, engines := range c.scrapes.Breaches(now) {
+	for id, engines := range c.scrapes.Breaches(now, c.cfg.CardinalityLimit) {
 		frame.AddBreaches(c.rules[id.Policy].Policy, id.Group, engines)
 	}
 	c.settings.Instruments.Groups.Record(ctx, int64(len(requests)))

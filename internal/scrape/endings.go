@@ -11,35 +11,39 @@ import (
 type endings struct {
 	sums [source.NumRoles]float64
 	at   [source.NumRoles]int64
-	// labelledFailures is the part of the Success counter whose reason is a failure.
-	labelledFailures float64
+	// labelled is the part of each sum whose reason is a failure.
+	labelled [source.NumRoles]float64
+	// beforeSuccess had ended when the Success counter gave its baseline, so that it says nothing of them.
+	beforeSuccess    float64
 	finished, failed float64
 }
 
 func (r *endings) add(kind *source.Engine, gains []gain, at int64) (added [tally.NumResults]float64) {
+	var successBegins bool
 	for _, g := range gains {
 		count := g.counts.total()
+		successBegins = successBegins || (g.role == source.Success && r.at[g.role] == 0 && !g.delta && count < g.whole.total())
 		r.sums[g.role], r.at[g.role] = r.sums[g.role]+count, at
-		switch {
-		case g.role == source.Success && g.failure:
-			r.labelledFailures += count
-		case g.role == source.Errors:
-			added[tally.EngineFailed] += count
-		case g.role == source.Rejected:
+		if g.failure {
+			r.labelled[g.role] += count
+		}
+		if g.role == source.Rejected {
 			added[tally.Rejected] += count
 		}
 	}
-	ended, failed := max(r.sums[source.E2E], r.sums[source.Ended], r.sums[source.Success]), r.labelledFailures
+	ended, failed := max(r.sums[source.E2E], r.sums[source.Ended], r.sums[source.Success]), max(r.labelled[source.Success], r.labelled[source.Ended])
+	if successBegins {
+		r.beforeSuccess = ended - failed
+	}
 	if kind.SuccessExcludesAborts && r.at[source.Success] != 0 {
 		if r.at[source.Success] != at {
 			return added
 		}
-		failed = ended - r.sums[source.Success]
+		failed = ended - r.beforeSuccess - r.sums[source.Success]
 	}
 	fresh := max(0, ended-r.finished-r.failed)
 	newlyFailed := min(fresh, max(0, failed-r.failed))
 	r.failed, r.finished = r.failed+newlyFailed, r.finished+fresh-newlyFailed
-	added[tally.EngineFailed] += newlyFailed
-	added[tally.Finished] = fresh - newlyFailed
+	added[tally.EngineFailed], added[tally.Finished] = newlyFailed, fresh-newlyFailed
 	return added
 }

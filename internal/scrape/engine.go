@@ -38,7 +38,7 @@ type engine struct {
 
 // stream is the last that was counted of a counter or histogram.
 type stream struct {
-	at, previousAt int64
+	at, previousAt, start int64
 	// last is nil for deltas.
 	last histogram
 	// total is the last count, or the sum of the deltas; before is the total until then.
@@ -109,7 +109,7 @@ func (e *engine) showsRestart(s *scrape) (restarted bool) {
 	for id, sample := range s.samples {
 		if known := e.streams[id]; known != nil && known.last != nil && !sample.delta && known.at >= e.restartedAt {
 			_, fell := sample.whole.since(known.last)
-			restarted = restarted || fell
+			restarted = restarted || fell || known.beganAnew(sample.start, s.at)
 		}
 	}
 	if restarted {
@@ -124,6 +124,12 @@ func (e *engine) showsRestart(s *scrape) (restarted bool) {
 	return restarted && e.restartedAt != s.at
 }
 
+// beganAnew tells that a cumulative stream's start, which is where OpenMetrics's _created ends up, has moved past
+// its last point. A start that is the point's own time only says that some sender began to watch then.
+func (s *stream) beganAnew(start, at int64) bool {
+	return s.start != 0 && start != s.start && s.at < start && start < at
+}
+
 // advance moves a stream on to a sample, and returns what it gained.
 func (e *engine) advance(id streamID, sample *sample, at int64, whole bool) (gained histogram) {
 	known := e.streams[id]
@@ -134,7 +140,7 @@ func (e *engine) advance(id streamID, sample *sample, at int64, whole bool) (gai
 		known = &stream{}
 		e.streams[id] = known
 	}
-	next := stream{rank: sample.rank, at: at, previousAt: known.at, before: known.total, last: sample.whole, total: sample.whole.total()}
+	next := stream{rank: sample.rank, at: at, previousAt: known.at, start: sample.start, before: known.total, last: sample.whole, total: sample.whole.total()}
 	if sample.parts != nil {
 		next.parts = len(sample.parts.buckets)
 	}
@@ -146,8 +152,8 @@ func (e *engine) advance(id streamID, sample *sample, at int64, whole bool) (gai
 		gained = sample.whole
 	case known.last != nil:
 		gained, _ = sample.whole.since(known.last)
-	case known.at == 0 && (id.variant != 0 || id.role == source.Rejected) && (e.scrapes > 2 || (whole && e.scrapes > 1)):
-		// A label's value appears with its first use. The very first scrape may have been seen only in part.
+	case known.at == 0 && (id.variant != 0 || !id.role.IsHistogram()) && (e.scrapes > 2 || (whole && e.scrapes > 1)):
+		// A counter, or a label's value, appears with its first use. The very first scrape may have been seen only in part.
 		gained = sample.whole
 	default: // What came before the first look is not ours to count.
 		gained, _ = sample.whole.since(sample.whole)

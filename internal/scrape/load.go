@@ -1,6 +1,7 @@
 package scrape
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -64,7 +65,8 @@ func (l *Load) add(e *engine, now time.Time) {
 }
 
 // Breaches counts, for each policy with a limit on waiting, the engines in which a request has already waited past it.
-func (t *Tracker) Breaches(now time.Time) map[tally.GroupID]float64 {
+// Groups past the limit are merged into their policy's overflow group.
+func (t *Tracker) Breaches(now time.Time, maxGroups int) map[tally.GroupID]float64 {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	breaches := map[tally.GroupID]float64{}
@@ -86,6 +88,11 @@ func (t *Tracker) Breaches(now time.Time) map[tally.GroupID]float64 {
 				breaches[id] += 0
 			}
 		}
+	}
+	ids := slices.SortedFunc(maps.Keys(breaches), func(a, b tally.GroupID) int { return cmp.Or(cmp.Compare(a.Group, b.Group), a.Policy-b.Policy) })
+	for _, id := range ids[min(len(ids), maxGroups):] {
+		breaches[tally.GroupID{Policy: id.Policy, Group: label.Overflow}] += breaches[id]
+		delete(breaches, id)
 	}
 	return breaches
 }

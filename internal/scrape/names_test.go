@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/walk"
 )
 
 // The pages are made up from each engine's source.
@@ -43,10 +46,39 @@ func TestEachNameMeansWhatItsEngineMeansByIt(t *testing.T) {
 func TestEachEngineTellsFailuresInItsOwnWay(t *testing.T) {
 	for page, want := range map[string]results{
 		"tokenspeed:num_requests_total 9\ntokenspeed:request_success_total 7\n":                                                               {7, 2},
-		"trtllm_request_success{finished_reason=\"stop\"} 5\ntrtllm_request_success{finished_reason=\"timeout\"} 7\ntrtllm_request_error 9\n": {5, 16},
+		"trtllm_request_success{finished_reason=\"stop\"} 5\ntrtllm_request_success{finished_reason=\"timeout\"} 7\ntrtllm_request_error 9\n": {5, 7, 0, 9},
 		"fastdeploy:request_success_total 7\n": {7},
 	} {
 		before := strings.NewReplacer(" 5", " 0", " 7", " 0", " 9", " 0").Replace(page)
 		assert.Equal(t, want, newCounter(t, "server.ttft: 1s").read(fixture.Scrapes(t, before, page)...).results(), page)
+	}
+}
+
+func TestCountersThatAppearWithTheirFirstUse(t *testing.T) {
+	const served = "trtllm_request_success_total{finished_reason=\"stop\"} 5\n"
+	ended := func(count int) string { return buckets("tokenspeed:e2e_request_latency_seconds", "1", count, count) }
+	const succeeded, idle = "tokenspeed:request_success_total 100\n", "tokenspeed:num_requests_running 0\n"
+	for name, c := range map[string]struct {
+		pages []string
+		want  results
+	}{
+		"an HTTP code":                     {[]string{served, served, served + "trtllm_request_error_total{http_code=\"500\"} 50\n"}, results{0, 0, 0, 50}},
+		"the first success":                {[]string{ended(1), ended(1), ended(103) + succeeded}, results{100, 2}},
+		"one that may only have been late": {[]string{ended(1), ended(101) + succeeded, ended(103) + succeeded}, results{100, 2}},
+		"aborts before any success":        {[]string{idle, idle, "tokenspeed:num_requests_total{finish_reason=\"abort:transfer_failed\"} 20\n"}, results{0, 20}},
+	} {
+		assert.Equal(t, c.want, newCounter(t, "server.ttft: 1s").read(fixture.Scrapes(t, c.pages...)...).results(), name)
+	}
+}
+
+func TestAStartTimeThatMovesPastTheLastPointIsARestart(t *testing.T) {
+	// The points are 5 s apart, and the first began an hour before the second.
+	for age, finished := range map[time.Duration]float64{time.Hour: 20, time.Minute: 20, 2 * time.Second: 30, 0: 20} {
+		scrapes := fixture.Scrapes(t, vllm(10, 10, 0, 0), vllm(30, 30, 0, 0))
+		last := walk.Latest(scrapes[1]).AsTime()
+		for i, age := range []time.Duration{time.Hour, age} {
+			walk.Points(scrapes[i], func(p walk.Point) { p.SetStartTimestamp(pcommon.NewTimestampFromTime(last.Add(-age))) })
+		}
+		assert.Equal(t, results{finished}, newCounter(t, "server.ttft: 1s").read(scrapes...).results(), age)
 	}
 }

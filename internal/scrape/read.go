@@ -15,7 +15,7 @@ import (
 // isVariant tells the labels that divide one engine's metric from those that tell engines apart.
 func isVariant(key string) bool {
 	switch key {
-	case "finished_reason", "finish_reason", "reason", "stream", "is_streaming":
+	case "finished_reason", "finish_reason", "reason", "http_code", "stream", "is_streaming":
 		return true
 	}
 	return false

@@ -47,8 +47,7 @@ const (
 	Success
 	// Ended counts requests that ended in any way.
 	Ended
-	// Errors counts failed requests that are in no other metric.
-	Errors
+	// Rejected counts requests that got an error for an answer, and are in no other metric or span.
 	Rejected
 
 	Running

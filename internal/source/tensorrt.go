@@ -15,7 +15,10 @@ func init() {
 			{role: Queue, name: "request_queue_time_seconds"},
 			{role: TPOT, name: "time_per_output_token_seconds"}, // For each request here, unlike elsewhere.
 			{role: Success, name: "request_success"},
-			{role: Errors, name: "request_error"},
+			{role: Rejected, name: "request_error"}, // HTTP errors. As failures, they would be expected to have spans.
+			{role: Running, name: "num_requests_running"},
+			{role: Waiting, name: "num_requests_waiting"},
+			{role: KVUsage, name: "kv_cache_utilization"},
 		},
 	})
 }
