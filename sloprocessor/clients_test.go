@@ -2,14 +2,17 @@ package sloprocessor
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/consumer/consumertest"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -63,6 +66,21 @@ func TestTheCountWaitsButTheStampDoesNot(t *testing.T) {
 		r.send(client("c", 0.2))
 		r.stop()
 		r.expect(figures{"slo.requests slo.outcome=met": 2, "slo.unknowns slo.reason=no_joined_span": 1})
+	})
+}
+
+func TestAProcessorThatOnlyStampsJoinsToo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, both)
+		var err error
+		r.traces, err = r.factory.CreateTraces(t.Context(), r.settings, r.cfg, consumertest.NewNop())
+		require.NoError(t, err)
+		require.NoError(t, r.traces.Start(t.Context(), r.host))
+		r.send(server("a", 0.9), server("b", 0.9))
+		assert.Equal(t, "criteria_missed", r.stamp(client("a", 0.2))["slo.verdict"])
+		r.wait(time.Minute)
+		assert.Equal(t, "unknown", r.stamp(client("b", 0.2))["slo.verdict"], "the server's span is forgotten")
+		require.NoError(t, r.traces.Shutdown(t.Context()))
 	})
 }
 
@@ -159,6 +177,9 @@ func TestAStreamCountsOnceByItsLastChunk(t *testing.T) {
 		"a second choice that is slow": {
 			strings.Join(chunks[:4], "\n") + "\n" + strings.ReplaceAll(chunks[3], "1790000001.3", "1790000009.3"), figures{misses: 1, "slo.requests": 1},
 		},
+		"a second choice that is aborted": {
+			chunks[3] + "\n" + strings.Replace(chunks[2], `"stop"`, `"abort"`, 1), figures{"slo.misses slo.cause=failed": 1, "slo.requests": 1},
+		},
 		"never finished": {strings.Join(chunks[:2], "\n"), figures{"slo.unknowns slo.reason=not_measured": 1, "slo.requests": 1}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -181,5 +202,19 @@ func TestAStreamThatStallsIsStillJudgedByItsEnd(t *testing.T) {
 		r.log(strings.ReplaceAll(chunks[3], "1790000001.3", "1790000060.3"))
 		r.settle()
 		r.expect(figures{misses: 1, "slo.requests": 1})
+	})
+}
+
+func TestCountedStreamsMakeRoomBeforeOneThatStillRuns(t *testing.T) {
+	chunks := strings.Split(fixture.Read(t, "made-up/fastdeploy.sse"), "\n\n")
+	run(t, chat+"join: {max_pending: 3}", func(r *rig) {
+		r.log(chunks[0])
+		for i := range 5 {
+			r.log(strings.Replace(chunks[3], `"id":"`, fmt.Sprint(`"id":"`, i), 1))
+			r.wait(flush)
+		}
+		r.log(strings.ReplaceAll(chunks[3], "1790000001.3", "1790000075.3"))
+		r.settle()
+		r.expect(figures{misses: 1, "slo.requests slo.outcome=met": 5, "slo.requests": 6})
 	})
 }

@@ -54,6 +54,9 @@ func newBatch(in *Intake) *batch {
 }
 
 func (in *Intake) begin(now time.Time) *batch {
+	if in.Sink == nil && in.joined != 0 { // With nothing to count there is no flush to do this.
+		in.Settle(now, false)
+	}
 	b := in.batches.Get().(*batch)
 	b.now, b.results = now, Results{}
 	return b
@@ -150,11 +153,11 @@ func (b *batch) take(r route, it item) {
 // offerToJoin returns the policies whose count must wait, and what is known so far for their stamps.
 func (b *batch) offerToJoin(request *source.Request, counting match.Set, streamed bool) (match.Set, *judge.Observation) {
 	switch {
-	case b.Sink == nil, streamed:
+	case streamed:
 	case !request.Client:
 		b.countLate(b.waiting.addServer(request, b.now), b.now)
 	case counting&b.joined == 0:
-	case request.Success == judge.Failed: // A failure is a miss whatever the engine saw.
+	case b.Sink == nil, request.Success == judge.Failed: // A failure is a miss whatever the engine saw.
 		return 0, b.waiting.peek(request)
 	default:
 		return counting & b.joined, b.waiting.peek(request)

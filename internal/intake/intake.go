@@ -23,7 +23,7 @@ type Sink func(judged []tally.Judged, now time.Time)
 type Options struct {
 	// Stamp writes them onto the items.
 	Stamp bool
-	// Sink counts them. With none, nothing is remembered.
+	// Sink counts them. With none, only server spans are remembered, for the stamps of their clients.
 	Sink Sink
 	// WantIDs gives the sink each request's id.
 	WantIDs bool

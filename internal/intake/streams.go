@@ -19,11 +19,10 @@ type streams struct {
 
 	mu   sync.Mutex
 	byID map[dedupe.Fingerprint]*stream
-	// order is that of first arrival.
-	order []*stream
+	// Both are oldest first. A stream stays for a while after it is counted, so that a straggler does not start it anew.
+	pending, counted []*stream
 }
 
-// stream stays for a while after it is counted, so that a straggler does not start it anew.
 type stream struct {
 	*held
 	id      dedupe.Fingerprint
@@ -31,61 +30,71 @@ type stream struct {
 	counted bool
 }
 
-// take returns a copy to count, unless the stream has been counted.
-func (s *stream) take(due []stream) []stream {
-	if s.counted {
-		return due
-	}
-	s.counted = true
-	return append(due, *s)
-}
-
 // add returns any stream that has to be counted now, to make room. Even a
 // usage chunk does not end a stream, since each of its choices sends one.
-func (s *streams) add(id dedupe.Fingerprint, stage source.Stage, h *held) (due []stream) {
+func (s *streams) add(id dedupe.Fingerprint, stage source.Stage, h *held) (due []*stream) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	known := s.byID[id]
-	switch {
-	case known == nil:
-		if s.byID == nil {
-			s.byID = map[dedupe.Fingerprint]*stream{}
-		}
-		known = &stream{held: h, id: id, stage: stage}
-		s.byID[id], s.order = known, append(s.order, known)
-	case known.counted:
-	case h.request.End > known.request.End || (h.request.End == known.request.End && stage >= known.stage):
-		if known.request.Success == judge.Failed { // The usage chunk does not repeat the finish reason.
-			h.request.Success = judge.Failed
-		}
-		known.held, known.stage = h, stage
+	if known := s.byID[id]; known != nil {
+		known.update(stage, h)
+		return nil
 	}
-	if len(s.order) > s.maxPending {
-		due = s.order[0].take(due)
-		delete(s.byID, s.order[0].id)
-		s.order[0], s.order = nil, s.order[1:]
+	if s.byID == nil {
+		s.byID = map[dedupe.Fingerprint]*stream{}
+	}
+	s.byID[id] = &stream{held: h, id: id, stage: stage}
+	s.pending = append(s.pending, s.byID[id])
+	switch {
+	case len(s.byID) <= s.maxPending:
+	case len(s.counted) > 0:
+		s.dropFirst(&s.counted)
+	default:
+		due = append(due, s.dropFirst(&s.pending))
 	}
 	return due
 }
 
-func (s *streams) settle(now time.Time, all bool) (due []stream) {
+func (s *stream) update(stage source.Stage, h *held) {
+	if s.counted {
+		return
+	}
+	// Only one chunk of one choice has the finish reason.
+	failed := s.request.Success == judge.Failed || h.request.Success == judge.Failed
+	if h.request.End > s.request.End || (h.request.End == s.request.End && stage >= s.stage) {
+		s.held, s.stage = h, stage
+	}
+	if failed {
+		s.request.Success = judge.Failed
+	}
+}
+
+func (s *streams) dropFirst(queue *[]*stream) *stream {
+	first := (*queue)[0]
+	(*queue)[0], *queue = nil, (*queue)[1:]
+	delete(s.byID, first.id)
+	return first
+}
+
+func (s *streams) settle(now time.Time, all bool) (due []*stream) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.order = slices.DeleteFunc(s.order, func(known *stream) bool {
-		silent := now.Sub(known.since)
-		expired := silent/stallPatience >= s.timeout
-		if all || expired || (silent >= s.quiet && known.stage != source.Midstream) {
-			due = known.take(due)
+	expired := func(known *stream) bool { return now.Sub(known.since)/stallPatience >= s.timeout }
+	s.pending = slices.DeleteFunc(s.pending, func(known *stream) bool {
+		if known.counted = all || expired(known) || (now.Sub(known.since) >= s.quiet && known.stage != source.Midstream); known.counted {
+			due = append(due, known)
 		}
-		if expired {
+		return known.counted
+	})
+	s.counted = slices.DeleteFunc(append(s.counted, due...), func(known *stream) bool {
+		if expired(known) {
 			delete(s.byID, known.id)
 		}
-		return expired
+		return expired(known)
 	})
 	return due
 }
 
-func (in *Intake) countStreams(due []stream, now time.Time) {
+func (in *Intake) countStreams(due []*stream, now time.Time) {
 	for _, s := range due {
 		var repeated [1]bool
 		if in.Seen != nil {
