@@ -97,6 +97,21 @@ func TestCountsWindowsAndSeenSpansSurviveARestart(t *testing.T) {
 	}
 }
 
+func TestALongStopDoesNotDiluteTheRates(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := diskWith(nil)
+		r := startOn(t, d, stored+"lateness: 0s", &backend{})
+		r.send(fixture.Spans(1, fast))
+		r.stop()
+		time.Sleep(2 * time.Hour)
+		r = startOn(t, d, stored+"lateness: 0s", &backend{})
+		defer r.stop()
+		r.send(fixture.Spans(120, fast))
+		r.wait(time.Minute)
+		r.expect(figures{"slo.goodput.requests slo.window=1h slo.bound=lower": 2})
+	})
+}
+
 func TestACrashLosesOnlyWhatWasNeverSent(t *testing.T) {
 	for _, temporality := range []string{"cumulative", "delta"} {
 		synctest.Test(t, func(t *testing.T) {

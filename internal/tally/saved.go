@@ -19,11 +19,8 @@ type SavedSheet struct {
 	Groups  []SavedGroup
 }
 
-// SavedWindow is a window, and when counting for it began.
-type SavedWindow struct {
-	Length time.Duration
-	Since  int64
-}
+// SavedWindow is a window. When counting for it began is not kept, or the time of a stop would dilute its rates.
+type SavedWindow struct{ Length time.Duration }
 
 // SavedGroup is one group, as stored.
 type SavedGroup struct {
@@ -44,7 +41,7 @@ func (b *Book) Save(delivery func(id GroupID, start int64) Delivery) []SavedShee
 	for i, s := range b.sheets {
 		saved[i] = SavedSheet{ID: s.ID, Columns: s.Columns}
 		for _, w := range s.windows {
-			saved[i].Windows = append(saved[i].Windows, SavedWindow{w.length, w.since})
+			saved[i].Windows = append(saved[i].Windows, SavedWindow{w.length})
 		}
 		for key, g := range s.groups {
 			copied := SavedGroup{
@@ -121,11 +118,7 @@ func newRestorer(s *sheet, saved *SavedSheet) restorer {
 		r.columnAt = append(r.columnAt, slices.Index(s.Columns, name))
 	}
 	for _, w := range saved.Windows {
-		at := slices.Index(s.Windows, w.Length)
-		r.windowAt = append(r.windowAt, at)
-		if at >= 0 {
-			s.windows[at].since = w.Since
-		}
+		r.windowAt = append(r.windowAt, slices.Index(s.Windows, w.Length))
 	}
 	return r
 }
