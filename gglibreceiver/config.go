@@ -2,8 +2,10 @@ package gglibreceiver
 
 import (
 	"errors"
+	"fmt"
 	"net/url"
 	"strings"
+	"time"
 
 	"go.opentelemetry.io/collector/config/confighttp"
 	"go.opentelemetry.io/collector/config/configopaque"
@@ -23,8 +25,14 @@ type Config struct {
 	BearerToken configopaque.String `mapstructure:"bearer_token"`
 }
 
-// Validate checks the endpoint.
+// Validate checks the endpoint and the durations.
 func (c *Config) Validate() error {
+	// A number with no unit is read as nanoseconds.
+	for _, d := range []time.Duration{c.Controller.CollectionInterval, c.Controller.Timeout, c.Client.Timeout} {
+		if 0 < d && d < time.Millisecond {
+			return fmt.Errorf("collection_interval and timeout: %v is too short: write a unit, such as 5s", d)
+		}
+	}
 	_, err := c.statusURL()
 	return err
 }

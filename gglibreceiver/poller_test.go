@@ -85,3 +85,10 @@ func TestAnEndpointNeedsAScheme(t *testing.T) {
 	cfg.Client.Endpoint = "127.0.0.1:8080"
 	require.ErrorContains(t, cfg.Validate(), "http://127.0.0.1:8080")
 }
+
+func TestAnIntervalNeedsAUnit(t *testing.T) {
+	cfg := defaultConfig().(*Config)
+	require.NoError(t, cfg.Validate())
+	cfg.Controller.CollectionInterval = 5
+	require.ErrorContains(t, cfg.Validate(), "write a unit")
+}

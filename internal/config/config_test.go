@@ -84,10 +84,13 @@ func TestMistakesNameThePolicyTheKeyAndTheMend(t *testing.T) {
 		chat + "windows:":                     {"windows", "no value"},
 		withTTFT("attainment_target: "):       {"chat", "attainment_target", "no value"},
 		withTTFT("match: "):                   {"chat", "match", "no value"},
-		chat + "cardinality_limit: 1.5":       {"cardinality_limit", "whole"},
-		chat + "detail: all":                  {"detail", "verdict or full"},
-		chat + "temporality: Delta":           {"temporality", "cumulative or delta"},
-		chat + "window: 5m":                   {"window"},
+		chat + "derive_tpot:":                 {"derive_tpot", "no value"},
+		chat + "dedupe: {enabled: }":          {"enabled", "no value"},
+		"policies: [{name: a, criteria: {server.e2e: {max: 1s, attainment_target: }}}]": {"server.e2e", "attainment_target", "no value"},
+		chat + "cardinality_limit: 1.5": {"cardinality_limit", "whole"},
+		chat + "detail: all":            {"detail", "verdict or full"},
+		chat + "temporality: Delta":     {"temporality", "cumulative or delta"},
+		chat + "window: 5m":             {"window"},
 	} {
 		_, err := fixture.ParseConfig(yaml)
 		for _, word := range words {
@@ -101,6 +104,7 @@ func TestDefaultsSurviveWhatIsNotGiven(t *testing.T) {
 	want.Policies = []config.Policy{{Name: "chat", Criteria: map[string]config.Criterion{"server.ttft": {Max: 500 * time.Millisecond}}}}
 	want.Windows, want.Dimensions, want.Dedupe.Horizon = []time.Duration{36 * time.Hour}, []string{}, 7*24*time.Hour
 	assert.Equal(t, want, fixture.Config(t, chat+"windows: [1d12h]\ndimensions: []\ndedupe: {horizon: 7d}"))
+	assert.Equal(t, fixture.Config(t, chat), fixture.Config(t, chat+"dedupe:\njoin:\nstorage:"))
 }
 
 func TestInlinePolicyHasTheDigestOfItsDocument(t *testing.T) {

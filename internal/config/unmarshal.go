@@ -26,6 +26,12 @@ func (c *Config) Unmarshal(conf *confmap.Conf) error {
 			return fmt.Errorf("%s: %w, or write [] for none", key, errNoValue)
 		}
 	}
+	// confmap would read these as false.
+	for _, path := range []string{"derive_tpot", "dedupe::enabled"} {
+		if conf.IsSet(path) && conf.Get(path) == nil {
+			return fmt.Errorf("%s: %w", path, errNoValue)
+		}
+	}
 	for _, path := range []string{"cardinality_limit", "dedupe::max_spans", "join::max_pending"} {
 		if number, isFloat := conf.Get(path).(float64); isFloat && number != math.Trunc(number) {
 			return fmt.Errorf("%s: give a whole number", path)
@@ -188,8 +194,10 @@ func decodeCriterion(raw any) (c Criterion, err error) {
 	if c.Max, err = parseDuration(fields["max"]); err != nil {
 		return c, fmt.Errorf("max: %w", err)
 	}
-	if c.AttainmentTarget, err = decodeTarget(fields["attainment_target"]); err != nil {
-		return c, fmt.Errorf("attainment_target: %w", err)
+	if target, given := fields["attainment_target"]; given {
+		if c.AttainmentTarget, err = decodeTarget(target); err != nil {
+			return c, fmt.Errorf("attainment_target: %w", err)
+		}
 	}
 	return c, nil
 }
@@ -197,7 +205,7 @@ func decodeCriterion(raw any) (c Criterion, err error) {
 func decodeTarget(raw any) (*float64, error) {
 	switch number := raw.(type) {
 	case nil:
-		return nil, nil
+		return nil, errNoValue
 	case float64:
 		return &number, nil
 	case int:
