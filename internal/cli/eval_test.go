@@ -273,6 +273,7 @@ func TestExitCodes(t *testing.T) {
 		{flatSpans("0.1") + `{"name":"llm_req`, gate + "1 -", exitOK, "standard input:2: the last line is cut off"},
 		{`{"name":"s","status":{"status_code":"ERROR"},"attributes":{"gen_ai.latency.time_to_first_token":0}}`, gate + "0.5 -", exitFailed, ""},
 		{"", "eval --target 0.5 --slo-file @../examples/policies/chat.slo.json -", exitOK, "keeps its own target of 0.99"},
+		{strings.Replace(artifact, `"warmup"`, `"Measured"`, 1), "eval -", exitOK, `phase "Measured" were left out`},
 
 		{"", "", exitUsage, "give a command"},
 		{"", "eval --slo server.ttft:500", exitUsage, "at least one file"},

@@ -56,6 +56,7 @@ func TestTheGatePassesOnlyWhatIsCertain(t *testing.T) {
 	spans, before, after := recorded(t, "incident")
 	steadySpans, steadyBefore, steadyAfter := recorded(t, "steady")
 	firstBatch, _, _ := strings.Cut(steadySpans, "\n")
+	cutShort, _, _ := strings.Cut(after, "vllm:e2e_request_latency_seconds_count")
 	incident, steady := folderOf(t, spans, before, after), folderOf(t, steadySpans, steadyBefore, steadyAfter)
 	incidentScrapes, steadyScrapes := folderOf(t, before, after), folderOf(t, steadyBefore, steadyAfter)
 	noGauges := func(page string) string {
@@ -80,7 +81,7 @@ func TestTheGatePassesOnlyWhatIsCertain(t *testing.T) {
 		},
 
 		"the last scrape stops between two lines": {
-			e2e, folderOf(t, spans, before, after[:strings.Index(after, "vllm:e2e_request_latency_seconds_count")]), exitUndecided, "up to 160 requests",
+			e2e, folderOf(t, spans, before, cutShort), exitUndecided, "up to 160 requests",
 		},
 		"the gauges were filtered out": {e2e, folderOf(t, spans, noGauges(before), noGauges(after)), exitUndecided, "running or waiting gauge"},
 		"the same, with no spans":      {e2e, folderOf(t, noGauges(before), noGauges(after)), exitUndecided, "up to 160 requests"},

@@ -28,6 +28,8 @@ type artifact struct {
 	policy  *policy.Policy
 	cases   map[string][]*source.StormlogRequest
 	windows map[string]*capture.PhaseWindow
+	// oddPhase tells that a phase of no known name has been warned of.
+	oddPhase bool
 }
 
 func (a *artifacts) present() bool { return len(a.byFile) > 0 }
@@ -63,6 +65,9 @@ func (e *evaluator) addArtifactEvent(event capture.ArtifactEvent) error {
 	case event.Request != nil && event.Request.Measured():
 		id := cmp.Or(event.Request.CaseID, "unknown")
 		a.cases[id] = append(a.cases[id], event.Request)
+	case event.Request != nil && event.Request.Phase != "warmup" && !a.oddPhase:
+		a.oddPhase = true
+		e.warn(fmt.Sprintf("%s: requests of phase %q were left out: only %q ones count", event.File, event.Request.Phase, source.StormlogMeasured))
 	case event.Window != nil && event.Window.Phase == source.StormlogMeasured:
 		a.windows[event.Window.CaseID] = event.Window
 	case event.Policy != nil && a.policy != nil:
