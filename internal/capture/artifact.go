@@ -61,6 +61,8 @@ func (f *file) readArtifactEvent(doc *document) error {
 		if err := f.Artifact(event); err != nil {
 			return err
 		}
+	} else if event.Request != nil {
+		deliver(f.PassedOver, "an artifact's own requests")
 	}
 	if head.Type == "infer.vllm_span" {
 		return f.readFlatSpan(doc)
@@ -70,6 +72,7 @@ func (f *file) readArtifactEvent(doc *document) error {
 
 func (f *file) readBench(doc *document) error {
 	if f.Bench == nil {
+		deliver(f.PassedOver, "benchmark results")
 		return nil
 	}
 	var result source.BenchResult

@@ -55,6 +55,8 @@ type Reader struct {
 	Bench func(place string, result *source.BenchResult)
 	// An error from Artifact is reported at the record's line.
 	Artifact func(ArtifactEvent) error
+	// PassedOver is told of benchmark results and artifacts' requests whose function is nil.
+	PassedOver func(what string)
 	// Warn is told of input that was left out.
 	Warn func(message string)
 	// Progress is told how many of a file's bytes have been read. The size is 0 if unknown.

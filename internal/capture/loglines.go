@@ -3,6 +3,7 @@ package capture
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -23,21 +24,23 @@ func (f *file) readLogLines(r *bufio.Reader, line int) error {
 	}
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, MaxDocumentBytes)
-	lines.Split(scanAnyLines)
 	var broken error
-	var brokenLine, firstRecord int
+	var brokenLine int
 	for lines.Scan() {
-		if line++; len(bytes.TrimSpace(lines.Bytes())) == 0 {
-			continue
-		}
-		if broken != nil {
-			return f.errorAt(brokenLine, broken)
-		}
-		var isRequest bool
-		isRequest, broken = f.readLogLine(lines.Text())
-		f.recognised, brokenLine = f.recognised || isRequest, line
-		if firstRecord == 0 && recordLine.Match(lines.Bytes()) {
-			firstRecord = line
+		line++
+		// A lone carriage return ends a piece of a progress bar, or a line of an old Mac.
+		for text := range bytes.SplitSeq(lines.Bytes(), []byte("\r")) {
+			switch {
+			case len(bytes.TrimSpace(text)) == 0:
+				continue
+			case broken != nil:
+				return f.errorAt(brokenLine, broken)
+			case recordLine.Match(text) && json.Valid(text): // It would be misread as a log's line, or skipped with its file.
+				return f.errorAt(1, fmt.Errorf("the start of the file is damaged, though line %d is a record: remove what comes before it", line))
+			}
+			var isRequest bool
+			isRequest, broken = f.readLogLine(string(text))
+			f.recognised, brokenLine = f.recognised || isRequest, line
 		}
 	}
 	switch err := lines.Err(); {
@@ -47,28 +50,10 @@ func (f *file) readLogLines(r *bufio.Reader, line int) error {
 		return f.errorAt(line+1, err)
 	case broken != nil:
 		f.warn("%s:%d: %v, and was left out", f.name, brokenLine, errCutOff)
-	case !f.recognised && firstRecord > 0: // In a folder, such a file must not be skipped as somebody else's.
-		return f.errorAt(1, fmt.Errorf("the start of the file is damaged, though line %d is a record: remove what comes before it", firstRecord))
 	case !f.recognised:
 		return f.errorAt(1, errUnknownFormat)
 	}
 	return nil
-}
-
-// scanAnyLines also ends a line at a lone carriage return, as a progress bar does.
-func scanAnyLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	advance, line, err = bufio.ScanLines(data, atEOF)
-	if advance == 0 { // A carriage return at the very end may yet be followed by a line feed.
-		line = bytes.TrimSuffix(data, []byte("\r"))
-	}
-	switch end := bytes.IndexByte(line, '\r'); {
-	case end >= 0:
-		return end + 1, line[:end], nil
-	case advance == 0:
-		return 0, nil, err
-	default:
-		return advance, line, err
-	}
 }
 
 func (f *file) readLogLine(text string) (isRequest bool, err error) {

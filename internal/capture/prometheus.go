@@ -83,7 +83,7 @@ func repeatedSeries(text []byte) (line int, series []byte) {
 		if !source.IsEngineMetric(string(series)) {
 			continue
 		}
-		if seen[string(series)] {
+		if seen[string(series)] && source.LookupMetric(string(afterName.ReplaceAll(bytes.TrimSpace(sample), nil))) != nil {
 			return line, series
 		}
 		seen[string(series)] = true

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -199,7 +198,7 @@ func TestComponentsThatShareAPolicyKeepTheirOwnMatch(t *testing.T) {
 	got := sloctl(t, fmt.Sprintf(span, "a", 0.5)+fmt.Sprintf(span, "b", 9), "eval --json - --config "+config).objects(t)
 	require.Len(t, got, 2)
 	expect(t, got[0], fields{"met": 1, "missed": 0})
-	expect(t, got[1], fields{"met": 0, "missed": 1})
+	expect(t, got[1], fields{"met": 0, "missed": 1, "details/component": "processors::slo/b"})
 	assert.Equal(t, 1, strings.Count(sloctl(t, "", "rules --config "+config).stdout, "alert: SLONoData"))
 }
 
@@ -245,66 +244,6 @@ func TestReachedIsALimitThatWouldHold(t *testing.T) {
 	reached := sloctl(t, "", "eval --json --target 0.9 --slo server.ttft:1"+steady).objects(t)[0]["details/reached/server.ttft/value_ms"].(float64)
 	for limit, code := range map[float64]int{reached: exitOK, reached * 0.997: exitFailed} {
 		assert.Equal(t, code, sloctl(t, "", fmt.Sprintf("eval --gate --target 0.9 --slo server.ttft:%v%s", limit, steady)).code)
-	}
-}
-
-func TestExitCodes(t *testing.T) {
-	const gate = "eval --gate --slo server.ttft:500 --target "
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer listener.Close()
-	artifact := fixture.Read(t, "made-up/artifact.jsonl")
-	policy := artifact[strings.LastIndex(artifact, `{"event_type":"infer.slo"`):]
-	marginal := fixture.Write(t, "p.json", `{"format":"stormlog.infer.slo","version":1,"name":"m","criteria":[{"boundary":"server","metric":"ttft","max_ms":500,"attainment_target":0.9}]}`)
-	for _, c := range []struct {
-		stdin, line string
-		code        int
-		says        string
-	}{
-		{flatSpans("0.1", "0.9"), gate + "0.5 -", exitOK, ""},
-		{flatSpans("0.1", "0.9"), gate + "0.6 -", exitFailed, "under its target"},
-		{flatSpans("0.1", "NaN"), gate + "0.6 -", exitUndecided, "straddle"},
-		{flatSpans("null"), gate + "0.6 -", exitUndecided, "server.ttft: span_attribute_missing"},
-		{"", gate + "0.1 -", exitUndecided, "no_requests"},
-		{flatSpans("0.1", "0.9"), "eval --gate - --slo-file " + marginal, exitFailed, ""},
-		{"", "eval --gate --slo server.e2e:8000 --target 0.9 @captures/incident/spans.jsonl.gz", exitOK, ""},
-		{"", "eval --gate --slo server.e2e:8000 --target 0.9 @captures/incident", exitFailed, ""},
-		{"", "eval --gate --config @../examples/vllm-scrape.yaml @captures/incident", exitFailed, "policy chat"},
-		{flatSpans("0.1") + `{"name":"llm_req`, gate + "1 -", exitOK, "standard input:2: the last line is cut off"},
-		{`{"name":"s","status":{"status_code":"ERROR"},"attributes":{"gen_ai.latency.time_to_first_token":0}}`, gate + "0.5 -", exitFailed, ""},
-		{"", "eval --target 0.5 --slo-file @../examples/policies/chat.slo.json -", exitOK, "keeps its own target of 0.99"},
-		{strings.Replace(artifact, `"warmup"`, `"Measured"`, 1), "eval -", exitOK, `phase "Measured" were left out`},
-
-		{"", "", exitUsage, "give a command"},
-		{"", "eval --slo server.ttft:500", exitUsage, "at least one file"},
-		{flatSpans("0.1"), "eval -", exitUsage, "give a policy"},
-		{"", "eval --slo server.ttft:500ms -", exitUsage, "milliseconds"},
-		{"", "eval --goodput e2e:5 -", exitUsage, "e2el"},
-		{"", "eval --gate --slo server.ttft:500 -", exitUsage, "needs a target"},
-		{"", gate + "99 -", exitUsage, "0.99"},
-		{"", gate + "1 - --html -", exitUsage, "name of a file"},
-		{"", "replay -", exitUsage, "HOST:PORT"},
-
-		{"", gate + "1 absent.jsonl", exitInput, "absent.jsonl: no such file"},
-		{"", "eval --slo-file absent.json -", exitInput, "absent.json"},
-		{"", "eval --config absent.yaml -", exitInput, "absent.yaml"},
-		{"", gate + "1 @captures/steady/commands.txt", exitInput, "commands.txt:1: not a format"},
-		{flatSpans("0.1") + "{\"name\":\n" + flatSpans("0.1"), gate + "1 -", exitInput, "standard input:2: not valid JSON"},
-		{flatSpans("0.1", "Nonsense"), gate + "1 -", exitInput, "standard input:2:"},
-		{flatSpans("0.1") + "\nnonsense\n", gate + "1 -", exitInput, "standard input:3:"},
-		{"# TYPE a gauge\na{ 1\nb 2\n", gate + "1 -", exitInput, "standard input:2:"},
-		{"vllm:num_requests_running{a=\"b c\"} 1\nvllm:num_requests_running{a=\"b d\"} 1\nvllm:num_requests_running{a=\"b c\"} 2\n", gate + "1 -", exitInput, "standard input:3:"},
-		{"", gate + "1 " + folderOf(t, flatSpans("0.1"), flatSpans("0.9", "0.9")[9:]), exitInput, "1:1: the start of the file is damaged"},
-		{"", "replay --endpoint " + listener.Addr().String() + " @made-up/tokenspeed.log @captures/steady/bench.json.gz", exitInput, "left out: benchmark results, log records"},
-		{"", "rules --config " + fixture.Write(t, "c.yaml", "processors: {slo: {dimensions: [Inf], policies: [{name: p, criteria: {server.e2e: 1s}}]}}"), exitInput, "as a number"},
-		{`{"duration": 1, "completed": 3}`, "eval --goodput ttft:1 -", exitInput, "--save-detailed"},
-		{`{"ttfts": [1], "itls": [[]], "output_lens": ["3"]}`, "eval --goodput ttft:1 -", exitInput, "output_lens"},
-		{artifact + policy, "eval -", exitInput, "standard input:19: this is a second infer.slo"},
-		{strings.Replace(policy, `"name"`, `"interval":{"kind":"sliding","seconds":60},"name"`, 1), "eval -", exitInput, "sliding"},
-	} {
-		got := sloctl(t, c.stdin, c.line)
-		assert.Equal(t, c.code, got.code, "%s: %s", c.line, got.stderr)
-		assert.Contains(t, got.stderr, c.says, c.line)
 	}
 }
 

@@ -55,6 +55,7 @@ func incidentAsOTLPLatestFirst(t *testing.T) (lines []string) {
 func TestTheGatePassesOnlyWhatIsCertain(t *testing.T) {
 	spans, before, after := recorded(t, "incident")
 	steadySpans, steadyBefore, steadyAfter := recorded(t, "steady")
+	steadyPages := fixture.Pages(t, "steady")
 	firstBatch, _, _ := strings.Cut(steadySpans, "\n")
 	cutShort, _, _ := strings.Cut(after, "vllm:e2e_request_latency_seconds_count")
 	incident, steady := folderOf(t, spans, before, after), folderOf(t, steadySpans, steadyBefore, steadyAfter)
@@ -83,10 +84,11 @@ func TestTheGatePassesOnlyWhatIsCertain(t *testing.T) {
 		"the last scrape stops between two lines": {
 			e2e, folderOf(t, spans, before, cutShort), exitUndecided, "up to 160 requests",
 		},
-		"the gauges were filtered out": {e2e, folderOf(t, spans, noGauges(before), noGauges(after)), exitUndecided, "running or waiting gauge"},
-		"the same, with no spans":      {e2e, folderOf(t, noGauges(before), noGauges(after)), exitUndecided, "up to 160 requests"},
-		"the same, and all finished":   {e2e, folderOf(t, noGauges(steadyBefore), noGauges(steadyAfter)), exitOK, ""},
-		"OTLP metrics, latest first":   {e2e, folderOf(t, strings.Join(incidentAsOTLPLatestFirst(t), "\n")), exitFailed, "488 offered"},
+		"the gauges were filtered out":     {e2e, folderOf(t, spans, noGauges(before), noGauges(after)), exitUndecided, "running or waiting gauge"},
+		"the same, with no spans":          {e2e, folderOf(t, noGauges(before), noGauges(after)), exitUndecided, "up to 160 requests"},
+		"the same, and all finished":       {e2e, folderOf(t, noGauges(steadyBefore), noGauges(steadyAfter)), exitOK, ""},
+		"the same, and some finished late": {e2e, folderOf(t, steadySpans, noGauges(steadyBefore), noGauges(steadyPages[len(steadyPages)-2])), exitOK, "301/301 offered"},
+		"OTLP metrics, latest first":       {e2e, folderOf(t, strings.Join(incidentAsOTLPLatestFirst(t), "\n")), exitFailed, "488 offered"},
 
 		"a criterion's target counts the abandoned": {"criteria: {server.e2e: {max: 10s, attainment_target: 0.99}}", incidentScrapes, exitFailed, ""},
 		"and allows for them":                       {"criteria: {server.e2e: {max: 10s, attainment_target: 0.67}}", incidentScrapes, exitOK, ""},

@@ -13,7 +13,6 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/capture"
 	"github.com/otelcol-slo/otelcol-slo/internal/replay"
-	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
 const minSpeed = 0.001
@@ -39,13 +38,9 @@ func replayCommand() *cobra.Command {
 			leftOut := map[string]bool{}
 			reader := capture.Reader{
 				Stdin: cmd.InOrStdin(), Warn: warner(cmd), Traces: recording.AddTraces, Metrics: recording.AddMetrics,
-				Scrape: func(s *capture.Scrape) { scrapes = append(scrapes, s) },
-				Logs:   func(plog.Logs) { leftOut["log records"] = true },
-				Bench:  func(string, *source.BenchResult) { leftOut["benchmark results"] = true },
-				Artifact: func(capture.ArtifactEvent) error {
-					leftOut["an artifact's own requests"] = true
-					return nil
-				},
+				Scrape:     func(s *capture.Scrape) { scrapes = append(scrapes, s) },
+				Logs:       func(plog.Logs) { leftOut["log records"] = true },
+				PassedOver: func(what string) { leftOut[what] = true },
 			}
 			if err := reader.Read(paths...); err != nil {
 				return err

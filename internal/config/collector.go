@@ -57,7 +57,7 @@ func FromCollector(ctx context.Context, path string) (*Collector, error) {
 	for _, key := range keys {
 		cfg, found, err := readComponent(conf, key)
 		if err == nil {
-			c.Rules, err = mergeRules(c.Rules, found)
+			c.Rules, err = mergeRules(c.Rules, found, key)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", key, err)
@@ -123,10 +123,13 @@ func readComponent(conf *confmap.Conf, key string) (*Config, []Rule, error) {
 }
 
 // mergeRules takes a policy that two components share once, or once for each way of choosing its requests.
-func mergeRules(rules, more []Rule) ([]Rule, error) {
+func mergeRules(rules, more []Rule, component string) ([]Rule, error) {
 	for _, rule := range more {
 		if slices.ContainsFunc(rules, func(r Rule) bool { return r.Name == rule.Name && r.Digest() != rule.Digest() }) {
 			return nil, fmt.Errorf("policy %q differs from another component's of that name: rename one", rule.Name)
+		}
+		if slices.ContainsFunc(rules, func(r Rule) bool { return r.Name == rule.Name }) {
+			rule.Component = component
 		}
 		if !slices.ContainsFunc(rules, func(r Rule) bool {
 			return r.Name == rule.Name && maps.EqualFunc(r.Match, rule.Match, slices.Equal) && slices.Equal(r.conditionTexts, rule.conditionTexts)

@@ -23,6 +23,8 @@ type Rule struct {
 	Conditions match.Conditions
 	// Windows are the configured ones and the policy's own sliding interval.
 	Windows []time.Duration
+	// Component tells a rule from an earlier component's of the same name; "" if there is none.
+	Component string
 
 	conditionTexts []string
 }

@@ -140,6 +140,9 @@ func (e *evaluator) evaluation(key evaluationKey, source string) *Evaluation {
 	if key.policy.CountsClients() || key.run != "" {
 		made.Population = Offered
 	}
+	if i := e.ruleOf(made); i >= 0 {
+		made.Component = e.Rules[i].Component
+	}
 	for name, value := range key.group.Values(e.Config.Dimensions) {
 		made.Group = append(made.Group, [2]string{name, value})
 	}

@@ -32,6 +32,8 @@ type Evaluation struct {
 	// Source is where the policy came from: flags, file, config or artifact.
 	Source     string
 	Population string
+	// Component is set where an earlier one has a policy of the same name.
+	Component string
 	// Run is the artifact or benchmark result, and Case the artifact's case. Spans have neither.
 	Run, Case string
 	// Group has a value for each attribute grouped by that the requests had.

@@ -25,11 +25,19 @@ func (e *evaluator) attachEngines() {
 		if rule.CountsClients() || e.artifacts.present() {
 			continue
 		}
+		scraped := e.endedOf(i)
 		if len(e.engines.groups[i]) > 0 {
 			e.attachToPolicy(i)
 		}
-		e.noteMaybeLost(i)
+		e.noteMaybeLost(i, scraped)
 	}
+}
+
+func (e *evaluator) endedOf(rule int) (ended float64) {
+	for _, counts := range e.engines.groups[rule] {
+		ended += counts.Ended()
+	}
+	return ended
 }
 
 func (e *evaluator) evaluationsOf(rule int) []*Evaluation {
@@ -94,7 +102,7 @@ func (e *evaluator) reconcile(counts tally.Engines, spans tally.Requests) (misma
 
 // noteMaybeLost charges a policy with the requests that its scrapes leave open. If it
 // takes no engine at all, any request that an engine lost may have been one of its own.
-func (e *evaluator) noteMaybeLost(i int) {
+func (e *evaluator) noteMaybeLost(i int, scraped float64) {
 	takesNone, own := len(e.engines.groups[i]) == 0, e.evaluationsOf(i)
 	var count float64
 	for policies, loss := range e.engines.losses {
@@ -104,7 +112,14 @@ func (e *evaluator) noteMaybeLost(i int) {
 			count += loss.unexplained
 		}
 	}
-	if count == 0 || len(own) == 0 {
+	var spans float64
+	for _, evaluation := range own {
+		spans += evaluation.Requests.Total()
+	}
+	if !takesNone { // Spans beyond the scrapes' count ended after the last one, and explain as many.
+		count -= max(0, spans-scraped)
+	}
+	if count <= 0 || len(own) == 0 {
 		return
 	}
 	why := "the last scrape lacks the TTFT or e2e histogram, or the running or waiting gauge"

@@ -52,9 +52,12 @@ func between(b tally.Bounds, format func(float64) string) string {
 	return format(b.Lower) + " to " + format(b.Upper)
 }
 
-// scope names the run, case and group of an evaluation; it may be empty.
+// scope names the component, run, case and group of an evaluation; it may be empty.
 func scope(e *eval.Evaluation) string {
 	var parts []string
+	if e.Component != "" {
+		parts = append(parts, e.Component)
+	}
 	if e.Run != "" {
 		parts = append(parts, e.Run)
 	}

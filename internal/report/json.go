@@ -63,14 +63,15 @@ type intervalJSON struct {
 }
 
 type detailsJSON struct {
-	Group    map[string]string      `json:"group"`
-	Overflow bool                   `json:"overflow,omitempty"`
-	Run      string                 `json:"run,omitempty"`
-	Case     string                 `json:"case_id,omitempty"`
-	Causes   map[string]float64     `json:"causes"`
-	Reached  map[string]reachedJSON `json:"reached"`
-	Gate     *string                `json:"gate"`
-	Engine   *engineJSON            `json:"engine"`
+	Group     map[string]string      `json:"group"`
+	Overflow  bool                   `json:"overflow,omitempty"`
+	Component string                 `json:"component,omitempty"`
+	Run       string                 `json:"run,omitempty"`
+	Case      string                 `json:"case_id,omitempty"`
+	Causes    map[string]float64     `json:"causes"`
+	Reached   map[string]reachedJSON `json:"reached"`
+	Gate      *string                `json:"gate"`
+	Engine    *engineJSON            `json:"engine"`
 }
 
 type reachedJSON struct {
@@ -161,7 +162,7 @@ func toJSON(e *eval.Evaluation) evaluationJSON {
 
 func details(e *eval.Evaluation) detailsJSON {
 	d := detailsJSON{
-		Group: map[string]string{}, Overflow: e.Overflow, Run: e.Run, Case: e.Case,
+		Group: map[string]string{}, Overflow: e.Overflow, Component: e.Component, Run: e.Run, Case: e.Case,
 		Causes: map[string]float64{}, Reached: map[string]reachedJSON{}, Gate: known(e.Gate().String(), e.Gate() != eval.NoTarget),
 	}
 	for _, pair := range e.Group {

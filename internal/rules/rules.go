@@ -73,8 +73,8 @@ type writer struct {
 // Write writes the rules of every policy as YAML.
 func Write(w io.Writer, collector *config.Collector, options Options) error {
 	var file ruleFile
-	for i, r := range collector.Rules {
-		if slices.ContainsFunc(collector.Rules[:i], func(earlier config.Rule) bool { return earlier.Name == r.Name }) {
+	for _, r := range collector.Rules {
+		if r.Component != "" { // Its series are those of the earlier one.
 			continue
 		}
 		use := collector.Uses[r.Name]

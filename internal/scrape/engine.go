@@ -46,6 +46,8 @@ type stream struct {
 	rank, parts   int
 	// afterGap tells that a delta before the last one may have been lost.
 	afterGap bool
+	// startIsSenders tells that some point began at its own time, which no engine's does.
+	startIsSenders bool
 }
 
 type level struct {
@@ -87,8 +89,14 @@ func (e *engine) apply(s *scrape, whole bool) (gains []gain) {
 		e.restartedAt = s.at
 		e.abandoned.restart()
 	}
+	// A counter, or a label's value, appears with its first use. The very first scrape may have been seen only in part.
+	sawWholeScrape, endedAtMost := e.scrapes > 2 || (whole && e.scrapes > 1), e.endedAtMost(s)
 	for id, sample := range s.samples {
-		if counts := e.advance(id, sample, s.at, whole); counts != nil {
+		fromZero := sawWholeScrape && (id.variant != 0 || !id.role.IsHistogram())
+		if id.role == source.Success || id.role == source.Ended {
+			fromZero = fromZero && sample.whole.total() <= endedAtMost
+		}
+		if counts := e.advance(id, sample, s.at, fromZero); counts != nil {
 			gains = append(gains, gain{id.role, sample, counts})
 		}
 	}
@@ -100,38 +108,24 @@ func (e *engine) apply(s *scrape, whole bool) (gains []gain) {
 	return gains
 }
 
-// showsRestart looks for a count that fell, or a creation time that changed.
-func (e *engine) showsRestart(s *scrape) (restarted bool) {
-	for id, created := range s.created {
-		earlier, known := e.created[id]
-		restarted = restarted || (known && earlier != created)
+// endedAtMost is how many requests can have ended since the first look, if the engine had ended some before.
+// A counter that appears with more than that was only missing from the earlier scrapes.
+func (e *engine) endedAtMost(s *scrape) float64 {
+	id, counted := streamID{role: source.E2E}, e.endings.sums[source.E2E]
+	switch known, sample := e.streams[id], s.samples[id]; {
+	case known == nil || known.total <= counted:
+		return inf
+	case sample != nil:
+		return counted + sample.whole.total() - known.total
+	case known.at == s.at:
+		return counted
+	default:
+		return inf
 	}
-	for id, sample := range s.samples {
-		if known := e.streams[id]; known != nil && known.last != nil && !sample.delta && known.at >= e.restartedAt {
-			_, fell := sample.whole.since(known.last)
-			restarted = restarted || fell || known.beganAnew(sample.start, s.at)
-		}
-	}
-	if restarted {
-		// The other series will change too, perhaps in a later scrape. That is no second restart.
-		clear(e.created)
-	}
-	for id, created := range s.created {
-		if len(e.created) < maxStreams {
-			e.created[id] = created
-		}
-	}
-	return restarted && e.restartedAt != s.at
 }
 
-// beganAnew tells that a cumulative stream's start, which is where OpenMetrics's _created ends up, has moved past
-// its last point. A start that is the point's own time only says that some sender began to watch then.
-func (s *stream) beganAnew(start, at int64) bool {
-	return s.start != 0 && start != s.start && s.at < start && start < at
-}
-
-// advance moves a stream on to a sample, and returns what it gained.
-func (e *engine) advance(id streamID, sample *sample, at int64, whole bool) (gained histogram) {
+// advance moves a stream on to a sample, and returns what it gained. A new stream may count from zero.
+func (e *engine) advance(id streamID, sample *sample, at int64, fromZero bool) (gained histogram) {
 	known := e.streams[id]
 	if known == nil {
 		if len(e.streams) == maxStreams {
@@ -141,6 +135,7 @@ func (e *engine) advance(id streamID, sample *sample, at int64, whole bool) (gai
 		e.streams[id] = known
 	}
 	next := stream{rank: sample.rank, at: at, previousAt: known.at, start: sample.start, before: known.total, last: sample.whole, total: sample.whole.total()}
+	next.startIsSenders = known.startIsSenders || sample.start == at
 	if sample.parts != nil {
 		next.parts = len(sample.parts.buckets)
 	}
@@ -152,8 +147,7 @@ func (e *engine) advance(id streamID, sample *sample, at int64, whole bool) (gai
 		gained = sample.whole
 	case known.last != nil:
 		gained, _ = sample.whole.since(known.last)
-	case known.at == 0 && (id.variant != 0 || !id.role.IsHistogram()) && (e.scrapes > 2 || (whole && e.scrapes > 1)):
-		// A counter, or a label's value, appears with its first use. The very first scrape may have been seen only in part.
+	case known.at == 0 && fromZero:
 		gained = sample.whole
 	default: // What came before the first look is not ours to count.
 		gained, _ = sample.whole.since(sample.whole)

@@ -65,6 +65,7 @@ func TestCountersThatAppearWithTheirFirstUse(t *testing.T) {
 		"an HTTP code":                     {[]string{served, served, served + "trtllm_request_error_total{http_code=\"500\"} 50\n"}, results{0, 0, 0, 50}},
 		"the first success":                {[]string{ended(1), ended(1), ended(103) + succeeded}, results{100, 2}},
 		"one that may only have been late": {[]string{ended(1), ended(101) + succeeded, ended(103) + succeeded}, results{100, 2}},
+		"one that had been filtered out":   {[]string{ended(90), ended(90), ended(100) + succeeded}, results{10}},
 		"aborts before any success":        {[]string{idle, idle, "tokenspeed:num_requests_total{finish_reason=\"abort:transfer_failed\"} 20\n"}, results{0, 20}},
 	} {
 		assert.Equal(t, c.want, newCounter(t, "server.ttft: 1s").read(fixture.Scrapes(t, c.pages...)...).results(), name)
@@ -72,13 +73,23 @@ func TestCountersThatAppearWithTheirFirstUse(t *testing.T) {
 }
 
 func TestAStartTimeThatMovesPastTheLastPointIsARestart(t *testing.T) {
-	// The points are 5 s apart, and the first began an hour before the second.
-	for age, finished := range map[time.Duration]float64{time.Hour: 20, time.Minute: 20, 2 * time.Second: 30, 0: 20} {
-		scrapes := fixture.Scrapes(t, vllm(10, 10, 0, 0), vllm(30, 30, 0, 0))
-		last := walk.Latest(scrapes[1]).AsTime()
-		for i, age := range []time.Duration{time.Hour, age} {
-			walk.Points(scrapes[i], func(p walk.Point) { p.SetStartTimestamp(pcommon.NewTimestampFromTime(last.Add(-age))) })
+	// The two points are 5 s apart, and differ by 20. Each began its age before its own time.
+	for name, c := range map[string]struct {
+		count    int
+		ages     [2]time.Duration
+		finished float64
+	}{
+		"a restart":                        {10, [2]time.Duration{time.Hour, 2 * time.Second}, 30},
+		"the same start":                   {10, [2]time.Duration{time.Hour, time.Hour + 5*time.Second}, 20},
+		"a start before the last point":    {10, [2]time.Duration{time.Hour, time.Minute}, 20},
+		"a sender's first look":            {10, [2]time.Duration{time.Hour, 0}, 20},
+		"a sender known for that":          {10, [2]time.Duration{0, 2 * time.Second}, 20},
+		"too many requests for that short": {100_000, [2]time.Duration{time.Hour, 2 * time.Second}, 20},
+	} {
+		scrapes := fixture.Scrapes(t, vllm(c.count, c.count, 0, 0), vllm(c.count+20, c.count+20, 0, 0))
+		for i, age := range c.ages {
+			walk.Points(scrapes[i], func(p walk.Point) { p.SetStartTimestamp(p.Timestamp() - pcommon.Timestamp(age)) })
 		}
-		assert.Equal(t, results{finished}, newCounter(t, "server.ttft: 1s").read(scrapes...).results(), age)
+		assert.Equal(t, results{c.finished}, newCounter(t, "server.ttft: 1s").read(scrapes...).results(), name)
 	}
 }
