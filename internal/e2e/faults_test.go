@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -126,6 +127,7 @@ func TestSIGTERMUnderLoadLosesNoAcknowledgedSpan(t *testing.T) {
 					})
 				}
 				require.True(t, harness.Eventually(func() bool { return acknowledged.Load() > 1000 }))
+				require.NoError(t, s.Collector.Signal(syscall.SIGTERM))
 				s.Stop()
 				senders.Wait()
 				s.Await(ofEach(int(acknowledged.Load())))

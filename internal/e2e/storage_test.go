@@ -45,6 +45,7 @@ func TestSIGHUPWithStorage(t *testing.T) {
 			start()
 			retried := pairs(3)
 			s.Send(retried, fixture.Spans(2, fixture.Attributes{fixture.E2E: 1}))
+			s.Await(ofEach(3)) // By now the Collector handles signals.
 			for times := 1; times <= 3; times++ {
 				reload(t, s, times)
 				sendUntilAccepted(t, s, 10)

@@ -3,7 +3,6 @@ package harness
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
@@ -11,7 +10,6 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 )
 
@@ -23,6 +21,7 @@ const Ready = "Everything is ready"
 
 // Process is a running server.
 type Process struct {
+	name   string
 	cmd    *exec.Cmd
 	exited chan struct{}
 	err    error
@@ -32,9 +31,12 @@ type Process struct {
 }
 
 // Start runs a command, and waits until it logs the ready text.
-func Start(cmd *exec.Cmd, ready string) (*Process, error) {
-	p := &Process{cmd: cmd, exited: make(chan struct{})}
-	cmd.Stdout, cmd.Stderr = p, p
+func Start(command *exec.Cmd, ready string) (*Process, error) {
+	// A Collector says that it is ready just before it handles signals, and would die of one in
+	// between. So it starts with interrupts ignored, and Stop repeats one until it is heard.
+	cmd := exec.Command("sh", append([]string{"-c", `trap '' INT; exec "$@"`, "sh", command.Path}, command.Args[1:]...)...)
+	p := &Process{name: command.Path, cmd: cmd, exited: make(chan struct{})}
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = command.Dir, command.Env, p, p
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -44,7 +46,7 @@ func Start(cmd *exec.Cmd, ready string) (*Process, error) {
 	}()
 	if !Eventually(func() bool { return strings.Contains(p.Log(), ready) || p.Exited() }) || p.Exited() {
 		p.Kill()
-		return nil, fmt.Errorf("%s did not start:\n%s", cmd.Path, p.Log())
+		return nil, fmt.Errorf("%s did not start:\n%s", p.name, p.Log())
 	}
 	return p, nil
 }
@@ -78,14 +80,14 @@ func (p *Process) Signal(signal os.Signal) error { return p.cmd.Process.Signal(s
 
 // Stop asks the process to end, and returns an error unless it ends cleanly.
 func (p *Process) Stop() error {
-	if err := p.Signal(syscall.SIGTERM); err != nil && !errors.Is(err, os.ErrProcessDone) {
-		return err
-	}
-	if !Eventually(p.Exited) {
+	if !Eventually(func() bool {
+		_ = p.Signal(os.Interrupt) // It fails only if the process has ended already.
+		return p.Exited()
+	}) {
 		p.Kill()
 	}
 	if p.err != nil {
-		return fmt.Errorf("%s: %w:\n%s", p.cmd.Path, p.err, p.Log())
+		return fmt.Errorf("%s: %w:\n%s", p.name, p.err, p.Log())
 	}
 	return nil
 }
