@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/open-telemetry/opentelemetry-collector-contrib/receiver/datadogreceiver"
@@ -23,6 +24,9 @@ import (
 
 type figures = map[string]float64
 
+// receivers guards the map, with no lock of its own, in which the Datadog factory keeps its receivers.
+var receivers sync.Mutex
+
 // startDatadogReceiver runs the real receiver in front of the built Collector, and returns its address.
 func startDatadogReceiver(t *testing.T, s *stage.Stage) string {
 	factory, address := datadogreceiver.NewFactory(), stage.Address(t)
@@ -33,10 +37,16 @@ func startDatadogReceiver(t *testing.T, s *stage.Stage) string {
 		return nil
 	})
 	require.NoError(t, err)
+	receivers.Lock()
+	defer receivers.Unlock()
 	receiver, err := factory.CreateMetrics(t.Context(), receivertest.NewNopSettings(factory.Type()), cfg, forward)
 	require.NoError(t, err)
 	require.NoError(t, receiver.Start(t.Context(), componenttest.NewNopHost()))
-	t.Cleanup(func() { require.NoError(t, receiver.Shutdown(context.Background())) })
+	t.Cleanup(func() {
+		receivers.Lock()
+		defer receivers.Unlock()
+		require.NoError(t, receiver.Shutdown(context.Background()))
+	})
 	return address
 }
 
