@@ -7,12 +7,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.opentelemetry.io/collector/consumer/consumertest"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -70,17 +68,11 @@ func TestTheCountWaitsButTheStampDoesNot(t *testing.T) {
 }
 
 func TestAProcessorThatOnlyStampsJoinsToo(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, both)
-		var err error
-		r.traces, err = r.factory.CreateTraces(t.Context(), r.settings, r.cfg, consumertest.NewNop())
-		require.NoError(t, err)
-		require.NoError(t, r.traces.Start(t.Context(), r.host))
+	runWithoutMetrics(t, both, func(r *rig) {
 		r.send(server("a", 0.9), server("b", 0.9))
 		assert.Equal(t, "criteria_missed", r.stamp(client("a", 0.2))["slo.verdict"])
 		r.wait(time.Minute)
 		assert.Equal(t, "unknown", r.stamp(client("b", 0.2))["slo.verdict"], "the server's span is forgotten")
-		require.NoError(t, r.traces.Shutdown(t.Context()))
 	})
 }
 

@@ -3,7 +3,6 @@ package sloprocessor
 import (
 	"context"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"go.opentelemetry.io/collector/consumer"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.opentelemetry.io/collector/consumer/consumertest"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
 )
@@ -107,15 +105,9 @@ func TestEachMetricsPipelineGetsEveryCount(t *testing.T) {
 }
 
 func TestWithNoMetricsPipelineItOnlyStamps(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, chat)
-		var err error
-		r.traces, err = r.factory.CreateTraces(t.Context(), r.settings, r.cfg, consumertest.NewNop())
-		require.NoError(t, err)
-		require.NoError(t, r.traces.Start(t.Context(), r.host))
+	runWithoutMetrics(t, chat, func(r *rig) {
 		assert.Equal(t, "criteria_met", r.stamp(fixture.Spans(1, fast))["slo.verdict"])
 		r.saidOnce("only stamps")
-		require.NoError(t, r.traces.Shutdown(t.Context()))
 	})
 }
 

@@ -90,6 +90,20 @@ func run(t *testing.T, yaml string, test func(*rig)) {
 	})
 }
 
+// runWithoutMetrics is run for a processor that is in a traces pipeline alone.
+func runWithoutMetrics(t *testing.T, yaml string, test func(*rig)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, yaml)
+		var err error
+		r.traces, err = r.factory.CreateTraces(t.Context(), r.settings, r.cfg, consumertest.NewNop())
+		require.NoError(t, err)
+		require.NoError(t, r.traces.Start(t.Context(), r.host))
+		test(r)
+		require.NoError(t, r.traces.Shutdown(t.Context()))
+	})
+}
+
 func (r *rig) start() error {
 	var errs [3]error
 	ctx := r.t.Context()

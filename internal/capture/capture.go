@@ -74,7 +74,7 @@ func (r *Reader) Read(paths ...string) error {
 	}
 	var skipped []string
 	for _, in := range inputs {
-		if err := r.readInput(in); in.folder != "" && errors.Is(err, errUnknownFormat) {
+		if err := r.readInput(in); in.inFolder && errors.Is(err, errUnknownFormat) {
 			skipped = append(skipped, in.path)
 		} else if err != nil {
 			return err

@@ -12,9 +12,9 @@ import (
 // input is one file or stream to read.
 type input struct {
 	path string
-	// folder is the named folder that the file was found in, if any.
-	folder string
-	order  order
+	// inFolder tells that the file was found, and not named.
+	inFolder bool
+	order    order
 }
 
 // order puts artifacts first, since the spans in other files are joined to
@@ -30,14 +30,14 @@ const (
 func (r *Reader) listInputs(paths []string) ([]input, error) {
 	var inputs []input
 	seen := map[string]bool{}
-	add := func(path, folder string, info fs.FileInfo) {
+	add := func(path string, inFolder bool, info fs.FileInfo) {
 		// A file that is named twice, or named beside its folder, is read once.
 		absolute, _ := filepath.Abs(path)
 		if seen[absolute] {
 			return
 		}
 		seen[absolute] = true
-		in := input{path, folder, filesLast}
+		in := input{path, inFolder, filesLast}
 		if info == nil || !info.Mode().IsRegular() {
 			in.order = streamsNext
 		} else if r.Artifact != nil && isArtifact(path) {
@@ -47,14 +47,14 @@ func (r *Reader) listInputs(paths []string) ([]input, error) {
 	}
 	for _, path := range paths {
 		if path == Stdin {
-			add(path, "", nil)
+			add(path, false, nil)
 			continue
 		}
 		info, err := os.Stat(path)
 		if err == nil && info.IsDir() {
-			err = walkFolder(path, func(file string, info fs.FileInfo) { add(file, path, info) })
+			err = walkFolder(path, func(file string, info fs.FileInfo) { add(file, true, info) })
 		} else if err == nil {
-			add(path, "", info)
+			add(path, false, info)
 		}
 		if err != nil {
 			return nil, pathError(path, err)

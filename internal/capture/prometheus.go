@@ -37,7 +37,7 @@ func (f *file) readPrometheus(r io.Reader) error {
 	}
 	text = lineEnd.ReplaceAll(text, []byte("\n"))
 	// A count that is cut short would read as a restart.
-	if start := bytes.LastIndexByte(text, '\n') + 1; source.LookupMetric(string(afterName.ReplaceAll(text[start:], nil))) != nil {
+	if start := bytes.LastIndexByte(text, '\n') + 1; isRead(text[start:]) {
 		f.warn("%s:%d: %v, and was left out", f.name, 1+bytes.Count(text, []byte("\n")), errCutOff)
 		text = text[:start]
 	}
@@ -74,6 +74,11 @@ var (
 	bucketLine = regexp.MustCompile(`(?m)^([\w:]+)_bucket\{`)
 )
 
+// isRead tells whether a sample's line is of a metric in some engine's table.
+func isRead(sample []byte) bool {
+	return source.LookupMetric(string(afterName.ReplaceAll(sample, nil))) != nil
+}
+
 // repeatedSeries finds where a second scrape begins. The parser would mix the buckets of one with the count of another.
 func repeatedSeries(text []byte) (line int, series []byte) {
 	seen := map[string]bool{}
@@ -83,7 +88,7 @@ func repeatedSeries(text []byte) (line int, series []byte) {
 		if !source.IsEngineMetric(string(series)) {
 			continue
 		}
-		if seen[string(series)] && source.LookupMetric(string(afterName.ReplaceAll(bytes.TrimSpace(sample), nil))) != nil {
+		if seen[string(series)] && isRead(bytes.TrimSpace(sample)) {
 			return line, series
 		}
 		seen[string(series)] = true

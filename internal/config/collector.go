@@ -125,17 +125,19 @@ func readComponent(conf *confmap.Conf, key string) (*Config, []Rule, error) {
 // mergeRules takes a policy that two components share once, or once for each way of choosing its requests.
 func mergeRules(rules, more []Rule, component string) ([]Rule, error) {
 	for _, rule := range more {
-		if slices.ContainsFunc(rules, func(r Rule) bool { return r.Name == rule.Name && r.Digest() != rule.Digest() }) {
+		switch i := slices.IndexFunc(rules, func(r Rule) bool { return r.Name == rule.Name }); {
+		case i < 0:
+			rules = append(rules, rule)
+		case rules[i].Digest() != rule.Digest():
 			return nil, fmt.Errorf("policy %q differs from another component's of that name: rename one", rule.Name)
-		}
-		if slices.ContainsFunc(rules, func(r Rule) bool { return r.Name == rule.Name }) {
+		case !slices.ContainsFunc(rules, rule.choosesLike):
 			rule.Component = component
-		}
-		if !slices.ContainsFunc(rules, func(r Rule) bool {
-			return r.Name == rule.Name && maps.EqualFunc(r.Match, rule.Match, slices.Equal) && slices.Equal(r.conditionTexts, rule.conditionTexts)
-		}) {
 			rules = append(rules, rule)
 		}
 	}
 	return rules, nil
+}
+
+func (r Rule) choosesLike(other Rule) bool {
+	return r.Name == other.Name && maps.EqualFunc(r.Match, other.Match, slices.Equal) && slices.Equal(r.conditionTexts, other.conditionTexts)
 }

@@ -92,22 +92,22 @@ func (a *artifacts) addSpans(traces ptrace.Traces, deriveTPOT bool) {
 
 func (e *evaluator) judgeArtifacts() error {
 	for _, file := range slices.Sorted(maps.Keys(e.artifacts.byFile)) {
-		a, rules, sources := e.artifacts.byFile[file], e.Rules, e.Sources
+		a, rules := e.artifacts.byFile[file], e.Rules
 		if len(rules) == 0 {
 			if a.policy == nil {
 				return fmt.Errorf("%s has no infer.slo record: %w", file, ErrNoPolicy)
 			}
 			SetTarget(a.policy, e.Target, e.warn)
-			rules, sources = []config.Rule{{Policy: a.policy}}, []string{"artifact"}
+			rules = []config.Rule{{Policy: a.policy}}
 			if len(a.cases) == 0 {
-				e.evaluation(evaluationKey{policy: a.policy, run: file}, sources[0])
+				e.evaluation(evaluationKey{policy: a.policy, run: file})
 			}
 		}
 		shared := a.sharedJoinIDs()
 		for _, id := range slices.Sorted(maps.Keys(a.cases)) {
 			records := a.cases[id]
 			c := cohort{
-				evaluator: e, run: file, kase: id, rules: rules, sources: sources, takes: func(config.Rule) bool { return true },
+				evaluator: e, run: file, kase: id, rules: rules, takes: func(config.Rule) bool { return true },
 				interval: rateInterval(a.windows[id], records), issues: cohortIssues(records, shared),
 			}
 			for _, record := range records {
@@ -161,14 +161,11 @@ func (a *artifact) sharedJoinIDs() map[string]bool {
 
 func cohortIssues(records []*source.StormlogRequest, sharedJoinIDs map[string]bool) []string {
 	issues := []string{}
-	for i, name := range []string{"request_id", "x_request_id"} {
+	check := func(name string, idOf func(*source.StormlogRequest) string, inOtherCases map[string]bool) {
 		seen, repeats := map[string]bool{}, 0
 		for _, r := range records {
-			id, inOtherCase := r.RequestID, false
-			if i == 1 {
-				id, inOtherCase = r.XRequestID, sharedJoinIDs[r.XRequestID]
-			}
-			if id != "" && (seen[id] || inOtherCase) {
+			id := idOf(r)
+			if id != "" && (seen[id] || inOtherCases[id]) {
 				repeats++
 			}
 			seen[id] = true
@@ -177,5 +174,7 @@ func cohortIssues(records []*source.StormlogRequest, sharedJoinIDs map[string]bo
 			issues = append(issues, fmt.Sprintf("duplicate_%s: %d", name, repeats))
 		}
 	}
+	check("request_id", func(r *source.StormlogRequest) string { return r.RequestID }, nil)
+	check("x_request_id", func(r *source.StormlogRequest) string { return r.XRequestID }, sharedJoinIDs)
 	return issues
 }

@@ -25,7 +25,6 @@ type cohort struct {
 	*evaluator
 	run, kase string
 	rules     []config.Rule
-	sources   []string
 	// takes tells whether a rule applies to this kind of request.
 	takes    func(config.Rule) bool
 	interval *Interval
@@ -48,7 +47,7 @@ func (c *cohort) judge(request *source.Request, model string) {
 	for i := range c.selector.Select(c.labels).All() {
 		if rule := c.rules[i]; rule.Conditions == nil && c.takes(rule) {
 			j := tally.Judged{Request: request, Judgement: judge.Request(rule.Policy, &request.Observation)}
-			evaluation := c.add(evaluationKey{rule.Policy, c.run, c.kase, group}, c.sources[i], &j)
+			evaluation := c.add(evaluationKey{rule.Policy, c.run, c.kase, group}, &j)
 			evaluation.Interval, evaluation.CohortIssues = c.interval, c.issues
 		}
 	}
@@ -56,7 +55,7 @@ func (c *cohort) judge(request *source.Request, model string) {
 
 func (e *evaluator) addBench(place string, result *source.BenchResult) {
 	c := cohort{
-		evaluator: e, run: place, rules: e.Rules, sources: e.Sources,
+		evaluator: e, run: place, rules: e.Rules,
 		takes: func(rule config.Rule) bool { return rule.CountsClients() },
 	}
 	if seconds := result.Seconds(); seconds > 0 {

@@ -93,9 +93,9 @@ func Run(ctx context.Context, options Options, reader capture.Reader, paths ...s
 		}
 	}
 	e.attachEngines()
-	for i, rule := range e.Rules {
+	for _, rule := range e.Rules {
 		if !slices.ContainsFunc(e.evaluations, func(found *Evaluation) bool { return found.Policy == rule.Policy }) {
-			e.evaluation(evaluationKey{policy: rule.Policy}, e.Sources[i])
+			e.evaluation(evaluationKey{policy: rule.Policy})
 		}
 	}
 	slices.SortStableFunc(e.evaluations, func(a, b *Evaluation) int {
@@ -111,12 +111,12 @@ func (e *evaluator) ruleOf(evaluation *Evaluation) int {
 func (e *evaluator) count(judged []tally.Judged, _ time.Time) {
 	for i := range judged {
 		j := &judged[i]
-		e.add(evaluationKey{policy: e.Rules[j.Policy].Policy, group: label.Group(j.Group)}, e.Sources[j.Policy], j)
+		e.add(evaluationKey{policy: e.Rules[j.Policy].Policy, group: label.Group(j.Group)}, j)
 	}
 }
 
-func (e *evaluator) add(key evaluationKey, source string, j *tally.Judged) *Evaluation {
-	evaluation := e.evaluation(key, source)
+func (e *evaluator) add(key evaluationKey, j *tally.Judged) *Evaluation {
+	evaluation := e.evaluation(key)
 	evaluation.add(j)
 	if e.Each != nil {
 		e.Each(key.policy, j)
@@ -125,7 +125,7 @@ func (e *evaluator) add(key evaluationKey, source string, j *tally.Judged) *Eval
 }
 
 // evaluation finds or makes one. As in the Collector, groups past the limit overflow.
-func (e *evaluator) evaluation(key evaluationKey, source string) *Evaluation {
+func (e *evaluator) evaluation(key evaluationKey) *Evaluation {
 	if e.byKey[key] == nil && key.group != "" && len(e.byKey) >= e.Config.CardinalityLimit {
 		key.group = label.Overflow
 	}
@@ -133,7 +133,7 @@ func (e *evaluator) evaluation(key evaluationKey, source string) *Evaluation {
 		return found
 	}
 	made := &Evaluation{
-		Policy: key.policy, Source: source, Population: EngineFinished, Run: key.run, Case: key.kase,
+		Policy: key.policy, Population: EngineFinished, Run: key.run, Case: key.kase,
 		group: key.group, Overflow: key.group == label.Overflow,
 		Requests: tally.NewRequests(key.policy), Latencies: make([]Distribution, len(key.policy.Criteria)),
 	}
@@ -141,7 +141,9 @@ func (e *evaluator) evaluation(key evaluationKey, source string) *Evaluation {
 		made.Population = Offered
 	}
 	if i := e.ruleOf(made); i >= 0 {
-		made.Component = e.Rules[i].Component
+		made.Source, made.Component = e.Sources[i], e.Rules[i].Component
+	} else {
+		made.Source = "artifact" // Nothing else brings a policy of its own.
 	}
 	for name, value := range key.group.Values(e.Config.Dimensions) {
 		made.Group = append(made.Group, [2]string{name, value})

@@ -63,7 +63,7 @@ func (e *evaluator) attachToPolicy(i int) {
 		return
 	}
 	for _, group := range slices.Sorted(maps.Keys(groups)) {
-		counts, evaluation := groups[group], e.evaluation(evaluationKey{policy: p, group: group}, e.Sources[i])
+		counts, evaluation := groups[group], e.evaluation(evaluationKey{policy: p, group: group})
 		if evaluation.Engines != nil { // Several groups have overflowed into one.
 			evaluation.Engines.Merge(counts.Counts)
 			continue
