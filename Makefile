@@ -18,11 +18,11 @@ UNIT_TEST := $(if $(RACE),CGO_ENABLED=1 go test -race,go test)
 build: dist/otelcol-slo dist/sloctl
 
 demo: build
-	@go run ./internal/demo
+	@go run ./cmd/demo
 
 test: build
 	$(UNIT_TEST) ./...
-	go test -tags e2e -count 1 ./internal/e2e
+	go test -tags e2e -count 1 ./test/e2e
 
 # Needs prometheus, promtool and chromium on the PATH.
 test-integration: build
@@ -32,7 +32,7 @@ test-integration: build
 bench: build
 	go test -C bench -bench . -benchtime 10s
 	go test -run '^$$' -bench . -benchtime 5s -p 1 ./sloprocessor ./internal/...
-	go test -run '^$$' -bench . -benchtime 1x -timeout 30m -tags e2e ./internal/e2e
+	go test -run '^$$' -bench . -benchtime 1x -timeout 30m -tags e2e ./test/e2e
 
 vet:
 	for module in $(MODULES); do go vet -C $$module -tags e2e ./... || exit; done

@@ -18,8 +18,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/collector/processor/processortest"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
-	"github.com/otelcol-slo/otelcol-slo/internal/readout"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/metricsink"
 	"github.com/otelcol-slo/otelcol-slo/internal/walk"
 	"github.com/otelcol-slo/otelcol-slo/sloprocessor"
 )
@@ -90,7 +90,7 @@ func floor(traces ptrace.Traces) {
 // The comparison means something only if both do the same job.
 func TestBothPipelinesCountAlike(t *testing.T) {
 	workload := fixture.NewWorkload(t, "overload", nil)
-	var fromOurs, fromStock readout.Readout
+	var fromOurs, fromStock metricsink.Sink
 	consume, stop := ours(t, &fromOurs)
 	consume(workload.Next())
 	stop()

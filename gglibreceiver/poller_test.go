@@ -14,8 +14,8 @@ import (
 	"go.opentelemetry.io/collector/receiver/receivertest"
 
 	"github.com/otelcol-slo/otelcol-slo/gglibreceiver/internal/metadata"
-	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
-	"github.com/otelcol-slo/otelcol-slo/internal/readout"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/metricsink"
 )
 
 const token = "made-up-key"
@@ -38,7 +38,7 @@ func TestAStatusAndThenAnEmptyOne(t *testing.T) {
 		assert.Equal(t, "/v1/proxy/status Bearer "+token, r.URL.Path+" "+r.Header.Get("Authorization"))
 		_, _ = io.WriteString(w, <-replies)
 	})
-	var out readout.Readout
+	var out metricsink.Sink
 	for _, want := range []map[string]float64{{
 		"gglib.requests.running gen_ai.request.model=big": 2, "gglib.requests.waiting gen_ai.request.model=small": 3,
 		"gglib.queue.oldest_wait gen_ai.request.model=small": 2.5, "gglib.queue.oldest_wait gen_ai.request.model=big": 0,

@@ -18,8 +18,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.opentelemetry.io/collector/receiver/receivertest"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
-	"github.com/otelcol-slo/otelcol-slo/internal/stage"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
 
 type figures = map[string]float64
@@ -28,8 +28,8 @@ type figures = map[string]float64
 var receivers sync.Mutex
 
 // startDatadogReceiver runs the real receiver in front of the built Collector, and returns its address.
-func startDatadogReceiver(t *testing.T, s *stage.Stage) string {
-	factory, address := datadogreceiver.NewFactory(), stage.Address(t)
+func startDatadogReceiver(t *testing.T, s *collectortest.Stage) string {
+	factory, address := datadogreceiver.NewFactory(), collectortest.Address(t)
 	cfg := factory.CreateDefaultConfig()
 	require.NoError(t, confmap.NewFromStringMap(map[string]any{"endpoint": address}).Unmarshal(cfg))
 	forward, err := consumer.NewMetrics(func(_ context.Context, metrics pmetric.Metrics) error {
@@ -63,9 +63,9 @@ func TestThroughTheRealDatadogReceiver(t *testing.T) {
 			t.Run(fmt.Sprint(run, perBucket), func(t *testing.T) {
 				t.Parallel()
 				criteria := map[bool]string{true: "server.e2e: 8s", false: "server.ttft: 150ms"}[run == "incident"]
-				s := stage.New(t).Start(stage.Base, stage.Quick, "processors: {slo: {windows: [5m], policies: [{name: p, criteria: {"+criteria+"}}]}}")
+				s := collectortest.New(t).Start(collectortest.Base, collectortest.Quick, "processors: {slo: {windows: [5m], policies: [{name: p, criteria: {"+criteria+"}}]}}")
 				address, agent := startDatadogReceiver(t, s), fixture.DatadogAgent{PerBucket: perBucket}
-				stage.Sloctl(t, "replay", "--endpoint", s.GRPC, "testdata/captures/"+run+"/spans.jsonl.gz")
+				collectortest.Sloctl(t, "replay", "--endpoint", s.GRPC, "testdata/captures/"+run+"/spans.jsonl.gz")
 				for _, scrape := range fixture.Scrapes(t, fixture.Pages(t, run)...) {
 					for part := range slices.Chunk(agent.Check(scrape), 17) {
 						body, err := json.Marshal(map[string][]fixture.DatadogSeries{"series": part})

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
-	"github.com/otelcol-slo/otelcol-slo/internal/stage"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
 
 func runIn(t *testing.T, folder, program string, args ...string) string {
@@ -27,7 +27,7 @@ func runIn(t *testing.T, folder, program string, args ...string) string {
 }
 
 func judgesACapture(t *testing.T, binary, config string) {
-	s := stage.New(t)
+	s := collectortest.New(t)
 	s.Binary, s.Dir = binary, filepath.Dir(binary)
 	s.Start(config, "processors: {slo: {policies: [{name: p, criteria: {server.ttft: 150ms, server.e2e: 4.5s}}]}}")
 	s.Send(fixture.Batches(t, "steady")...)
@@ -56,7 +56,7 @@ func TestOnesOwnManifestWithAClone(t *testing.T) {
 	manifest := regexp.MustCompile("(?s)```yaml\n(dist:.*?)```").FindSubmatch(docs)
 	require.NotNil(t, manifest)
 	runIn(t, folder, fixture.Path(t, ".tools/ocb"), "--config", fixture.Write(t, "manifest.yaml", string(manifest[1])))
-	judgesACapture(t, filepath.Join(folder, "build/my-collector"), stage.Base)
+	judgesACapture(t, filepath.Join(folder, "build/my-collector"), collectortest.Base)
 }
 
 func TestAnotherModuleImportsTheProcessor(t *testing.T) {

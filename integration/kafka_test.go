@@ -10,9 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
-	"github.com/otelcol-slo/otelcol-slo/internal/harness"
-	"github.com/otelcol-slo/otelcol-slo/internal/stage"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
 
 // The receiver and the exporter are the real ones. The broker is franz-go's kfake.
@@ -20,10 +19,10 @@ func TestAConsumerGroupCountsEverySpanOnce(t *testing.T) {
 	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(4, "llm_spans"))
 	require.NoError(t, err)
 	t.Cleanup(cluster.Close)
-	start := func(example string, overrides ...string) *stage.Stage {
-		s := stage.New(t)
+	start := func(example string, overrides ...string) *collectortest.Stage {
+		s := collectortest.New(t)
 		s.Env = []string{"KAFKA_BROKER=" + cluster.ListenAddrs()[0]}
-		return s.Start(stage.Example(t, example), overrides...)
+		return s.Start(collectortest.Example(t, example), overrides...)
 	}
 	const quick = "connectors: {slo: {flush_interval: 100ms}}\nreceivers: {kafka: {heartbeat_interval: 200ms}}"
 	producer, first, second := start("fleet-kafka-producer.yaml"), start("fleet-kafka-consumer.yaml", quick), start("fleet-kafka-consumer.yaml", quick)
@@ -31,7 +30,7 @@ func TestAConsumerGroupCountsEverySpanOnce(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(client.Close)
 	admin := kadm.NewClient(client)
-	require.True(t, harness.Eventually(func() bool {
+	require.True(t, collectortest.Eventually(func() bool {
 		groups, err := admin.DescribeGroups(t.Context(), "otelcol-slo")
 		members := groups["otelcol-slo"].Members
 		return err == nil && len(members) == 2 && !slices.ContainsFunc(members, func(m kadm.DescribedGroupMember) bool {
@@ -41,7 +40,7 @@ func TestAConsumerGroupCountsEverySpanOnce(t *testing.T) {
 	}), "each consumer gets two partitions")
 	sum := func(query string) float64 { return first.Metrics.Sum(query) + second.Metrics.Sum(query) }
 	awaitCommitted := func() {
-		require.True(t, harness.Eventually(func() bool {
+		require.True(t, collectortest.Eventually(func() bool {
 			lags, err := admin.Lag(t.Context(), "otelcol-slo")
 			return err == nil && lags["otelcol-slo"].Lag.Total() == 0
 		}))
@@ -50,7 +49,7 @@ func TestAConsumerGroupCountsEverySpanOnce(t *testing.T) {
 	for range 2 { // The second time is a retry of everything.
 		producer.Send(fixture.Batches(t, "incident")...)
 	}
-	harness.Eventually(func() bool { return sum("slo.requests") >= 328 })
+	collectortest.Eventually(func() bool { return sum("slo.requests") >= 328 })
 	awaitCommitted()
 	second.Stop()
 	assert.Positive(t, first.Metrics.Sum("slo.requests"))
@@ -59,7 +58,7 @@ func TestAConsumerGroupCountsEverySpanOnce(t *testing.T) {
 	// The one that is left takes over where the other stopped.
 	producer.Send(fixture.Batches(t, "steady")...)
 	producer.Stop()
-	harness.Eventually(func() bool { return sum("slo.requests") >= 328+301 })
+	collectortest.Eventually(func() bool { return sum("slo.requests") >= 328+301 })
 	first.Stop()
 	assert.Equal(t, 328.0+301, sum("slo.requests"))
 	assert.Equal(t, 45.0, sum("slo.requests slo.outcome=missed"))

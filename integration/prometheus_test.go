@@ -18,9 +18,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
-	"github.com/otelcol-slo/otelcol-slo/internal/harness"
-	"github.com/otelcol-slo/otelcol-slo/internal/stage"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
 
 type prometheus struct {
@@ -30,12 +29,12 @@ type prometheus struct {
 
 // startPrometheus returns once every target has been scraped.
 func startPrometheus(t *testing.T, rules string, targets ...string) prometheus {
-	address, list := stage.Address(t), `["`+strings.Join(targets, `", "`)+`"]`
+	address, list := collectortest.Address(t), `["`+strings.Join(targets, `", "`)+`"]`
 	config := fixture.Write(t, "prometheus.yaml", fmt.Sprintf(`
 global: {scrape_interval: 500ms, evaluation_interval: 500ms}
 rule_files: [%q]
 scrape_configs: [{job_name: collectors, static_configs: [{targets: %s}]}]`, fixture.Write(t, "rules.yaml", rules), list))
-	server, err := harness.Start(exec.Command("prometheus", "--config.file", config, "--web.listen-address", address,
+	server, err := collectortest.Start(exec.Command("prometheus", "--config.file", config, "--web.listen-address", address,
 		"--storage.tsdb.path", t.TempDir(), "--enable-feature", "exemplar-storage"), "Server is ready")
 	require.NoError(t, err)
 	t.Cleanup(server.Kill)
@@ -55,18 +54,18 @@ func (p prometheus) query(expr string) model.Vector {
 func (p prometheus) await(expr string, want float64) {
 	p.t.Helper()
 	var got model.Vector
-	ok := harness.Eventually(func() bool { got = p.query(expr); return len(got) == 1 && float64(got[0].Value) == want })
+	ok := collectortest.Eventually(func() bool { got = p.query(expr); return len(got) == 1 && float64(got[0].Value) == want })
 	require.True(p.t, ok, "%s is %v, not %v", expr, got, want)
 }
 
 func (p prometheus) awaitData(expr string) {
 	p.t.Helper()
-	require.True(p.t, harness.Eventually(func() bool { return len(p.query(expr)) > 0 }), expr)
+	require.True(p.t, collectortest.Eventually(func() bool { return len(p.query(expr)) > 0 }), expr)
 }
 
 func (p prometheus) awaitExemplar(expr string, trace pcommon.TraceID) {
 	p.t.Helper()
-	require.True(p.t, harness.Eventually(func() bool {
+	require.True(p.t, collectortest.Eventually(func() bool {
 		found, err := p.QueryExemplars(p.t.Context(), expr, time.Now().Add(-time.Hour), time.Now())
 		require.NoError(p.t, err, expr)
 		return slices.ContainsFunc(found, func(series promapi.ExemplarQueryResult) bool {
@@ -76,24 +75,24 @@ func (p prometheus) awaitExemplar(expr string, trace pcommon.TraceID) {
 }
 
 // startGateway runs the gateway example, and returns the address of its metrics page too.
-func startGateway(t *testing.T, overrides ...string) (*stage.Stage, string) {
-	s, page := stage.New(t), stage.Address(t)
+func startGateway(t *testing.T, overrides ...string) (*collectortest.Stage, string) {
+	s, page := collectortest.New(t), collectortest.Address(t)
 	s.Env = []string{"STATE_DIR=" + t.TempDir(), "POD_NAME=" + page}
-	return s.Start(stage.Example(t, "fleet-gateway.yaml"), append([]string{stage.Quick, fmt.Sprintf(`
+	return s.Start(collectortest.Example(t, "fleet-gateway.yaml"), append([]string{collectortest.Quick, fmt.Sprintf(`
 processors: {slo: {zero_hold: 3s}}
 exporters: {prometheus: {endpoint: %q}}
-extensions: {health_check: {endpoint: %q}}`, page, stage.Address(t))}, overrides...)...), page
+extensions: {health_check: {endpoint: %q}}`, page, collectortest.Address(t))}, overrides...)...), page
 }
 
 func TestThreeCollectorsGiveTheTotalsOfOne(t *testing.T) {
 	single, _ := startGateway(t, "service: {pipelines: {metrics: {exporters: [otlp_grpc]}}}")
-	var replicas []*stage.Stage
+	var replicas []*collectortest.Stage
 	var pages []string
 	for range 3 {
 		replica, page := startGateway(t)
 		replicas, pages = append(replicas, replica), append(pages, page)
 	}
-	rules := strings.ReplaceAll(stage.Sloctl(t, "rules", "--config", "examples/fleet-gateway.yaml"), "interval: 2m", "interval: 1s")
+	rules := strings.ReplaceAll(collectortest.Sloctl(t, "rules", "--config", "examples/fleet-gateway.yaml"), "interval: 2m", "interval: 1s")
 	p := startPrometheus(t, rules, pages...)
 
 	// One miss ends now, so that its exemplar is in the time that is asked for.

@@ -16,9 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
-	"github.com/otelcol-slo/otelcol-slo/internal/harness"
-	"github.com/otelcol-slo/otelcol-slo/internal/stage"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
 
 // inspector lays the report out in a frame, and writes down what the browser made of it.
@@ -41,7 +40,7 @@ function inspect(page) {
 // inBrowser returns the inspector's findings, and every path that the browser asked for.
 func inBrowser(t *testing.T, width int, args ...string) (findings string, requested []string) {
 	file := filepath.Join(t.TempDir(), "report.html")
-	stage.Sloctl(t, append([]string{"eval", "--html", file}, args...)...)
+	collectortest.Sloctl(t, append([]string{"eval", "--html", file}, args...)...)
 	var mu sync.Mutex
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
@@ -59,7 +58,7 @@ func inBrowser(t *testing.T, width int, args ...string) (findings string, reques
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox")
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), 2*harness.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*collectortest.Patience)
 	defer cancel()
 	dom, err := exec.CommandContext(ctx, "chromium", flags...).Output()
 	server.Close()

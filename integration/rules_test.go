@@ -12,12 +12,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
-	"github.com/otelcol-slo/otelcol-slo/internal/stage"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
 
 func rulesFile(t *testing.T, config string, flags ...string) string {
-	return fixture.Write(t, "rules.yaml", stage.Sloctl(t, append([]string{"rules", "--config", config}, flags...)...))
+	return fixture.Write(t, "rules.yaml", collectortest.Sloctl(t, append([]string{"rules", "--config", config}, flags...)...))
 }
 
 func promtool(t *testing.T, args ...string) {
@@ -42,8 +42,8 @@ func TestRulesOfEveryExampleAreValid(t *testing.T) {
 
 func TestThePrometheusRuleHoldsTheSameRules(t *testing.T) {
 	var plain, resource map[string]any
-	require.NoError(t, yaml.Unmarshal([]byte(stage.Sloctl(t, "rules", "--config", "examples/tiers.yaml")), &plain))
-	require.NoError(t, yaml.Unmarshal([]byte(stage.Sloctl(t, "rules", "--config", "examples/tiers.yaml", "--prometheus-rule")), &resource))
+	require.NoError(t, yaml.Unmarshal([]byte(collectortest.Sloctl(t, "rules", "--config", "examples/tiers.yaml")), &plain))
+	require.NoError(t, yaml.Unmarshal([]byte(collectortest.Sloctl(t, "rules", "--config", "examples/tiers.yaml", "--prometheus-rule")), &resource))
 	assert.Equal(t, "PrometheusRule", resource["kind"])
 	assert.Equal(t, plain, resource["spec"])
 }

@@ -8,11 +8,11 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/core"
+	"github.com/otelcol-slo/otelcol-slo/internal/collector"
 )
 
 // sloConnector only reads what it is given. Its output leaves at each flush.
-type sloConnector struct{ *core.Instance }
+type sloConnector struct{ *collector.Instance }
 
 func (sloConnector) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
 

@@ -10,8 +10,8 @@ import (
 	"go.opentelemetry.io/collector/component/componenttest"
 	"go.opentelemetry.io/collector/connector/connectortest"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
-	"github.com/otelcol-slo/otelcol-slo/internal/readout"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/metricsink"
 	"github.com/otelcol-slo/otelcol-slo/sloconnector/internal/metadata"
 )
 
@@ -19,7 +19,7 @@ func TestInstancesShareOneStreamThatEndsWithTheLast(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, factory, settings := t.Context(), NewFactory(), connectortest.NewNopSettings(metadata.Type)
 		cfg := fixture.Config(t, "temporality: delta\npolicies: [{name: chat, criteria: {server.ttft: 500ms}}]")
-		var out readout.Readout
+		var out metricsink.Sink
 		traces, err := factory.CreateTracesToMetrics(ctx, settings, cfg, &out)
 		require.NoError(t, err)
 		logs, err := factory.CreateLogsToMetrics(ctx, settings, cfg, &out)

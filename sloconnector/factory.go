@@ -7,13 +7,13 @@ import (
 	"go.opentelemetry.io/collector/connector"
 	"go.opentelemetry.io/collector/consumer"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/collector"
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
-	"github.com/otelcol-slo/otelcol-slo/internal/core"
 	"github.com/otelcol-slo/otelcol-slo/sloconnector/internal/metadata"
 )
 
 // factory holds the state that the pipelines of one component id share.
-type factory struct{ cores core.Registry }
+type factory struct{ cores collector.Registry }
 
 // NewFactory returns a factory for the slo connector.
 func NewFactory() connector.Factory {
@@ -41,10 +41,10 @@ func (f *factory) create(set connector.Settings, cfg component.Config, next cons
 	if err != nil {
 		return sloConnector{}, err
 	}
-	instance, err := f.cores.NewInstance(core.Settings{
+	instance, err := f.cores.NewInstance(collector.Settings{
 		ID: set.ID, Kind: component.KindConnector, Telemetry: set.TelemetrySettings,
 		Scope: metadata.ScopeName, Version: set.BuildInfo.Version,
-		Instruments: core.Instruments{
+		Instruments: collector.Instruments{
 			Items:         telemetry.ConnectorSloItems,
 			Late:          telemetry.ConnectorSloLateRequests,
 			Overflow:      telemetry.ConnectorSloOverflowRequests,

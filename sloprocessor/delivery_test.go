@@ -5,13 +5,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 
-	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-
-	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
 
 const (

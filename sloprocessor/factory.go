@@ -11,13 +11,13 @@ import (
 	"go.opentelemetry.io/collector/processor"
 	"go.opentelemetry.io/collector/processor/processorhelper"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/collector"
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
-	"github.com/otelcol-slo/otelcol-slo/internal/core"
 	"github.com/otelcol-slo/otelcol-slo/sloprocessor/internal/metadata"
 )
 
 // factory holds the state that the pipelines of one component id share.
-type factory struct{ cores core.Registry }
+type factory struct{ cores collector.Registry }
 
 // NewFactory returns a factory for the slo processor.
 func NewFactory() processor.Factory {
@@ -67,15 +67,15 @@ func (f *factory) createLogs(ctx context.Context, set processor.Settings, cfg co
 	return processorhelper.NewLogs(ctx, set, cfg, next, process, options(instance, true)...)
 }
 
-func (f *factory) newInstance(set processor.Settings, cfg component.Config, next consumer.Metrics) (*core.Instance, error) {
+func (f *factory) newInstance(set processor.Settings, cfg component.Config, next consumer.Metrics) (*collector.Instance, error) {
 	telemetry, err := metadata.NewTelemetryBuilder(set.TelemetrySettings)
 	if err != nil {
 		return nil, err
 	}
-	return f.cores.NewInstance(core.Settings{
+	return f.cores.NewInstance(collector.Settings{
 		ID: set.ID, Kind: component.KindProcessor, Telemetry: set.TelemetrySettings,
 		Scope: metadata.ScopeName, Version: set.BuildInfo.Version,
-		Instruments: core.Instruments{
+		Instruments: collector.Instruments{
 			Items:         telemetry.ProcessorSloItems,
 			Late:          telemetry.ProcessorSloLateRequests,
 			Overflow:      telemetry.ProcessorSloOverflowRequests,
@@ -85,7 +85,7 @@ func (f *factory) newInstance(set processor.Settings, cfg component.Config, next
 	}, cfg.(*Config), next)
 }
 
-func options(instance *core.Instance, stamps bool) []processorhelper.Option {
+func options(instance *collector.Instance, stamps bool) []processorhelper.Option {
 	return []processorhelper.Option{
 		processorhelper.WithCapabilities(consumer.Capabilities{MutatesData: stamps}),
 		processorhelper.WithStart(instance.Start),

@@ -23,8 +23,8 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
-	"github.com/otelcol-slo/otelcol-slo/internal/readout"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/metricsink"
 	"github.com/otelcol-slo/otelcol-slo/sloprocessor/internal/metadata"
 )
 
@@ -41,7 +41,7 @@ var (
 
 // backend is a metrics pipeline that can be taken down.
 type backend struct {
-	readout.Readout
+	metricsink.Sink
 	down atomic.Bool
 }
 
@@ -49,7 +49,7 @@ func (b *backend) ConsumeMetrics(ctx context.Context, metrics pmetric.Metrics) e
 	if b.down.Load() {
 		return errors.New("down")
 	}
-	return b.Readout.ConsumeMetrics(ctx, metrics)
+	return b.Sink.ConsumeMetrics(ctx, metrics)
 }
 
 // rig is one processor in a traces, a logs and a metrics pipeline.
@@ -132,7 +132,7 @@ func (r *rig) stamp(traces ptrace.Traces) map[string]string {
 }
 
 func stampsOf(attributes pcommon.Map) map[string]string {
-	stamps := readout.Texts(attributes)
+	stamps := metricsink.Texts(attributes)
 	maps.DeleteFunc(stamps, func(key, _ string) bool { return !strings.HasPrefix(key, "slo.") })
 	return stamps
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
 
 type stamps = map[string]string

@@ -20,8 +20,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
-	"github.com/otelcol-slo/otelcol-slo/internal/state"
+	"github.com/otelcol-slo/otelcol-slo/internal/collector/state"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
 
 var writeState = flag.Bool("write-state", false, "write the fixture of the current state format, if there is none")

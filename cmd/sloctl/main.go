@@ -5,12 +5,12 @@ import (
 	"context"
 	"os"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/cli"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl"
 )
 
 // version is set by the Makefile.
 var version = "devel"
 
 func main() {
-	os.Exit(cli.Run(context.Background(), version, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	os.Exit(sloctl.Run(context.Background(), version, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

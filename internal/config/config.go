@@ -6,7 +6,7 @@ import (
 
 	"go.opentelemetry.io/collector/component"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/label"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 )
 
 // Detail is how much a stamp says.
@@ -99,7 +99,7 @@ type Join struct {
 // Default returns the default settings, which have no policy.
 func Default() *Config {
 	return &Config{
-		Dimensions:       []string{label.Model},
+		Dimensions:       []string{selector.Model},
 		Detail:           DetailVerdict,
 		DeriveTPOT:       true,
 		Windows:          []time.Duration{5 * time.Minute, time.Hour},

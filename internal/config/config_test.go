@@ -12,7 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
-	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
 
 const chat = "policies: [{name: chat, criteria: {server.ttft: 500ms}}]\n"
@@ -23,7 +23,7 @@ func policyFile(t *testing.T, rest string) string {
 
 const e2eCriterion = `"criteria": [{"boundary": "server", "metric": "e2e", "max_ms": 1100.5, "attainment_target": 0.999}]`
 
-func rules(t *testing.T, yaml string) []config.Rule {
+func policies(t *testing.T, yaml string) []config.CompiledPolicy {
 	compiled, err := config.Compile(fixture.Config(t, yaml), zap.NewNop())
 	require.NoError(t, err)
 	return compiled
@@ -108,14 +108,14 @@ func TestDefaultsSurviveWhatIsNotGiven(t *testing.T) {
 }
 
 func TestInlinePolicyHasTheDigestOfItsDocument(t *testing.T) {
-	inline := rules(t, "policies: [{name: batch, criteria: {server.e2e: {max: 1.1005s, attainment_target: 0.999}}}]")
-	file := rules(t, "policies: [{file: "+policyFile(t, e2eCriterion)+"}]")
+	inline := policies(t, "policies: [{name: batch, criteria: {server.e2e: {max: 1.1005s, attainment_target: 0.999}}}]")
+	file := policies(t, "policies: [{file: "+policyFile(t, e2eCriterion)+"}]")
 	assert.Equal(t, file[0].Digest(), inline[0].Digest())
 }
 
 func TestSlidingIntervalAddsAWindowToItsOwnPolicy(t *testing.T) {
 	path := policyFile(t, e2eCriterion+`, "interval": {"kind": "sliding", "seconds": 30}`)
-	compiled := rules(t, "policies: [{file: "+path+"}, {name: chat, criteria: {server.ttft: 1s}}]")
+	compiled := policies(t, "policies: [{file: "+path+"}, {name: chat, criteria: {server.ttft: 1s}}]")
 	assert.Equal(t, []time.Duration{5 * time.Minute, time.Hour, 30 * time.Second}, compiled[0].Windows)
 	assert.Equal(t, []time.Duration{5 * time.Minute, time.Hour}, compiled[1].Windows)
 }
@@ -123,26 +123,6 @@ func TestSlidingIntervalAddsAWindowToItsOwnPolicy(t *testing.T) {
 func TestMatchValuesAreTextAndNeverSplit(t *testing.T) {
 	cfg := fixture.Config(t, `policies: [{name: a, criteria: {server.ttft: 1s}, match: {a: "x,y", b: [7, true, "1.10"]}}]`)
 	assert.Equal(t, map[string][]string{"a": {"x,y"}, "b": {"7", "true", "1.10"}}, cfg.Policies[0].Match)
-}
-
-func TestMatchValuesFromTheEnvironmentKeepTheirText(t *testing.T) {
-	t.Setenv("SHARD", "007")
-	t.Setenv("VERSION", "1.10")
-	collector, err := config.FromCollector(t.Context(), fixture.Write(t, "c.yaml",
-		`processors: {slo: {policies: [{name: a, criteria: {server.ttft: 1s}, match: {a: "${env:SHARD}", b: [x, "${env:VERSION}"]}}]}}`))
-	require.NoError(t, err)
-	assert.EqualValues(t, map[string][]string{"a": {"007"}, "b": {"x", "1.10"}}, collector.Rules[0].Match)
-}
-
-func TestEachPolicyIsUsedAsItsOwnComponentSays(t *testing.T) {
-	collector, err := config.FromCollector(t.Context(), fixture.Write(t, "c.yaml", `
-processors:
-  slo: {policies: [{name: a, criteria: {server.ttft: 1s}}]}
-  slo/b: {dimensions: [tier], policies: [{name: b, criteria: {server.ttft: 1s}}]}
-  slo/unused: {policies: [{name: c, criteria: {server.ttft: 1s}}]}
-service: {pipelines: {traces: {processors: [slo]}, metrics/x: {processors: [slo, slo/b]}}}`))
-	require.NoError(t, err)
-	assert.Equal(t, map[string]config.Use{"a": {Dimensions: []string{fixture.Model}, TakesRequests: true, TakesEngines: true}, "b": {Dimensions: []string{"tier"}, TakesEngines: true}}, collector.Uses)
 }
 
 // The Collector prints its effective configuration by marshalling it.

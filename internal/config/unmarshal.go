@@ -9,9 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"go.opentelemetry.io/collector/confmap/xconfmap"
-
 	"go.opentelemetry.io/collector/confmap"
+	"go.opentelemetry.io/collector/confmap/xconfmap"
 )
 
 // errNoValue is mostly an environment variable that is not set.
@@ -52,7 +51,7 @@ func (c *Config) Unmarshal(conf *confmap.Conf) error {
 	}
 	if value, given := raw["windows"]; given {
 		windows := []time.Duration{}
-		for _, item := range listOf(value) {
+		for _, item := range ListOf(value) {
 			length, err := parseDuration(item)
 			if err != nil {
 				return fmt.Errorf("windows: %w", err)
@@ -79,15 +78,15 @@ func (c *Config) Unmarshal(conf *confmap.Conf) error {
 
 // keepMatchText gives each match value that came from ${...} its own text back: 007 is not 7.
 func keepMatchText(policies, withOrigins any) {
-	origins := listOf(withOrigins)
-	for i, item := range listOf(policies) {
+	origins := ListOf(withOrigins)
+	for i, item := range ListOf(policies) {
 		if i >= len(origins) {
 			return
 		}
 		values, texts := field(item, "match"), field(origins[i], "match")
 		for name := range values {
-			list := listOf(values[name])
-			for j, text := range listOf(texts[name]) {
+			list := ListOf(values[name])
+			for j, text := range ListOf(texts[name]) {
 				expanded, isExpanded := text.(xconfmap.ExpandedValue)
 				if _, isList := expanded.Value.([]any); isExpanded && !isList && j < len(list) && expanded.Original != "" {
 					list[j] = expanded.Original
@@ -104,8 +103,8 @@ func field(raw any, key string) map[string]any {
 	return value
 }
 
-// listOf takes one value as a list of one. It never splits at commas.
-func listOf(raw any) []any {
+// ListOf takes one value as a list of one. It never splits at commas.
+func ListOf(raw any) []any {
 	if list, isList := raw.([]any); isList || raw == nil {
 		return list
 	}
@@ -152,7 +151,7 @@ func (p *Policy) decodeField(key string, raw any) (err error) {
 	case "match":
 		p.Match, err = decodeMap(raw, "tier: [batch, bulk]", decodeMatchValues)
 	case "conditions":
-		for _, item := range listOf(raw) {
+		for _, item := range ListOf(raw) {
 			text, isText := item.(string)
 			if !isText {
 				return errors.New("write each condition as a string in single quotes")
@@ -217,7 +216,7 @@ func decodeTarget(raw any) (*float64, error) {
 
 func decodeMatchValues(raw any) ([]string, error) {
 	var values []string
-	for _, item := range listOf(raw) {
+	for _, item := range ListOf(raw) {
 		switch item.(type) {
 		case string, bool, int, int64, uint64:
 			values = append(values, fmt.Sprint(item))

@@ -9,7 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/label"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 )
 
 const (
@@ -27,8 +27,8 @@ func (c *Config) Validate() error {
 	_, err := Compile(c, zap.NewNop())
 	errs := []error{err, CheckDimensions(c.Dimensions), c.checkWindows()}
 	for _, check := range []struct {
-		ok   bool
-		mend string
+		ok  bool
+		fix string
 	}{
 		{c.Detail == DetailVerdict || c.Detail == DetailFull, "detail: write verdict or full"},
 		{c.Temporality == Cumulative || c.Temporality == Delta, "temporality: write cumulative or delta"},
@@ -45,7 +45,7 @@ func (c *Config) Validate() error {
 		{c.Join.MaxPending > 0, "join.max_pending: give a number above 0"},
 	} {
 		if !check.ok {
-			errs = append(errs, errors.New(check.mend))
+			errs = append(errs, errors.New(check.fix))
 		}
 	}
 	return errors.Join(errs...)
@@ -60,7 +60,7 @@ func CheckDimensions(dimensions []string) error {
 		switch {
 		case name == "":
 			return errors.New("dimensions: remove the empty name")
-		case slices.ContainsFunc(dimensions[:i], func(other string) bool { return label.Exported(other) == label.Exported(name) }):
+		case slices.ContainsFunc(dimensions[:i], func(other string) bool { return selector.Exported(other) == selector.Exported(name) }):
 			return fmt.Errorf("dimensions: %q is given twice: keep one", name)
 		case isOurs(name):
 			return fmt.Errorf("dimensions: %q is an attribute that this component writes: remove it", name)

@@ -3,8 +3,8 @@ package source
 import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/judge"
-	"github.com/otelcol-slo/otelcol-slo/internal/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 )
 
 var blankClient = judge.Blank(judge.NotMeasured, judge.NoJoinedSpan)

@@ -2,7 +2,7 @@ package source
 
 // Datadog's vLLM integration, as the Collector's datadog receiver delivers it.
 func init() {
-	register(&Engine{
+	register(&Source{
 		CountsAbandoned: true,
 		Relayed:         true,
 		prefixes:        []string{"vllm."},

@@ -8,12 +8,12 @@ import (
 	"math"
 	"strings"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/judge"
-	"github.com/otelcol-slo/otelcol-slo/internal/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 )
 
 func init() {
-	register(&Engine{
+	register(&Source{
 		readLog:   readFastDeployChunk,
 		logMarker: "arrival_time",
 		logKeys:   []string{"metrics", "arrival_time"},

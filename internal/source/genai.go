@@ -3,12 +3,12 @@ package source
 import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/judge"
-	"github.com/otelcol-slo/otelcol-slo/internal/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 )
 
 func init() {
-	register(&Engine{readClientSpan: readGenAISpan})
+	register(&Source{readClientSpan: readGenAISpan})
 }
 
 func readGenAISpan(span ptrace.Span, f *spanFields, r *Request) (claimed, counts bool) {

@@ -2,7 +2,7 @@ package source
 
 // gglib has no latencies. These are the names that gglibreceiver gives its admission queue.
 func init() {
-	register(&Engine{
+	register(&Source{
 		prefixes: []string{"gglib."},
 		metrics: []metricName{
 			{role: Running, name: "requests.running"},

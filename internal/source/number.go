@@ -3,11 +3,10 @@ package source
 import (
 	"math"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
-
-	"github.com/otelcol-slo/otelcol-slo/internal/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 )
 
 // maxTokens is far beyond any request, and keeps one bad count from swamping a counter.

@@ -6,11 +6,11 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 )
 
 func init() {
-	register(&Engine{
+	register(&Source{
 		refineSpan: refineSGLangSpan,
 		prefixes:   []string{"sglang:"},
 		metrics: []metricName{

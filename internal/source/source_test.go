@@ -11,11 +11,11 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/fixture"
-	"github.com/otelcol-slo/otelcol-slo/internal/judge"
-	"github.com/otelcol-slo/otelcol-slo/internal/label"
-	"github.com/otelcol-slo/otelcol-slo/internal/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
 
 // Each engine has one table. But for vLLM's ids, the inputs are made up from the engines' sources.
@@ -61,7 +61,7 @@ func readSpan(attributes attrs, request *source.Request) bool {
 	if attributes["client"] != nil {
 		span.SetKind(ptrace.SpanKindClient)
 	}
-	return (&source.SpanReader{DeriveTPOT: true, WantIDs: true}).Read(span, label.NewSchema(nil).NewSet(), request)
+	return (&source.SpanReader{DeriveTPOT: true, WantIDs: true}).Read(span, selector.NewSchema(nil).NewLabels(), request)
 }
 
 func readLog(body any, request *source.Request) bool {

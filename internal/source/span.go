@@ -7,7 +7,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/label"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 )
 
 // spanFields is what one pass over a span's attributes finds.
@@ -37,7 +37,7 @@ type SpanReader struct {
 }
 
 // Read fills request and labels from the span, and tells whether it describes a request.
-func (r *SpanReader) Read(span ptrace.Span, labels *label.Set, request *Request) bool {
+func (r *SpanReader) Read(span ptrace.Span, labels *selector.Labels, request *Request) bool {
 	f := &r.fields
 	f.scan(span.Attributes(), labels)
 	claimed, counts := false, f.hasLatency
@@ -93,7 +93,7 @@ const (
 	requestPrefix = "gen_ai.request."
 )
 
-func (f *spanFields) scan(attributes pcommon.Map, labels *label.Set) {
+func (f *spanFields) scan(attributes pcommon.Map, labels *selector.Labels) {
 	*f = spanFields{}
 	labels.ClearItem()
 	for key, value := range attributes.All() {

@@ -16,7 +16,7 @@ const (
 )
 
 func init() {
-	register(&Engine{readClientSpan: readStormlogSpan})
+	register(&Source{readClientSpan: readStormlogSpan})
 }
 
 const stormlogStatus = "stormlog.request.status"

@@ -6,7 +6,7 @@ import (
 )
 
 func init() {
-	register(&Engine{
+	register(&Source{
 		refineSpan: refineTensorRTSpan,
 		prefixes:   []string{"trtllm_"},
 		metrics: []metricName{

@@ -5,12 +5,12 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/judge"
-	"github.com/otelcol-slo/otelcol-slo/internal/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 )
 
 func init() {
-	register(&Engine{
+	register(&Source{
 		SuccessExcludesAborts: true,
 		readLog:               readTokenSpeedLine,
 		logMarker:             "RequestStats(",

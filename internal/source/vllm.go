@@ -2,7 +2,7 @@ package source
 
 // vLLM's spans set the convention, so serverspan.go reads them as they are.
 func init() {
-	register(&Engine{
+	register(&Source{
 		CountsAbandoned: true,
 		prefixes:        []string{"vllm:", "ray_vllm:"},
 		metrics: []metricName{

@@ -3,8 +3,8 @@ package tally
 import (
 	"fmt"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/judge"
-	"github.com/otelcol-slo/otelcol-slo/internal/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 )
 
 // Result is how a request ended, by an engine's own metrics.

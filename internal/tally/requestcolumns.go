@@ -3,8 +3,8 @@ package tally
 import (
 	"fmt"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/judge"
-	"github.com/otelcol-slo/otelcol-slo/internal/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 )
 
 // RequestColumns says where each count of a policy's requests lies in a row.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/label"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 )
 
 // The field names of the Saved types, Bucket and Delivery are part of the stored format.
@@ -24,21 +24,21 @@ type SavedWindow struct{ Length time.Duration }
 
 // SavedGroup is one group, as stored.
 type SavedGroup struct {
-	Group           label.Group
+	Group           selector.Group
 	Start, LastSeen int64
 	Totals          []float64
 	Recent          []Bucket
-	// Windows has the buckets of each of the sheet's windows.
+	// Windows has the buckets of each of the policy's windows.
 	Windows   [][]Bucket
 	Delivered Delivery
 }
 
-// Save copies the book out, with what delivery says was sent of each group.
-func (b *Book) Save(delivery func(id GroupID, start int64) Delivery) []SavedSheet {
+// Save copies the store out, with what delivery says was sent of each group.
+func (b *Store) Save(delivery func(id GroupID, start int64) Delivery) []SavedSheet {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	saved := make([]SavedSheet, len(b.sheets))
-	for i, s := range b.sheets {
+	saved := make([]SavedSheet, len(b.policies))
+	for i, s := range b.policies {
 		saved[i] = SavedSheet{ID: s.ID, Columns: s.Columns}
 		for _, w := range s.windows {
 			saved[i].Windows = append(saved[i].Windows, SavedWindow{w.length})
@@ -65,7 +65,7 @@ func (b buckets) clone() []Bucket {
 	return clone
 }
 
-// Check refuses a sheet that Save cannot have written.
+// Check refuses a policy that Save cannot have written.
 func (s *SavedSheet) Check() error {
 	badRow := func(row []float64) bool {
 		return len(row) > len(s.Columns) || slices.ContainsFunc(row, func(v float64) bool { return v < 0 || math.IsNaN(v-v) })
@@ -82,12 +82,12 @@ func (s *SavedSheet) Check() error {
 	return nil
 }
 
-// Restore fills an empty book from those checked sheets that still mean the
+// Restore fills an empty store from those checked policies that still mean the
 // same, and tells resume what had been sent of each group. It returns how many groups that is.
-func (b *Book) Restore(saved []SavedSheet, resume func(id GroupID, start int64, delivered Delivery)) (groups int) {
+func (b *Store) Restore(saved []SavedSheet, resume func(id GroupID, start int64, delivered Delivery)) (groups int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for i, s := range b.sheets {
+	for i, s := range b.policies {
 		found := slices.IndexFunc(saved, func(candidate SavedSheet) bool { return candidate.ID == s.ID })
 		if found < 0 {
 			continue
@@ -96,7 +96,7 @@ func (b *Book) Restore(saved []SavedSheet, resume func(id GroupID, start int64, 
 		for _, from := range saved[found].Groups {
 			r.restore(from)
 			resume(GroupID{i, from.Group}, from.Start, Delivery{r.row(from.Delivered.Totals, len(s.Columns)), from.Delivered.Until})
-			if from.Group != label.Overflow {
+			if from.Group != selector.Overflow {
 				b.groups++
 			}
 			groups++
@@ -107,13 +107,13 @@ func (b *Book) Restore(saved []SavedSheet, resume func(id GroupID, start int64, 
 
 // restorer maps saved columns and windows to today's, by name and by length.
 type restorer struct {
-	*sheet
+	*policyCounts
 	// Each holds, for a saved position, today's position or -1.
 	columnAt, windowAt []int
 }
 
-func newRestorer(s *sheet, saved *SavedSheet) restorer {
-	r := restorer{sheet: s}
+func newRestorer(s *policyCounts, saved *SavedSheet) restorer {
+	r := restorer{policyCounts: s}
 	for _, name := range saved.Columns {
 		r.columnAt = append(r.columnAt, slices.Index(s.Columns, name))
 	}

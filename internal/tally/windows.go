@@ -64,7 +64,7 @@ func addTo(sum, counts []float64) {
 	}
 }
 
-// window is one of a sheet's windows.
+// window is one of a policy's windows.
 type window struct {
 	length time.Duration
 	width  int64

@@ -1,0 +1,158 @@
+// Package collector wires the steps together and runs them on a clock. The
+// processor and the connector are shells around it.
+package collector
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+	"go.uber.org/zap"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/collector/emit"
+	"github.com/otelcol-slo/otelcol-slo/internal/collector/state"
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/enginemetrics"
+	"github.com/otelcol-slo/otelcol-slo/internal/requests"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// Settings describe the component that a core serves.
+type Settings struct {
+	ID        component.ID
+	Kind      component.Kind
+	Telemetry component.TelemetrySettings
+	// Scope and Version label the emitted metrics.
+	Scope, Version string
+	Instruments    Instruments
+}
+
+// core is the state that all instances of one component id share.
+type core struct {
+	settings Settings
+	cfg      *config.Config
+	policies []config.CompiledPolicy
+	logger   *zap.Logger
+
+	// These are set by the first Start, before any telemetry flows.
+	intake         *requests.Intake
+	requests       *tally.RequestStore
+	requestSchemas []*emit.CounterSchema
+	engines        *tally.EngineStore
+	engineSchemas  []*emit.CounterSchema
+	scrapes        *enginemetrics.Tracker
+	database       *state.Store
+	stopTicking    func()
+
+	// lifecycle orders Start and Shutdown.
+	lifecycle sync.Mutex
+	running   int
+
+	// flushing guards the rest, and orders the exports.
+	flushing           sync.Mutex
+	pipelines          []*pipeline
+	lastFlush          time.Time
+	saveFailing        bool
+	warnedUnmeasurable map[criterionOfPolicy]bool
+}
+
+func newCore(settings Settings, cfg *config.Config) (*core, error) {
+	logger := settings.Telemetry.Logger
+	policies, err := config.Compile(cfg, logger)
+	if err != nil {
+		return nil, err
+	}
+	return &core{settings: settings, cfg: cfg, policies: policies, logger: logger, warnedUnmeasurable: map[criterionOfPolicy]bool{}}, nil
+}
+
+func (c *core) isProcessor() bool { return c.settings.Kind == component.KindProcessor }
+
+func (c *core) start(ctx context.Context, host component.Host) error {
+	for _, cp := range c.policies {
+		if cp.Keys().Has(policy.ServerITL) {
+			c.logger.Warn("No span can meet server.itl, which only engine histograms measure; for a verdict on each request use server.tpot",
+				zap.String("policy", cp.Name))
+		}
+	}
+	c.settings.Instruments.startAtZero(ctx)
+	options := requests.Options{Stamp: c.isProcessor(), Logger: c.logger}
+	if len(c.pipelines) == 0 {
+		c.logger.Info("This processor is in no metrics pipeline, so it only stamps; add it to one for attainment and goodput")
+		c.intake = requests.New(c.cfg, c.policies, options)
+		return nil
+	}
+	c.openStores(time.Now())
+	options.Sink = c.count
+	c.intake = requests.New(c.cfg, c.policies, options)
+	if err := c.restore(ctx, host); err != nil {
+		return err
+	}
+	c.stopTicking = every(c.cfg.FlushInterval, func() { c.flushRunning(context.Background()) })
+	return nil
+}
+
+func (c *core) openStores(now time.Time) {
+	plans := make([]tally.Plan, len(c.policies))
+	for i, cp := range c.policies {
+		id := strings.Join(append([]string{cp.Digest()}, c.cfg.Dimensions...), "\x00")
+		plans[i] = tally.Plan{Policy: cp.Policy, ID: id, Windows: cp.Windows}
+		c.requestSchemas = append(c.requestSchemas, emit.RequestCounterSchema(cp.Policy))
+		c.engineSchemas = append(c.engineSchemas, emit.EngineCounterSchema(cp.Policy))
+	}
+	settings := tally.Settings{Lateness: c.cfg.Lateness, MinRateSpan: c.cfg.FlushInterval, MaxGroups: c.cfg.CardinalityLimit}
+	c.requests, c.engines = tally.NewRequestStore(plans, settings, now), tally.NewEngineStore(plans, settings, now)
+	c.scrapes = enginemetrics.NewTracker(c.cfg.Dimensions, c.policies, func(id tally.GroupID, counts tally.Engines, at int64) {
+		c.engines.Add(id, counts, at, time.Now())
+	}, c.logger)
+}
+
+// store is a store with the schema of each of its policies.
+type store struct {
+	*tally.Store
+	schemas []*emit.CounterSchema
+}
+
+func (c *core) stores() []store {
+	return []store{{c.requests.Store, c.requestSchemas}, {c.engines.Store, c.engineSchemas}}
+}
+
+func (c *core) count(judged []tally.Judged, now time.Time) {
+	late, overflowed := c.requests.Add(judged, now)
+	c.settings.Instruments.recordCounted(context.Background(), late, overflowed)
+}
+
+func (c *core) stop(ctx context.Context) error {
+	if c.stopTicking == nil {
+		return nil
+	}
+	c.stopTicking()
+	for _, o := range c.pipelines {
+		c.closePipeline(ctx, o)
+	}
+	c.settle(time.Now(), true) // For the store: input may have come after the last flush.
+	return c.closeStore(context.WithoutCancel(ctx))
+}
+
+// every calls work at each interval until stop, which waits for a call in progress.
+func every(interval time.Duration, work func()) (stop func()) {
+	ticker, done := time.NewTicker(interval), make(chan struct{})
+	var worker sync.WaitGroup
+	worker.Go(func() {
+		for {
+			select {
+			case <-ticker.C:
+				work()
+			case <-done:
+				return
+			}
+		}
+	})
+	return func() {
+		ticker.Stop()
+		close(done)
+		worker.Wait()
+	}
+}

@@ -1,0 +1,114 @@
+package emit
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// zeroPatience is how long refused zeros are offered again. An error may come
+// from one exporter of several, and the others should not wait for ever.
+const zeroPatience = int64(time.Minute)
+
+// progress is how far one pipeline has been told of one group.
+type progress struct {
+	tally.Delivery
+	start    int64
+	revision uint64
+	// zeroedAt is when the zeros were accepted; 0 until then.
+	firstOffered, zeroedAt int64
+	// exemplars wait here until the counts that they belong to are accepted.
+	exemplars exemplars
+}
+
+func (e *export) addCounters(key groupKey, report *tally.Report) {
+	p := e.groups[key]
+	if p == nil || p.start != report.Start {
+		p = &progress{start: report.Start, firstOffered: e.at, Delivery: tally.Delivery{Until: report.Start}}
+		e.groups[key] = p
+	}
+	p.exemplars.renew(report.Exemplars)
+	// Prometheus keeps milliseconds, and refuses two values at one time.
+	at := max(e.at, p.Until+int64(time.Millisecond))
+	if !e.settings.Delta && p.Totals == nil {
+		switch {
+		case e.final && p.zeroedAt == 0:
+			e.addZeros(key, report, p.start)
+		case !e.final && p.heldAtZero(e.at, int64(e.settings.ZeroHold)):
+			e.addZeros(key, report, at)
+			e.onAccepted(func() { p.Until, p.zeroedAt = at, cmp.Or(p.zeroedAt, e.at) })
+			return
+		}
+	}
+	e.addTotals(key, report, p, at)
+}
+
+func (p *progress) heldAtZero(now, hold int64) bool {
+	if p.zeroedAt == 0 {
+		return now-p.firstOffered < hold+zeroPatience
+	}
+	return now-p.zeroedAt < hold
+}
+
+func (e *export) addZeros(key groupKey, report *tally.Report, at int64) {
+	for i := range key.schema.counters {
+		if c := &key.schema.counters[i]; c.shown(report.Totals) {
+			e.payload.add(key.series(c), report.Start, at, 0)
+		}
+	}
+}
+
+func (e *export) addTotals(key groupKey, report *tally.Report, p *progress, at int64) {
+	for i := range key.schema.counters {
+		c := &key.schema.counters[i]
+		if !c.shown(report.Totals) {
+			continue
+		}
+		value := report.Totals[c.column]
+		if e.settings.Delta && p.Totals != nil {
+			value -= p.Totals[c.column]
+		}
+		point := e.payload.add(key.series(c), e.startOf(p), at, value)
+		for _, exemplar := range p.exemplars {
+			if exemplar.Column == c.column {
+				e.payload.addExemplar(point, exemplar.Exemplar)
+			}
+		}
+	}
+	e.onAccepted(func() {
+		p.Delivery, p.revision = tally.Delivery{Totals: report.Totals, Until: at}, report.Revision
+		p.exemplars.accepted(e.at, e.exemplarHold())
+	})
+}
+
+// exemplarHold is 0 for deltas, whose exemplars belong to one point alone.
+func (e *export) exemplarHold() int64 {
+	if e.settings.Delta {
+		return 0
+	}
+	return int64(e.settings.ZeroHold)
+}
+
+// endCounters marks the counters of an expired group as stale.
+func (e *export) endCounters(key groupKey, p *progress) {
+	if p.Totals == nil {
+		delete(e.groups, key)
+		return
+	}
+	for i := range key.schema.counters {
+		if c := &key.schema.counters[i]; c.shown(p.Totals) {
+			e.payload.add(key.series(c), e.startOf(p), max(e.at, p.Until), 0).SetFlags(stale)
+		}
+	}
+	e.onAccepted(func() { delete(e.groups, key) })
+}
+
+func (e *export) startOf(p *progress) int64 {
+	if e.settings.Delta {
+		return p.Until
+	}
+	return p.start
+}
+
+func (k groupKey) series(c *counter) series { return series{owner{k.schema.policy, k.group}, c.kind} }

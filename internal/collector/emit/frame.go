@@ -1,0 +1,67 @@
+package emit
+
+import (
+	"slices"
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/metrics"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// Frame is everything there is to say at one flush, to any pipeline.
+type Frame struct {
+	at     int64
+	groups []groupCounts
+	gauges []gauge
+}
+
+// NewFrame returns an empty frame whose points will carry the time.
+func NewFrame(at time.Time) *Frame { return &Frame{at: at.UnixNano()} }
+
+// CounterSchema maps the columns of one policy's groups to counters.
+type CounterSchema struct {
+	policy   string
+	counters []counter
+}
+
+type counter struct {
+	kind
+	column int
+	// shownBy is a column that must be above 0 for the counter to be sent, or always.
+	shownBy int
+}
+
+const always = -1
+
+func (l *CounterSchema) add(column int, k kind) {
+	l.counters = append(l.counters, counter{k, column, always})
+}
+
+func (c *counter) shown(totals []float64) bool { return c.shownBy == always || totals[c.shownBy] > 0 }
+
+type groupCounts struct {
+	schema *CounterSchema
+	*tally.Report
+}
+
+type gauge struct {
+	series
+	value float64
+}
+
+func (f *Frame) gauge(o owner, k kind, value float64) {
+	f.gauges = append(f.gauges, gauge{series{o, k}, value})
+}
+
+func (f *Frame) bounds(o owner, m *metrics.Metric, b tally.Bounds, attributes ...attribute) {
+	attributes = slices.Clip(attributes)
+	if !b.NoLower {
+		f.gauge(o, kindOf(m, append(attributes, lowerBound)...), b.Lower)
+	}
+	f.gauge(o, kindOf(m, append(attributes, upperBound)...), b.Upper)
+}
+
+func windowAttribute(w tally.Window) attribute {
+	return attribute{metrics.WindowKey, config.FormatWindow(w.Length)}
+}

@@ -1,0 +1,102 @@
+package emit
+
+import (
+	"slices"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/metrics"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// EngineFinished is the population of engines' spans and logs.
+const EngineFinished = "engine_finished"
+
+// Population names whose requests a policy counts.
+func Population(p *policy.Policy) string {
+	if p.CountsClients() {
+		return "client"
+	}
+	return EngineFinished
+}
+
+// RequestCounterSchema lists the counters of a policy's requests.
+func RequestCounterSchema(p *policy.Policy) *CounterSchema {
+	l, columns := &CounterSchema{policy: p.Name}, tally.RequestColumns{Policy: p}
+	for o := range judge.NumOutcomes {
+		outcome := attribute{metrics.OutcomeKey, o.String()}
+		l.add(columns.Requests(o), kindOf(metrics.Requests, outcome, attribute{metrics.PopulationKey, Population(p)}))
+		l.add(columns.InputTokens(o), kindOf(metrics.Tokens, outcome, attribute{metrics.TokenTypeKey, "input"}))
+		l.add(columns.OutputTokens(o), kindOf(metrics.Tokens, outcome, attribute{metrics.TokenTypeKey, "output"}))
+	}
+	for cause := range judge.NumCauses {
+		l.add(columns.Cause(cause), kindOf(metrics.Misses, attribute{metrics.CauseKey, cause.String()}))
+	}
+	for i, c := range p.Criteria {
+		key := attribute{metrics.CriterionKey, c.Key.String()}
+		for o := range judge.NumCriterionOutcomes {
+			l.add(columns.Criterion(i, o), kindOf(metrics.CriterionRequests, key, attribute{metrics.CriterionOutcomeKey, o.String()}))
+		}
+		possible := judge.PossibleReasons(p, c.Key)
+		for reason := range judge.NumReasons {
+			unknown := counter{kindOf(metrics.Unknowns, key, attribute{metrics.ReasonKey, reason.String()}), columns.Unknown(i, reason), always}
+			if !slices.Contains(possible, reason) {
+				unknown.shownBy = unknown.column
+			}
+			l.counters = append(l.counters, unknown)
+		}
+	}
+	return l
+}
+
+// AddPolicy adds a policy's targets and limits.
+func (f *Frame) AddPolicy(p *policy.Policy) {
+	o, digest := owner{policy: p.Name}, attribute{metrics.PolicyDigestKey, p.Digest()}
+	if p.Target != 0 {
+		f.gauge(o, kindOf(metrics.Target, digest), p.Target)
+	}
+	for _, c := range p.Criteria {
+		key := attribute{metrics.CriterionKey, c.Key.String()}
+		f.gauge(o, kindOf(metrics.CriterionLimit, digest, key), c.MaxMS/1000)
+		if c.Target != 0 {
+			f.gauge(o, kindOf(metrics.CriterionTarget, digest, key), c.Target)
+		}
+	}
+}
+
+// AddRequests adds one group's counters, and its gauges for each window.
+func (f *Frame) AddRequests(p *policy.Policy, schema *CounterSchema, report *tally.Report) {
+	f.groups = append(f.groups, groupCounts{schema, report})
+	o := owner{p.Name, report.Group}
+	for _, w := range report.Windows {
+		requests, window := tally.Requests{Columns: tally.RequestColumns{Policy: p}, Counts: w.Counts}, windowAttribute(w)
+		f.addRatios(o, p, requests, window)
+		if w.Seconds > 0 {
+			f.bounds(o, metrics.GoodputRequests, requests.Good().Over(w.Seconds), window)
+			f.bounds(o, metrics.GoodputTokens, requests.GoodTokens().Over(w.Seconds), window)
+			f.gauge(o, kindOf(metrics.Throughput, window), requests.Total()/w.Seconds)
+		}
+	}
+}
+
+func (f *Frame) addRatios(o owner, p *policy.Policy, requests tally.Requests, window attribute) {
+	attainment, found := requests.Attainment()
+	if !found {
+		return
+	}
+	f.bounds(o, metrics.Attainment, attainment, window, attribute{metrics.PopulationKey, Population(p)})
+	for i, c := range p.Criteria {
+		share, _ := requests.CriterionAttainment(i)
+		f.bounds(o, metrics.CriterionAttainment, share, window, attribute{metrics.CriterionKey, c.Key.String()})
+	}
+	if coverage, found := requests.EvidenceCoverage(); found {
+		f.gauge(o, kindOf(metrics.EvidenceCoverage, window), coverage)
+	}
+	if p.Target == 0 || p.Target == 1 {
+		return
+	}
+	f.gauge(o, kindOf(metrics.BurnRate, window, lowerBound), tally.BurnRate(attainment.Upper, p.Target))
+	if !attainment.NoLower {
+		f.gauge(o, kindOf(metrics.BurnRate, window, upperBound), tally.BurnRate(attainment.Lower, p.Target))
+	}
+}

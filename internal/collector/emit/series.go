@@ -1,0 +1,37 @@
+// Package emit turns a snapshot into OTLP metrics, and keeps track of what each metrics pipeline has accepted.
+package emit
+
+import (
+	"github.com/otelcol-slo/otelcol-slo/internal/metrics"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+)
+
+type attribute struct{ key, value string }
+
+var (
+	lowerBound = attribute{metrics.BoundKey, "lower"}
+	upperBound = attribute{metrics.BoundKey, "upper"}
+)
+
+// owner is whose series it is. Either part may be empty.
+type owner struct {
+	policy string
+	group  selector.Group
+}
+
+// kind is a series apart from its owner.
+type kind struct {
+	metric     *metrics.Metric
+	attributes [3]attribute
+}
+
+func kindOf(m *metrics.Metric, attributes ...attribute) kind {
+	k := kind{metric: m}
+	copy(k.attributes[:], attributes)
+	return k
+}
+
+type series struct {
+	owner
+	kind
+}

@@ -1,0 +1,154 @@
+package collector
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.uber.org/zap"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/collector/emit"
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// exportTimeout keeps an exporter that blocks from holding up a shutdown for long.
+const exportTimeout = 10 * time.Second
+
+// pipeline is a metrics pipeline, which is open between its Start and its Shutdown.
+type pipeline struct {
+	*emit.PipelineSender
+	open, failing bool
+	// idle holds a token while no export is under way.
+	idle chan struct{}
+}
+
+// fallbackInstanceID keeps replicas apart when the Collector's resource has had its own id removed.
+var fallbackInstanceID = uuid.NewString()
+
+const instanceIDKey = "service.instance.id"
+
+func (c *core) instanceID() string {
+	if id, found := c.settings.Telemetry.Resource.Attributes().Get(instanceIDKey); found {
+		return id.AsString()
+	}
+	return fallbackInstanceID
+}
+
+func (c *core) addPipeline(next consumer.Metrics) *pipeline {
+	c.flushing.Lock()
+	defer c.flushing.Unlock()
+	// Every instance of a connector leads to the same pipelines.
+	if !c.isProcessor() && len(c.pipelines) > 0 {
+		return c.pipelines[0]
+	}
+	resource := pcommon.NewResource()
+	c.settings.Telemetry.Resource.CopyTo(resource)
+	resource.Attributes().PutStr(instanceIDKey, c.instanceID())
+	o := &pipeline{idle: make(chan struct{}, 1), PipelineSender: emit.NewPipelineSender(emit.Settings{
+		Resource: resource, Scope: c.settings.Scope, Version: c.settings.Version,
+		Dimensions: c.cfg.Dimensions, Delta: c.cfg.Temporality == config.Delta, ZeroHold: c.cfg.ZeroHold,
+	}, next)}
+	o.idle <- struct{}{}
+	c.pipelines = append(c.pipelines, o)
+	return o
+}
+
+func (c *core) openPipeline(o *pipeline) {
+	c.flushing.Lock()
+	defer c.flushing.Unlock()
+	o.open = true
+}
+
+func (c *core) closePipeline(ctx context.Context, o *pipeline) {
+	c.flushing.Lock()
+	defer c.flushing.Unlock()
+	if !o.open {
+		return
+	}
+	<-o.idle
+	// The Collector may shut down with a context that is already cancelled.
+	ctx = context.WithoutCancel(ctx)
+	c.flush(ctx, true, func(frame *emit.Frame) { c.send(ctx, o, frame, true) })
+	o.open = false
+}
+
+// flushRunning exports to each pipeline apart. One that is still busy misses this flush, and the next makes it good.
+func (c *core) flushRunning(ctx context.Context) {
+	c.flushing.Lock()
+	defer c.flushing.Unlock()
+	c.flush(ctx, false, func(frame *emit.Frame) {
+		started, done := 0, make(chan struct{}, len(c.pipelines))
+		for _, o := range c.pipelines {
+			if !o.open || len(o.idle) == 0 {
+				continue
+			}
+			<-o.idle
+			started++
+			go func() {
+				c.send(ctx, o, frame, false)
+				done <- struct{}{}
+			}()
+		}
+		for patience := time.After(c.cfg.FlushInterval / 2); started > 0; started-- {
+			select {
+			case <-done:
+			case <-patience:
+				return
+			}
+		}
+	})
+}
+
+func (c *core) flush(ctx context.Context, final bool, export func(*emit.Frame)) {
+	c.settle(time.Now(), final)
+	frame := c.frame(ctx, time.Now())
+	// After a crash, a cumulative counter must not resume below what was sent, and a delta must not be sent again.
+	if c.cfg.Temporality == config.Cumulative {
+		c.save(ctx)
+	} else {
+		defer c.save(ctx)
+	}
+	export(frame)
+}
+
+// settle counts what has waited long enough for more evidence, or all of it.
+func (c *core) settle(now time.Time, all bool) {
+	c.intake.Settle(now, all)
+	if all {
+		c.scrapes.Drain()
+	} else {
+		c.scrapes.Settle(now, config.Quiet(c.cfg))
+	}
+}
+
+// send takes a pipeline whose idle token has been taken, and gives the token back.
+func (c *core) send(ctx context.Context, o *pipeline, frame *emit.Frame, final bool) {
+	defer func() { o.idle <- struct{}{} }()
+	ctx, cancel := context.WithTimeout(ctx, exportTimeout)
+	defer cancel()
+	err := o.Send(ctx, frame, final)
+	switch {
+	case err != nil && final:
+		c.logger.Warn("The metrics pipeline refused the last flush; without storage, the counts since the flush before are lost", zap.Error(err))
+	case err != nil && !o.failing:
+		c.logger.Warn("The metrics pipeline refused a flush; its counts are kept for the next one", zap.Error(err))
+	case err == nil && o.failing:
+		c.logger.Info("The metrics pipeline accepts flushes again")
+	}
+	if o.failing = err != nil; o.failing {
+		c.settings.Instruments.FailedFlushes.Add(context.WithoutCancel(ctx), 1)
+	}
+}
+
+// delivered lets a group expire once every open pipeline has its counts.
+func (c *core) delivered(schemas []*emit.CounterSchema) func(tally.GroupID, uint64) bool {
+	return func(id tally.GroupID, revision uint64) bool {
+		return !slices.ContainsFunc(c.pipelines, func(o *pipeline) bool {
+			return o.open && !o.Delivered(schemas[id.Policy], id.Group, revision)
+		})
+	}
+}

@@ -1,0 +1,92 @@
+package collector
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"go.opentelemetry.io/collector/component"
+	"go.uber.org/zap"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/collector/state"
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+func (c *core) restore(ctx context.Context, host component.Host) error {
+	if c.cfg.Storage == nil {
+		return nil
+	}
+	store, saved, err := state.Open(ctx, host, *c.cfg.Storage, state.Owner{Kind: c.settings.Kind, ID: c.settings.ID, Logger: c.logger})
+	if err != nil {
+		return fmt.Errorf("storage: %w", err)
+	}
+	c.database = store
+	stored, restored := 0, 0
+	for _, sheet := range saved.Sheets {
+		stored += len(sheet.Groups)
+	}
+	for _, b := range c.stores() {
+		restored += b.Restore(saved.Sheets, func(id tally.GroupID, start int64, delivered tally.Delivery) {
+			for _, o := range c.pipelines {
+				o.Resume(b.schemas[id.Policy], id.Group, start, delivered)
+			}
+		})
+	}
+	if c.intake.Seen != nil {
+		c.intake.Seen.Restore(saved.Seen)
+	}
+	delta := c.cfg.Temporality == config.Delta
+	if restored > 0 && !delta && saved.InstanceID != c.instanceID() {
+		c.logger.Warn("The restored totals go on under a new service.instance.id, so a backend that sums both series counts them twice; pin the id in service::telemetry::resource")
+	}
+	if delta && len(c.pipelines) > 1 {
+		c.logger.Warn("Storage cannot tell metrics pipelines apart: deltas that only some of them accepted before a restart are lost to the others; give each a processor of its own")
+	}
+	if stored > 0 {
+		c.logger.Info("Restored the counts of policies whose digest and dimensions are unchanged",
+			zap.Int("groups_restored", restored), zap.Int("groups_dropped", stored-restored))
+	}
+	return nil
+}
+
+func (c *core) snapshot() *state.State {
+	snapshot := &state.State{InstanceID: c.instanceID()}
+	for _, b := range c.stores() {
+		// Of several pipelines, go by the one that got furthest: a delta may be lost, but not sent twice.
+		snapshot.Sheets = append(snapshot.Sheets, b.Save(func(id tally.GroupID, start int64) (furthest tally.Delivery) {
+			for _, o := range c.pipelines {
+				if d := o.Delivery(b.schemas[id.Policy], id.Group, start); d.Until > furthest.Until {
+					furthest = d
+				}
+			}
+			return furthest
+		})...)
+	}
+	return snapshot
+}
+
+func (c *core) save(ctx context.Context) {
+	if c.database == nil {
+		return
+	}
+	err := c.database.Save(ctx, c.snapshot())
+	if err != nil && !c.saveFailing {
+		c.logger.Warn("Cannot save the counts; counting goes on, and each flush tries again", zap.Error(err))
+	}
+	c.saveFailing = err != nil
+}
+
+func (c *core) closeStore(ctx context.Context) error {
+	if c.database == nil {
+		return nil
+	}
+	snapshot := c.snapshot()
+	if c.intake.Seen != nil {
+		snapshot.Seen = c.intake.Seen.Save()
+	}
+	if err := errors.Join(c.database.Save(ctx, snapshot), c.database.Close(ctx)); err != nil {
+		return fmt.Errorf("storage: %w", err)
+	}
+	return nil
+}

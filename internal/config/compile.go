@@ -1,0 +1,154 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/collector/component"
+	"go.uber.org/zap"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+)
+
+// CompiledPolicy is a policy that is ready to use, with the requests that it applies to.
+type CompiledPolicy struct {
+	*policy.Policy
+	Match      selector.Match
+	Conditions selector.Conditions
+	// Windows are the configured ones and the policy's own sliding interval.
+	Windows []time.Duration
+	// Component tells a policy from an earlier component's of the same name; "" if there is none.
+	Component string
+	// Selection is the same for two policies only if their match and conditions choose the same requests.
+	Selection string
+}
+
+// TakesEngines tells whether engine metrics count for the policy. Only spans can meet conditions.
+func (r CompiledPolicy) TakesEngines() bool { return r.HasServerCriteria() && r.Conditions == nil }
+
+// Compile reads the policy files and compiles every policy. It is no method, since Config is public.
+func Compile(c *Config, logger *zap.Logger) ([]CompiledPolicy, error) {
+	if len(c.Policies) == 0 {
+		return nil, errors.New("policies: give at least one, such as {name: chat, criteria: {server.ttft: 500ms}}")
+	}
+	if len(c.Policies) > selector.MaxPolicies {
+		return nil, fmt.Errorf("policies: %d are given, and the limit is %d", len(c.Policies), selector.MaxPolicies)
+	}
+	compiled := make([]CompiledPolicy, len(c.Policies))
+	for i, p := range c.Policies {
+		cp, err := c.compile(p, logger)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", p.describe(i), err)
+		}
+		if earlier := slices.IndexFunc(compiled[:i], func(r CompiledPolicy) bool { return r.Name == cp.Name }); earlier >= 0 {
+			return nil, fmt.Errorf("%s: name: %q is repeated from policies[%d]: give each policy a name of its own", p.describe(i), cp.Name, earlier)
+		}
+		compiled[i] = cp
+	}
+	return compiled, nil
+}
+
+// Selector indexes the compiled' matches, and adds their attributes to the schema.
+func Selector(compiled []CompiledPolicy, schema *selector.Schema) *selector.Selector {
+	matches := make([]selector.Match, len(compiled))
+	for i, cp := range compiled {
+		matches[i] = cp.Match
+	}
+	return selector.New(matches, schema)
+}
+
+// describe names a policy in an error.
+func (p *Policy) describe(index int) string {
+	if p.Name == "" {
+		return fmt.Sprintf("policies[%d]", index)
+	}
+	return fmt.Sprintf("policies[%d] (%q)", index, p.Name)
+}
+
+func (c *Config) compile(p Policy, logger *zap.Logger) (cp CompiledPolicy, err error) {
+	cp = CompiledPolicy{Match: p.Match, Windows: c.Windows, Selection: p.selection()}
+	if cp.Policy, err = p.load(); err != nil {
+		return cp, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Match)) {
+		if name == "" {
+			return cp, errors.New("match: remove the empty name")
+		}
+		if len(p.Match[name]) == 0 {
+			return cp, fmt.Errorf("match: %s: give a value or a list of values", name)
+		}
+	}
+	if cp.Conditions, err = selector.ParseConditions(p.Conditions, component.TelemetrySettings{Logger: logger}); err != nil {
+		return cp, fmt.Errorf(`conditions: write OTTL such as 'span.attributes["tier"] == "gold"': %w`, err)
+	}
+	if cp.SlidingSeconds != 0 {
+		length := time.Duration(min(cp.SlidingSeconds, (2*maxWindow).Seconds()) * float64(time.Second))
+		if err = c.checkWindow(length); err != nil {
+			return cp, fmt.Errorf("%s: policy %q: interval: seconds: %v: %w", p.File, cp.Name, cp.SlidingSeconds, err)
+		}
+		if !slices.Contains(c.Windows, length) {
+			cp.Windows = append(slices.Clone(c.Windows), length)
+		}
+	}
+	return cp, nil
+}
+
+func (p *Policy) load() (*policy.Policy, error) {
+	if p.File == "" {
+		return p.inline()
+	}
+	if p.Name != "" || len(p.Criteria) > 0 || p.AttainmentTarget != nil {
+		return nil, fmt.Errorf("file: %s gives the name, criteria and attainment_target: remove them here, or remove file", p.File)
+	}
+	loaded, err := policy.Load(p.File)
+	if err != nil {
+		return nil, fmt.Errorf("file: %w", err)
+	}
+	return loaded, nil
+}
+
+func (p *Policy) inline() (*policy.Policy, error) {
+	var criteria []policy.Criterion
+	for _, name := range slices.Sorted(maps.Keys(p.Criteria)) {
+		key, err := policy.ParseKey(name)
+		if err != nil {
+			return nil, fmt.Errorf("criteria: %w", err)
+		}
+		c := policy.Criterion{Key: key, MaxMS: float64(p.Criteria[name].Max) / float64(time.Millisecond)}
+		if err = policy.CheckLimit(c.MaxMS); err == nil {
+			c.Target, err = checkedTarget(p.Criteria[name].AttainmentTarget)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("criteria: %s: %w", name, err)
+		}
+		criteria = append(criteria, c)
+	}
+	target, err := checkedTarget(p.AttainmentTarget)
+	if err != nil {
+		return nil, err
+	}
+	return policy.New(p.Name, criteria, target)
+}
+
+func checkedTarget(target *float64) (float64, error) {
+	if target == nil {
+		return 0, nil
+	}
+	if err := policy.CheckTarget(*target); err != nil {
+		return 0, fmt.Errorf("attainment_target: %w", err)
+	}
+	return *target, nil
+}
+
+// selection writes match and conditions in a form that their order does not change.
+func (p *Policy) selection() string {
+	text := fmt.Sprintf("%q", slices.Compact(slices.Sorted(slices.Values(p.Conditions))))
+	for _, name := range slices.Sorted(maps.Keys(p.Match)) {
+		text += fmt.Sprintf(" %q=%q", name, slices.Compact(slices.Sorted(slices.Values(p.Match[name]))))
+	}
+	return text
+}

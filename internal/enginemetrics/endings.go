@@ -1,0 +1,49 @@
+package enginemetrics
+
+import (
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// endings works out how an engine's requests ended. Several metrics count the
+// same requests, and any may be missing or late, so it sums each, takes the
+// fullest, and hands out only what it has not handed out before.
+type endings struct {
+	sums [source.NumRoles]float64
+	at   [source.NumRoles]int64
+	// labelled is the part of each sum whose reason is a failure.
+	labelled [source.NumRoles]float64
+	// beforeSuccess had ended when the Success counter gave its baseline, so that it says nothing of them.
+	beforeSuccess    float64
+	finished, failed float64
+}
+
+func (r *endings) add(kind *source.Source, gains []gain, at int64) (added [tally.NumResults]float64) {
+	var successBegins bool
+	for _, g := range gains {
+		count := g.counts.total()
+		successBegins = successBegins || (g.role == source.Success && r.at[g.role] == 0 && !g.delta && count < g.whole.total())
+		r.sums[g.role], r.at[g.role] = r.sums[g.role]+count, at
+		if g.failure {
+			r.labelled[g.role] += count
+		}
+		if g.role == source.Rejected {
+			added[tally.Rejected] += count
+		}
+	}
+	ended, failed := max(r.sums[source.E2E], r.sums[source.Ended], r.sums[source.Success]), max(r.labelled[source.Success], r.labelled[source.Ended])
+	if successBegins {
+		r.beforeSuccess = ended - failed
+	}
+	if kind.SuccessExcludesAborts && r.at[source.Success] != 0 {
+		if r.at[source.Success] != at {
+			return added
+		}
+		failed = ended - r.beforeSuccess - r.sums[source.Success]
+	}
+	fresh := max(0, ended-r.finished-r.failed)
+	newlyFailed := min(fresh, max(0, failed-r.failed))
+	r.failed, r.finished = r.failed+newlyFailed, r.finished+fresh-newlyFailed
+	added[tally.EngineFailed], added[tally.Finished] = newlyFailed, fresh-newlyFailed
+	return added
+}

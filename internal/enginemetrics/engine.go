@@ -1,0 +1,180 @@
+package enginemetrics
+
+import (
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+)
+
+const maxSeries = 64
+
+// engineID tells one engine, or one data-parallel rank, from all others.
+type engineID struct {
+	kind             *source.Source
+	resource, labels uint64
+}
+
+// engine is what is remembered between one engine's scrapes.
+type engine struct {
+	kind     *source.Source
+	policies selector.PolicySet
+	group    selector.Group
+	lastSeen time.Time
+
+	pending []*scrape
+	// settledAt and previousAt are the times of the last two scrapes counted.
+	settledAt, previousAt int64
+	// scrapes counts the distinct times that have been settled.
+	scrapes     int
+	restartedAt int64
+	series      map[seriesID]*series
+	created     map[aliasID]float64
+	levels      [source.NumRoles]level
+	endings     endings
+	abandoned   abandonment
+}
+
+// series is the last that was counted of a counter or histogram.
+type series struct {
+	at, previousAt, start int64
+	// last is nil for deltas.
+	last histogram
+	// total is the last count, or the sum of the deltas; before is the total until then.
+	total, before float64
+	rank, parts   int
+	// afterGap tells that a delta before the last one may have been lost.
+	afterGap bool
+	// startIsSenders tells that some point began at its own time, which no engine's does.
+	startIsSenders bool
+}
+
+type level struct {
+	at    int64
+	seen  time.Time
+	known bool
+	value float64
+}
+
+// gain is what one series added in one scrape.
+type gain struct {
+	role source.Role
+	*sample
+	counts histogram
+}
+
+// apply takes in a scrape, or a late piece of the last one, and returns what it added.
+func (e *engine) apply(s *scrape, whole bool) (gains []gain) {
+	if s.at > e.settledAt {
+		e.previousAt, e.settledAt, e.lastSeen = e.settledAt, s.at, s.touched
+		e.scrapes++
+	}
+	for id, sample := range s.samples {
+		if sample.whole == nil && sample.parts != nil {
+			sample.whole = sample.parts.join()
+		}
+		known := e.series[id]
+		switch {
+		case sample.whole == nil, known != nil && known.at == s.at:
+			delete(s.samples, id)
+		case known == nil || known.rank == sample.rank:
+		case known.rank < sample.rank && known.at >= e.previousAt: // The preferred name is still to come.
+			delete(s.samples, id)
+		default: // The counts under one name say nothing of those under another.
+			known.last = nil
+		}
+	}
+	if e.showsRestart(s) {
+		e.restartedAt = s.at
+		e.abandoned.restart()
+	}
+	// A counter, or a label's value, appears with its first use. The very first scrape may have been seen only in part.
+	sawWholeScrape, endedAtMost := e.scrapes > 2 || (whole && e.scrapes > 1), e.endedAtMost(s)
+	for id, sample := range s.samples {
+		fromZero := sawWholeScrape && (id.variant != 0 || !id.role.IsHistogram())
+		if id.role == source.Success || id.role == source.Ended {
+			fromZero = fromZero && sample.whole.total() <= endedAtMost
+		}
+		if counts := e.advance(id, sample, s.at, fromZero); counts != nil {
+			gains = append(gains, gain{id.role, sample, counts})
+		}
+	}
+	for role, g := range s.gauges {
+		if g.given {
+			e.levels[role] = level{s.at, s.touched, g.usable, g.value}
+		}
+	}
+	return gains
+}
+
+// endedAtMost is how many requests can have ended since the first look, if the engine had ended some before.
+// A counter that appears with more than that was only missing from the earlier scrapes.
+func (e *engine) endedAtMost(s *scrape) float64 {
+	id, counted := seriesID{role: source.E2E}, e.endings.sums[source.E2E]
+	switch known, sample := e.series[id], s.samples[id]; {
+	case known == nil || known.total <= counted:
+		return inf
+	case sample != nil:
+		return counted + sample.whole.total() - known.total
+	case known.at == s.at:
+		return counted
+	default:
+		return inf
+	}
+}
+
+// advance moves a series on to a sample, and returns what it gained. A new series may count from zero.
+func (e *engine) advance(id seriesID, sample *sample, at int64, fromZero bool) (gained histogram) {
+	known := e.series[id]
+	if known == nil {
+		if len(e.series) == maxSeries {
+			return nil
+		}
+		known = &series{}
+		e.series[id] = known
+	}
+	next := series{rank: sample.rank, at: at, previousAt: known.at, start: sample.start, before: known.total, last: sample.whole, total: sample.whole.total()}
+	next.startIsSenders = known.startIsSenders || sample.start == at
+	if sample.parts != nil {
+		next.parts = len(sample.parts.buckets)
+	}
+	switch {
+	case sample.delta:
+		next.last, next.total, next.afterGap = nil, known.total+next.total, known.missedDelta(sample.start, at, e.kind.Relayed)
+		gained = sample.whole
+	case known.at < e.restartedAt && (known.at != 0 || at == e.restartedAt):
+		gained = sample.whole
+	case known.last != nil:
+		gained, _ = sample.whole.since(known.last)
+	case known.at == 0 && fromZero:
+		gained = sample.whole
+	default: // What came before the first look is not ours to count.
+		gained, _ = sample.whole.since(sample.whole)
+	}
+	*known = next
+	return gained
+}
+
+// missedDelta tells whether more time has passed since the last delta than the next one covers.
+func (s *series) missedDelta(start, at int64, relayed bool) bool {
+	covers := at - start
+	if start == 0 || (relayed && start == s.at) {
+		if s.previousAt == 0 {
+			return false
+		}
+		covers = s.at - s.previousAt
+	}
+	// Agents give whole seconds, and do not keep time exactly.
+	slack := covers / 2
+	if relayed {
+		slack += int64(time.Second)
+	}
+	return s.at != 0 && at-s.at > covers+slack
+}
+
+func (e *engine) weight() (buckets int) {
+	for _, s := range e.series {
+		buckets += len(s.last)
+	}
+	return buckets
+}

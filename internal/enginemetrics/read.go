@@ -1,0 +1,229 @@
+package enginemetrics
+
+import (
+	"hash/maphash"
+	"math"
+	"strconv"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/pmetric"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+)
+
+// isVariant tells the labels that divide one engine's metric from those that tell engines apart.
+func isVariant(key string) bool {
+	switch key {
+	case "finished_reason", "finish_reason", "reason", "http_code", "series", "is_streaming":
+		return true
+	}
+	return false
+}
+
+const (
+	upperBoundKey = "upper_bound"
+	lowerBoundKey = "lower_bound"
+)
+
+func namesEngine(key string) bool {
+	return !isVariant(key) && key != upperBoundKey && key != lowerBoundKey && key != "datadog.metric.as_type"
+}
+
+var seed = maphash.MakeSeed()
+
+// hashOf sums, so that the order of the attributes does not matter.
+func hashOf(attributes pcommon.Map, include func(key string) bool) (sum uint64) {
+	for key, value := range attributes.All() {
+		if include(key) {
+			sum += maphash.Comparable(seed, [2]string{key, value.AsString()})
+		}
+	}
+	return sum
+}
+
+// reader reads the points of one metric.
+type reader struct {
+	*Tracker
+	now          time.Time
+	resource     pcommon.Map
+	resourceHash uint64
+	metric       *source.Metric
+	delta        bool
+}
+
+// Read takes the engine metrics of a batch, and changes nothing in it. Other metrics cost one look-up of their name.
+func (t *Tracker) Read(metrics pmetric.Metrics, now time.Time) {
+	for _, resource := range metrics.ResourceMetrics().All() {
+		var r *reader
+		for _, scope := range resource.ScopeMetrics().All() {
+			for _, metric := range scope.Metrics().All() {
+				known := source.LookupMetric(metric.Name())
+				if known == nil {
+					continue
+				}
+				if r == nil {
+					attributes := resource.Resource().Attributes()
+					r = &reader{Tracker: t, now: now, resource: attributes, resourceHash: hashOf(attributes, func(string) bool { return true })}
+				}
+				r.read(known, metric)
+			}
+		}
+	}
+}
+
+func (r *reader) read(known *source.Metric, metric pmetric.Metric) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	const delta = pmetric.AggregationTemporalityDelta
+	r.metric, r.delta = known, false
+	wantsHistogram := known.Role.IsHistogram() && known.Part == source.Whole
+	switch kind := metric.Type(); {
+	case wantsHistogram && kind == pmetric.MetricTypeHistogram:
+		r.delta = metric.Histogram().AggregationTemporality() == delta
+		for _, p := range metric.Histogram().DataPoints().All() {
+			r.addWhole(p, fromExplicit(p), false)
+		}
+	case wantsHistogram && kind == pmetric.MetricTypeExponentialHistogram:
+		r.delta = metric.ExponentialHistogram().AggregationTemporality() == delta
+		for _, p := range metric.ExponentialHistogram().DataPoints().All() {
+			r.addWhole(p, fromExponential(p), true)
+		}
+	case !wantsHistogram && kind == pmetric.MetricTypeSum:
+		r.delta = metric.Sum().AggregationTemporality() == delta
+		r.addNumbers(metric.Sum().DataPoints())
+	case !wantsHistogram && kind == pmetric.MetricTypeGauge:
+		r.addNumbers(metric.Gauge().DataPoints())
+	}
+}
+
+// point is what every kind of data point has.
+type point interface {
+	Attributes() pcommon.Map
+	StartTimestamp() pcommon.Timestamp
+	Timestamp() pcommon.Timestamp
+	Flags() pmetric.DataPointFlags
+}
+
+func (r *reader) addNumbers(points pmetric.NumberDataPointSlice) {
+	for _, p := range points.All() {
+		value := p.DoubleValue() + float64(p.IntValue())
+		usable := isCount(value) && p.ValueType() != pmetric.NumberDataPointValueTypeEmpty && !p.Flags().NoRecordedValue()
+		switch {
+		case r.metric.Role.IsGauge() && !r.delta:
+			r.addGauge(p, value, usable)
+		case !usable || r.metric.Role.IsGauge():
+		case r.metric.Part == source.Whole:
+			r.addWhole(p, boundless(value), false)
+		case r.metric.Part == source.Created:
+			if s := r.scrapeOf(p, 1); s != nil {
+				s.created[aliasID{r.seriesOf(p), r.metric.Rank}] = value
+			}
+		default:
+			r.addPart(p, value)
+		}
+	}
+}
+
+// addGauge also takes a stale marker or nonsense, which end the level before.
+func (r *reader) addGauge(p point, value float64, usable bool) {
+	s := r.scrapeOf(p, 0)
+	if s == nil {
+		return
+	}
+	if g := &s.gauges[r.metric.Role]; !g.given || r.metric.Rank <= g.rank {
+		*g = gaugeSample{given: true, usable: usable, rank: r.metric.Rank, value: value}
+	}
+}
+
+func (r *reader) addWhole(p point, h histogram, exponential bool) {
+	if h == nil || p.Flags().NoRecordedValue() {
+		return
+	}
+	if s := r.sampleOf(p, len(h)); s != nil {
+		s.whole, s.exponential = h, exponential
+	}
+}
+
+func (r *reader) addPart(p point, value float64) {
+	upper, lower := boundOf(p, upperBoundKey), boundOf(p, lowerBoundKey)
+	if r.metric.Part == source.Buckets && math.IsNaN(upper-upper) {
+		return
+	}
+	s := r.sampleOf(p, 1)
+	if s == nil {
+		return
+	}
+	if s.parts == nil {
+		s.parts = &parts{buckets: map[float64]bucket{}}
+	}
+	if r.metric.Part == source.Count {
+		s.parts.count, s.parts.hasCount = value, true
+	} else if len(s.parts.buckets) < maxBuckets {
+		s.parts.buckets[upper] = bucket{lower, upper, value}
+	}
+}
+
+// boundOf reads a bound as a number, so that "2" and "2.0" are one bucket. It is NaN if there is none.
+func boundOf(p point, key string) float64 {
+	if value, found := p.Attributes().Get(key); found {
+		if bound, err := strconv.ParseFloat(value.AsString(), 64); err == nil {
+			return bound
+		}
+	}
+	return math.NaN()
+}
+
+func (r *reader) seriesOf(p point) seriesID {
+	return seriesID{r.metric.Role, hashOf(p.Attributes(), isVariant)}
+}
+
+// sampleOf returns where to put the point's counts; nil if there is no room, or a preferred name is there.
+func (r *reader) sampleOf(p point, weight int) *sample {
+	s := r.scrapeOf(p, weight)
+	if s == nil {
+		return nil
+	}
+	id := r.seriesOf(p)
+	if held := s.samples[id]; held != nil && held.rank == r.metric.Rank {
+		return held
+	} else if held != nil && held.rank < r.metric.Rank {
+		return nil
+	}
+	added := &sample{rank: r.metric.Rank, repeats: r.metric.Repeats, delta: r.delta, start: source.UnixNanos(p.StartTimestamp())}
+	for _, key := range []string{"finished_reason", "finish_reason"} {
+		if reason, found := p.Attributes().Get(key); found && source.IsFailure(reason.Str()) {
+			added.failure = true
+		}
+	}
+	s.samples[id] = added
+	return added
+}
+
+// scrapeOf returns the pending scrape that the point belongs to, or nil.
+func (r *reader) scrapeOf(p point, weight int) *scrape {
+	if r.held+weight > maxHeld {
+		r.warnFull()
+		return nil
+	}
+	id := engineID{r.metric.Source, r.resourceHash, hashOf(p.Attributes(), namesEngine)}
+	at := source.UnixNanos(p.Timestamp())
+	if at == 0 {
+		at = r.now.UnixNano()
+	}
+	e := r.engines[id]
+	if e == nil {
+		if e = r.admit(id, r.resource, p.Attributes(), r.now); e == nil {
+			return nil
+		}
+		// Rejections have no rank's label, and appear with the first one, on a server that is already known.
+		if r.metric.Role == source.Rejected {
+			e.scrapes = r.scrapesBefore(id, at)
+		}
+	}
+	s := r.pendingAt(e, at)
+	if s != nil {
+		s.touched, s.weight, r.held = r.now, s.weight+weight, r.held+weight
+	}
+	return s
+}

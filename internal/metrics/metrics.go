@@ -1,0 +1,66 @@
+// Package metrics is the catalog of the metrics that the Collector emits, and of their attributes.
+package metrics
+
+// Metric describes one of the emitted metrics.
+type Metric struct {
+	Name, Unit, Description string
+	Counter                 bool
+}
+
+func counter(name, unit, description string) *Metric {
+	return &Metric{name, unit, description, true}
+}
+
+func gauge(name, unit, description string) *Metric {
+	return &Metric{name, unit, description, false}
+}
+
+// The metrics. docs/metrics.md describes each.
+var (
+	Requests          = counter("slo.requests", "{request}", "Requests judged, by outcome.")
+	Tokens            = counter("slo.tokens", "{token}", "Tokens of the requests judged, by outcome.")
+	CriterionRequests = counter("slo.criterion.requests", "{request}", "Requests not known to have failed, by the outcome of one criterion.")
+	Misses            = counter("slo.misses", "{request}", "Requests that missed, by cause.")
+	Unknowns          = counter("slo.unknowns", "{request}", "Requests for which a criterion is unknown, by reason.")
+
+	Attainment          = gauge("slo.attainment", "1", "Share of requests that met the policy.")
+	CriterionAttainment = gauge("slo.criterion.attainment", "1", "Share of requests that passed one criterion.")
+	GoodputRequests     = gauge("slo.goodput.requests", "{request}/s", "Rate of requests that met the policy.")
+	GoodputTokens       = gauge("slo.goodput.tokens", "{token}/s", "Rate of output tokens of requests that met the policy.")
+	Throughput          = gauge("slo.throughput.requests", "{request}/s", "Rate of requests of every outcome.")
+	EvidenceCoverage    = gauge("slo.evidence_coverage", "1", "Share of requests, of those that did not fail, with no unknown criterion.")
+	BurnRate            = gauge("slo.burn_rate", "{budget}", "Share of requests that missed, over the share that the target allows.")
+	Target              = gauge("slo.target", "1", "Share of requests that must meet the policy.")
+	CriterionTarget     = gauge("slo.criterion.target", "1", "Share of requests that must pass one criterion.")
+	CriterionLimit      = gauge("slo.criterion.limit", "s", "Limit of one criterion.")
+
+	Observations   = counter("slo.aggregate.observations", "{observation}", "Observations in engine histograms, by the outcome of one criterion.")
+	EngineRequests = counter("slo.engine.requests", "{request}", "Requests by how they ended, from engine metrics.")
+
+	AggregateCriterionAttainment = gauge("slo.aggregate.criterion.attainment", "1", "Share of histogram observations that passed one criterion.")
+	AggregateAttainment          = gauge("slo.aggregate.attainment", "1", "Share of requests that met the policy, as far as histograms bound it.")
+	Completion                   = gauge("slo.engine.completion", "1", "Share of offered requests that finished.")
+	OfferedAttainment            = gauge("slo.offered.attainment", "1", "Share of requests that met the policy, those that left no span included.")
+	SpanCoverage                 = gauge("slo.span_coverage", "1", "Spans counted for each request that the engines saw to an end.")
+	Load                         = gauge("slo.engine.load", "{request}", "Requests in the engines.")
+	QueueBreached                = gauge("slo.engine.queue_breached", "{engine}", "Engines in which a waiting request is already past the policy's limit.")
+	KVUtilization                = gauge("slo.engine.kv_utilization", "1", "Share of the KV cache in use, in the fullest engine.")
+)
+
+// The attributes of their points.
+const (
+	PolicyNameKey       = "slo.policy.name"
+	PolicyDigestKey     = "slo.policy.digest"
+	OutcomeKey          = "slo.outcome"
+	PopulationKey       = "slo.population"
+	TokenTypeKey        = "gen_ai.token.type"
+	CriterionKey        = "slo.criterion.key"
+	CriterionOutcomeKey = "slo.criterion.outcome"
+	CauseKey            = "slo.cause"
+	ReasonKey           = "slo.reason"
+	WindowKey           = "slo.window"
+	BoundKey            = "slo.bound"
+	EngineResultKey     = "slo.engine.result"
+	EngineStateKey      = "slo.engine.state"
+	OverflowKey         = "otel.metric.overflow"
+)

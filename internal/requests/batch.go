@@ -1,0 +1,215 @@
+package requests
+
+import (
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.uber.org/zap"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/requests/dedupe"
+	"github.com/otelcol-slo/otelcol-slo/internal/requests/stamp"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// chunk is how many requests are judged between two visits to the shared
+// state: enough to make the locks cheap, few enough to stay in the CPU's cache.
+const chunk = 128
+
+// batch is the reusable memory of one goroutine's work on one batch.
+type batch struct {
+	*Intake
+	now     time.Time
+	results Results
+	labels  *selector.Labels
+	spans   source.SpanReader
+
+	// The route of the last item that took all its labels from the current resource.
+	resourceRoute route
+	routeKnown    bool
+
+	held         int
+	requests     [chunk]source.Request
+	fingerprints [chunk]dedupe.Fingerprint
+	repeated     [chunk]bool
+	// judgedEnd[i] is where the entries of requests[i] end in judged.
+	judgedEnd [chunk]int
+	// joining[i] has the policies for which requests[i] waits for its server span.
+	joining [chunk]route
+	judged  []tally.Judged
+	groups  []byte
+}
+
+// route is where an item's labels send it.
+type route struct {
+	policies selector.PolicySet
+	group    []byte
+}
+
+func newBatch(in *Intake) *batch {
+	return &batch{Intake: in, labels: in.schema.NewLabels(), spans: source.SpanReader{DeriveTPOT: in.deriveTPOT, WantIDs: in.WantIDs || in.joined != 0}}
+}
+
+func (in *Intake) begin(now time.Time) *batch {
+	if in.Sink == nil && in.joined != 0 { // With nothing to count there is no flush to do this.
+		in.Settle(now, false)
+	}
+	b := in.batches.Get().(*batch)
+	b.now, b.results = now, Results{}
+	return b
+}
+
+func (b *batch) end() Results {
+	b.count()
+	results := b.results
+	b.batches.Put(b)
+	return results
+}
+
+func (b *batch) setResource(resource pcommon.Resource) {
+	b.labels.SetResource(resource.Attributes())
+	b.routeKnown = false
+}
+
+// next is the request to read an item into. It is overwritten unless take follows.
+func (b *batch) next() *source.Request { return &b.requests[b.held] }
+
+func (b *batch) route() route {
+	if b.routeKnown && !b.labels.OnItem() {
+		return b.resourceRoute
+	}
+	r := route{policies: b.selector.Select(b.labels)}
+	if r.policies != 0 {
+		start := len(b.groups)
+		b.groups = b.labels.AppendGroup(b.groups)
+		r.group = b.groups[start:]
+	}
+	if !b.labels.OnItem() {
+		b.resourceRoute, b.routeKnown = r, true
+	}
+	return r
+}
+
+// item is what take needs to know of a span or log record.
+type item struct {
+	attributes    pcommon.Map
+	mayHaveStamps bool
+	fingerprint   dedupe.Fingerprint
+	// streamed tells that the item is one of several for its request, and is counted elsewhere.
+	streamed bool
+}
+
+// take judges and stamps the request at next, and holds it for counting.
+func (b *batch) take(r route, it item) {
+	request := b.next()
+	counting, joining, joined := r.policies&^b.clientSide, selector.PolicySet(0), &request.Observation
+	if request.Client {
+		r.policies &= b.clientSide
+		counting = r.policies
+	}
+	if b.joined != 0 {
+		joining, joined = b.offerToJoin(request, counting, it.streamed)
+		b.joining[b.held] = route{joining, r.group}
+	}
+	if r.policies == 0 {
+		b.noteUnmatched(request)
+		return
+	}
+	first := r.policies.First()
+	if counting != 0 {
+		first = counting.First()
+	}
+	if counting &^= joining; it.streamed {
+		counting = 0
+	}
+	if b.Stamp && it.mayHaveStamps {
+		stamp.Remove(it.attributes)
+	}
+	// A plain loop: with an iterator, this body would be a closure.
+	for rest := r.policies; rest != 0; rest &= rest - 1 {
+		i, o := rest.First(), &request.Observation
+		if b.joined&selector.Only(i) != 0 {
+			o = joined
+		}
+		j := judge.Request(b.policies[i].Policy, o)
+		if b.Stamp && i == first {
+			b.stampers[i].First(it.attributes, o, j)
+		} else if b.Stamp {
+			b.stampers[i].Further(it.attributes, j)
+		}
+		if counting&selector.Only(i) != 0 {
+			b.judged = append(b.judged, tally.Judged{Policy: i, Group: r.group, Request: request, Judgement: j})
+		}
+	}
+	b.fingerprints[b.held], b.judgedEnd[b.held] = it.fingerprint, len(b.judged)
+	if b.held++; b.held == chunk {
+		b.count()
+	}
+}
+
+// offerToJoin returns the policies whose count must wait, and what is known so far for their stamps.
+func (b *batch) offerToJoin(request *source.Request, counting selector.PolicySet, streamed bool) (selector.PolicySet, *judge.Observation) {
+	switch {
+	case streamed:
+	case !request.Client:
+		b.countLate(b.waiting.addServer(request, b.now), b.now)
+	case counting&b.joined == 0:
+	case b.Sink == nil, request.Success == judge.Failed: // A failure is a miss whatever the engine saw.
+		return 0, b.waiting.peek(request)
+	default:
+		return counting & b.joined, b.waiting.peek(request)
+	}
+	return 0, &request.Observation
+}
+
+func (b *batch) noteUnmatched(request *source.Request) {
+	switch {
+	case request.Client && b.clientSide == 0:
+		b.results.Ignored++
+	case request.Client:
+		b.results.Unmatched++
+	default:
+		b.results.Unmatched++
+		b.warnUnmatched.Do(func() {
+			b.Logger.Warn("No policy matches a request, so it is neither stamped nor counted; check match and conditions. This is said once",
+				zap.Any("values_seen", b.selector.Seen(b.labels)))
+		})
+	}
+}
+
+// count hands the held requests to the sink, or to the join, less those seen before.
+func (b *batch) count() {
+	b.results.Judged += b.held
+	if b.Seen != nil && b.held > 0 {
+		b.dropRepeats()
+	}
+	if b.Sink != nil && len(b.judged) > 0 {
+		b.Sink(b.judged, b.now)
+	}
+	for i := 0; b.joined != 0 && i < b.held; i++ {
+		if b.joining[i].policies != 0 && !b.repeated[i] {
+			b.countLate(b.waiting.addClient(hold(&b.requests[i], b.joining[i], b.now)), b.now)
+		}
+	}
+	b.held, b.judged, b.groups, b.routeKnown = 0, b.judged[:0], b.groups[:0], false
+}
+
+func (b *batch) dropRepeats() {
+	b.Seen.Check(b.fingerprints[:b.held], b.repeated[:], b.now)
+	start, kept := 0, 0
+	for i, end := range b.judgedEnd[:b.held] {
+		switch {
+		case b.repeated[i]:
+			b.results.Judged--
+			b.results.Duplicate++
+		case kept == start:
+			kept = end
+		default:
+			kept += copy(b.judged[kept:], b.judged[start:end])
+		}
+		start = end
+	}
+	b.judged = b.judged[:kept]
+}

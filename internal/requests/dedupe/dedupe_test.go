@@ -1,0 +1,44 @@
+package dedupe
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"pgregory.net/rapid"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+)
+
+func TestAnItemIsRememberedWithinBothBoundsAndNeverInvented(t *testing.T) {
+	const horizon, capacity = time.Minute, 8
+	type entry struct {
+		at    time.Time
+		order int
+	}
+	fixture.Check(t, func(t *rapid.T) {
+		set, now, counted, order := New(horizon, capacity), time.Unix(1e9, 0), map[Fingerprint]entry{}, 0
+		for range 200 {
+			now = now.Add(rapid.SampledFrom([]time.Duration{0, 0, time.Second, 20 * time.Second}).Draw(t, "pause"))
+			if rapid.IntRange(0, 30).Draw(t, "restart") == 0 {
+				saved := set.Save()
+				set = New(horizon, capacity)
+				set.Restore(saved)
+			}
+			item, repeated := OfSpan(pcommon.TraceID{1}, pcommon.SpanID{1, rapid.ByteMax(40).Draw(t, "id")}), make([]bool, 1)
+			set.Check([]Fingerprint{item}, repeated, now)
+			earlier, known := counted[item]
+			switch age, newer := now.Sub(earlier.at), order-earlier.order; {
+			case !known || newer >= 2*capacity:
+				require.False(t, repeated[0])
+			case age < horizon && newer < capacity:
+				require.True(t, repeated[0])
+			}
+			if !repeated[0] {
+				order++
+				counted[item] = entry{now, order}
+			}
+		}
+	})
+}

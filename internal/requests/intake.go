@@ -1,0 +1,82 @@
+// Package requests takes batches of telemetry through the steps that live and
+// offline use share: read, match, judge, stamp and de-duplicate.
+package requests
+
+import (
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/requests/dedupe"
+	"github.com/otelcol-slo/otelcol-slo/internal/requests/stamp"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// Sink takes requests to count. It must not keep them past the call.
+type Sink func(judged []tally.Judged, now time.Time)
+
+// Options say what an Intake does with its judgements.
+type Options struct {
+	// Stamp writes them onto the items.
+	Stamp bool
+	// Sink counts them. With none, only server spans are remembered, for the stamps of their clients.
+	Sink Sink
+	// WantIDs gives the sink each request's id.
+	WantIDs bool
+	Logger  *zap.Logger
+}
+
+// Results counts the items of a batch by what became of them.
+type Results struct {
+	Judged, Unmatched, Ignored, Duplicate int
+}
+
+// Intake is safe for concurrent use, if its sink is.
+type Intake struct {
+	Options
+	// Seen holds the items that were counted; nil if de-duplication is off.
+	Seen *dedupe.Set
+
+	policies []config.CompiledPolicy
+	schema   *selector.Schema
+	selector *selector.Selector
+	stampers []stamp.Stamper
+	// conditional policies take only spans, and clientSide ones count only client requests.
+	conditional, clientSide selector.PolicySet
+	// joined policies have criteria of both boundaries.
+	joined     selector.PolicySet
+	waiting    waiting
+	streams    streams
+	deriveTPOT bool
+
+	batches                       sync.Pool
+	warnUnmatched, warnConditions sync.Once
+}
+
+// New compiles the policies into tables.
+func New(cfg *config.Config, policies []config.CompiledPolicy, options Options) *Intake {
+	in := &Intake{Options: options, policies: policies, schema: selector.NewSchema(cfg.Dimensions), deriveTPOT: cfg.DeriveTPOT}
+	for i, cp := range policies {
+		in.stampers = append(in.stampers, stamp.New(cp.Policy, cfg.Detail == config.DetailFull))
+		if cp.Conditions != nil {
+			in.conditional |= selector.Only(i)
+		}
+		if cp.CountsClients() {
+			in.clientSide |= selector.Only(i)
+		}
+		if cp.CountsClients() && cp.HasServerCriteria() {
+			in.joined |= selector.Only(i)
+		}
+	}
+	limits := limits{timeout: cfg.Join.Timeout, quiet: min(config.Quiet(cfg), cfg.Join.Timeout), maxPending: cfg.Join.MaxPending}
+	in.waiting.limits, in.streams.limits = limits, limits
+	in.selector = config.Selector(policies, in.schema)
+	if cfg.Dedupe.Enabled && options.Sink != nil {
+		in.Seen = dedupe.New(cfg.Dedupe.Horizon, cfg.Dedupe.MaxSpans)
+	}
+	in.batches.New = func() any { return newBatch(in) }
+	return in
+}

@@ -1,0 +1,53 @@
+package requests
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// limits bound the wait for more evidence.
+type limits struct {
+	// timeout is the wait for what must come, and quiet the wait for what might.
+	timeout, quiet time.Duration
+	maxPending     int
+}
+
+// held is a request whose count waits for more evidence. Its span or record has long gone on.
+type held struct {
+	request source.Request
+	route   route
+	since   time.Time
+}
+
+const maxHeldIDBytes = 256
+
+func hold(request *source.Request, r route, now time.Time) *held {
+	h := &held{*request, route{r.policies, bytes.Clone(r.group)}, now}
+	if len(h.request.ID) > maxHeldIDBytes {
+		h.request.ID, h.request.JoinID = "", ""
+	}
+	return h
+}
+
+// Settle counts the requests that have waited long enough, or all of them.
+func (in *Intake) Settle(now time.Time, all bool) {
+	in.countStreams(in.streams.settle(now, all), now)
+	in.countLate(in.waiting.settle(now, all), now)
+}
+
+func (in *Intake) countLate(requests []*held, now time.Time) {
+	var judged []tally.Judged
+	for _, h := range requests {
+		for i := range h.route.policies.All() {
+			j := judge.Request(in.policies[i].Policy, &h.request.Observation)
+			judged = append(judged, tally.Judged{Policy: i, Group: h.route.group, Request: &h.request, Judgement: j})
+		}
+	}
+	if len(judged) > 0 {
+		in.Sink(judged, now)
+	}
+}

@@ -1,0 +1,48 @@
+package requests
+
+import (
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/plog"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/requests/dedupe"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+)
+
+// Logs judges every log record of a batch that describes a request.
+func (in *Intake) Logs(logs plog.Logs, now time.Time) Results {
+	b := in.begin(now)
+	for _, resource := range logs.ResourceLogs().All() {
+		b.setResource(resource.Resource())
+		for _, scope := range resource.ScopeLogs().All() {
+			for _, record := range scope.LogRecords().All() {
+				b.logRecord(record)
+			}
+		}
+	}
+	return b.end()
+}
+
+func (b *batch) logRecord(record plog.LogRecord) {
+	var log source.Log
+	if !source.ReadLog(record, b.deriveTPOT, &log) {
+		b.results.Ignored++
+		return
+	}
+	b.labels.SetItem(record.Attributes())
+	if log.Model != "" {
+		b.labels.Offer("gen_ai.response.model", pcommon.NewValueStr(log.Model))
+	}
+	r := b.route()
+	r.policies &^= b.conditional
+	it := item{attributes: record.Attributes(), mayHaveStamps: true, streamed: log.Stream != ""}
+	if it.streamed && b.Sink != nil {
+		counted := hold(&log.Request, route{r.policies &^ b.clientSide, r.group}, b.now)
+		b.countStreams(b.streams.add(dedupe.None.With(log.Stream), log.Stage, counted), b.now)
+	} else if span := dedupe.OfSpan(log.TraceID, log.SpanID); span != dedupe.None {
+		it.fingerprint = span.With(log.ID) // One span may see several requests end.
+	}
+	*b.next() = log.Request
+	b.take(r, it)
+}

@@ -1,0 +1,111 @@
+package requests
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/requests/dedupe"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+)
+
+// stallPatience is how many join timeouts an unfinished stream may stall for: a stall is just what a policy should catch.
+const stallPatience = 8
+
+// streams keeps the last word on each request that is reported again and again, until it is the last.
+type streams struct {
+	limits
+
+	mu   sync.Mutex
+	byID map[dedupe.Fingerprint]*stream
+	// Both are oldest first. A stream stays for a while after it is counted, so that a straggler does not start it anew.
+	pending, counted []*stream
+}
+
+type stream struct {
+	*held
+	id      dedupe.Fingerprint
+	stage   source.Stage
+	counted bool
+}
+
+// add returns any stream that has to be counted now, to make room. Even a
+// usage chunk does not end a stream, since each of its choices sends one.
+func (s *streams) add(id dedupe.Fingerprint, stage source.Stage, h *held) (due []*stream) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if known := s.byID[id]; known != nil {
+		known.update(stage, h)
+		return nil
+	}
+	if s.byID == nil {
+		s.byID = map[dedupe.Fingerprint]*stream{}
+	}
+	s.byID[id] = &stream{held: h, id: id, stage: stage}
+	s.pending = append(s.pending, s.byID[id])
+	switch {
+	case len(s.byID) <= s.maxPending:
+	case len(s.counted) > 0:
+		s.dropFirst(&s.counted)
+	default:
+		due = append(due, s.dropFirst(&s.pending))
+	}
+	return due
+}
+
+func (s *stream) update(stage source.Stage, h *held) {
+	if s.counted {
+		return
+	}
+	// Only one chunk of one choice has the finish reason.
+	failed := s.request.Success == judge.Failed || h.request.Success == judge.Failed
+	if h.request.End > s.request.End || (h.request.End == s.request.End && stage >= s.stage) {
+		s.held, s.stage = h, stage
+	}
+	if failed {
+		s.request.Success = judge.Failed
+	}
+}
+
+func (s *streams) dropFirst(queue *[]*stream) *stream {
+	first := (*queue)[0]
+	(*queue)[0], *queue = nil, (*queue)[1:]
+	delete(s.byID, first.id)
+	return first
+}
+
+func (s *streams) settle(now time.Time, all bool) (due []*stream) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	expired := func(known *stream) bool { return now.Sub(known.since)/stallPatience >= s.timeout }
+	s.pending = slices.DeleteFunc(s.pending, func(known *stream) bool {
+		if known.counted = all || expired(known) || (now.Sub(known.since) >= s.quiet && known.stage != source.Midstream); known.counted {
+			due = append(due, known)
+		}
+		return known.counted
+	})
+	s.counted = slices.DeleteFunc(append(s.counted, due...), func(known *stream) bool {
+		if expired(known) {
+			delete(s.byID, known.id)
+		}
+		return expired(known)
+	})
+	return due
+}
+
+func (in *Intake) countStreams(due []*stream, now time.Time) {
+	for _, s := range due {
+		var repeated [1]bool
+		if in.Seen != nil {
+			in.Seen.Check([]dedupe.Fingerprint{s.id}, repeated[:], now)
+		}
+		if repeated[0] {
+			continue
+		}
+		if in.joined != 0 {
+			in.countLate(in.waiting.addServer(&s.request, now), now)
+		}
+		in.countLate([]*held{s.held}, now)
+	}
+}

@@ -1,0 +1,48 @@
+package requests
+
+import (
+	"context"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.uber.org/zap"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/requests/dedupe"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+)
+
+// Traces judges every request span of a batch.
+func (in *Intake) Traces(ctx context.Context, traces ptrace.Traces, now time.Time) Results {
+	b := in.begin(now)
+	for _, resource := range traces.ResourceSpans().All() {
+		b.setResource(resource.Resource())
+		for _, scope := range resource.ScopeSpans().All() {
+			for _, span := range scope.Spans().All() {
+				b.span(ctx, resource, scope, span)
+			}
+		}
+	}
+	return b.end()
+}
+
+func (b *batch) span(ctx context.Context, resource ptrace.ResourceSpans, scope ptrace.ScopeSpans, span ptrace.Span) {
+	request := b.next()
+	if !b.spans.Read(span, b.labels, request) {
+		b.results.Ignored++
+		return
+	}
+	r := b.route()
+	for i := range (r.policies & b.conditional).All() {
+		holds, err := b.policies[i].Conditions.Hold(ctx, resource, scope, span)
+		if err != nil {
+			b.warnConditions.Do(func() {
+				b.Logger.Warn("A condition could not be evaluated on a span, and counts as false. This is said once",
+					zap.String("policy", b.policies[i].Name), zap.Error(err))
+			})
+		}
+		if !holds {
+			r.policies &^= selector.Only(i)
+		}
+	}
+	b.take(r, item{attributes: span.Attributes(), mayHaveStamps: b.spans.MayHaveStamps(), fingerprint: dedupe.OfSpan(request.TraceID, request.SpanID)})
+}

@@ -1,0 +1,115 @@
+// Package capture reads recorded telemetry from files, as a stream. It tells
+// formats by their content.
+package capture
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/pmetric"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+)
+
+// MaxDocumentBytes bounds one line, JSON document, protobuf message or scrape, once decompressed.
+const MaxDocumentBytes = 128 << 20
+
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
+var (
+	errUnknownFormat = errors.New("not a format that sloctl reads")
+	errTooLarge      = fmt.Errorf("one line or document may be at most %d MiB: split it", MaxDocumentBytes>>20)
+)
+
+// Error is input that cannot be read.
+type Error struct {
+	File string
+	// Line is 0 where the format has no lines.
+	Line int
+	Err  error
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return fmt.Sprintf("%s: %v", e.File, e.Err)
+	}
+	return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Err)
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// Reader hands what it reads to its functions. It passes over content whose function is nil.
+type Reader struct {
+	Stdin   io.Reader
+	Traces  func(ptrace.Traces)
+	Metrics func(pmetric.Metrics)
+	Logs    func(plog.Logs)
+	Scrape  func(*Scrape)
+	// Bench is told the file and line of each result.
+	Bench func(place string, result *source.BenchResult)
+	// An error from Artifact is reported at the record's line.
+	Artifact func(ArtifactEvent) error
+	// PassedOver is told of benchmark results and artifacts' requests whose function is nil.
+	PassedOver func(what string)
+	// Warn is told of input that was left out.
+	Warn func(message string)
+	// Progress is told how many of a file's bytes have been read. The size is 0 if unknown.
+	Progress func(file string, done, size int64)
+
+	firstObjectOnly bool
+}
+
+// Read reads files, folders and standard input. In a folder, a file of an
+// unknown format is skipped with a warning; one that is named is an error.
+func (r *Reader) Read(paths ...string) error {
+	inputs, err := r.listInputs(paths)
+	if err != nil {
+		return err
+	}
+	var skipped []string
+	for _, in := range inputs {
+		if err := r.readInput(in); in.inFolder && errors.Is(err, errUnknownFormat) {
+			skipped = append(skipped, in.path)
+		} else if err != nil {
+			return err
+		}
+	}
+	if len(skipped) > 0 {
+		r.warn("skipped, as %v: %s", errUnknownFormat, strings.Join(skipped, ", "))
+	}
+	return nil
+}
+
+func (r *Reader) readInput(in input) error {
+	if in.path == Stdin {
+		return r.readStream(&file{Reader: r, name: "standard input"}, r.Stdin, 0)
+	}
+	opened, err := os.Open(in.path)
+	if err != nil {
+		return pathError(in.path, err)
+	}
+	defer opened.Close()
+	info, err := opened.Stat()
+	if err != nil {
+		return pathError(in.path, err)
+	}
+	return r.readStream(&file{Reader: r, name: in.path}, opened, info.Size())
+}
+
+func (r *Reader) warn(format string, args ...any) {
+	if r.Warn != nil {
+		r.Warn(fmt.Sprintf(format, args...))
+	}
+}
+
+func deliver[T any](to func(T), content T) {
+	if to != nil {
+		to(content)
+	}
+}

@@ -1,0 +1,184 @@
+package capture
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/pmetric"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+)
+
+const (
+	commentsPattern = `(?:\s|#.*\n)*?`
+	valuePattern    = ` +[-+.\deEInfNa]+(?: +\d+)?\s*(?:\n|$)`
+)
+
+// prometheusStart matches comments and then a HELP or TYPE line, or a sample whose name is not a plain
+// word. A log may start with a line like that too, so what follows it must be another sample, or the end.
+var prometheusStart = regexp.MustCompile(`^` + commentsPattern + `(?:# (?:HELP|TYPE) \S|[a-zA-Z]\w*[:_][\w:]*\w(?:\{.*\})?` + valuePattern +
+	commentsPattern + `(?:[\w:]+(?:\{|` + valuePattern + `)|[\w:]*\s*$|#.*$))`)
+
+func (f *file) readPrometheus(r io.Reader) error {
+	text, err := readBounded(r)
+	if err != nil {
+		return err
+	}
+	text = lineEnd.ReplaceAll(text, []byte("\n"))
+	// A count that is cut short would read as a restart.
+	if start := bytes.LastIndexByte(text, '\n') + 1; isRead(text[start:]) {
+		f.warn("%s:%d: %v, and was left out", f.name, 1+bytes.Count(text, []byte("\n")), errCutOff)
+		text = text[:start]
+	}
+	if line, series := repeatedSeries(text); line > 0 {
+		return f.errorAt(line, fmt.Errorf("%s is repeated: give each scrape a file of its own", series))
+	}
+	types := missingTypes(text)
+	text = append(types, text...)
+	families, err := parsePrometheus(append(text, '\n'))
+	if syntax, ok := errors.AsType[expfmt.ParseError](err); ok {
+		line := syntax.Line - bytes.Count(types, []byte("\n"))
+		if syntax.Line <= bytes.Count(text, []byte("\n")) {
+			return f.errorAt(line, fmt.Errorf("not a valid Prometheus scrape: %s", syntax.Msg))
+		}
+		f.warn("%s:%d: %v, and was left out", f.name, line, errCutOff)
+		families, err = parsePrometheus(text[:bytes.LastIndexByte(text, '\n')+1])
+	}
+	if err != nil {
+		return err
+	}
+	metrics := pmetric.NewMetrics()
+	list := metrics.ResourceMetrics().AppendEmpty().ScopeMetrics().AppendEmpty().Metrics()
+	for _, name := range slices.Sorted(maps.Keys(families)) {
+		appendFamily(list, families[name])
+	}
+	deliver(f.Scrape, newScrape(f.name, metrics))
+	return nil
+}
+
+var (
+	lineEnd = regexp.MustCompile(`[ \t]+(?:\r\n?|\n)|\r\n?`)
+	// afterName matches all of a sample's line but the name of its metric.
+	afterName  = regexp.MustCompile(`(?:_bucket|_count)?[{ ].*`)
+	bucketLine = regexp.MustCompile(`(?m)^([\w:]+)_bucket\{`)
+)
+
+// isRead tells whether a sample's line is of a metric in some engine's table.
+func isRead(sample []byte) bool {
+	return source.LookupMetric(string(afterName.ReplaceAll(sample, nil))) != nil
+}
+
+// repeatedSeries finds where a second scrape begins. The parser would mix the buckets of one with the count of another.
+func repeatedSeries(text []byte) (line int, series []byte) {
+	seen := map[string]bool{}
+	for sample := range bytes.Lines(text) {
+		line++
+		series = sample[:max(0, bytes.IndexByte(sample, ' '), bytes.LastIndexByte(sample, '}')+1)]
+		if !source.IsEngineMetric(string(series)) {
+			continue
+		}
+		if seen[string(series)] && isRead(bytes.TrimSpace(sample)) {
+			return line, series
+		}
+		seen[string(series)] = true
+	}
+	return 0, nil
+}
+
+// missingTypes declares the engines' histograms in a page that has lost its comments, as grep leaves it.
+func missingTypes(text []byte) (types []byte) {
+	if bytes.Contains(text, []byte("# TYPE ")) {
+		return nil
+	}
+	for _, found := range bucketLine.FindAllSubmatch(text, -1) {
+		line := fmt.Appendf(nil, "# TYPE %s histogram\n", found[1])
+		if source.LookupMetric(string(found[1])) != nil && !bytes.Contains(types, line) {
+			types = append(types, line...)
+		}
+	}
+	return types
+}
+
+func parsePrometheus(text []byte) (families map[string]*dto.MetricFamily, err error) {
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	defer func() {
+		// The parser panics on some malformed lines.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("not a valid Prometheus scrape: %v", cause)
+		}
+	}()
+	return parser.TextToMetricFamilies(bytes.NewReader(text))
+}
+
+// appendFamily gives a family the shape that the Prometheus receiver does. No engine metric is a summary.
+func appendFamily(list pmetric.MetricSlice, family *dto.MetricFamily) {
+	if family.GetType() == dto.MetricType_SUMMARY {
+		return
+	}
+	metric := list.AppendEmpty()
+	metric.SetName(family.GetName())
+	metric.SetDescription(family.GetHelp())
+	var numbers pmetric.NumberDataPointSlice
+	switch family.GetType() {
+	case dto.MetricType_HISTOGRAM:
+		metric.SetEmptyHistogram().SetAggregationTemporality(pmetric.AggregationTemporalityCumulative)
+		for _, sample := range family.GetMetric() {
+			appendHistogram(metric.Histogram().DataPoints(), sample)
+		}
+		return
+	case dto.MetricType_COUNTER:
+		metric.SetEmptySum().SetAggregationTemporality(pmetric.AggregationTemporalityCumulative)
+		metric.Sum().SetIsMonotonic(true)
+		numbers = metric.Sum().DataPoints()
+	default:
+		numbers = metric.SetEmptyGauge().DataPoints()
+	}
+	for _, sample := range family.GetMetric() {
+		point := numbers.AppendEmpty()
+		putLabels(point.Attributes(), sample)
+		point.SetDoubleValue(sample.GetCounter().GetValue() + sample.GetGauge().GetValue() + sample.GetUntyped().GetValue())
+	}
+}
+
+// appendHistogram leaves out a histogram with no count, or with buckets that do not add up.
+func appendHistogram(points pmetric.HistogramDataPointSlice, sample *dto.Metric) {
+	h := sample.GetHistogram()
+	buckets := slices.SortedStableFunc(slices.Values(h.GetBucket()), func(a, b *dto.Bucket) int { return cmp.Compare(a.GetUpperBound(), b.GetUpperBound()) })
+	buckets = slices.CompactFunc(buckets, func(a, b *dto.Bucket) bool { return a.GetUpperBound() == b.GetUpperBound() })
+	point, below := pmetric.NewHistogramDataPoint(), uint64(0)
+	for _, bucket := range buckets {
+		if bucket.GetCumulativeCount() < below {
+			return
+		}
+		if !math.IsInf(bucket.GetUpperBound(), 1) {
+			point.ExplicitBounds().Append(bucket.GetUpperBound())
+			point.BucketCounts().Append(bucket.GetCumulativeCount() - below)
+			below = bucket.GetCumulativeCount()
+		}
+	}
+	if h == nil || h.SampleCount == nil || h.GetSampleCount() < below {
+		return
+	}
+	point.BucketCounts().Append(h.GetSampleCount() - below)
+	point.SetCount(h.GetSampleCount())
+	point.SetSum(h.GetSampleSum())
+	putLabels(point.Attributes(), sample)
+	point.MoveTo(points.AppendEmpty())
+}
+
+func putLabels(attributes pcommon.Map, sample *dto.Metric) {
+	for _, pair := range sample.GetLabel() {
+		attributes.PutStr(pair.GetName(), pair.GetValue())
+	}
+}

@@ -1,0 +1,143 @@
+// Package collectorconfig finds the slo components in a Collector's configuration file. It is apart from config so that
+// only sloctl links the confmap providers.
+package collectorconfig
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"go.opentelemetry.io/collector/confmap"
+	"go.opentelemetry.io/collector/confmap/provider/envprovider"
+	"go.opentelemetry.io/collector/confmap/provider/fileprovider"
+	"go.opentelemetry.io/collector/confmap/provider/yamlprovider"
+	"go.uber.org/zap"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
+)
+
+// Collector is what a Collector's configuration says of its slo processors and connectors.
+type Collector struct {
+	// Config is that of the first one in use, and Policies are those of them all.
+	Config   *config.Config
+	Policies []config.CompiledPolicy
+	// Uses has an entry for each policy's name.
+	Uses map[string]Use
+}
+
+// Use is how a policy is counted.
+type Use struct {
+	// Dimensions are those of the first component that has the policy.
+	Dimensions []string
+	// TakesRequests tells that spans or log records reach the policy, and not only metrics.
+	TakesRequests bool
+	// TakesEngines tells that engine metrics can.
+	TakesEngines bool
+}
+
+// Read reads a Collector's configuration file as the Collector would.
+func Read(ctx context.Context, path string) (*Collector, error) {
+	if _, err := os.Stat(path); err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	resolver, err := confmap.NewResolver(confmap.ResolverSettings{
+		URIs: []string{"file:" + path}, DefaultScheme: "env",
+		ProviderFactories: []confmap.ProviderFactory{fileprovider.NewFactory(), envprovider.NewFactory(), yamlprovider.NewFactory()},
+	})
+	if err != nil {
+		return nil, err
+	}
+	conf, err := resolver.Resolve(ctx)
+	if err != nil {
+		return nil, err
+	}
+	keys, takesRequests := componentKeys(conf)
+	c := &Collector{Uses: map[string]Use{}}
+	for _, key := range keys {
+		cfg, found, err := readComponent(conf, key)
+		if err == nil {
+			c.Policies, err = mergePolicies(c.Policies, found, key)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", key, err)
+		}
+		c.Config = cmp.Or(c.Config, cfg)
+		for _, cp := range found {
+			use, known := c.Uses[cp.Name]
+			if !known {
+				use.Dimensions = cfg.Dimensions
+			}
+			use.TakesRequests = use.TakesRequests || takesRequests[key]
+			use.TakesEngines = use.TakesEngines || cp.TakesEngines()
+			c.Uses[cp.Name] = use
+		}
+	}
+	if c.Config == nil {
+		return nil, errors.New("there is no slo processor or connector in it")
+	}
+	return c, nil
+}
+
+// componentKeys lists the slo components that a pipeline uses, or all if none does.
+func componentKeys(conf *confmap.Conf) (keys []string, takesRequests map[string]bool) {
+	var all []string
+	pipelines, _ := conf.Get("service::pipelines").(map[string]any)
+	takesRequests = map[string]bool{}
+	for _, kind := range [][2]string{{"processors", "processors"}, {"connectors", "exporters"}} {
+		components, _ := conf.Get(kind[0]).(map[string]any)
+		for _, id := range slices.Sorted(maps.Keys(components)) {
+			if id != "slo" && !strings.HasPrefix(id, "slo/") {
+				continue
+			}
+			key := kind[0] + confmap.KeyDelimiter + id
+			all = append(all, key)
+			for name, raw := range pipelines {
+				pipeline, _ := raw.(map[string]any)
+				if slices.ContainsFunc(config.ListOf(pipeline[kind[1]]), func(item any) bool { return fmt.Sprint(item) == id }) {
+					keys, takesRequests[key] = append(keys, key), takesRequests[key] || !strings.HasPrefix(name, "metrics")
+				}
+			}
+		}
+	}
+	if len(keys) == 0 {
+		for _, key := range all {
+			takesRequests[key] = true
+		}
+		return all, takesRequests
+	}
+	return slices.Compact(keys), takesRequests
+}
+
+func readComponent(conf *confmap.Conf, key string) (*config.Config, []config.CompiledPolicy, error) {
+	section, err := conf.Sub(key)
+	if err != nil {
+		return nil, nil, err
+	}
+	cfg := config.Default()
+	if err := cmp.Or(cfg.Unmarshal(section), cfg.Validate()); err != nil {
+		return nil, nil, err
+	}
+	compiled, err := config.Compile(cfg, zap.NewNop())
+	return cfg, compiled, err
+}
+
+// mergePolicies takes a policy that two components share once, or once for each way of choosing its requests.
+func mergePolicies(compiled, more []config.CompiledPolicy, component string) ([]config.CompiledPolicy, error) {
+	for _, cp := range more {
+		switch i := slices.IndexFunc(compiled, func(r config.CompiledPolicy) bool { return r.Name == cp.Name }); {
+		case i < 0:
+			compiled = append(compiled, cp)
+		case compiled[i].Digest() != cp.Digest():
+			return nil, fmt.Errorf("policy %q differs from another component's of that name: rename one", cp.Name)
+		case !slices.ContainsFunc(compiled, func(r config.CompiledPolicy) bool { return r.Name == cp.Name && r.Selection == cp.Selection }):
+			cp.Component = component
+			compiled = append(compiled, cp)
+		}
+	}
+	return compiled, nil
+}

@@ -1,0 +1,120 @@
+package sloctl
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capture"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/report"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+var errNoTarget = errors.New("--gate needs a target: give --target, or a policy that has one")
+
+type evalFlags struct {
+	policyFlags
+	json, perRequest, gate bool
+	html                   reportPath
+}
+
+func evalCommand() *cobra.Command {
+	var f evalFlags
+	cmd := &cobra.Command{
+		Use:   "eval [flags] PATH...",
+		Short: "Judge recorded runs, as the Collector would have",
+		Long: "Judges recorded runs. A PATH is a file, a folder, or - for standard input; formats are told by content.\n\n" +
+			"Exit codes: 0; 2 for wrong usage; 5 for input that cannot be read.\n" +
+			"With --gate: 1 if a target is certainly missed, 3 if that cannot be decided.",
+		Example: "  sloctl eval --slo server.ttft:500 --slo server.tpot:50 --target 0.99 --gate run/\n" +
+			"  sloctl eval --goodput ttft:500,tpot:50 --html report.html bench.json",
+		Args: needPaths,
+		RunE: f.run,
+	}
+	f.declare(cmd)
+	cmd.Flags().BoolVar(&f.json, "json", false, "print a stormlog.infer.slo_evaluation object for each policy and group")
+	cmd.Flags().BoolVar(&f.perRequest, "per-request", false, "print a JSON object for each request instead")
+	cmd.Flags().StringVar((*string)(&f.html), "html", "", "also write a report to `FILE`, as one web page")
+	cmd.Flags().BoolVar(&f.gate, "gate", false, "exit with 1 or 3 unless every target is certainly met")
+	return cmd
+}
+
+func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
+	if err := f.html.check(); err != nil {
+		return err
+	}
+	options, err := f.options(cmd)
+	if err != nil {
+		return err
+	}
+	if f.gate && len(options.Policies) > 0 && !slices.ContainsFunc(options.Policies, func(r config.CompiledPolicy) bool { return eval.HasTarget(r.Policy) }) {
+		return errNoTarget
+	}
+	out, progress := bufio.NewWriter(cmd.OutOrStdout()), terminal.NewProgress(cmd.ErrOrStderr())
+	var warnings []string
+	warn := func(message string) {
+		progress.Clear()
+		warner(cmd)(message)
+		warnings = append(warnings, terminal.Text(message))
+	}
+	options.Logger = loggerTo(warn)
+	var writeErr error
+	if f.perRequest {
+		options.Each = func(p *policy.Policy, j *tally.Judged) { writeErr = cmp.Or(writeErr, report.Request(out, p, j)) }
+	}
+	evaluations, err := eval.Run(cmd.Context(), options, capture.Reader{Stdin: cmd.InOrStdin(), Warn: warn, Progress: progress.Update}, paths...)
+	progress.Clear()
+	switch {
+	case err != nil:
+		return errors.Join(err, out.Flush())
+	case f.perRequest:
+	case f.json:
+		writeErr = report.JSON(out, evaluations)
+	default:
+		writeErr = report.Text(out, evaluations)
+	}
+	if err := cmp.Or(writeErr, out.Flush(), f.html.write(evaluations, warnings)); err != nil {
+		return exitError{exitInput, err}
+	}
+	if f.gate {
+		return gate(evaluations)
+	}
+	return nil
+}
+
+func gate(evaluations []*eval.Evaluation) error {
+	worst := slices.MaxFunc(evaluations, func(a, b *eval.Evaluation) int { return cmp.Compare(a.Gate(), b.Gate()) })
+	switch worst.Gate() {
+	case eval.NoTarget:
+		return errNoTarget
+	case eval.Failed:
+		return exitError{exitFailed, errors.New("gate failed: policy " + worst.Policy.Name + " is under its target")}
+	case eval.Undecided:
+		return exitError{exitUndecided, errors.New("gate undecided: policy " + worst.Policy.Name + ": " + worst.WhyUndecided())}
+	default:
+		return nil
+	}
+}
+
+// warnWriter takes whole log lines.
+type warnWriter func(string)
+
+func (w warnWriter) Write(line []byte) (int, error) {
+	w(strings.TrimSpace(string(line)))
+	return len(line), nil
+}
+
+func loggerTo(warn func(string)) *zap.Logger {
+	encoder := zapcore.NewConsoleEncoder(zapcore.EncoderConfig{MessageKey: "message", ConsoleSeparator: " "})
+	return zap.New(zapcore.NewCore(encoder, zapcore.AddSync(warnWriter(warn)), zap.WarnLevel))
+}

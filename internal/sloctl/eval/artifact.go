@@ -1,0 +1,180 @@
+package eval
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/requests/join"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capture"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/walk"
+)
+
+// artifacts are held until all input is read: their policy and spans may come at any point.
+type artifacts struct {
+	byFile map[string]*artifact
+	index  join.Index
+}
+
+type artifact struct {
+	policy  *policy.Policy
+	cases   map[string][]*source.StormlogRequest
+	windows map[string]*capture.PhaseWindow
+	// oddPhase tells that a phase of no known name has been warned of.
+	oddPhase bool
+}
+
+func (a *artifacts) present() bool { return len(a.byFile) > 0 }
+
+// RefuseSliding returns an error for a policy that only makes sense live.
+func RefuseSliding(p *policy.Policy) error {
+	if p.SlidingSeconds == 0 {
+		return nil
+	}
+	return fmt.Errorf("policy %q has a sliding interval, but a recorded run is judged as a whole: use measured_window, or the Collector", p.Name)
+}
+
+// SetTarget gives a policy the joint target of the command line, unless it has its own.
+func SetTarget(p *policy.Policy, target float64, warn func(string)) {
+	if p.Target = cmp.Or(p.Target, target); target != 0 && p.Target != target {
+		warn(fmt.Sprintf("policy %s keeps its own target of %v: --target is for policies that have none", p.Name, p.Target))
+	}
+}
+
+func (e *evaluator) addArtifactEvent(event capture.ArtifactEvent) error {
+	if e.sawSpans {
+		return errors.New("this artifact comes after spans that it may need: give it first")
+	}
+	if e.artifacts.byFile == nil {
+		e.artifacts.byFile = map[string]*artifact{}
+	}
+	a := e.artifacts.byFile[event.File]
+	if a == nil {
+		a = &artifact{cases: map[string][]*source.StormlogRequest{}, windows: map[string]*capture.PhaseWindow{}}
+		e.artifacts.byFile[event.File] = a
+	}
+	switch {
+	case event.Request != nil && event.Request.Measured():
+		id := cmp.Or(event.Request.CaseID, "unknown")
+		a.cases[id] = append(a.cases[id], event.Request)
+	case event.Request != nil && event.Request.Phase != "warmup" && !a.oddPhase:
+		a.oddPhase = true
+		e.warn(fmt.Sprintf("%s: requests of phase %q were left out: only %q ones count", event.File, event.Request.Phase, source.StormlogMeasured))
+	case event.Window != nil && event.Window.Phase == source.StormlogMeasured:
+		a.windows[event.Window.CaseID] = event.Window
+	case event.Policy != nil && a.policy != nil:
+		return errors.New("this is a second infer.slo record, and an artifact may have one")
+	case event.Policy != nil:
+		if a.policy = event.Policy; len(e.Policies) == 0 {
+			return RefuseSliding(a.policy)
+		}
+	}
+	return nil
+}
+
+func (a *artifacts) addSpans(traces ptrace.Traces, deriveTPOT bool) {
+	reader, labels := source.SpanReader{DeriveTPOT: deriveTPOT, WantIDs: true}, selector.NewSchema(nil).NewLabels()
+	for span := range walk.Spans(traces) {
+		var request source.Request
+		if reader.Read(span, labels, &request) && !request.Client {
+			a.index.AddServer(&request)
+		}
+	}
+}
+
+func (e *evaluator) judgeArtifacts() error {
+	for _, file := range slices.Sorted(maps.Keys(e.artifacts.byFile)) {
+		a, policies := e.artifacts.byFile[file], e.Policies
+		if len(policies) == 0 {
+			if a.policy == nil {
+				return fmt.Errorf("%s has no infer.slo record: %w", file, ErrNoPolicy)
+			}
+			SetTarget(a.policy, e.Target, e.warn)
+			policies = []config.CompiledPolicy{{Policy: a.policy}}
+			if len(a.cases) == 0 {
+				e.evaluation(evaluationKey{policy: a.policy, run: file})
+			}
+		}
+		shared := a.sharedJoinIDs()
+		for _, id := range slices.Sorted(maps.Keys(a.cases)) {
+			records := a.cases[id]
+			c := cohort{
+				evaluator: e, run: file, kase: id, policies: policies, takes: func(config.CompiledPolicy) bool { return true },
+				interval: rateInterval(a.windows[id], records), issues: cohortIssues(records, shared),
+			}
+			for _, record := range records {
+				request := record.Request()
+				e.artifacts.index.AddClient(&request).Complete(&request.Observation)
+				c.judge(&request, record.Model)
+			}
+		}
+	}
+	return nil
+}
+
+// rateInterval is nil where the record lacks a bound. An open loop is never
+// divided by its drain, or its rate would depend on when its requests finished.
+func rateInterval(w *capture.PhaseWindow, records []*source.StormlogRequest) *Interval {
+	closed := w != nil && cmp.Or(w.ArrivalMode, "closed") == "closed"
+	switch {
+	case w == nil:
+	case w.StartedAt.Present && closed && w.DrainedAt.Present:
+		return between(measuredSpan, allMeasured, w.StartedAt.Value, w.DrainedAt.Value)
+	case w.StartedAt.Present && !closed && w.Scheduled.Present:
+		return between(scheduledWindow, arrivalCohort, w.StartedAt.Value, w.StartedAt.Value+w.Scheduled.Value)
+	default:
+		return nil
+	}
+	var starts, ends []int64
+	for _, r := range records {
+		if r.StartedAt.Present && r.EndedAt.Present {
+			starts, ends = append(starts, r.StartedAt.Value), append(ends, r.EndedAt.Value)
+		}
+	}
+	if len(starts) == 0 {
+		return nil
+	}
+	return between(requestSpan, allMeasured, slices.Min(starts), slices.Max(ends))
+}
+
+// sharedJoinIDs returns those that are in several cases, whose requests would all be joined to one span.
+func (a *artifact) sharedJoinIDs() map[string]bool {
+	caseOf, shared := map[string]string{}, map[string]bool{}
+	for kase, records := range a.cases {
+		for _, r := range records {
+			if other, seen := caseOf[r.XRequestID]; seen && other != kase {
+				shared[r.XRequestID] = true
+			}
+			caseOf[r.XRequestID] = kase
+		}
+	}
+	return shared
+}
+
+func cohortIssues(records []*source.StormlogRequest, sharedJoinIDs map[string]bool) []string {
+	issues := []string{}
+	check := func(name string, idOf func(*source.StormlogRequest) string, inOtherCases map[string]bool) {
+		seen, repeats := map[string]bool{}, 0
+		for _, r := range records {
+			id := idOf(r)
+			if id != "" && (seen[id] || inOtherCases[id]) {
+				repeats++
+			}
+			seen[id] = true
+		}
+		if repeats > 0 {
+			issues = append(issues, fmt.Sprintf("duplicate_%s: %d", name, repeats))
+		}
+	}
+	check("request_id", func(r *source.StormlogRequest) string { return r.RequestID }, nil)
+	check("x_request_id", func(r *source.StormlogRequest) string { return r.XRequestID }, sharedJoinIDs)
+	return issues
+}

@@ -1,0 +1,152 @@
+// Package eval judges recorded runs, with the packages that judge live ones.
+package eval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.uber.org/zap"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/requests"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capture"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// ErrNoPolicy is input that needs a policy, when none was given.
+var ErrNoPolicy = errors.New("give a policy with --slo, --goodput, --slo-file or --config; only a Stormlog artifact can bring its own")
+
+// Options say how to judge.
+type Options struct {
+	// Config has the settings; its own policies are not read.
+	Config *config.Config
+	// Policies may be empty if the input brings its own policy. Sources says where each came from.
+	Policies []config.CompiledPolicy
+	Sources  []string
+	// Target stands in where an artifact's own policy has no joint target.
+	Target float64
+	// Each is told of every judgement, if it is set.
+	Each func(*policy.Policy, *tally.Judged)
+	// Logger takes the warnings of the live packages.
+	Logger *zap.Logger
+}
+
+// offlineNow stands still: in a file, no time passes between a span and its repeat.
+var offlineNow = time.Unix(1, 0)
+
+type evaluator struct {
+	Options
+	warn        func(string)
+	intake      *requests.Intake
+	evaluations []*Evaluation
+	byKey       map[evaluationKey]*Evaluation
+	engines     engines
+	artifacts   artifacts
+	sawSpans    bool
+}
+
+type evaluationKey struct {
+	policy    *policy.Policy
+	run, kase string
+	group     selector.Group
+}
+
+// Run reads the paths, and returns at least one evaluation for each policy.
+// Of the reader it uses the input, the warnings and the progress.
+func Run(ctx context.Context, options Options, reader capture.Reader, paths ...string) ([]*Evaluation, error) {
+	e := &evaluator{Options: options, warn: reader.Warn, byKey: map[evaluationKey]*Evaluation{}}
+	e.Config.Join.MaxPending = math.MaxInt // A request's span may be anywhere in the input.
+	e.intake = requests.New(e.Config, e.Policies, requests.Options{Sink: e.count, WantIDs: true, Logger: e.Logger})
+	e.engines.init(e)
+	reader.Traces = func(traces ptrace.Traces) {
+		if e.artifacts.present() {
+			e.artifacts.addSpans(traces, e.Config.DeriveTPOT)
+		} else if len(e.Policies) > 0 {
+			e.sawSpans = true
+			e.intake.Traces(ctx, traces, offlineNow)
+		}
+	}
+	reader.Logs = func(logs plog.Logs) { e.intake.Logs(logs, offlineNow) }
+	reader.Metrics, reader.Scrape, reader.Bench, reader.Artifact = e.engines.addMetrics, e.engines.addScrape, e.addBench, e.addArtifactEvent
+	if err := reader.Read(paths...); err != nil {
+		return nil, err
+	}
+	e.intake.Settle(offlineNow, true)
+	if err := e.judgeArtifacts(); err != nil {
+		return nil, err
+	}
+	if len(e.Policies) == 0 && len(e.evaluations) == 0 {
+		return nil, ErrNoPolicy
+	}
+	for _, evaluation := range e.evaluations {
+		if evaluation.Run == "" && evaluation.last > 0 {
+			evaluation.Interval = between(requestSpan, allMeasured, evaluation.first, evaluation.last)
+		}
+	}
+	e.attachEngines()
+	for _, cp := range e.Policies {
+		if !slices.ContainsFunc(e.evaluations, func(found *Evaluation) bool { return found.Policy == cp.Policy }) {
+			e.evaluation(evaluationKey{policy: cp.Policy})
+		}
+	}
+	slices.SortStableFunc(e.evaluations, func(a, b *Evaluation) int {
+		return cmp.Or(cmp.Compare(e.indexOf(a), e.indexOf(b)), cmp.Compare(a.Run, b.Run), cmp.Compare(a.Case, b.Case), cmp.Compare(a.group, b.group))
+	})
+	return e.evaluations, nil
+}
+
+func (e *evaluator) indexOf(evaluation *Evaluation) int {
+	return slices.IndexFunc(e.Policies, func(cp config.CompiledPolicy) bool { return cp.Policy == evaluation.Policy })
+}
+
+func (e *evaluator) count(judged []tally.Judged, _ time.Time) {
+	for i := range judged {
+		j := &judged[i]
+		e.add(evaluationKey{policy: e.Policies[j.Policy].Policy, group: selector.Group(j.Group)}, j)
+	}
+}
+
+func (e *evaluator) add(key evaluationKey, j *tally.Judged) *Evaluation {
+	evaluation := e.evaluation(key)
+	evaluation.add(j)
+	if e.Each != nil {
+		e.Each(key.policy, j)
+	}
+	return evaluation
+}
+
+// evaluation finds or makes one. As in the Collector, groups past the limit overflow.
+func (e *evaluator) evaluation(key evaluationKey) *Evaluation {
+	if e.byKey[key] == nil && key.group != "" && len(e.byKey) >= e.Config.CardinalityLimit {
+		key.group = selector.Overflow
+	}
+	if found := e.byKey[key]; found != nil {
+		return found
+	}
+	made := &Evaluation{
+		Policy: key.policy, Population: EngineFinished, Run: key.run, Case: key.kase,
+		group: key.group, Overflow: key.group == selector.Overflow,
+		Requests: tally.NewRequests(key.policy), Latencies: make([]Distribution, len(key.policy.Criteria)),
+	}
+	if key.policy.CountsClients() || key.run != "" {
+		made.Population = Offered
+	}
+	if i := e.indexOf(made); i >= 0 {
+		made.Source, made.Component = e.Sources[i], e.Policies[i].Component
+	} else {
+		made.Source = "artifact" // Nothing else brings a policy of its own.
+	}
+	for name, value := range key.group.Values(e.Config.Dimensions) {
+		made.Group = append(made.Group, [2]string{name, value})
+	}
+	e.byKey[key], e.evaluations = made, append(e.evaluations, made)
+	return made
+}

@@ -1,0 +1,205 @@
+package eval
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/collector/emit"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+const (
+	worstKept = 10
+	// defaultShare is the percentile shown for a criterion that has no target.
+	defaultShare = 0.99
+)
+
+// The populations that an evaluation can be of.
+const (
+	Offered        = policy.Population
+	EngineFinished = emit.EngineFinished
+	EngineMetrics  = "engine_metrics"
+)
+
+// Evaluation is one policy's judgement of one group of a run.
+type Evaluation struct {
+	Policy *policy.Policy
+	// Source is where the policy came from: flags, file, config or artifact.
+	Source     string
+	Population string
+	// Component is set where an earlier one has a policy of the same name.
+	Component string
+	// Run is the artifact or benchmark result, and Case the artifact's case. Spans have neither.
+	Run, Case string
+	// Group has a value for each attribute grouped by that the requests had.
+	Group    [][2]string
+	Overflow bool
+
+	Requests tally.Requests
+	// Engines is nil without engine metrics.
+	Engines *tally.Engines
+	// MaybeLost is how many requests may have left no span, beyond those in Engines.
+	MaybeLost float64
+	Interval  *Interval
+	// CohortIssues is nil where the cohort cannot be checked.
+	CohortIssues []string
+
+	// Latencies are by criterion, of the requests that did not fail.
+	Latencies []Distribution
+	// Worst are the misses furthest over a limit, worst first.
+	Worst []Miss
+	// Timeline has the requests, and EngineTimeline what scrapes add.
+	Timeline       Timeline
+	EngineTimeline *Timeline
+
+	group       selector.Group
+	first, last int64
+	// mismatch says how the spans and the scrapes disagree; "" if they do not.
+	mismatch string
+}
+
+// Interval is the time that rates divide by.
+type Interval struct {
+	Kind, Cohort string
+	// Start and End are Unix nanoseconds; 0 where only the length is known.
+	Start, End int64
+	Seconds    float64
+}
+
+func between(kind, cohort string, start, end int64) *Interval {
+	return &Interval{kind, cohort, start, end, float64(end-start) / 1e9}
+}
+
+// Miss is a request that missed, by its criterion that was furthest over the limit.
+type Miss struct {
+	Request   source.Request
+	Cause     judge.Cause
+	Criterion policy.Criterion
+	// Ratio is the value over the limit; 0 if the request failed with no value.
+	Ratio float64
+}
+
+func (e *Evaluation) add(j *tally.Judged) {
+	r := j.Request
+	e.Requests.Add(j)
+	if r.End > 0 {
+		start := cmp.Or(min(r.Start, r.End), r.End)
+		e.first, e.last = min(cmp.Or(e.first, start), start), max(e.last, r.End)
+	}
+	var weights [judge.NumOutcomes]float64
+	weights[j.Judgement.Outcome] = r.Weight
+	e.Timeline.add(Moment{Start: r.End, Met: weights[judge.Met], Unknown: weights[judge.Unknown], Missed: weights[judge.Missed]})
+
+	var worst policy.Criterion
+	var ratio float64
+	for i, c := range e.Policy.Criteria {
+		value := r.Values[c.Key]
+		if value.Known() && r.Success != judge.Failed {
+			e.Latencies[i].add(value.MS, r.Weight)
+		}
+		if value.MS/c.MaxMS > ratio {
+			worst, ratio = c, value.MS/c.MaxMS
+		}
+	}
+	if j.Judgement.Outcome == judge.Missed && (len(e.Worst) < worstKept || ratio > e.Worst[worstKept-1].Ratio) {
+		e.Worst = append(e.Worst, Miss{*r, j.Judgement.Cause, worst, ratio})
+		slices.SortStableFunc(e.Worst, func(a, b Miss) int { return cmp.Compare(b.Ratio, a.Ratio) })
+		e.Worst = e.Worst[:min(len(e.Worst), worstKept)]
+	}
+}
+
+// Unmeasurable says why the evaluation has no bounds, or "" if it has.
+func (e *Evaluation) Unmeasurable() string {
+	if e.Population == EngineMetrics {
+		if joint, found := e.Engines.Attainment(); found && !joint.NoLower {
+			return ""
+		}
+		for i, c := range e.Policy.Criteria {
+			if _, found := e.Engines.CriterionAttainment(i); !found {
+				return fmt.Sprintf("%s: no_observations", c.Key)
+			}
+		}
+		return fmt.Sprintf("%s: %s", policy.ServerITL, judge.AggregateOnly)
+	}
+	if e.Requests.Total() == 0 {
+		return "no_requests"
+	}
+	if i, found := e.Requests.Unmeasurable(); found {
+		return fmt.Sprintf("%s: %s", e.Policy.Criteria[i].Key, e.Requests.CommonestReason(i))
+	}
+	return ""
+}
+
+// Attainment returns the bounds for the evaluation's population.
+func (e *Evaluation) Attainment() (tally.Bounds, bool) {
+	switch {
+	case e.Unmeasurable() != "":
+		return tally.Bounds{}, false
+	case e.Population == EngineMetrics:
+		return e.Engines.Attainment()
+	default:
+		return e.Requests.Attainment()
+	}
+}
+
+// CriterionAttainment returns the bounds of one criterion alone.
+func (e *Evaluation) CriterionAttainment(criterion int) (tally.Bounds, bool) {
+	if e.Population == EngineMetrics {
+		return e.Engines.CriterionAttainment(criterion)
+	}
+	share, found := e.Requests.CriterionAttainment(criterion)
+	return share, found && !share.NoLower
+}
+
+// CriterionCount returns the requests, or else the observations, for which a criterion has the outcome.
+func (e *Evaluation) CriterionCount(criterion int, o judge.CriterionOutcome) float64 {
+	if e.Population == EngineMetrics {
+		return e.Engines.Observations(criterion, o)
+	}
+	return e.Requests.Criterion(criterion, o)
+}
+
+// Goodput returns the rates of good requests and of their output tokens.
+func (e *Evaluation) Goodput() (requests, tokens tally.Bounds, found bool) {
+	if e.Interval == nil || e.Interval.Seconds < 1e-9 || e.Unmeasurable() != "" {
+		return requests, tokens, false
+	}
+	return e.Requests.Good().Over(e.Interval.Seconds), e.Requests.GoodTokens().Over(e.Interval.Seconds), true
+}
+
+// OfferedAttainment returns the spans' attainment with the requests that left none counted in.
+func (e *Evaluation) OfferedAttainment() (tally.Bounds, bool) {
+	if e.Engines == nil || e.Population != EngineFinished || e.Unmeasurable() != "" {
+		return tally.Bounds{}, false
+	}
+	return e.Engines.OfferedAttainment(e.Requests)
+}
+
+// Reached returns a criterion's target share, and the least limit at which it alone would reach that.
+func (e *Evaluation) Reached(criterion int) (share, ms float64, found bool) {
+	share = cmp.Or(e.Policy.Criteria[criterion].Target, e.Policy.Target, defaultShare)
+	ms, found = e.Latencies[criterion].limitFor(share*e.Requests.Total() - e.Requests.Criterion(criterion, judge.NotApplicable))
+	return share, ms, found
+}
+
+// CauseCount is the misses of one cause.
+type CauseCount struct {
+	Cause judge.Cause
+	Count float64
+}
+
+// Causes returns the causes that occur, commonest first.
+func (e *Evaluation) Causes() (causes []CauseCount) {
+	for cause := range judge.NumCauses {
+		if count := e.Requests.Counts[e.Requests.Columns.Cause(cause)]; count > 0 {
+			causes = append(causes, CauseCount{cause, count})
+		}
+	}
+	slices.SortStableFunc(causes, func(a, b CauseCount) int { return cmp.Compare(b.Count, a.Count) })
+	return causes
+}

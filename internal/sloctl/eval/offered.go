@@ -1,0 +1,133 @@
+package eval
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// coverageSlack is how far the spans may outnumber the engines' count, or fall short of it, before the two are not one run.
+const coverageSlack = 0.1
+
+// attachEngines counts the scrapes, and gives each server policy's evaluations their engines.
+func (e *evaluator) attachEngines() {
+	e.engines.tracker.HasSpans = len(e.evaluations) > 0
+	first, last := time.Now(), time.Now()
+	if i := slices.IndexFunc(e.evaluations, func(found *Evaluation) bool { return found.last > 0 }); i >= 0 {
+		first, last = time.Unix(0, e.evaluations[i].first), time.Unix(0, e.evaluations[i].last)
+	}
+	e.engines.count(first, last, e.warn)
+	for i, cp := range e.Policies {
+		if cp.CountsClients() || e.artifacts.present() {
+			continue
+		}
+		scraped := e.endedOf(i)
+		if len(e.engines.groups[i]) > 0 {
+			e.attachToPolicy(i)
+		}
+		e.noteMaybeLost(i, scraped)
+	}
+}
+
+func (e *evaluator) endedOf(cp int) (ended float64) {
+	for _, counts := range e.engines.groups[cp] {
+		ended += counts.Ended()
+	}
+	return ended
+}
+
+func (e *evaluator) evaluationsOf(cp int) []*Evaluation {
+	return slices.DeleteFunc(slices.Clone(e.evaluations), func(found *Evaluation) bool { return found.Policy != e.Policies[cp].Policy })
+}
+
+func (e *evaluator) attachToPolicy(i int) {
+	p, groups, own := e.Policies[i].Policy, e.engines.groups[i], e.evaluationsOf(i)
+	// Spans and scrapes need not name their groups alike. Then the engines can only be taken as a whole.
+	if slices.ContainsFunc(own, func(found *Evaluation) bool { return groups[found.group].Counts == nil }) {
+		whole, spans := tally.NewEngines(p), tally.NewRequests(p)
+		for _, counts := range groups {
+			whole.Merge(counts.Counts)
+		}
+		for _, evaluation := range own {
+			evaluation.Engines, evaluation.EngineTimeline = &whole, &e.engines.timelines[i]
+			spans.Merge(evaluation.Requests.Counts)
+		}
+		mismatch := e.reconcile(whole, spans)
+		for _, evaluation := range own {
+			evaluation.mismatch = mismatch
+		}
+		return
+	}
+	for _, group := range slices.Sorted(maps.Keys(groups)) {
+		counts, evaluation := groups[group], e.evaluation(evaluationKey{policy: p, group: group})
+		if evaluation.Engines != nil { // Several groups have overflowed into one.
+			evaluation.Engines.Merge(counts.Counts)
+			continue
+		}
+		if evaluation.Engines = &counts; len(groups) == 1 {
+			evaluation.EngineTimeline = &e.engines.timelines[i]
+		}
+		if evaluation.Requests.Total() == 0 {
+			evaluation.Population = EngineMetrics
+		} else {
+			evaluation.mismatch = e.reconcile(counts, evaluation.Requests)
+		}
+	}
+}
+
+// reconcile counts as finished the few spans that ended after the last scrape, and warns of a wider mismatch.
+// It returns why the two cannot pass a gate together, or "".
+func (e *evaluator) reconcile(counts tally.Engines, spans tally.Requests) (mismatch string) {
+	extra, slack := spans.Total()-counts.Ended(), coverageSlack*counts.Ended()
+	switch {
+	case extra > slack:
+		mismatch = "the scrapes miss much of the run"
+	case -extra > slack:
+		mismatch = "the spans miss much of the run"
+	case extra > 0:
+		counts.AddResults([tally.NumResults]float64{tally.Finished: extra}, false)
+	case extra < 0 && enginesGate(counts, 0) == Failed:
+		mismatch = "some spans are missing, and the histograms are under the target"
+	}
+	if mismatch != "" {
+		e.warn(fmt.Sprintf("policy %s: there are %.0f spans, but the scrapes show %.0f finished requests, so offered attainment is at best an estimate",
+			counts.Columns.Policy.Name, spans.Total(), counts.Ended()))
+	}
+	return mismatch
+}
+
+// noteMaybeLost charges a policy with the requests that its scrapes leave open. If it
+// takes no engine at all, any request that an engine lost may have been one of its own.
+func (e *evaluator) noteMaybeLost(i int, scraped float64) {
+	takesNone, own := len(e.engines.groups[i]) == 0, e.evaluationsOf(i)
+	var count float64
+	for policies, loss := range e.engines.losses {
+		if takesNone {
+			count += loss.lost + loss.unexplained
+		} else if policies&selector.Only(i) != 0 {
+			count += loss.unexplained
+		}
+	}
+	var spans float64
+	for _, evaluation := range own {
+		spans += evaluation.Requests.Total()
+	}
+	if !takesNone { // Spans beyond the scrapes' count ended after the last one, and explain as many.
+		count -= max(0, spans-scraped)
+	}
+	if count <= 0 || len(own) == 0 {
+		return
+	}
+	why := "the last scrape lacks the TTFT or e2e histogram, or the running or waiting gauge"
+	if takesNone {
+		why = "its match or conditions select none of the scrapes"
+	}
+	e.warn(fmt.Sprintf("policy %s: up to %.0f requests that left no span are not counted, since %s", e.Policies[i].Name, count, why))
+	for _, evaluation := range own {
+		evaluation.MaybeLost = count
+	}
+}

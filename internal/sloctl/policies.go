@@ -1,0 +1,123 @@
+package sloctl
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capture"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/collectorconfig"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
+)
+
+// policyFlags are the flags of eval that say how to judge.
+type policyFlags struct {
+	slo, goodput, files, by []string
+	config                  string
+	target                  float64
+	noDeriveTPOT            bool
+}
+
+func (f *policyFlags) declare(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.slo, "slo", nil, "a criterion as `KEY:MS`, such as server.ttft:500; a key with no boundary is a client one")
+	flags.StringArrayVar(&f.goodput, "goodput", nil, "client limits as vllm bench serve takes them: `ttft:MS,tpot:MS,e2el:MS`")
+	flags.StringArrayVar(&f.files, "slo-file", nil, "a stormlog.infer.slo policy `FILE`")
+	flags.StringVar(&f.config, "config", "", "a Collector configuration `FILE`, for its policies and dimensions")
+	flags.StringArrayVar(&f.by, "by", nil, "an attribute `NAME` to group by")
+	flags.Float64Var(&f.target, "target", 0, "the joint target of a policy that has none, such as 0.99")
+	flags.BoolVar(&f.noDeriveTPOT, "no-derive-tpot", false, "leave server.tpot unknown for single requests, as Stormlog does")
+}
+
+func loadCollector(cmd *cobra.Command, path string) (*collectorconfig.Collector, error) {
+	collector, err := collectorconfig.Read(cmd.Context(), path)
+	if err != nil {
+		return nil, &capture.Error{File: path, Err: err}
+	}
+	return collector, nil
+}
+
+func (f *policyFlags) options(cmd *cobra.Command) (o eval.Options, err error) {
+	if err := policy.CheckTarget(f.target); err != nil && cmd.Flags().Changed("target") {
+		return o, fmt.Errorf("--target: %w", err)
+	}
+	if err := config.CheckDimensions(f.by); err != nil {
+		return o, fmt.Errorf("--by: %w", err)
+	}
+	o = eval.Options{Config: config.Default(), Target: f.target}
+	o.Config.Dimensions = nil
+	if f.config != "" {
+		collector, err := loadCollector(cmd, f.config)
+		if err != nil {
+			return o, err
+		}
+		o.Config, o.Policies = collector.Config, collector.Policies
+		o.Sources = slices.Repeat([]string{"config"}, len(o.Policies))
+	}
+	add := func(p *policy.Policy, source string) {
+		o.Policies, o.Sources = append(o.Policies, config.CompiledPolicy{Policy: p}), append(o.Sources, source)
+	}
+	for _, path := range f.files {
+		p, err := policy.Load(path)
+		if err != nil {
+			return o, exitError{exitInput, err}
+		}
+		if err := eval.RefuseSliding(p); err != nil {
+			return o, fmt.Errorf("%s: %w", path, err)
+		}
+		add(p, "file")
+	}
+	if len(f.slo) > 0 {
+		p, err := policy.ParseFlags(f.slo)
+		if err != nil {
+			return o, fmt.Errorf("--slo: %w", err)
+		}
+		add(p, "flags")
+	}
+	if len(f.goodput) > 0 {
+		p, err := parseGoodput(f.goodput)
+		if err != nil {
+			return o, fmt.Errorf("--goodput: %w", err)
+		}
+		if len(f.slo) > 0 {
+			p.Name = "goodput"
+		}
+		add(p, "flags")
+	}
+	return o, f.finish(&o, warner(cmd))
+}
+
+func (f *policyFlags) finish(o *eval.Options, warn func(string)) error {
+	if len(o.Policies) > selector.MaxPolicies {
+		return fmt.Errorf("give at most %d policies", selector.MaxPolicies)
+	}
+	for _, cp := range o.Policies {
+		eval.SetTarget(cp.Policy, f.target, warn)
+	}
+	if len(f.by) > 0 {
+		o.Config.Dimensions = f.by
+	}
+	o.Config.DeriveTPOT = o.Config.DeriveTPOT && !f.noDeriveTPOT
+	return nil
+}
+
+var goodputKeys = map[string]policy.Key{"ttft": policy.ClientTTFT, "tpot": policy.ClientTPOT, "e2el": policy.ClientE2E}
+
+func parseGoodput(values []string) (*policy.Policy, error) {
+	var flags []string
+	for item := range strings.FieldsFuncSeq(strings.Join(values, ","), func(r rune) bool { return r == ',' || r == ' ' }) {
+		name, limit, _ := strings.Cut(item, ":")
+		key, known := goodputKeys[name]
+		if !known {
+			return nil, errors.New("write ttft:MS, tpot:MS or e2el:MS, joined by commas")
+		}
+		flags = append(flags, key.String()+":"+limit)
+	}
+	return policy.ParseFlags(flags)
+}

@@ -1,0 +1,70 @@
+package promrules
+
+import (
+	"fmt"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+)
+
+const (
+	evidenceWindow  = "15m"
+	evidenceSeconds = 15 * 60
+	// The shares beyond which evidence counts as lost, and clients as driven away.
+	maxUnknown, minCoverage, maxLost = 0.1, 0.9, 0.05
+)
+
+func (w *writer) alert(name, severity, hold, expr, summary string) {
+	w.fast = append(w.fast, rule{
+		Alert: name, Expr: expr, For: hold,
+		Labels:      map[string]string{"severity": severity, policyLabel: w.policy.Name},
+		Annotations: map[string]string{"summary": "Policy " + w.policy.Name + ": " + summary},
+	})
+}
+
+// guarded compares a share, if its whole is enough requests.
+func (w *writer) guarded(part, whole, comparison string, limit float64) string {
+	return fmt.Sprintf("%s %s %s\nand %s * %d >= %d", share(part, whole), comparison, number(limit), whole, evidenceSeconds, w.MinRequests)
+}
+
+// alertOnEvidence covers the ways in which the burn alerts can stay silent through trouble.
+func (w *writer) alertOnEvidence() {
+	breached := fmt.Sprintf("sum by (%s) (%s)", w.by, w.series("slo_engine_queue_breached"))
+	// gglib has no counters, so its gauge is data too.
+	data := fmt.Sprintf("%s > 0 or %s", w.rate(policyLabel, engineRequests, evidenceWindow), breached)
+	if w.hasRequests {
+		data = w.rate(policyLabel, requests, evidenceWindow) + " > 0"
+		w.alert("SLOEvidenceUnknown", "ticket", "10m",
+			w.guarded(w.rate(w.by, requests, evidenceWindow, outcomeIs(judge.Unknown)), w.rate(w.by, requests, evidenceWindow), ">", maxUnknown),
+			"{{ $value | humanizePercentage }} of requests cannot be judged; slo_unknowns_total has the reason.")
+	} else if w.hasEngines {
+		by := w.by + ", " + criterionLabel
+		unknown := share(w.rate(by, observations, evidenceWindow, `slo_criterion_outcome="unknown"`), w.rate(by, observations, evidenceWindow))
+		w.alert("SLOEvidenceUnknown", "ticket", "10m",
+			fmt.Sprintf("%s > %s\nand on (%s) %s * %d >= %d", unknown, number(maxUnknown), w.by, w.rate(w.by, engineRequests, evidenceWindow), evidenceSeconds, w.MinRequests),
+			"{{ $value | humanizePercentage }} of observations lie in the bucket that the limit cuts; move the limit to a bound.")
+	}
+	w.alert("SLONoData", "ticket", "5m", "absent("+data+")",
+		"nothing was counted for "+evidenceWindow+". Either there is no traffic, or its telemetry does not arrive.")
+	if w.hasOffered() {
+		withSpans := w.rate(policyLabel, engineRequests, evidenceWindow, ended)
+		w.alert("SLOSpanCoverageLow", "ticket", "10m",
+			w.guarded(fmt.Sprintf("%s or 0 * %s", w.rate(policyLabel, requests, evidenceWindow), withSpans), withSpans, "<", minCoverage),
+			"only {{ $value | humanizePercentage }} of the requests that the engines finished have a span.")
+	}
+	if !w.hasEngines {
+		return
+	}
+	lost := func(result string) string {
+		return w.guarded(w.rate(w.by, engineRequests, evidenceWindow, fmt.Sprintf("slo_engine_result=%q", result)), w.rate(w.by, engineRequests, evidenceWindow), ">", maxLost)
+	}
+	severity := "ticket"
+	if w.PageOnAbandoned {
+		severity = "page"
+	}
+	w.alert("SLORequestsAbandoned", severity, "2m", lost("abandoned"), "clients gave up on {{ $value | humanizePercentage }} of requests. Stop buttons count too.")
+	w.alert("SLORequestsRejected", "page", "2m", lost("rejected"), "the engines refused {{ $value | humanizePercentage }} of requests.")
+	if keys := w.policy.Keys(); keys.Has(policy.ServerQueue) || keys.Has(policy.ServerTTFT) {
+		w.alert("SLOQueueBreached", "ticket", "5m", breached+" > 0", "requests keep waiting in gglib's queue past the limit.")
+	}
+}

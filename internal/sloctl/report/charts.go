@@ -1,0 +1,186 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+func plain(v float64) string { return decimals(v, 3) }
+
+// timeAxis is a run cut into equal steps.
+type timeAxis struct {
+	start, step int64
+	bins        []eval.Moment
+	// unit is the nanoseconds in one unit of the axis.
+	unit     float64
+	unitName string
+	// scrapes are the moments with a load.
+	scrapes []eval.Moment
+}
+
+func newTimeAxis(e *eval.Evaluation) *timeAxis {
+	moments, t := e.Timeline.Moments(), &timeAxis{}
+	if e.EngineTimeline != nil {
+		engine := e.EngineTimeline.Moments()
+		t.scrapes = slices.DeleteFunc(slices.Clone(engine), func(m eval.Moment) bool { return m.Samples == 0 })
+		for _, m := range engine {
+			m.Start-- // A scrape tells of the time before it.
+			moments = append(moments, m)
+		}
+	}
+	if len(moments) == 0 {
+		return nil
+	}
+	t.start = moments[0].Start
+	end := t.start
+	for _, m := range moments {
+		t.start, end = min(t.start, m.Start), max(end, m.Start)
+	}
+	// Enough requests in a step for a share to mean something, and whole scrapes, since lost requests come by scrape.
+	steps := int64(min(48, max(6, e.Requests.Total()/12)))
+	t.step = max((end-t.start)/steps+1, int64(time.Millisecond))
+	if len(t.scrapes) > 3 {
+		middle := len(t.scrapes) / 2
+		spacing := max(1, t.scrapes[middle].Start-t.scrapes[middle-1].Start)
+		t.step = (t.step + spacing - 1) / spacing * spacing
+	}
+	t.bins = eval.Bin(moments, t.start, t.step, int(max(1, (end-t.start+t.step/2)/t.step)))
+	t.unit, t.unitName = float64(time.Second), "s"
+	if length := time.Duration(end - t.start); length > 3*time.Hour {
+		t.unit, t.unitName = float64(time.Hour), "h"
+	} else if length > 10*time.Minute {
+		t.unit, t.unitName = float64(time.Minute), "min"
+	}
+	return t
+}
+
+func (t *timeAxis) at(nanos int64) float64 { return float64(nanos-t.start) / t.unit }
+
+func (t *timeAxis) chart(title, note string, yTop float64, yLabel func(float64) string) *chart {
+	label := func(v float64) string { return plain(v) + " " + t.unitName }
+	return newChart(title, note, t.at(t.start+t.step*int64(len(t.bins))), yTop, label, yLabel)
+}
+
+// series returns the middle of each step, and a figure for it.
+func (t *timeAxis) series(figure func(m eval.Moment) float64) (xs, ys []float64) {
+	for _, m := range t.bins {
+		xs, ys = append(xs, t.at(m.Start+t.step/2)), append(ys, figure(m))
+	}
+	return xs, ys
+}
+
+func judged(m eval.Moment) float64 { return m.Met + m.Unknown + m.Missed }
+
+func attainmentChart(e *eval.Evaluation, t *timeAxis) *chart {
+	c := t.chart("Attainment over time", "Share of requests that met the policy, by when they ended.", 100, func(v float64) string { return plain(v) + "%" })
+	for _, m := range t.bins {
+		if m.Unknown > 0 {
+			c.box("unknown", "unknown: the band between the bounds", t.at(m.Start), t.at(m.Start+t.step), 100*m.Met/judged(m), 100*(m.Met+m.Unknown)/judged(m), count(m.Unknown)+" unknown")
+		}
+	}
+	if e.Policy.Target != 0 {
+		c.line("target", "target "+percent(e.Policy.Target), []float64{0, c.xMax}, []float64{100 * e.Policy.Target, 100 * e.Policy.Target})
+	}
+	if e.Engines != nil && e.Engines.Offered() > e.Engines.Ended() && len(t.scrapes) > 2 {
+		xs, ys := t.series(func(m eval.Moment) float64 { return 100 * m.Met / (judged(m) + m.Lost) })
+		c.line("bad", "of offered (an estimate at each step)", xs, ys)
+	}
+	xs, ys := t.series(func(m eval.Moment) float64 { return 100 * m.Met / judged(m) })
+	c.line("good", map[string]string{eval.Offered: "of offered", eval.EngineFinished: "of finished"}[e.Population], xs, ys)
+	return c
+}
+
+func goodputChart(t *timeAxis) *chart {
+	seconds, top := time.Duration(t.step).Seconds(), 0.0
+	for _, m := range t.bins {
+		top = max(top, (judged(m)+m.Lost)/seconds)
+	}
+	c := t.chart("Goodput against offered load", "Requests a second. The whole bar is the offered load.", top, plain)
+	for _, m := range t.bins {
+		below := 0.0
+		for _, part := range []struct {
+			class, label string
+			count        float64
+		}{{"good", "goodput", m.Met}, {"unknown", "unknown", m.Unknown}, {"warn", "missed", m.Missed}, {"bad", "abandoned or rejected", m.Lost}} {
+			c.box(part.class, part.label, t.at(m.Start+t.step/12), t.at(m.Start+t.step-t.step/12), below, below+part.count/seconds, count(part.count)+" "+part.label)
+			below += part.count / seconds
+		}
+	}
+	return c
+}
+
+func loadChart(t *timeAxis) *chart {
+	var xs, running, waiting []float64
+	for _, m := range t.scrapes {
+		xs, running, waiting = append(xs, t.at(m.Start)), append(running, m.Running/m.Samples), append(waiting, m.Waiting/m.Samples)
+	}
+	c := t.chart("Engine load", "Requests in the engines at each scrape.", max(slices.Max(running), slices.Max(waiting)), plain)
+	c.line("neutral", "running", xs, running)
+	c.line("warn", "waiting", xs, waiting)
+	return c
+}
+
+// latencyChart returns nil for a criterion with no values.
+func latencyChart(e *eval.Evaluation, criterion int) *chart {
+	const bars = 40
+	limit, cells := e.Policy.Criteria[criterion].MaxMS, e.Latencies[criterion].Cells()
+	if len(cells) == 0 || limit > math.MaxFloat32 {
+		return nil
+	}
+	// A far outlier goes into the last bar, and the limit is always the edge of one.
+	top := max(limit*1.1, min(cells[len(cells)-1].MaxMS, limit*20))
+	width := limit / math.Ceil(limit/top*bars)
+	heights := make([]float64, int(math.Ceil(top/width)))
+	for _, cell := range cells {
+		heights[int(min(max(0, math.Ceil(cell.MaxMS/width-1e-9)-1), float64(len(heights)-1)))] += cell.Weight
+	}
+	note := "Requests by latency in ms."
+	if cells[len(cells)-1].MaxMS > top {
+		note += " The last bar holds all up to " + measured(cells[len(cells)-1].MaxMS) + "."
+	}
+	c := newChart(e.Policy.Criteria[criterion].Key.String(), note, width*float64(len(heights)), slices.Max(heights), plain, plain)
+	for i, height := range heights {
+		from, class, outcome := float64(i)*width, "good", judge.Pass
+		if from+width/2 > limit {
+			class, outcome = "warn", judge.Fail
+		}
+		c.box(class, outcome.String(), from+width/12, from+width*11/12, 0, height, fmt.Sprintf("%s up to %s", count(height), measured(from+width)))
+	}
+	c.line("target", "limit "+milliseconds(limit), []float64{limit, limit}, []float64{0, c.yMax})
+	return c
+}
+
+// bar is one row of the misses by cause.
+type bar struct {
+	Label, Count, Class string
+	Percent             float64
+}
+
+func causeBars(e *eval.Evaluation) (bars []bar) {
+	add := func(label, class string, n float64) {
+		if n > 0 {
+			bars = append(bars, bar{label, count(n), class, n})
+		}
+	}
+	if e.Engines != nil {
+		add("abandoned", "bad", e.Engines.With(tally.Abandoned))
+		add("rejected", "bad", e.Engines.With(tally.Rejected))
+	}
+	for _, c := range e.Causes() {
+		add(c.Cause.String(), "warn", c.Count)
+	}
+	top := 0.0
+	for _, b := range bars {
+		top = max(top, b.Percent)
+	}
+	for i := range bars {
+		bars[i].Percent = math.Ceil(100 * bars[i].Percent / top)
+	}
+	return bars
+}

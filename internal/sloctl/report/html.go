@@ -1,0 +1,83 @@
+package report
+
+import (
+	_ "embed"
+	"html/template"
+	"io"
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
+)
+
+//go:embed page.html
+var pageText string
+
+var page = template.Must(template.New("page").Parse(pageText))
+
+// maxCharted keeps a page of many groups small enough to open. The rest have their tables.
+const maxCharted = 50
+
+type section struct {
+	Policy, Scope, Digest, Began, Gate string
+	Figures                            []figure
+	Headings                           []string
+	Criteria                           [][]string
+	Charts                             []*chart
+	Causes                             []bar
+	Worst                              []worstRow
+}
+
+type worstRow struct{ ID, TraceID, Cause, Criterion, Value, Ratio string }
+
+// HTML writes one page that needs no network and no script.
+func HTML(w io.Writer, evaluations []*eval.Evaluation, warnings []string) error {
+	sections := make([]section, len(evaluations))
+	for i, e := range evaluations {
+		s := section{
+			Policy: e.Policy.Name, Scope: terminal.Text(scope(e)), Digest: e.Policy.Digest()[:12], Gate: e.Gate().String(),
+			Figures: figures(e), Headings: criterionHeadings, Criteria: criterionRows(e), Causes: causeBars(e), Worst: worstRows(e),
+		}
+		if e.Interval != nil && e.Interval.Start > 0 {
+			s.Began = time.Unix(0, e.Interval.Start).UTC().Format("2006-01-02 15:04:05 UTC")
+		}
+		if i < maxCharted {
+			s.Charts = charts(e)
+		}
+		sections[i] = s
+	}
+	return page.Execute(w, struct {
+		Sections []section
+		Warnings []string
+	}{sections, warnings})
+}
+
+func charts(e *eval.Evaluation) (list []*chart) {
+	if t := newTimeAxis(e); t != nil {
+		if len(e.Timeline.Moments()) > 0 && e.Unmeasurable() == "" {
+			list = append(list, attainmentChart(e, t), goodputChart(t))
+		}
+		if len(t.scrapes) > 2 {
+			list = append(list, loadChart(t))
+		}
+	}
+	for i := range e.Policy.Criteria {
+		if c := latencyChart(e, i); c != nil {
+			list = append(list, c)
+		}
+	}
+	return list
+}
+
+func worstRows(e *eval.Evaluation) (rows []worstRow) {
+	for _, miss := range e.Worst {
+		row := worstRow{terminal.Text(selector.Clean(miss.Request.ID)), miss.Request.TraceID.String(), miss.Cause.String(), none, none, none}
+		if miss.Ratio > 0 {
+			row.Criterion, row.Value = miss.Criterion.Key.String(), measured(miss.Request.Values[miss.Criterion.Key].MS)
+			row.Ratio = decimals(miss.Ratio, 1) + "×"
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}

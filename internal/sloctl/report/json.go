@@ -1,0 +1,186 @@
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"regexp"
+	"unicode"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// evaluationJSON is a stormlog.infer.slo_evaluation v1 object. A figure that cannot be had is null.
+type evaluationJSON struct {
+	Format              string   `json:"format"`
+	Version             int      `json:"version"`
+	Name                string   `json:"slo_name"`
+	Digest              string   `json:"slo_digest"`
+	Source              string   `json:"slo_source"`
+	Status              string   `json:"status"`
+	Reason              *string  `json:"reason"`
+	PopulationDeclared  string   `json:"population_declared"`
+	PopulationEvaluated string   `json:"population_evaluated"`
+	Offered             *float64 `json:"offered"`
+	Met                 *float64 `json:"met"`
+	Missed              *float64 `json:"missed"`
+	Unknown             *float64 `json:"unknown"`
+	boundsJSON
+	EvidenceCoverage *float64                 `json:"evidence_coverage"`
+	PerCriterion     map[string]criterionJSON `json:"per_criterion"`
+	Interval         *intervalJSON            `json:"interval"`
+	GoodputLower     *float64                 `json:"goodput_lower_rps"`
+	GoodputUpper     *float64                 `json:"goodput_upper_rps"`
+	GoodputTokens    *float64                 `json:"goodput_lower_output_tps"`
+	CohortValid      *bool                    `json:"cohort_valid"`
+	CohortIssues     []string                 `json:"cohort_issues"`
+	Details          detailsJSON              `json:"details"`
+}
+
+type boundsJSON struct {
+	Lower *float64 `json:"attainment_lower"`
+	Upper *float64 `json:"attainment_upper"`
+}
+
+type criterionJSON struct {
+	Pass          float64 `json:"pass"`
+	Fail          float64 `json:"fail"`
+	NotApplicable float64 `json:"not_applicable"`
+	Unknown       float64 `json:"unknown"`
+	boundsJSON
+}
+
+type intervalJSON struct {
+	Kind    string   `json:"kind"`
+	Start   *int64   `json:"started_at_ns"`
+	End     *int64   `json:"ended_at_ns"`
+	Seconds *float64 `json:"seconds"`
+	Cohort  string   `json:"numerator_cohort"`
+}
+
+type detailsJSON struct {
+	Group     map[string]string      `json:"group"`
+	Overflow  bool                   `json:"overflow,omitempty"`
+	Component string                 `json:"component,omitempty"`
+	Run       string                 `json:"run,omitempty"`
+	Case      string                 `json:"case_id,omitempty"`
+	Causes    map[string]float64     `json:"causes"`
+	Reached   map[string]reachedJSON `json:"reached"`
+	Gate      *string                `json:"gate"`
+	Engine    *engineJSON            `json:"engine"`
+}
+
+type reachedJSON struct {
+	Share float64  `json:"share"`
+	MS    *float64 `json:"value_ms"`
+}
+
+type engineJSON struct {
+	Offered      float64  `json:"offered"`
+	Finished     float64  `json:"finished"`
+	Failed       float64  `json:"failed"`
+	Abandoned    *float64 `json:"abandoned"`
+	Rejected     float64  `json:"rejected"`
+	OfferedLower *float64 `json:"offered_attainment_lower"`
+	OfferedUpper *float64 `json:"offered_attainment_upper"`
+	boundsJSON
+	PerCriterion map[string]criterionJSON `json:"per_criterion"`
+}
+
+func known[T any](value T, found bool) *T {
+	if !found {
+		return nil
+	}
+	return &value
+}
+
+func boundsOf(b tally.Bounds, found bool) boundsJSON {
+	return boundsJSON{known(b.Lower, found && !b.NoLower), known(b.Upper, found)}
+}
+
+func perCriterion(p *policy.Policy, count func(int, judge.CriterionOutcome) float64, share func(int) (tally.Bounds, bool)) map[string]criterionJSON {
+	byKey := map[string]criterionJSON{}
+	for i, c := range p.Criteria {
+		byKey[c.Key.String()] = criterionJSON{
+			count(i, judge.Pass), count(i, judge.Fail), count(i, judge.NotApplicable), count(i, judge.CriterionUnknown), boundsOf(share(i)),
+		}
+	}
+	return byKey
+}
+
+// JSON writes one object a line.
+func JSON(w io.Writer, evaluations []*eval.Evaluation) error {
+	for _, e := range evaluations {
+		if err := writeLine(w, toJSON(e)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// c1Control is what a terminal may act on, and JSON does not have to escape.
+var c1Control = regexp.MustCompile(`[\x{7f}-\x{9f}]`)
+
+func writeLine[T evaluationJSON | requestJSON](w io.Writer, object T) error {
+	line, err := json.Marshal(object)
+	if err != nil {
+		return err
+	}
+	if bytes.ContainsFunc(line, unicode.IsControl) {
+		line = c1Control.ReplaceAllFunc(line, func(c []byte) []byte { return fmt.Appendf(nil, `\u%04x`, bytes.Runes(c)[0]) })
+	}
+	_, err = w.Write(append(line, '\n'))
+	return err
+}
+
+func toJSON(e *eval.Evaluation) evaluationJSON {
+	counted, reason := e.Population != eval.EngineMetrics, e.Unmeasurable()
+	requests, tokens, hasRates := e.Goodput()
+	out := evaluationJSON{
+		Format: "stormlog.infer.slo_evaluation", Version: 1, Name: e.Policy.Name, Digest: e.Policy.Digest(), Source: e.Source,
+		Status: "evaluated", Reason: known(reason, reason != ""), PopulationDeclared: policy.Population, PopulationEvaluated: e.Population,
+		Offered: known(e.Requests.Total(), counted), Met: known(e.Requests.With(judge.Met), counted),
+		Missed: known(e.Requests.With(judge.Missed), counted), Unknown: known(e.Requests.With(judge.Unknown), counted),
+		boundsJSON: boundsOf(e.Attainment()), EvidenceCoverage: known(e.Requests.EvidenceCoverage()),
+		PerCriterion: perCriterion(e.Policy, e.CriterionCount, e.CriterionAttainment),
+		GoodputLower: known(requests.Lower, hasRates), GoodputUpper: known(requests.Upper, hasRates), GoodputTokens: known(tokens.Lower, hasRates),
+		CohortValid: known(len(e.CohortIssues) == 0, e.CohortIssues != nil), CohortIssues: append([]string{}, e.CohortIssues...),
+		Details: details(e),
+	}
+	if reason != "" {
+		out.Status = "unmeasurable"
+	}
+	if i := e.Interval; i != nil {
+		out.Interval = &intervalJSON{i.Kind, known(i.Start, i.End != 0), known(i.End, i.End != 0), known(i.Seconds, i.Seconds > 0), i.Cohort}
+	}
+	return out
+}
+
+func details(e *eval.Evaluation) detailsJSON {
+	d := detailsJSON{
+		Group: map[string]string{}, Overflow: e.Overflow, Component: e.Component, Run: e.Run, Case: e.Case,
+		Causes: map[string]float64{}, Reached: map[string]reachedJSON{}, Gate: known(e.Gate().String(), e.Gate() != eval.NoTarget),
+	}
+	for _, pair := range e.Group {
+		d.Group[pair[0]] = pair[1]
+	}
+	for _, c := range e.Causes() {
+		d.Causes[c.Cause.String()] = c.Count
+	}
+	for i, c := range e.Policy.Criteria {
+		share, ms, found := e.Reached(i)
+		d.Reached[c.Key.String()] = reachedJSON{share, known(ms, found)}
+	}
+	if n := e.Engines; n != nil {
+		offered := boundsOf(e.OfferedAttainment())
+		d.Engine = &engineJSON{
+			n.Offered(), n.With(tally.Finished), n.With(tally.EngineFailed), known(n.With(tally.Abandoned), n.Watched()), n.With(tally.Rejected),
+			offered.Lower, offered.Upper, boundsOf(n.Attainment()), perCriterion(e.Policy, n.Observations, n.CriterionAttainment),
+		}
+	}
+	return d
+}

@@ -1,0 +1,40 @@
+package report
+
+import (
+	"cmp"
+	"io"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+type requestJSON struct {
+	ID       *string              `json:"id"`
+	Policy   string               `json:"policy"`
+	Verdict  string               `json:"verdict"`
+	Outcome  string               `json:"outcome"`
+	Cause    *string              `json:"cause"`
+	Criteria map[string]valueJSON `json:"criteria"`
+}
+
+type valueJSON struct {
+	Outcome string   `json:"outcome"`
+	ValueMS *float64 `json:"value_ms"`
+	MaxMS   float64  `json:"max_ms"`
+	Reason  *string  `json:"reason"`
+}
+
+// Request writes one judgement as a line of JSON.
+func Request(w io.Writer, p *policy.Policy, j *tally.Judged) error {
+	id := cmp.Or(j.Request.ID, j.Request.SpanID.String())
+	out := requestJSON{
+		ID: known(id, id != ""), Policy: p.Name, Verdict: j.Judgement.Verdict.String(), Outcome: j.Judgement.Outcome.String(),
+		Cause: known(j.Judgement.Cause.String(), j.Judgement.Outcome == judge.Missed), Criteria: map[string]valueJSON{},
+	}
+	for _, c := range p.Criteria {
+		v := j.Request.Values[c.Key]
+		out.Criteria[c.Key.String()] = valueJSON{judge.Criterion(&c, v).String(), known(v.MS, v.Known()), c.MaxMS, known(v.Reason.String(), !v.Known())}
+	}
+	return writeLine(w, out)
+}

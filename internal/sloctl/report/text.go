@@ -1,0 +1,37 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
+)
+
+// Text writes a short report for a terminal.
+func Text(w io.Writer, evaluations []*eval.Evaluation) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for i, e := range evaluations {
+		if i > 0 {
+			fmt.Fprintln(table)
+		}
+		fmt.Fprintln(table, strings.TrimSuffix("Policy "+e.Policy.Name+": "+terminal.Text(scope(e)), ": "))
+		for _, f := range figures(e) {
+			fmt.Fprintf(table, "  %s\t%s\t%s\n", f.Name, f.Value, f.Note)
+		}
+		fmt.Fprintln(table)
+		for _, row := range append([][]string{criterionHeadings}, criterionRows(e)...) {
+			fmt.Fprintln(table, "  "+strings.Join(row, "\t"))
+		}
+		var causes []string
+		for _, c := range e.Causes() {
+			causes = append(causes, fmt.Sprint(c.Cause, " ", count(c.Count)))
+		}
+		if len(causes) > 0 {
+			fmt.Fprintf(table, "\n  Misses by cause: %s\n", strings.Join(causes, ", "))
+		}
+	}
+	return table.Flush()
+}

@@ -1,0 +1,102 @@
+package tally
+
+import (
+	"slices"
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+)
+
+// idleWithoutWindows is how long a group lasts when no window sets that.
+const idleWithoutWindows = time.Hour
+
+// Layout describes what one policy counts.
+type Layout struct {
+	// ID changes whenever saved counts would no longer mean the same.
+	ID string
+	// Columns name the counts. Saved state goes by these names, so they never change.
+	Columns []string
+	// Windowed is how many of the first columns are also kept by event time.
+	Windowed int
+	Windows  []time.Duration
+}
+
+// policyCounts holds the groups of one policy.
+type policyCounts struct {
+	Layout
+	groups   map[selector.Group]*group
+	windows  []window
+	fine     int64
+	lateness int64
+	longest  int64
+}
+
+type group struct {
+	totals []float64
+	recent buckets
+	// revision rises with every addition.
+	revision        uint64
+	start, lastSeen int64
+	exemplars       []Exemplar
+	byWindow        []buckets
+}
+
+func newPolicyCounts(layout Layout, lateness time.Duration, now int64) *policyCounts {
+	s := &policyCounts{
+		Layout: layout, groups: map[selector.Group]*group{},
+		fine: fineWidth(layout.Windows, lateness), lateness: int64(lateness), longest: int64(idleWithoutWindows),
+	}
+	for _, length := range layout.Windows {
+		s.windows = append(s.windows, window{length: length, width: floor(int64(length/bucketsPerWindow), s.fine), since: now})
+	}
+	if len(layout.Windows) > 0 {
+		s.longest = int64(slices.Max(layout.Windows))
+	}
+	return s
+}
+
+func (s *policyCounts) newGroup(key selector.Group, now int64) *group {
+	g := &group{start: now, totals: make([]float64, len(s.Columns)), byWindow: make([]buckets, len(s.windows))}
+	s.groups[key] = g
+	return g
+}
+
+// end is where the policy's windows end.
+func (s *policyCounts) end(now int64) int64 { return floor(now-s.lateness, s.fine) }
+
+// countsAt returns the windowed counts that an event belongs to; nil if it is too old for every window.
+func (s *policyCounts) countsAt(g *group, event, now int64) []float64 {
+	g.lastSeen = now
+	g.revision++
+	if len(s.windows) == 0 || event < now-s.lateness-2*s.longest {
+		return nil
+	}
+	if len(g.recent) > maxUnfolded && g.recent[maxUnfolded].Start < now-s.lateness-s.fine {
+		s.fold(g, s.end(now))
+	}
+	return g.recent.at(event-event%s.fine, event, s.Windowed)
+}
+
+// maxUnfolded bounds the fine buckets that have passed the end, however long the flush interval.
+const maxUnfolded = 32
+
+// fold moves the fine buckets before end into the windows, and drops what has left them.
+func (s *policyCounts) fold(g *group, end int64) {
+	passed := g.recent.before(end)
+	for i, w := range s.windows {
+		start, b := w.start(end), &g.byWindow[i]
+		*b = slices.Delete(*b, 0, b.before(start))
+		for _, bucket := range g.recent[:passed] {
+			if bucket.Start >= start {
+				b.merge(bucket, w.width)
+			}
+		}
+	}
+	g.recent = slices.Delete(g.recent, 0, passed)
+}
+
+// idle tells whether a folded group has nothing left to report.
+func (s *policyCounts) idle(g *group, now int64) bool {
+	return now-g.lastSeen > s.longest && len(g.recent) == 0 &&
+		!slices.ContainsFunc(g.byWindow, func(b buckets) bool { return len(b) > 0 })
+}

@@ -1,0 +1,98 @@
+package tally
+
+import (
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+)
+
+const exemplarsPerCause = 3
+
+// Plan is what a store needs to know of one policy.
+type Plan struct {
+	Policy *policy.Policy
+	// ID changes whenever saved counts would no longer mean the same.
+	ID      string
+	Windows []time.Duration
+}
+
+// Judged is a request to count under one policy.
+type Judged struct {
+	Policy int
+	// Group holds the bytes of a label.Group.
+	Group     []byte
+	Request   *source.Request
+	Judgement judge.Judgement
+}
+
+// Exemplar points to a request that missed.
+type Exemplar struct {
+	// Column is the counter that the request was added to.
+	Column  int
+	TraceID pcommon.TraceID
+	SpanID  pcommon.SpanID
+	Time    int64
+	Weight  float64
+}
+
+// RequestStore counts judged requests.
+type RequestStore struct {
+	*Store
+	plans []Plan
+}
+
+// NewRequestStore returns an empty store whose counting begins at now.
+func NewRequestStore(plans []Plan, settings Settings, now time.Time) *RequestStore {
+	layouts := make([]Layout, len(plans))
+	for i, plan := range plans {
+		columns := RequestColumns{plan.Policy}
+		layouts[i] = Layout{ID: "requests " + plan.ID, Columns: columns.names(), Windowed: columns.windowed(), Windows: plan.Windows}
+	}
+	return &RequestStore{newStore(layouts, settings, now), plans}
+}
+
+// Add counts a batch under one lock. It returns how many of the batch ended
+// before the windows do, and how many went to an overflow group.
+func (b *RequestStore) Add(batch []Judged, at time.Time) (late, overflowed int) {
+	now := at.UnixNano()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	var g *group
+	var inOverflow bool
+	for i := range batch {
+		j := &batch[i]
+		s, r := b.policies[j.Policy], j.Request
+		if i == 0 || j.Policy != batch[i-1].Policy || string(j.Group) != string(batch[i-1].Group) {
+			g, inOverflow = b.group(s, j.Group, now)
+		}
+		event := eventTime(r.End, now)
+		columns := RequestColumns{b.plans[j.Policy].Policy}
+		columns.add(g.totals, s.countsAt(g, event, now), &r.Observation, j.Judgement, r.Weight)
+		if j.Judgement.Outcome == judge.Missed && !r.TraceID.IsEmpty() {
+			g.offerExemplar(columns.Cause(j.Judgement.Cause), r, event)
+		}
+		if event < now-s.lateness {
+			late++
+		}
+		if inOverflow {
+			overflowed++
+		}
+	}
+	return late, overflowed
+}
+
+func (g *group) offerExemplar(column int, r *source.Request, event int64) {
+	held := 0
+	for i := range g.exemplars {
+		if g.exemplars[i].Column == column {
+			held++
+		}
+	}
+	if held < exemplarsPerCause {
+		g.exemplars = append(g.exemplars, Exemplar{column, r.TraceID, r.SpanID, event, r.Weight})
+	}
+}
