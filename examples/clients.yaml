@@ -1,4 +1,5 @@
-# The client's view, from Stormlog's spans or OpenTelemetry's GenAI client spans, beside the engine's.
+# Judges requests as the client sees them. It reads OpenTelemetry's GenAI client spans, or those of
+# Stormlog (a profiling and load-testing tool), together with the engine's spans.
 receivers:
   otlp:
     protocols:

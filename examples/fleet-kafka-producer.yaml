@@ -8,7 +8,7 @@ exporters:
   kafka:
     brokers: ["${env:KAFKA_BROKER:-127.0.0.1:9092}"]
     traces: {topic: llm_spans}
-    # A span's repeats, and a client's span and its server's, then reach one consumer.
+    # Sends all spans of a trace to one consumer, which can then spot repeats and pair client and server spans.
     partition_traces_by_id: true
     producer: {required_acks: -1}
 

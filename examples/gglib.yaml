@@ -1,4 +1,4 @@
-# gglib's admission queue. It has no latencies, but slo.engine.queue_breached says when a
+# Watches the queue of a gglib proxy. gglib reports no latencies, but slo.engine.queue_breached says when a
 # waiting request is already past the limit.
 receivers:
   gglib:

@@ -20,7 +20,7 @@ processors:
       - name: missed
         type: string_attribute
         string_attribute: {key: slo.verdict, values: [criteria_missed]}
-      # A request can fail within its limits.
+      # Also keep requests that failed although they met their latency limits.
       - name: failed
         type: string_attribute
         string_attribute: {key: slo.outcome, values: [missed]}

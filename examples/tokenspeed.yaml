@@ -1,5 +1,5 @@
 # TokenSpeed, started with --enable-log-request-stats, its output going to a file.
-# With no otlp receiver to tie the two pipelines together, the connector keeps the last flush complete.
+# This uses the connector, because with no shared otlp receiver the processor could lose its last counts at shutdown.
 receivers:
   file_log:
     include: ["${env:ENGINE_LOG:-/var/log/tokenspeed/*.log}"]

@@ -9,7 +9,7 @@ receivers:
       scrape_configs:
         - job_name: vllm
           scrape_interval: ${env:SCRAPE_INTERVAL:-5s}
-          # Each engine itself, never a load balancer.
+          # Scrape each engine directly, never through a load balancer.
           static_configs: [{targets: ["${env:ENGINE_ADDRESS:-127.0.0.1:8000}"]}]
 
 processors:

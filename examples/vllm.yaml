@@ -22,7 +22,7 @@ exporters:
     tls: {insecure: true}
 
 service:
-  # One otlp receiver feeds both pipelines, and slo comes before batch: so the last flush is complete.
+  # One otlp receiver feeds both pipelines, and slo comes before batch, so no counts are lost at shutdown.
   pipelines:
     traces: {receivers: [otlp], processors: [slo, batch], exporters: [otlp_grpc]}
     metrics: {receivers: [otlp], processors: [slo], exporters: [otlp_grpc]}
