@@ -21,9 +21,14 @@ func splitTraces(traces ptrace.Traces) []ptrace.Traces {
 		}
 		headResource := head.ResourceSpans().AppendEmpty()
 		resource.Resource().CopyTo(headResource.Resource())
+		headResource.SetSchemaUrl(resource.SchemaUrl())
 		resource.ScopeSpans().RemoveIf(func(scope ptrace.ScopeSpans) bool {
+			if moved == count/2 {
+				return false
+			}
 			headScope := headResource.ScopeSpans().AppendEmpty()
 			scope.Scope().CopyTo(headScope.Scope())
+			headScope.SetSchemaUrl(scope.SchemaUrl())
 			moved += moveFirst(count/2-moved, scope.Spans(), headScope.Spans())
 			return scope.Spans().Len() == 0
 		})
@@ -45,9 +50,14 @@ func splitMetrics(metrics pmetric.Metrics) []pmetric.Metrics {
 		}
 		headResource := head.ResourceMetrics().AppendEmpty()
 		resource.Resource().CopyTo(headResource.Resource())
+		headResource.SetSchemaUrl(resource.SchemaUrl())
 		resource.ScopeMetrics().RemoveIf(func(scope pmetric.ScopeMetrics) bool {
+			if moved == count/2 {
+				return false
+			}
 			headScope := headResource.ScopeMetrics().AppendEmpty()
 			scope.Scope().CopyTo(headScope.Scope())
+			headScope.SetSchemaUrl(scope.SchemaUrl())
 			moved += moveFirst(count/2-moved, scope.Metrics(), headScope.Metrics())
 			return scope.Metrics().Len() == 0
 		})
