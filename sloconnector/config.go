@@ -2,6 +2,30 @@ package sloconnector
 
 import "github.com/otelcol-slo/otelcol-slo/internal/config"
 
-// Config is the connector's configuration. Fill it through confmap, starting
-// from the factory's default.
+// Config is the connector's configuration. Start from the factory's default,
+// fill it in Go or through confmap, and call Validate before you use it.
 type Config = config.Config
+
+// The types of Config's fields.
+type (
+	// Policy is a policy, inline or from a file, and the requests that it applies to.
+	Policy = config.Policy
+	// Criterion is a limit on one latency.
+	Criterion = config.Criterion
+	// Dedupe bounds the memory of spans that were counted.
+	Dedupe = config.Dedupe
+	// Join bounds the requests that wait for more evidence.
+	Join = config.Join
+	// Detail is how much a stamp says.
+	Detail = config.Detail
+	// Temporality is how counters are reported.
+	Temporality = config.Temporality
+)
+
+// The values of Detail and Temporality.
+const (
+	DetailVerdict         = config.DetailVerdict
+	DetailFull            = config.DetailFull
+	TemporalityCumulative = config.Cumulative
+	TemporalityDelta      = config.Delta
+)
