@@ -17,14 +17,17 @@ import (
 	"go.uber.org/zap"
 )
 
-// When file_storage opens a truncated database, bbolt faults in a goroutine of
-// its own. Nothing can recover from that, not even the extension's recreate
-// option, so the file has to be checked before the extension touches it.
+// When file_storage opens a truncated database, bbolt rebuilds its free list in
+// a goroutine of its own, and faults or panics there. debug.SetPanicOnFault and
+// the extension's recreate option guard only the calling goroutine, so the
+// process dies. The file has to be checked before the extension touches it.
 
 var escapedInFileNames = regexp.MustCompile(`[^a-zA-Z0-9._-]`)
 
 // databaseFile returns where file_storage keeps the owner's database, and ""
 // for any other extension. No interface tells the directory, hence the reflection.
+// TestTheStateFileIsFoundWhereFileStorageKeepsIt, in test/e2e, fails if the
+// extension changes its fields or its file names.
 func databaseFile(extension storage.Extension, owner Owner) string {
 	value := reflect.ValueOf(extension)
 	if !strings.HasPrefix(value.Type().String(), "*filestorage.") {
