@@ -104,7 +104,7 @@ func (c *core) openStores(now time.Time) {
 	}
 	settings := tally.Settings{Lateness: c.cfg.Lateness, MinRateSpan: c.cfg.FlushInterval, MaxGroups: c.cfg.CardinalityLimit}
 	c.requests, c.engines = tally.NewRequestStore(plans, settings, now), tally.NewEngineStore(plans, settings, now)
-	c.scrapes = enginemetrics.NewTracker(c.cfg.Dimensions, c.policies, func(id tally.GroupID, counts tally.Engines, at int64) {
+	c.scrapes = enginemetrics.NewTracker(c.cfg, c.policies, func(id tally.GroupID, counts tally.Engines, at int64) {
 		c.engines.Add(id, counts, at, time.Now())
 	}, c.logger)
 }

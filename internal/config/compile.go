@@ -12,6 +12,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
 // CompiledPolicy is a policy that is ready to use, with the requests that it applies to.
@@ -151,4 +152,9 @@ func (p *Policy) selection() string {
 		text += fmt.Sprintf(" %q=%q", name, slices.Compact(slices.Sorted(slices.Values(p.Match[name]))))
 	}
 	return text
+}
+
+// Catalog returns the sources that the configuration reads.
+func Catalog(c *Config) *source.Catalog {
+	return source.NewCatalog(source.Options{DeriveTPOT: c.DeriveTPOT})
 }

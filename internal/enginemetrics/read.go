@@ -1,42 +1,25 @@
 package enginemetrics
 
 import (
-	"hash/maphash"
 	"math"
 	"strconv"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
-// isVariant tells the labels that divide one engine's metric from those that tell engines apart.
-func isVariant(key string) bool {
-	switch key {
-	case "finished_reason", "finish_reason", "reason", "http_code", "series", "is_streaming":
-		return true
-	}
-	return false
-}
-
-const (
-	upperBoundKey = "upper_bound"
-	lowerBoundKey = "lower_bound"
-)
-
-func namesEngine(key string) bool {
-	return !isVariant(key) && key != upperBoundKey && key != lowerBoundKey && key != "datadog.metric.as_type"
-}
-
-var seed = maphash.MakeSeed()
-
-// hashOf sums, so that the order of the attributes does not matter.
+// hashOf is the same in every process, so that it can be stored. It sums, so that the order of the attributes does not matter.
 func hashOf(attributes pcommon.Map, include func(key string) bool) (sum uint64) {
 	for key, value := range attributes.All() {
 		if include(key) {
-			sum += maphash.Comparable(seed, [2]string{key, value.AsString()})
+			var digest xxhash.Digest
+			digest.ResetWithSeed(xxhash.Sum64String(key))
+			_, _ = digest.WriteString(value.AsString()) // It cannot fail.
+			sum += digest.Sum64()
 		}
 	}
 	return sum
@@ -58,7 +41,7 @@ func (t *Tracker) Read(metrics pmetric.Metrics, now time.Time) {
 		var r *reader
 		for _, scope := range resource.ScopeMetrics().All() {
 			for _, metric := range scope.Metrics().All() {
-				known := source.LookupMetric(metric.Name())
+				known := t.sources.Metric(metric.Name())
 				if known == nil {
 					continue
 				}
@@ -96,6 +79,8 @@ func (r *reader) read(known *source.Metric, metric pmetric.Metric) {
 		r.addNumbers(metric.Gauge().DataPoints())
 	}
 }
+
+func (r *reader) labelTable() *source.Labels { return &r.metric.Source.Labels }
 
 // point is what every kind of data point has.
 type point interface {
@@ -146,7 +131,7 @@ func (r *reader) addWhole(p point, h histogram, exponential bool) {
 }
 
 func (r *reader) addPart(p point, value float64) {
-	upper, lower := boundOf(p, upperBoundKey), boundOf(p, lowerBoundKey)
+	upper, lower := boundOf(p, r.labelTable().UpperBound), boundOf(p, r.labelTable().LowerBound)
 	if r.metric.Part == source.Buckets && math.IsNaN(upper-upper) {
 		return
 	}
@@ -175,7 +160,7 @@ func boundOf(p point, key string) float64 {
 }
 
 func (r *reader) seriesOf(p point) seriesID {
-	return seriesID{r.metric.Role, hashOf(p.Attributes(), isVariant)}
+	return seriesID{r.metric.Role, hashOf(p.Attributes(), r.labelTable().IsVariant)}
 }
 
 // sampleOf returns where to put the point's counts; nil if there is no room, or a preferred name is there.
@@ -191,10 +176,8 @@ func (r *reader) sampleOf(p point, weight int) *sample {
 		return nil
 	}
 	added := &sample{rank: r.metric.Rank, repeats: r.metric.Repeats, delta: r.delta, start: source.UnixNanos(p.StartTimestamp())}
-	for _, key := range []string{"finished_reason", "finish_reason"} {
-		if reason, found := p.Attributes().Get(key); found && source.IsFailure(reason.Str()) {
-			added.failure = true
-		}
+	if reason, found := p.Attributes().Get(r.labelTable().Reason); found {
+		added.failure = source.IsFailure(reason.Str())
 	}
 	s.samples[id] = added
 	return added
@@ -206,7 +189,7 @@ func (r *reader) scrapeOf(p point, weight int) *scrape {
 		r.warnFull()
 		return nil
 	}
-	id := engineID{r.metric.Source, r.resourceHash, hashOf(p.Attributes(), namesEngine)}
+	id := engineID{r.metric.Source, r.resourceHash, hashOf(p.Attributes(), r.labelTable().NamesEngine)}
 	at := source.UnixNanos(p.Timestamp())
 	if at == 0 {
 		at = r.now.UnixNano()

@@ -42,6 +42,7 @@ type Tracker struct {
 	// it shows to be lost, and by how much it changes the number that may have been abandoned unseen.
 	OnLoss func(policies selector.PolicySet, lost, unexplained float64)
 
+	sources  *source.Catalog
 	policies []config.CompiledPolicy
 	selector *selector.Selector
 	// eligible policies take engine metrics.
@@ -57,14 +58,14 @@ type Tracker struct {
 }
 
 // NewTracker returns a tracker that knows no engine.
-func NewTracker(dimensions []string, policies []config.CompiledPolicy, sink Sink, logger *zap.Logger) *Tracker {
-	t := &Tracker{policies: policies, sink: sink, logger: logger, engines: map[engineID]*engine{}, warned: map[warning]bool{}}
+func NewTracker(cfg *config.Config, policies []config.CompiledPolicy, sink Sink, logger *zap.Logger) *Tracker {
+	t := &Tracker{sources: config.Catalog(cfg), policies: policies, sink: sink, logger: logger, engines: map[engineID]*engine{}, warned: map[warning]bool{}}
 	for i, cp := range policies {
 		if cp.TakesEngines() {
 			t.eligible |= selector.Only(i)
 		}
 	}
-	schema := selector.NewSchema(dimensions)
+	schema := t.sources.NewSchema(cfg.Dimensions)
 	t.selector = config.Selector(policies, schema)
 	t.labels = schema.NewLabels()
 	return t
@@ -77,7 +78,7 @@ func (t *Tracker) admit(id engineID, resource, attributes pcommon.Map, now time.
 	}
 	t.labels.SetResource(resource)
 	for key, value := range attributes.All() {
-		if namesEngine(key) {
+		if id.kind.Labels.NamesEngine(key) {
 			t.labels.Offer(key, value)
 		}
 	}

@@ -29,7 +29,7 @@ func newCounter(tb testing.TB, criteria string) *counter {
 	policies, err := config.Compile(fixture.Config(tb, "policies: [{name: p, criteria: {"+criteria+"}}]"), zap.NewNop())
 	require.NoError(tb, err)
 	c := &counter{sum: tally.NewEngines(policies[0].Policy)}
-	c.Tracker = NewTracker([]string{fixture.Model}, policies, func(_ tally.GroupID, counts tally.Engines, _ int64) {
+	c.Tracker = NewTracker(config.Default(), policies, func(_ tally.GroupID, counts tally.Engines, _ int64) {
 		if slices.ContainsFunc(counts.Counts, func(v float64) bool { return !isCount(v) }) {
 			tb.Errorf("not counts: %v", counts.Counts)
 		}

@@ -49,7 +49,7 @@ type route struct {
 }
 
 func newBatch(in *Intake) *batch {
-	return &batch{Intake: in, labels: in.schema.NewLabels(), spans: source.SpanReader{DeriveTPOT: in.deriveTPOT, WantIDs: in.WantIDs || in.joined != 0}}
+	return &batch{Intake: in, labels: in.schema.NewLabels(), spans: in.sources.NewSpanReader(in.WantIDs || in.joined != 0)}
 }
 
 func (in *Intake) begin(now time.Time) *batch {

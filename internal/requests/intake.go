@@ -12,6 +12,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/requests/dedupe"
 	"github.com/otelcol-slo/otelcol-slo/internal/requests/stamp"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
@@ -41,16 +42,16 @@ type Intake struct {
 	Seen *dedupe.Set
 
 	policies []config.CompiledPolicy
+	sources  *source.Catalog
 	schema   *selector.Schema
 	selector *selector.Selector
 	stampers []stamp.Stamper
 	// conditional policies take only spans, and clientSide ones count only client requests.
 	conditional, clientSide selector.PolicySet
 	// joined policies have criteria of both boundaries.
-	joined     selector.PolicySet
-	waiting    waiting
-	streams    streams
-	deriveTPOT bool
+	joined  selector.PolicySet
+	waiting waiting
+	streams streams
 
 	batches                       sync.Pool
 	warnUnmatched, warnConditions sync.Once
@@ -58,7 +59,8 @@ type Intake struct {
 
 // New compiles the policies into tables.
 func New(cfg *config.Config, policies []config.CompiledPolicy, options Options) *Intake {
-	in := &Intake{Options: options, policies: policies, schema: selector.NewSchema(cfg.Dimensions), deriveTPOT: cfg.DeriveTPOT}
+	sources := config.Catalog(cfg)
+	in := &Intake{Options: options, policies: policies, sources: sources, schema: sources.NewSchema(cfg.Dimensions)}
 	for i, cp := range policies {
 		in.stampers = append(in.stampers, stamp.New(cp.Policy, cfg.Detail == config.DetailFull))
 		if cp.Conditions != nil {

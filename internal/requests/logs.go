@@ -26,13 +26,13 @@ func (in *Intake) Logs(logs plog.Logs, now time.Time) Results {
 
 func (b *batch) logRecord(record plog.LogRecord) {
 	var log source.Log
-	if !source.ReadLog(record, b.deriveTPOT, &log) {
+	if !b.sources.ReadLog(record, &log) {
 		b.results.Ignored++
 		return
 	}
 	b.labels.SetItem(record.Attributes())
 	if log.Model != "" {
-		b.labels.Offer("gen_ai.response.model", pcommon.NewValueStr(log.Model))
+		b.labels.Offer(source.ResponseModel, pcommon.NewValueStr(log.Model))
 	}
 	r := b.route()
 	r.policies &^= b.conditional

@@ -13,7 +13,7 @@ import (
 // stallPatience is how many join timeouts an unfinished stream may stall for: a stall is just what a policy should catch.
 const stallPatience = 8
 
-// streams keeps the last word on each request that is reported again and again, until it is the last.
+// streams keeps the newest chunk of each streamed request until its stream ends.
 type streams struct {
 	limits
 

@@ -6,10 +6,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 )
 
-// Model is the attribute that names the model. Engines spell it three ways.
+// Model is the attribute that names the model. Sources have other names for it, which a Schema falls back to.
 const Model = "gen_ai.request.model"
-
-var modelFallbacks = []string{"gen_ai.response.model", "model_name"}
 
 // Schema is the fixed list of attributes to look for.
 type Schema struct {
@@ -17,14 +15,15 @@ type Schema struct {
 	// lengths has a bit for the length of each name, which rejects most other keys at once.
 	lengths    uint64
 	dimensions []Ref
+	modelNames []string
 }
 
 // Ref is an attribute and its fallbacks, as positions in a Schema.
 type Ref []int
 
 // NewSchema returns a schema that groups by the dimensions.
-func NewSchema(dimensions []string) *Schema {
-	s := &Schema{}
+func NewSchema(dimensions []string, modelNames ...string) *Schema {
+	s := &Schema{modelNames: modelNames}
 	for _, name := range dimensions {
 		s.dimensions = append(s.dimensions, s.Want(name))
 	}
@@ -35,7 +34,7 @@ func NewSchema(dimensions []string) *Schema {
 func (s *Schema) Want(name string) Ref {
 	names := []string{name}
 	if name == Model {
-		names = append(names, modelFallbacks...)
+		names = append(names, s.modelNames...)
 	}
 	ref := make(Ref, len(names))
 	for i, name := range names {

@@ -39,7 +39,7 @@ func (c *clientFields) observe() judge.Observation {
 	case !counted:
 		tpot.Reason = judge.NoOutputTokens
 	default:
-		*tpot = c.e2e.plus(c.ttft.times(-1)).millis(judge.NoClientTTFTOrE2E).PerOutputToken(o.OutputTokens)
+		*tpot = judge.TPOT(c.ttft.unchecked(judge.NoClientTTFTOrE2E), c.e2e.unchecked(judge.NoClientTTFTOrE2E), o.OutputTokens)
 	}
 	return o
 }

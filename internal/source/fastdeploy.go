@@ -12,23 +12,22 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 )
 
-func init() {
-	register(&Source{
-		readLog:   readFastDeployChunk,
-		logMarker: "arrival_time",
-		logKeys:   []string{"metrics", "arrival_time"},
-		prefixes:  []string{"fastdeploy:"},
-		metrics: []metricName{
-			{role: TTFT, name: "time_to_first_token_seconds"},
-			{role: E2E, name: "e2e_request_latency_seconds"},
-			{role: Queue, name: "request_queue_time_seconds"},
-			{role: ITL, name: "time_per_output_token_seconds"}, // Observed for each token, not each request.
-			{role: Success, name: "request_success"},
-			{role: Running, name: "num_requests_running"},
-			{role: Waiting, name: "num_requests_waiting"},
-			{role: KVUsage, name: "gpu_cache_usage_perc"},
-		},
-	})
+var fastDeploy = &Source{
+	Name:      "fastdeploy",
+	readLog:   readFastDeployChunk,
+	logMarker: "arrival_time",
+	logKeys:   []string{"metrics", "arrival_time"},
+	prefixes:  []string{"fastdeploy:"},
+	metrics: []metricName{
+		{role: TTFT, name: "time_to_first_token_seconds"},
+		{role: E2E, name: "e2e_request_latency_seconds"},
+		{role: Queue, name: "request_queue_time_seconds"},
+		{role: ITL, name: "time_per_output_token_seconds"}, // Observed for each token, not each request.
+		{role: Success, name: "request_success"},
+		{role: Running, name: "num_requests_running"},
+		{role: Waiting, name: "num_requests_waiting"},
+		{role: KVUsage, name: "gpu_cache_usage_perc"},
+	},
 }
 
 // fastDeployChunk is a chunk of a streamed response.
@@ -122,7 +121,7 @@ func (c *fastDeployChunk) describe(m *fastDeployMetrics, log *Log) {
 	}
 	log.Model, log.Stream = c.Model, fmt.Sprint(c.ID, " ", m.Arrival.value)
 	log.Request = Request{
-		Observation: o, ID: c.ID, JoinID: responseBase(c.ID),
+		Observation: o, ID: c.ID,
 		Start: m.Arrival.unixNanos(), End: cmp.Or(m.LatestToken.unixNanos(), m.Arrival.plus(m.UntilLatest).unixNanos()),
 	}
 }

@@ -7,6 +7,11 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 )
 
+const (
+	finishReasons = "gen_ai.response.finish_reasons"
+	finishReason  = "gen_ai.response.finish_reason"
+)
+
 // finish is what finish reasons say. Of several, the greatest counts.
 type finish uint8
 

@@ -7,13 +7,18 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 )
 
-func init() {
-	register(&Source{readClientSpan: readGenAISpan})
+// ResponseModel is the attribute that names the model which answered.
+const ResponseModel = "gen_ai.response.model"
+
+var genAI = &Source{
+	Name:           "gen_ai",
+	marks:          []string{"gen_ai.operation.name"},
+	modelNames:     []string{ResponseModel},
+	readClientSpan: readGenAISpan,
 }
 
 func readGenAISpan(span ptrace.Span, f *spanFields, r *Request) (claimed, counts bool) {
-	// Stormlog's spans follow this convention too, and say more.
-	if span.Kind() != ptrace.SpanKindClient || f.hasLatency || textAt(span, stormlogStatus) != "" {
+	if span.Kind() != ptrace.SpanKindClient || f.hasLatency {
 		return false, false
 	}
 	switch textAt(span, "gen_ai.operation.name") {
@@ -27,7 +32,8 @@ func readGenAISpan(span ptrace.Span, f *spanFields, r *Request) (claimed, counts
 		serverCounted: true, succeeded: !f.showsFailure(span),
 	}
 	id := textAt(span, "gen_ai.response.id")
-	*r = Request{Observation: c.observe(), Client: true, ID: id, JoinID: responseBase(id)}
+	*r = Request{Observation: c.observe(), Client: true, ID: id}
+	r.JoinID, _ = f.catalog.shareID(id, true)
 	if numberAt(span, "gen_ai.request.choice.count").value > 1 { // The tokens are those of all choices.
 		r.Values[policy.ClientTPOT] = judge.Value{Reason: judge.NotMeasured}
 	}

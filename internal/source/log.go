@@ -37,10 +37,10 @@ type Log struct {
 }
 
 // ReadLogText reads one line.
-func ReadLogText(text string, log *Log) error {
-	for _, engine := range logReaders {
-		if strings.Contains(text, engine.logMarker) {
-			if err := engine.readLog(text, log); !errors.Is(err, ErrNoRequest) {
+func (c *Catalog) ReadLogText(text string, log *Log) error {
+	for _, s := range c.sources {
+		if s.readLog != nil && strings.Contains(text, s.logMarker) {
+			if err := s.readLog(text, log); !errors.Is(err, ErrNoRequest) {
 				return err
 			}
 		}
@@ -49,38 +49,37 @@ func ReadLogText(text string, log *Log) error {
 }
 
 // ReadLog tells whether a record describes a request: in its body, or where a parser has put that.
-func ReadLog(record plog.LogRecord, deriveTPOT bool, log *Log) bool {
+func (c *Catalog) ReadLog(record plog.LogRecord, log *Log) bool {
 	*log = Log{}
 	body := record.Body()
 	switch {
-	case body.Type() == pcommon.ValueTypeMap && readLogMap(body.Map(), log):
-	case body.Type() == pcommon.ValueTypeBytes && ReadLogText(string(body.Bytes().AsRaw()), log) == nil:
-	case ReadLogText(body.Str(), log) == nil, readLogMap(record.Attributes(), log):
+	case body.Type() == pcommon.ValueTypeMap && c.readLogMap(body.Map(), log):
+	case body.Type() == pcommon.ValueTypeBytes && c.ReadLogText(string(body.Bytes().AsRaw()), log) == nil:
+	case c.ReadLogText(body.Str(), log) == nil, c.readLogMap(record.Attributes(), log):
 	default:
 		return false
 	}
-	if !deriveTPOT {
-		log.Values[policy.ServerTPOT] = judge.Value{Reason: judge.AggregateOnly}
-	}
+	c.applyOptions(&log.Request)
+	log.JoinID, _ = c.shareID(log.ID, true)
 	log.TraceID, log.SpanID, log.ParentID, log.Weight = record.TraceID(), record.SpanID(), record.SpanID(), 1
 	log.End = cmp.Or(log.End, UnixNanos(record.Timestamp()), UnixNanos(record.ObservedTimestamp()))
 	return true
 }
 
-func readLogMap(fields pcommon.Map, log *Log) bool {
-	for _, engine := range logReaders {
-		for _, key := range engine.logKeys {
+func (c *Catalog) readLogMap(fields pcommon.Map, log *Log) bool {
+	for _, s := range c.sources {
+		for _, key := range s.logKeys {
 			if _, found := fields.Get(key); !found {
 				continue
 			}
 			whole := pcommon.NewValueMap()
-			if fields.CopyTo(whole.Map()); engine.readLog(whole.AsString(), log) == nil {
+			if fields.CopyTo(whole.Map()); s.readLog(whole.AsString(), log) == nil {
 				return true
 			}
 		}
 	}
 	for _, value := range fields.All() {
-		if ReadLogText(value.Str(), log) == nil {
+		if c.ReadLogText(value.Str(), log) == nil {
 			return true
 		}
 	}
@@ -92,6 +91,6 @@ func countTokens(o *judge.Observation, input, output number) {
 	var counted bool
 	o.InputTokens, _ = input.tokens()
 	if o.OutputTokens, counted = output.tokens(); counted {
-		o.Values[policy.ServerTPOT] = o.Values[policy.ServerE2E].Since(o.Values[policy.ServerTTFT]).PerOutputToken(o.OutputTokens)
+		o.Values[policy.ServerTPOT] = judge.TPOT(o.Values[policy.ServerTTFT], o.Values[policy.ServerE2E], o.OutputTokens)
 	}
 }

@@ -42,6 +42,14 @@ func (n number) millis(ifAbsent judge.Reason) judge.Value {
 	return judge.Millis(n.value)
 }
 
+// unchecked is millis for one end of a difference, of which only the result has to be a latency.
+func (n number) unchecked(ifAbsent judge.Reason) judge.Value {
+	if !n.present {
+		return judge.Value{Reason: ifAbsent}
+	}
+	return judge.Value{MS: n.value}
+}
+
 func (n number) seconds(ifAbsent judge.Reason) judge.Value {
 	if !n.present {
 		return judge.Value{Reason: ifAbsent}

@@ -10,7 +10,7 @@ import (
 var blankServer = judge.Blank(judge.ClientBoundary, judge.NotMeasured)
 
 // readServerSpan reads the gen_ai.latency.* attributes, as vLLM defined them.
-func readServerSpan(span ptrace.Span, f *spanFields, deriveTPOT bool, request *Request) {
+func readServerSpan(span ptrace.Span, f *spanFields, request *Request) {
 	request.Client = false
 	o := &request.Observation
 	*o = blankServer
@@ -24,8 +24,6 @@ func readServerSpan(span ptrace.Span, f *spanFields, deriveTPOT bool, request *R
 
 	tpot := &o.Values[policy.ServerTPOT]
 	switch {
-	case !deriveTPOT:
-		tpot.Reason = judge.AggregateOnly
 	case !counted:
 		tpot.Reason = judge.MissingOutputTokens
 	case f.sequences.value > 1:
@@ -34,7 +32,7 @@ func readServerSpan(span ptrace.Span, f *spanFields, deriveTPOT bool, request *R
 	case f.decode.present:
 		*tpot = f.decode.seconds(judge.NotMeasured).PerOutputToken(o.OutputTokens)
 	default:
-		*tpot = e2e.Since(ttft).PerOutputToken(o.OutputTokens)
+		*tpot = judge.TPOT(ttft, e2e, o.OutputTokens)
 	}
 
 	// An engine-side abort looks like a success, but for its lack of output.

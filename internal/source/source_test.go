@@ -20,6 +20,8 @@ import (
 
 // Each engine has one table. But for vLLM's ids, the inputs are made up from the engines' sources.
 
+var catalog = source.NewCatalog(source.Options{DeriveTPOT: true})
+
 type attrs = fixture.Attributes
 
 // table maps an input's name to the input, and to words that its summary must have; none for no request.
@@ -61,7 +63,8 @@ func readSpan(attributes attrs, request *source.Request) bool {
 	if attributes["client"] != nil {
 		span.SetKind(ptrace.SpanKindClient)
 	}
-	return (&source.SpanReader{DeriveTPOT: true, WantIDs: true}).Read(span, selector.NewSchema(nil).NewLabels(), request)
+	reader := catalog.NewSpanReader(true)
+	return reader.Read(span, selector.NewSchema(nil).NewLabels(), request)
 }
 
 func readLog(body any, request *source.Request) bool {
@@ -70,7 +73,7 @@ func readLog(body any, request *source.Request) bool {
 		panic(err)
 	}
 	var log source.Log
-	found := source.ReadLog(record, true, &log)
+	found := catalog.ReadLog(record, &log)
 	*request = log.Request
 	return found
 }

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"strings"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -10,40 +9,39 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 )
 
-// spanFields is what one pass over a span's attributes finds.
+// spanFields is what one pass over a span's attributes finds: those of the gen_ai conventions, which all sources share.
 type spanFields struct {
 	ttft, e2e, queue, prefill, decode number
 	promptTokens, completionTokens    number
 	inputTokens, outputTokens         number
 	sequences                         number
 	requestID                         pcommon.Value
-	clientRequestID                   string
 	finish                            finish
+	// marked are the sources that one of the attributes points to.
+	marked  sourceSet
+	catalog *Catalog
 
-	// hasOther tells of an attribute that vLLM's V1 spans lack.
-	hasOther                                                       bool
 	hasLatency, hasRequestID, isGeneration, hasErrorType, hasStamp bool
 }
 
 // SpanReader reads spans on one goroutine.
 type SpanReader struct {
-	// DeriveTPOT allows server.tpot for a single request.
-	DeriveTPOT bool
-	// WantIDs fills in request ids, which counting alone does not need.
-	WantIDs bool
-
+	catalog *Catalog
+	wantIDs bool
 	fields  spanFields
 	weights weigher
+}
+
+// NewSpanReader returns a reader that fills in request ids only if asked to, since counting alone does not need them.
+func (c *Catalog) NewSpanReader(wantIDs bool) SpanReader {
+	return SpanReader{catalog: c, wantIDs: wantIDs}
 }
 
 // Read fills request and labels from the span, and tells whether it describes a request.
 func (r *SpanReader) Read(span ptrace.Span, labels *selector.Labels, request *Request) bool {
 	f := &r.fields
-	f.scan(span.Attributes(), labels)
-	claimed, counts := false, f.hasLatency
-	if f.hasOther {
-		claimed, counts = f.readClient(span, request)
-	}
+	f.scan(r.catalog, span.Attributes(), labels)
+	claimed, counts := f.readClient(span, request)
 	if !counts {
 		return false
 	}
@@ -58,9 +56,11 @@ func (r *SpanReader) Read(span ptrace.Span, labels *selector.Labels, request *Re
 
 // readClient tells whether the span is a client's, and whether it describes a request at all.
 func (f *spanFields) readClient(span ptrace.Span, request *Request) (claimed, counts bool) {
-	for _, engine := range clientReaders {
-		if claimed, counts = engine.readClientSpan(span, f, request); claimed {
-			return true, counts
+	for rest := f.marked; rest != 0; rest &= rest - 1 {
+		if read := f.catalog.sources[rest.first()].readClientSpan; read != nil {
+			if claimed, counts = read(span, f, request); claimed {
+				return true, counts
+			}
 		}
 	}
 	return false, f.hasLatency
@@ -68,17 +68,19 @@ func (f *spanFields) readClient(span ptrace.Span, request *Request) (claimed, co
 
 func (r *SpanReader) readServer(span ptrace.Span, request *Request) {
 	f := &r.fields
-	readServerSpan(span, f, r.DeriveTPOT, request)
-	if r.WantIDs {
+	readServerSpan(span, f, request)
+	if r.wantIDs {
 		if request.ID = ""; f.hasRequestID {
 			request.ID = f.requestID.AsString()
 		}
-		request.JoinID, request.OtherJoinID = serverBase(request.ID)
-		request.JoinID = cmp.Or(f.clientRequestID, request.JoinID)
+		request.JoinID, request.OtherJoinID = r.catalog.shareID(request.ID, false)
 	}
-	for i := 0; f.hasOther && i < len(spanRefiners); i++ {
-		spanRefiners[i].refineSpan(span, f, request)
+	for rest := f.marked; rest != 0; rest &= rest - 1 {
+		if refine := r.catalog.sources[rest.first()].refineSpan; refine != nil {
+			refine(span, f, request)
+		}
 	}
+	r.catalog.applyOptions(request)
 }
 
 // MayHaveStamps tells whether the span last read has any attribute under "slo.".
@@ -93,11 +95,12 @@ const (
 	requestPrefix = "gen_ai.request."
 )
 
-func (f *spanFields) scan(attributes pcommon.Map, labels *selector.Labels) {
-	*f = spanFields{}
+func (f *spanFields) scan(catalog *Catalog, attributes pcommon.Map, labels *selector.Labels) {
+	*f = spanFields{catalog: catalog}
 	labels.ClearItem()
 	for key, value := range attributes.All() {
 		labels.Offer(key, value)
+		f.marked |= catalog.marks.find(key)
 		switch {
 		case len(key) > len(latencyPrefix) && key[:len(latencyPrefix)] == latencyPrefix:
 			f.scanLatency(key[len(latencyPrefix):], value)
@@ -133,8 +136,6 @@ func (f *spanFields) scanLatency(name string, value pcommon.Value) {
 		f.e2e, f.hasLatency = numberOf(value), true
 	case "time_in_queue":
 		f.queue, f.hasLatency = numberOf(value), true
-	default:
-		f.hasOther = true
 	}
 }
 
@@ -154,12 +155,9 @@ func (f *spanFields) scanUsage(name string, value pcommon.Value) {
 }
 
 func (f *spanFields) scanOther(key string, value pcommon.Value) {
-	f.hasOther = true
 	switch key {
-	case "gen_ai.response.finish_reasons", "gen_ai.response.finish_reason":
+	case finishReasons, finishReason:
 		f.finish = max(f.finish, finishOf(value))
-	case StormlogRequestID:
-		f.clientRequestID = value.AsString()
 	case "error.type":
 		f.hasErrorType = value.AsString() != ""
 	default:

@@ -11,12 +11,17 @@ const (
 	stormlogServerUsage = "server_usage"
 	// StormlogMeasured is the only phase whose requests count.
 	StormlogMeasured = "measured"
+	// StormlogCase is the attribute that names the case of a benchmark.
+	StormlogCase = "stormlog.case_id"
 	// StormlogRequestID is the attribute that holds a request's X-Request-Id.
 	StormlogRequestID = "stormlog.x_request_id"
 )
 
-func init() {
-	register(&Source{readClientSpan: readStormlogSpan})
+var stormlog = &Source{
+	Name:           "stormlog",
+	marks:          []string{stormlogStatus, StormlogRequestID},
+	refineSpan:     refineStormlogServerSpan,
+	readClientSpan: readStormlogSpan,
 }
 
 const stormlogStatus = "stormlog.request.status"
@@ -33,8 +38,14 @@ func readStormlogSpan(span ptrace.Span, f *spanFields, r *Request) (claimed, cou
 		serverCounted: textAt(span, "stormlog.output_token_source") == stormlogServerUsage, succeeded: status.Str() == stormlogOK,
 	}
 	c.e2eFromIntended = c.e2e.plus(c.lag)
-	*r = Request{Observation: c.observe(), Client: true, ID: f.clientRequestID, JoinID: f.clientRequestID}
+	id := textAt(span, StormlogRequestID)
+	*r = Request{Observation: c.observe(), Client: true, ID: id, JoinID: id}
 	return true, true
+}
+
+// In an artifact, an engine's span comes with the id that the client sent.
+func refineStormlogServerSpan(span ptrace.Span, _ *spanFields, r *Request) {
+	r.JoinID = cmp.Or(textAt(span, StormlogRequestID), r.JoinID)
 }
 
 // StormlogRequest is an infer.request record of a Stormlog artifact.

@@ -5,27 +5,31 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
-func init() {
-	register(&Source{
-		refineSpan: refineTensorRTSpan,
-		prefixes:   []string{"trtllm_"},
-		metrics: []metricName{
-			{role: TTFT, name: "time_to_first_token_seconds"},
-			{role: E2E, name: "e2e_request_latency_seconds"},
-			{role: Queue, name: "request_queue_time_seconds"},
-			{role: TPOT, name: "time_per_output_token_seconds"}, // For each request here, unlike elsewhere.
-			{role: Success, name: "request_success"},
-			{role: Rejected, name: "request_error"}, // HTTP errors. As failures, they would be expected to have spans.
-			{role: Running, name: "num_requests_running"},
-			{role: Waiting, name: "num_requests_waiting"},
-			{role: KVUsage, name: "kv_cache_utilization"},
-		},
-	})
+const tensorRTTransfer = "gen_ai.latency.kv_cache_transfer_time"
+
+var tensorRT = &Source{
+	Name:       "tensorrt_llm",
+	marks:      []string{tensorRTTransfer, finishReasons, finishReason},
+	modelNames: []string{"model_name"},
+	Labels:     Labels{Reason: "finished_reason", Variants: []string{"http_code"}},
+	refineSpan: refineTensorRTSpan,
+	prefixes:   []string{"trtllm_"},
+	metrics: []metricName{
+		{role: TTFT, name: "time_to_first_token_seconds"},
+		{role: E2E, name: "e2e_request_latency_seconds"},
+		{role: Queue, name: "request_queue_time_seconds"},
+		{role: TPOT, name: "time_per_output_token_seconds"}, // For each request here, unlike elsewhere.
+		{role: Success, name: "request_success"},
+		{role: Rejected, name: "request_error"}, // HTTP errors. As failures, they would be expected to have spans.
+		{role: Running, name: "num_requests_running"},
+		{role: Waiting, name: "num_requests_waiting"},
+		{role: KVUsage, name: "kv_cache_utilization"},
+	},
 }
 
 // Its span has vLLM's name, but an integer request id. Its -1 for "unknown" is refused like any negative number.
 func refineTensorRTSpan(span ptrace.Span, f *spanFields, r *Request) {
-	transfer := numberAt(span, "gen_ai.latency.kv_cache_transfer_time")
+	transfer := numberAt(span, tensorRTTransfer)
 	if !transfer.present && (!f.hasRequestID || f.requestID.Type() != pcommon.ValueTypeInt) {
 		return
 	}

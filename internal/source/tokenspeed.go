@@ -9,26 +9,27 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 )
 
-func init() {
-	register(&Source{
-		SuccessExcludesAborts: true,
-		readLog:               readTokenSpeedLine,
-		logMarker:             "RequestStats(",
-		prefixes:              []string{"tokenspeed:"},
-		// Its request_time_per_output_token_seconds is e2e / tokens, which is not TPOT.
-		metrics: []metricName{
-			{role: TTFT, name: "time_to_first_token_seconds"},
-			{role: E2E, name: "e2e_request_latency_seconds"},
-			{role: Queue, name: "request_queue_time_seconds"},
-			{role: TPOT, name: "decode_time_per_output_token_seconds"},
-			{role: ITL, name: "inter_token_latency_seconds", repeats: 3},
-			{role: Success, name: "request_success"},
-			{role: Ended, name: "num_requests"},
-			{role: Running, name: "num_requests_running"},
-			{role: Waiting, name: "num_requests_waiting"},
-			{role: KVUsage, name: "kv_cache_usage_perc"},
-		},
-	})
+var tokenSpeed = &Source{
+	Name:                  "tokenspeed",
+	modelNames:            []string{"model_name"},
+	Labels:                Labels{Reason: "finish_reason", Variants: []string{"stream", "is_streaming"}},
+	SuccessExcludesAborts: true,
+	readLog:               readTokenSpeedLine,
+	logMarker:             "RequestStats(",
+	prefixes:              []string{"tokenspeed:"},
+	// Its request_time_per_output_token_seconds is e2e / tokens, which is not TPOT.
+	metrics: []metricName{
+		{role: TTFT, name: "time_to_first_token_seconds"},
+		{role: E2E, name: "e2e_request_latency_seconds"},
+		{role: Queue, name: "request_queue_time_seconds"},
+		{role: TPOT, name: "decode_time_per_output_token_seconds"},
+		{role: ITL, name: "inter_token_latency_seconds", repeats: 3},
+		{role: Success, name: "request_success"},
+		{role: Ended, name: "num_requests"},
+		{role: Running, name: "num_requests_running"},
+		{role: Waiting, name: "num_requests_waiting"},
+		{role: KVUsage, name: "kv_cache_usage_perc"},
+	},
 }
 
 var (
@@ -61,6 +62,6 @@ func readTokenSpeedLine(text string, log *Log) error {
 	} else if fields["status"] == "finished" {
 		o.Success = judge.Succeeded
 	}
-	log.Request = Request{Observation: o, ID: line[1], JoinID: responseBase(line[1]), Start: measured("recv_ts").unixNanos(), End: measured("finish_ts").unixNanos()}
+	log.Request = Request{Observation: o, ID: line[1], Start: measured("recv_ts").unixNanos(), End: measured("finish_ts").unixNanos()}
 	return nil
 }

@@ -1,25 +1,62 @@
 package source
 
+import (
+	"regexp"
+	"strings"
+)
+
 // vLLM's spans set the convention, so serverspan.go reads them as they are.
-func init() {
-	register(&Source{
-		CountsAbandoned: true,
-		prefixes:        []string{"vllm:", "ray_vllm:"},
-		metrics: []metricName{
-			{role: TTFT, name: "time_to_first_token_seconds"},
-			{role: E2E, name: "e2e_request_latency_seconds"},
-			{role: Queue, name: "request_queue_time_seconds"},
-			{role: Queue, name: "time_in_queue_requests"},
-			{role: TPOT, name: "request_time_per_output_token_seconds"},
-			{role: ITL, name: "inter_token_latency_seconds"},
-			{role: ITL, name: "time_per_output_token_seconds"}, // The old name of ITL, whatever it suggests.
-			{role: Success, name: "request_success"},
-			{role: Rejected, name: "admission_rejections"},
-			{role: Running, name: "num_requests_running"},
-			{role: Waiting, name: "num_requests_waiting"},
-			{role: Swapped, name: "num_requests_swapped"},
-			{role: KVUsage, name: "kv_cache_usage_perc"},
-			{role: KVUsage, name: "gpu_cache_usage_perc"},
-		},
-	})
+var vllm = &Source{
+	Name:            "vllm",
+	shareID:         shareVLLMID,
+	modelNames:      []string{"model_name"},
+	Labels:          Labels{Reason: "finished_reason", Variants: []string{"reason"}},
+	CountsAbandoned: true,
+	prefixes:        []string{"vllm:", "ray_vllm:"},
+	metrics: []metricName{
+		{role: TTFT, name: "time_to_first_token_seconds"},
+		{role: E2E, name: "e2e_request_latency_seconds"},
+		{role: Queue, name: "request_queue_time_seconds"},
+		{role: Queue, name: "time_in_queue_requests"},
+		{role: TPOT, name: "request_time_per_output_token_seconds"},
+		{role: ITL, name: "inter_token_latency_seconds"},
+		{role: ITL, name: "time_per_output_token_seconds"}, // The old name of ITL, whatever it suggests.
+		{role: Success, name: "request_success"},
+		{role: Rejected, name: "admission_rejections"},
+		{role: Running, name: "num_requests_running"},
+		{role: Waiting, name: "num_requests_waiting"},
+		{role: Swapped, name: "num_requests_swapped"},
+		{role: KVUsage, name: "kv_cache_usage_perc"},
+		{role: KVUsage, name: "gpu_cache_usage_perc"},
+	},
+}
+
+// vLLM builds a request's id around the client's X-Request-Id, or around a random one that the response repeats.
+var (
+	idPrefix = regexp.MustCompile(`^(?:\d+_)?(chatcmpl|cmpl|embd|classify|pooling|score|generate-tokens)-`)
+	// Sequences of one request differ by these, in this order from the end.
+	sequenceSuffix = regexp.MustCompile(`(?:_parallel_sample_\d+|-beam-\d+)$`)
+	promptSuffix   = regexp.MustCompile(`(.)-\d+$`)
+	inputSuffix    = regexp.MustCompile(`(.)_\d+$`)
+)
+
+func shareVLLMID(id string, ofResponse bool) (shared, otherwise string) {
+	prefix := idPrefix.FindStringSubmatch(id)
+	if prefix == nil {
+		return "", ""
+	}
+	if shared = strings.TrimPrefix(id, prefix[0]); ofResponse {
+		return shared, ""
+	}
+	shared = sequenceSuffix.ReplaceAllString(shared, "")
+	switch {
+	case prefix[1] == "generate-tokens":
+		return shared, id
+	case prefix[1] != "chatcmpl":
+		return promptSuffix.ReplaceAllString(shared, "$1"), id
+	case inputSuffix.MatchString(shared): // The number may as well be the client's own.
+		return shared, inputSuffix.ReplaceAllString(shared, "$1")
+	default:
+		return shared, id
+	}
 }

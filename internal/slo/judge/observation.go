@@ -51,6 +51,11 @@ func (v Value) PerOutputToken(tokens float64) Value {
 	}
 }
 
+// TPOT is the time per output token of a request whose decoding was not timed by itself.
+func TPOT(ttft, e2e Value, outputTokens float64) Value {
+	return e2e.Since(ttft).PerOutputToken(outputTokens)
+}
+
 // Phase is the length of a stage of serving in milliseconds, or NoPhase.
 type Phase float64
 

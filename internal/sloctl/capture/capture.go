@@ -46,6 +46,8 @@ func (e *Error) Unwrap() error { return e.Err }
 
 // Reader hands what it reads to its functions. It passes over content whose function is nil.
 type Reader struct {
+	// Sources tells which metrics and log lines are an engine's; nil for the built-in ones.
+	Sources *source.Catalog
 	Stdin   io.Reader
 	Traces  func(ptrace.Traces)
 	Metrics func(pmetric.Metrics)
@@ -68,6 +70,9 @@ type Reader struct {
 // Read reads files, folders and standard input. In a folder, a file of an
 // unknown format is skipped with a warning; one that is named is an error.
 func (r *Reader) Read(paths ...string) error {
+	if r.Sources == nil {
+		r.Sources = source.NewCatalog(source.Options{})
+	}
 	inputs, err := r.listInputs(paths)
 	if err != nil {
 		return err

@@ -40,7 +40,7 @@ func (r *Reader) listInputs(paths []string) ([]input, error) {
 		in := input{path, inFolder, filesLast}
 		if info == nil || !info.Mode().IsRegular() {
 			in.order = streamsNext
-		} else if r.Artifact != nil && isArtifact(path) {
+		} else if r.Artifact != nil && r.isArtifact(path) {
 			in.order = artifactsFirst
 		}
 		inputs = append(inputs, in)
@@ -84,8 +84,8 @@ func walkFolder(folder string, visit func(string, fs.FileInfo)) error {
 }
 
 // isArtifact reads the start of a file.
-func isArtifact(path string) (found bool) {
-	probe := Reader{firstObjectOnly: true, Artifact: func(ArtifactEvent) error {
+func (r *Reader) isArtifact(path string) (found bool) {
+	probe := Reader{Sources: r.Sources, firstObjectOnly: true, Artifact: func(ArtifactEvent) error {
 		found = true
 		return nil
 	}}

@@ -57,7 +57,7 @@ func (f *file) readLogLines(r *bufio.Reader, line int) error {
 }
 
 func (f *file) readLogLine(text string) (isRequest bool, err error) {
-	if err := source.ReadLogText(text, &source.Log{}); errors.Is(err, source.ErrNoRequest) {
+	if err := f.Sources.ReadLogText(text, &source.Log{}); errors.Is(err, source.ErrNoRequest) {
 		return false, nil
 	} else if err != nil {
 		return false, err

@@ -16,8 +16,6 @@ import (
 	"github.com/prometheus/common/model"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
-
-	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
 const (
@@ -37,14 +35,14 @@ func (f *file) readPrometheus(r io.Reader) error {
 	}
 	text = lineEnd.ReplaceAll(text, []byte("\n"))
 	// A count that is cut short would read as a restart.
-	if start := bytes.LastIndexByte(text, '\n') + 1; isRead(text[start:]) {
+	if start := bytes.LastIndexByte(text, '\n') + 1; f.isRead(text[start:]) {
 		f.warn("%s:%d: %v, and was left out", f.name, 1+bytes.Count(text, []byte("\n")), errCutOff)
 		text = text[:start]
 	}
-	if line, series := repeatedSeries(text); line > 0 {
+	if line, series := f.repeatedSeries(text); line > 0 {
 		return f.errorAt(line, fmt.Errorf("%s is repeated: give each scrape a file of its own", series))
 	}
-	types := missingTypes(text)
+	types := f.missingTypes(text)
 	text = append(types, text...)
 	families, err := parsePrometheus(append(text, '\n'))
 	if syntax, ok := errors.AsType[expfmt.ParseError](err); ok {
@@ -63,7 +61,7 @@ func (f *file) readPrometheus(r io.Reader) error {
 	for _, name := range slices.Sorted(maps.Keys(families)) {
 		appendFamily(list, families[name])
 	}
-	deliver(f.Scrape, newScrape(f.name, metrics))
+	deliver(f.Scrape, newScrape(f.Sources, f.name, metrics))
 	return nil
 }
 
@@ -75,20 +73,20 @@ var (
 )
 
 // isRead tells whether a sample's line is of a metric in some engine's table.
-func isRead(sample []byte) bool {
-	return source.LookupMetric(string(afterName.ReplaceAll(sample, nil))) != nil
+func (f *file) isRead(sample []byte) bool {
+	return f.Sources.Metric(string(afterName.ReplaceAll(sample, nil))) != nil
 }
 
 // repeatedSeries finds where a second scrape begins. The parser would mix the buckets of one with the count of another.
-func repeatedSeries(text []byte) (line int, series []byte) {
+func (f *file) repeatedSeries(text []byte) (line int, series []byte) {
 	seen := map[string]bool{}
 	for sample := range bytes.Lines(text) {
 		line++
 		series = sample[:max(0, bytes.IndexByte(sample, ' '), bytes.LastIndexByte(sample, '}')+1)]
-		if !source.IsEngineMetric(string(series)) {
+		if !f.Sources.IsEngineMetric(string(series)) {
 			continue
 		}
-		if seen[string(series)] && isRead(bytes.TrimSpace(sample)) {
+		if seen[string(series)] && f.isRead(bytes.TrimSpace(sample)) {
 			return line, series
 		}
 		seen[string(series)] = true
@@ -97,13 +95,13 @@ func repeatedSeries(text []byte) (line int, series []byte) {
 }
 
 // missingTypes declares the engines' histograms in a page that has lost its comments, as grep leaves it.
-func missingTypes(text []byte) (types []byte) {
+func (f *file) missingTypes(text []byte) (types []byte) {
 	if bytes.Contains(text, []byte("# TYPE ")) {
 		return nil
 	}
 	for _, found := range bucketLine.FindAllSubmatch(text, -1) {
 		line := fmt.Appendf(nil, "# TYPE %s histogram\n", found[1])
-		if source.LookupMetric(string(found[1])) != nil && !bytes.Contains(types, line) {
+		if f.Sources.Metric(string(found[1])) != nil && !bytes.Contains(types, line) {
 			types = append(types, line...)
 		}
 	}

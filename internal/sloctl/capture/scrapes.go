@@ -29,13 +29,14 @@ type Scrape struct {
 	// created and progress place a scrape that has no time: when its engine started, and the sum of its counts.
 	created, progress   float64
 	ofEngine, hasCounts bool
+	sources             *source.Catalog
 }
 
 // unixTime matches seconds, milliseconds, microseconds or nanoseconds, from 2001 to 2255.
 var unixTime = regexp.MustCompile(`(?:^|\D)([1-8]\d{9})(?:\.(\d{1,9})|(\d{3}|\d{6}|\d{9}))?(?:\D|$)`)
 
-func newScrape(file string, metrics pmetric.Metrics) *Scrape {
-	s := &Scrape{File: file, Target: filepath.Dir(file), Metrics: metrics}
+func newScrape(sources *source.Catalog, file string, metrics pmetric.Metrics) *Scrape {
+	s := &Scrape{File: file, Target: filepath.Dir(file), Metrics: metrics, sources: sources}
 	if absolute, err := filepath.Abs(s.Target); err == nil {
 		s.Target = absolute
 	}
@@ -47,8 +48,8 @@ func newScrape(file string, metrics pmetric.Metrics) *Scrape {
 		s.Time = pcommon.Timestamp(nanoseconds)
 	}
 	for metric := range walk.Metrics(metrics) {
-		s.ofEngine = s.ofEngine || source.IsEngineMetric(metric.Name())
-		known := source.LookupMetric(metric.Name())
+		s.ofEngine = s.ofEngine || sources.IsEngineMetric(metric.Name())
+		known := s.sources.Metric(metric.Name())
 		if known == nil || known.Role.IsGauge() {
 			continue
 		}
@@ -125,7 +126,7 @@ func atStart(s *Scrape) *Scrape {
 	zero := &Scrape{File: s.File, Target: s.Target, Metrics: pmetric.NewMetrics()}
 	s.Metrics.CopyTo(zero.Metrics)
 	zero.Metrics.ResourceMetrics().At(0).ScopeMetrics().At(0).Metrics().RemoveIf(func(metric pmetric.Metric) bool {
-		known := source.LookupMetric(metric.Name())
+		known := s.sources.Metric(metric.Name())
 		return known == nil || known.Part != source.Whole
 	})
 	for metric := range walk.Metrics(zero.Metrics) {

@@ -80,8 +80,8 @@ func (e *evaluator) addArtifactEvent(event capture.ArtifactEvent) error {
 	return nil
 }
 
-func (a *artifacts) addSpans(traces ptrace.Traces, deriveTPOT bool) {
-	reader, labels := source.SpanReader{DeriveTPOT: deriveTPOT, WantIDs: true}, selector.NewSchema(nil).NewLabels()
+func (a *artifacts) addSpans(traces ptrace.Traces, sources *source.Catalog) {
+	reader, labels := sources.NewSpanReader(true), selector.NewSchema(nil).NewLabels()
 	for span := range walk.Spans(traces) {
 		var request source.Request
 		if reader.Read(span, labels, &request) && !request.Client {
@@ -106,10 +106,8 @@ func (e *evaluator) judgeArtifacts() error {
 		shared := a.sharedJoinIDs()
 		for _, id := range slices.Sorted(maps.Keys(a.cases)) {
 			records := a.cases[id]
-			c := cohort{
-				evaluator: e, run: file, kase: id, policies: policies, takes: func(config.CompiledPolicy) bool { return true },
-				interval: rateInterval(a.windows[id], records), issues: cohortIssues(records, shared),
-			}
+			c := cohort{run: file, kase: id, joined: true, interval: rateInterval(a.windows[id], records), issues: cohortIssues(records, shared)}
+			e.begin(&c, policies)
 			for _, record := range records {
 				request := record.Request()
 				e.artifacts.index.AddClient(&request).Complete(&request.Observation)

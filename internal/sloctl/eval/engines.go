@@ -18,6 +18,7 @@ import (
 
 // engines gathers what engine metrics say, for each policy.
 type engines struct {
+	sources *source.Catalog
 	tracker *enginemetrics.Tracker
 	quiet   time.Duration
 	// Engine metrics wait here to be put in order: as text, and as OTLP.
@@ -34,11 +35,12 @@ type engines struct {
 type loss struct{ lost, unexplained float64 }
 
 func (n *engines) init(e *evaluator) {
+	n.sources = e.sources
 	n.quiet, n.timelines = config.Quiet(e.Config), make([]Timeline, len(e.Policies))
 	for range e.Policies {
 		n.groups = append(n.groups, map[selector.Group]tally.Engines{})
 	}
-	n.tracker = enginemetrics.NewTracker(e.Config.Dimensions, e.Policies, func(id tally.GroupID, counts tally.Engines, at int64) {
+	n.tracker = enginemetrics.NewTracker(e.Config, e.Policies, func(id tally.GroupID, counts tally.Engines, at int64) {
 		if sum, found := n.groups[id.Policy][id.Group]; found {
 			sum.Merge(counts.Counts)
 		} else {
@@ -53,20 +55,20 @@ func (n *engines) init(e *evaluator) {
 }
 
 func (n *engines) addScrape(s *capture.Scrape) {
-	keepWhatIsRead(s.Metrics)
+	n.keepWhatIsRead(s.Metrics)
 	n.scrapes = append(n.scrapes, s)
 }
 
 func (n *engines) addMetrics(metrics pmetric.Metrics) {
-	if keepWhatIsRead(metrics); metrics.MetricCount() > 0 {
+	if n.keepWhatIsRead(metrics); metrics.MetricCount() > 0 {
 		n.batches = append(n.batches, metrics)
 	}
 }
 
-func keepWhatIsRead(metrics pmetric.Metrics) {
+func (n *engines) keepWhatIsRead(metrics pmetric.Metrics) {
 	for _, resource := range metrics.ResourceMetrics().All() {
 		for _, scope := range resource.ScopeMetrics().All() {
-			scope.Metrics().RemoveIf(func(metric pmetric.Metric) bool { return source.LookupMetric(metric.Name()) == nil })
+			scope.Metrics().RemoveIf(func(metric pmetric.Metric) bool { return n.sources.Metric(metric.Name()) == nil })
 		}
 	}
 }

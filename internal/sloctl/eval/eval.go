@@ -18,6 +18,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capture"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
@@ -45,6 +46,7 @@ var offlineNow = time.Unix(1, 0)
 type evaluator struct {
 	Options
 	warn        func(string)
+	sources     *source.Catalog
 	intake      *requests.Intake
 	evaluations []*Evaluation
 	byKey       map[evaluationKey]*Evaluation
@@ -62,13 +64,14 @@ type evaluationKey struct {
 // Run reads the paths, and returns at least one evaluation for each policy.
 // Of the reader it uses the input, the warnings and the progress.
 func Run(ctx context.Context, options Options, reader capture.Reader, paths ...string) ([]*Evaluation, error) {
-	e := &evaluator{Options: options, warn: reader.Warn, byKey: map[evaluationKey]*Evaluation{}}
+	e := &evaluator{Options: options, warn: reader.Warn, sources: config.Catalog(options.Config), byKey: map[evaluationKey]*Evaluation{}}
 	e.Config.Join.MaxPending = math.MaxInt // A request's span may be anywhere in the input.
 	e.intake = requests.New(e.Config, e.Policies, requests.Options{Sink: e.count, WantIDs: true, Logger: e.Logger})
 	e.engines.init(e)
+	reader.Sources = e.sources
 	reader.Traces = func(traces ptrace.Traces) {
 		if e.artifacts.present() {
-			e.artifacts.addSpans(traces, e.Config.DeriveTPOT)
+			e.artifacts.addSpans(traces, e.sources)
 		} else if len(e.Policies) > 0 {
 			e.sawSpans = true
 			e.intake.Traces(ctx, traces, offlineNow)

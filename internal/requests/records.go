@@ -1,0 +1,23 @@
+package requests
+
+import (
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+)
+
+// Record counts a request from a client's own records, to which nothing more will be joined.
+// Its attributes choose its group and policies. Policies with no client criterion take it only if it has its server span's values.
+func (in *Intake) Record(request *source.Request, attributes pcommon.Map, joined bool, now time.Time) {
+	b := in.begin(now)
+	defer b.end()
+	b.setResource(pcommon.NewResource())
+	b.labels.SetItem(attributes)
+	r := b.route()
+	if r.policies &^= in.conditional; !joined {
+		r.policies &= in.clientSide
+	}
+	in.countLate([]*held{{*request, r, now}}, now)
+}

@@ -1,0 +1,143 @@
+package source
+
+import (
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+)
+
+// builtIn lists the sources in the order in which they are asked. The first to claim a span or a metric's name has it.
+var builtIn = []*Source{
+	stormlog, // Its spans follow the GenAI convention too, and say more.
+	genAI,
+	vllm,
+	datadog,
+	sglang,
+	tensorRT,
+	tokenSpeed,
+	fastDeploy,
+	gglib,
+}
+
+// Options are the settings that change how telemetry is read.
+type Options struct {
+	// DeriveTPOT allows server.tpot for a single request.
+	DeriveTPOT bool
+}
+
+// Catalog is the sources of one configuration, with their tables indexed. It does not change once it is built.
+type Catalog struct {
+	options    Options
+	sources    []*Source
+	marks      markIndex
+	metrics    map[string]*Metric
+	prefixes   []string
+	modelNames []string
+}
+
+// NewCatalog indexes the built-in sources.
+func NewCatalog(options Options) *Catalog {
+	c := &Catalog{options: options, sources: builtIn, metrics: map[string]*Metric{}}
+	for i, s := range c.sources {
+		for _, key := range s.marks {
+			c.marks.add(key, i)
+		}
+		for _, name := range s.modelNames {
+			if !slices.Contains(c.modelNames, name) {
+				c.modelNames = append(c.modelNames, name)
+			}
+		}
+		c.addMetrics(s)
+	}
+	return c
+}
+
+func (c *Catalog) addMetrics(s *Source) {
+	prefixes := slices.Clone(s.prefixes)
+	for _, prefix := range s.prefixes {
+		// Some exporters escape the colon.
+		prefixes = append(prefixes, strings.ReplaceAll(prefix, ":", "_"))
+	}
+	c.prefixes = append(c.prefixes, prefixes...)
+	for rank, row := range s.metrics {
+		for _, prefix := range prefixes {
+			for name, part := range row.spellings(strings.HasSuffix(prefix, ".")) {
+				if c.metrics[prefix+name] == nil {
+					c.metrics[prefix+name] = &Metric{s, row.role, part, rank, max(1, row.repeats)}
+				}
+			}
+		}
+	}
+}
+
+// Named returns the source of that name, or nil.
+func (c *Catalog) Named(name string) *Source {
+	if i := slices.IndexFunc(c.sources, func(s *Source) bool { return s.Name == name }); i >= 0 {
+		return c.sources[i]
+	}
+	return nil
+}
+
+// Metric returns nil for a name that no source's table has.
+func (c *Catalog) Metric(name string) *Metric { return c.metrics[name] }
+
+// IsEngineMetric tells whether text starts as some engine's metrics do, be it one that is read or not.
+func (c *Catalog) IsEngineMetric(text string) bool {
+	return slices.ContainsFunc(c.prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+// NewSchema returns a schema that groups by the dimensions, and finds the model under any source's name for it.
+func (c *Catalog) NewSchema(dimensions []string) *selector.Schema {
+	return selector.NewSchema(dimensions, c.modelNames...)
+}
+
+// shareID gives the whole id where no source knows its form.
+func (c *Catalog) shareID(id string, ofResponse bool) (shared, otherwise string) {
+	for _, s := range c.sources {
+		if s.shareID == nil {
+			continue
+		}
+		if shared, otherwise = s.shareID(id, ofResponse); shared != "" {
+			return shared, otherwise
+		}
+	}
+	return id, ""
+}
+
+// applyOptions is the last step in reading what an engine says of a request.
+func (c *Catalog) applyOptions(r *Request) {
+	if !c.options.DeriveTPOT {
+		r.Values[policy.ServerTPOT] = judge.Value{Reason: judge.AggregateOnly}
+	}
+}
+
+// sourceSet has a bit for each position in a catalog.
+type sourceSet uint64
+
+func (s sourceSet) first() int { return bits.TrailingZeros64(uint64(s)) }
+
+// markIndex finds the sources that an attribute marks.
+type markIndex struct {
+	// endings has, for each length of a key, a bit for its last byte. That rejects most other keys without hashing them.
+	endings [64]uint64
+	sources map[string]sourceSet
+}
+
+func (m *markIndex) add(key string, position int) {
+	if m.sources == nil {
+		m.sources = map[string]sourceSet{}
+	}
+	m.sources[key] |= 1 << position
+	m.endings[len(key)&63] |= 1 << (key[len(key)-1] & 63)
+}
+
+func (m *markIndex) find(key string) sourceSet {
+	if key == "" || m.endings[len(key)&63]>>(key[len(key)-1]&63)&1 == 0 {
+		return 0
+	}
+	return m.sources[key]
+}

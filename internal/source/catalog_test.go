@@ -1,0 +1,22 @@
+package source
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestEachSourceHasANameAndMetricsOfItsOwn(t *testing.T) {
+	catalog := NewCatalog(Options{})
+	for _, s := range builtIn {
+		require.NotEmpty(t, s.Name)
+		assert.Same(t, s, catalog.Named(s.Name))
+		assert.Equal(t, s.readClientSpan != nil || s.refineSpan != nil, len(s.marks) > 0, "%s reads spans only if it has marks", s.Name)
+		for _, prefix := range s.prefixes {
+			for _, row := range s.metrics {
+				assert.Same(t, s, catalog.Metric(prefix+row.name).Source, prefix+row.name)
+			}
+		}
+	}
+}
