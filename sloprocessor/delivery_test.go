@@ -2,11 +2,13 @@ package sloprocessor
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 
@@ -129,4 +131,23 @@ func TestAPipelineThatBlocksHoldsUpNoOther(t *testing.T) {
 		close(release)
 		require.NoError(t, second.Shutdown(t.Context()))
 	})
+}
+
+func TestTwoComponentsWithOnePolicyNameAreWarnedOf(t *testing.T) {
+	run(t, chat, func(first *rig) {
+		for yaml, warnings := range map[string]int{chat: 1, strings.Replace(chat, "chat", "other", 1): 0} {
+			second := newRig(first.t, yaml)
+			second.settings.ID = component.MustNewIDWithName("slo", "b")
+			require.NoError(t, second.start())
+			second.stop()
+			assert.Len(t, second.said.FilterMessageSnippet("one policy name").All(), warnings, yaml)
+		}
+	})
+}
+
+func TestSettingsMadeInGoAreValidatedToo(t *testing.T) {
+	r := newRig(t, chat)
+	r.cfg.FlushInterval = 0
+	_, err := r.factory.CreateMetrics(t.Context(), r.settings, r.cfg, r.backend)
+	assert.ErrorContains(t, err, "flush_interval")
 }

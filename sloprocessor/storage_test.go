@@ -256,3 +256,24 @@ func FuzzState(f *testing.F) {
 		})
 	})
 }
+
+func TestAnotherPopulationsCountsAreNotRestored(t *testing.T) {
+	const base = "storage: disk\npolicies: [{name: a, criteria: {server.tpot: 1s}, match: {tier: [%s]}, conditions: [%s]}]\n"
+	before := fmt.Sprintf(base, "x, y", `'true'`)
+	for yaml, want := range map[string]float64{
+		fmt.Sprintf(base, "y, x", `'true'`):   1,
+		fmt.Sprintf(base, "x", `'true'`):      0,
+		fmt.Sprintf(base, "x, y", `'1 == 1'`): 0,
+		before + "derive_tpot: false":         0,
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			d := diskWith(nil)
+			r := startOn(t, d, before, &backend{})
+			r.send(fixture.Spans(1, fast.With(attrs{"tier": "x"})))
+			r.stop()
+			r = startOn(t, d, yaml, &backend{})
+			r.stop()
+			assert.Equal(t, want, r.Sum("slo.requests"), yaml)
+		})
+	}
+}

@@ -4,6 +4,7 @@ package collector
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -60,6 +61,10 @@ type core struct {
 }
 
 func newCore(settings Settings, cfg *config.Config) (*core, error) {
+	// The Collector has validated the settings already, but a program that embeds the component may not have.
+	if err := cfg.Validate(); err != nil {
+		return nil, err
+	}
 	logger := settings.Telemetry.Logger
 	policies, err := config.Compile(cfg, logger)
 	if err != nil {
@@ -90,6 +95,7 @@ func (c *core) start(ctx context.Context, host component.Host) error {
 	if err := c.restore(ctx, host); err != nil {
 		return err
 	}
+	emitting.add(c)
 	c.stopTicking = every(c.cfg.FlushInterval, func() { c.flushRunning(context.Background()) })
 	return nil
 }
@@ -98,9 +104,12 @@ func (c *core) openStores(now time.Time) {
 	plans := make([]tally.Plan, len(c.policies))
 	for i, cp := range c.policies {
 		id := strings.Join(append([]string{cp.Digest()}, c.cfg.Dimensions...), "\x00")
-		plans[i] = tally.Plan{Policy: cp.Policy, ID: id, Windows: cp.Windows}
-		c.requestSchemas = append(c.requestSchemas, emit.RequestCounterSchema(cp.Policy))
-		c.engineSchemas = append(c.engineSchemas, emit.EngineCounterSchema(cp.Policy))
+		if cp.Keys().Has(policy.ServerTPOT) {
+			cp.Selection += fmt.Sprint(" derive_tpot=", c.cfg.DeriveTPOT)
+		}
+		plans[i] = tally.Plan{Policy: cp.Policy, ID: id, Selection: cp.Selection, Windows: cp.Windows}
+		c.requestSchemas = append(c.requestSchemas, emit.RequestCounters(cp.Policy))
+		c.engineSchemas = append(c.engineSchemas, emit.EngineCounters(cp.Policy))
 	}
 	settings := tally.Settings{Lateness: c.cfg.Lateness, MinRateSpan: c.cfg.FlushInterval, MaxGroups: c.cfg.CardinalityLimit}
 	c.requests, c.engines = tally.NewRequestStore(plans, settings, now), tally.NewEngineStore(plans, settings, now)
@@ -129,6 +138,7 @@ func (c *core) stop(ctx context.Context) error {
 		return nil
 	}
 	c.stopTicking()
+	emitting.remove(c)
 	for _, o := range c.pipelines {
 		c.closePipeline(ctx, o)
 	}

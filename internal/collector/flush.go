@@ -72,7 +72,7 @@ func (c *core) closePipeline(ctx context.Context, o *pipeline) {
 	<-o.idle
 	// The Collector may shut down with a context that is already cancelled.
 	ctx = context.WithoutCancel(ctx)
-	c.flush(ctx, true, func(frame *emit.Frame) { c.send(ctx, o, frame, true) })
+	c.flush(ctx, true, func(points *emit.Points) { c.send(ctx, o, points, true) })
 	o.open = false
 }
 
@@ -80,7 +80,7 @@ func (c *core) closePipeline(ctx context.Context, o *pipeline) {
 func (c *core) flushRunning(ctx context.Context) {
 	c.flushing.Lock()
 	defer c.flushing.Unlock()
-	c.flush(ctx, false, func(frame *emit.Frame) {
+	c.flush(ctx, false, func(points *emit.Points) {
 		started, done := 0, make(chan struct{}, len(c.pipelines))
 		for _, o := range c.pipelines {
 			if !o.open || len(o.idle) == 0 {
@@ -89,7 +89,7 @@ func (c *core) flushRunning(ctx context.Context) {
 			<-o.idle
 			started++
 			go func() {
-				c.send(ctx, o, frame, false)
+				c.send(ctx, o, points, false)
 				done <- struct{}{}
 			}()
 		}
@@ -103,16 +103,16 @@ func (c *core) flushRunning(ctx context.Context) {
 	})
 }
 
-func (c *core) flush(ctx context.Context, final bool, export func(*emit.Frame)) {
+func (c *core) flush(ctx context.Context, final bool, export func(*emit.Points)) {
 	c.settle(time.Now(), final)
-	frame := c.frame(ctx, time.Now())
+	points := c.points(ctx, time.Now())
 	// After a crash, a cumulative counter must not resume below what was sent, and a delta must not be sent again.
 	if c.cfg.Temporality == config.Cumulative {
 		c.save(ctx)
 	} else {
 		defer c.save(ctx)
 	}
-	export(frame)
+	export(points)
 }
 
 // settle counts what has waited long enough for more evidence, or all of it.
@@ -126,11 +126,11 @@ func (c *core) settle(now time.Time, all bool) {
 }
 
 // send takes a pipeline whose idle token has been taken, and gives the token back.
-func (c *core) send(ctx context.Context, o *pipeline, frame *emit.Frame, final bool) {
+func (c *core) send(ctx context.Context, o *pipeline, points *emit.Points, final bool) {
 	defer func() { o.idle <- struct{}{} }()
 	ctx, cancel := context.WithTimeout(ctx, exportTimeout)
 	defer cancel()
-	err := o.Send(ctx, frame, final)
+	err := o.Send(ctx, points, final)
 	switch {
 	case err != nil && final:
 		c.logger.Warn("The metrics pipeline refused the last flush; without storage, the counts since the flush before are lost", zap.Error(err))

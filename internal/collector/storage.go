@@ -10,6 +10,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/collector/state"
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/stored"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
@@ -22,9 +23,9 @@ func (c *core) restore(ctx context.Context, host component.Host) error {
 		return fmt.Errorf("storage: %w", err)
 	}
 	c.database = store
-	stored, restored := 0, 0
-	for _, sheet := range saved.Sheets {
-		stored += len(sheet.Groups)
+	groups, restored := 0, 0
+	for _, p := range saved.Sheets {
+		groups += len(p.Groups)
 	}
 	for _, b := range c.stores() {
 		restored += b.Restore(saved.Sheets, func(id tally.GroupID, start int64, delivered tally.Delivery) {
@@ -43,18 +44,18 @@ func (c *core) restore(ctx context.Context, host component.Host) error {
 	if delta && len(c.pipelines) > 1 {
 		c.logger.Warn("Storage cannot tell metrics pipelines apart: deltas that only some of them accepted before a restart are lost to the others; give each a processor of its own")
 	}
-	if stored > 0 {
-		c.logger.Info("Restored the counts of policies whose digest and dimensions are unchanged",
-			zap.Int("groups_restored", restored), zap.Int("groups_dropped", stored-restored))
+	if groups > 0 {
+		c.logger.Info("Restored the counts of policies whose digest, dimensions, match and conditions are unchanged",
+			zap.Int("groups_restored", restored), zap.Int("groups_dropped", groups-restored))
 	}
 	return nil
 }
 
-func (c *core) snapshot() *state.State {
-	snapshot := &state.State{InstanceID: c.instanceID()}
+func (c *core) state() *stored.State {
+	saved := &stored.State{InstanceID: c.instanceID()}
 	for _, b := range c.stores() {
 		// Of several pipelines, go by the one that got furthest: a delta may be lost, but not sent twice.
-		snapshot.Sheets = append(snapshot.Sheets, b.Save(func(id tally.GroupID, start int64) (furthest tally.Delivery) {
+		saved.Sheets = append(saved.Sheets, b.Save(func(id tally.GroupID, start int64) (furthest tally.Delivery) {
 			for _, o := range c.pipelines {
 				if d := o.Delivery(b.schemas[id.Policy], id.Group, start); d.Until > furthest.Until {
 					furthest = d
@@ -63,14 +64,14 @@ func (c *core) snapshot() *state.State {
 			return furthest
 		})...)
 	}
-	return snapshot
+	return saved
 }
 
 func (c *core) save(ctx context.Context) {
 	if c.database == nil {
 		return
 	}
-	err := c.database.Save(ctx, c.snapshot())
+	err := c.database.Save(ctx, c.state())
 	if err != nil && !c.saveFailing {
 		c.logger.Warn("Cannot save the counts; counting goes on, and each flush tries again", zap.Error(err))
 	}
@@ -81,11 +82,11 @@ func (c *core) closeStore(ctx context.Context) error {
 	if c.database == nil {
 		return nil
 	}
-	snapshot := c.snapshot()
+	saved := c.state()
 	if c.intake.Seen != nil {
-		snapshot.Seen = c.intake.Seen.Save()
+		saved.Seen = c.intake.Seen.Save()
 	}
-	if err := errors.Join(c.database.Save(ctx, snapshot), c.database.Close(ctx)); err != nil {
+	if err := errors.Join(c.database.Save(ctx, saved), c.database.Close(ctx)); err != nil {
 		return fmt.Errorf("storage: %w", err)
 	}
 	return nil

@@ -15,16 +15,8 @@ import (
 // levelLifetime is how long a gauge stands without a new point, as in Prometheus.
 const levelLifetime = 5 * time.Minute
 
-// Load is how busy the engines of one group are. A figure that none of them reports is nil.
-type Load struct {
-	Group            selector.Group
-	Running, Waiting *float64
-	// KVUsage is that of the fullest engine.
-	KVUsage *float64
-}
-
 // Loads returns the last settled levels. Groups past the limit are merged into the overflow group.
-func (t *Tracker) Loads(now time.Time, maxGroups int) []Load {
+func (t *Tracker) Loads(now time.Time, maxGroups int) []tally.Load {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	byGroup := map[selector.Group][]*engine{}
@@ -33,15 +25,15 @@ func (t *Tracker) Loads(now time.Time, maxGroups int) []Load {
 			byGroup[e.group] = append(byGroup[e.group], e)
 		}
 	}
-	var loads []Load
+	var loads []tally.Load
 	for i, group := range slices.Sorted(maps.Keys(byGroup)) {
 		if i < maxGroups {
-			loads = append(loads, Load{Group: group})
+			loads = append(loads, tally.Load{Group: group})
 		} else if i == maxGroups {
-			loads = append(loads, Load{Group: selector.Overflow})
+			loads = append(loads, tally.Load{Group: selector.Overflow})
 		}
 		for _, e := range byGroup[group] {
-			loads[len(loads)-1].add(e, now)
+			e.addLoad(&loads[len(loads)-1], now)
 		}
 	}
 	return loads
@@ -49,7 +41,7 @@ func (t *Tracker) Loads(now time.Time, maxGroups int) []Load {
 
 func (l level) stands(now time.Time) bool { return l.known && now.Sub(l.seen) <= levelLifetime }
 
-func (l *Load) add(e *engine, now time.Time) {
+func (e *engine) addLoad(l *tally.Load, now time.Time) {
 	sum := func(a, b float64) float64 { return a + b }
 	merge := func(into **float64, role source.Role, combine func(a, b float64) float64) {
 		if held := e.levels[role]; held.stands(now) && *into == nil {

@@ -106,15 +106,26 @@ func (e Engines) CriterionAttainment(criterion int) (Bounds, bool) {
 	return Bounds{Lower: pass, Upper: possible}.shareOf(possible + e.Observations(criterion, judge.Fail))
 }
 
-// Attainment bounds the joint share. Histograms do not say whether the same
-// requests missed each criterion: at worst none did, and at best all did.
-func (e Engines) Attainment() (joint Bounds, found bool) {
+// Attainment bounds the share of offered requests that met the policy, by histograms alone.
+func (e Engines) Attainment() (Bounds, bool) { return e.jointShare(0, len(e.Columns.Policy.Criteria)) }
+
+// OfferedCriterionAttainment is the same for one criterion. That of server.itl is a share of gaps, as it is.
+func (e Engines) OfferedCriterionAttainment(criterion int) (Bounds, bool) {
+	if e.Columns.Policy.Criteria[criterion].Key == policy.ServerITL {
+		return e.CriterionAttainment(criterion)
+	}
+	return e.jointShare(criterion, criterion+1)
+}
+
+// jointShare bounds the share that finished and passed a range of criteria. Histograms do not
+// say whether the same requests missed each: at worst none did, and at best all did.
+func (e Engines) jointShare(from, to int) (joint Bounds, found bool) {
 	joint = Bounds{Lower: 1, Upper: 1}
 	include := func(share Bounds) {
 		joint.Lower, joint.Upper = joint.Lower-(1-share.Lower), min(joint.Upper, share.Upper)
 	}
-	for i, c := range e.Columns.Policy.Criteria {
-		if c.Key == policy.ServerITL {
+	for i := from; i < to; i++ {
+		if e.Columns.Policy.Criteria[i].Key == policy.ServerITL {
 			continue // It counts gaps, not requests.
 		}
 		if share, observed := e.CriterionAttainment(i); observed {
@@ -130,26 +141,6 @@ func (e Engines) Attainment() (joint Bounds, found bool) {
 	}
 	joint.Lower, joint.NoLower = min(joint.Upper, max(0, joint.Lower)), joint.NoLower && joint.Upper > 0
 	return joint, found
-}
-
-// OfferedAttainment scales the attainment of the spans down by the requests that left none.
-func (e Engines) OfferedAttainment(spans Requests) (Bounds, bool) {
-	if e.Offered() == 0 {
-		return Bounds{}, false
-	}
-	if e.With(Finished) == 0 {
-		return Bounds{}, true
-	}
-	attainment, found := spans.Attainment()
-	return attainment.Times(e.Ended() / e.Offered()), found
-}
-
-// SpanCoverage returns the spans counted for each request that should have left one.
-func (e Engines) SpanCoverage(spans Requests) (float64, bool) {
-	if e.Ended() == 0 {
-		return 0, false
-	}
-	return spans.Total() / e.Ended(), true
 }
 
 // Watched tells whether abandoned requests would have shown. The row must have every column.

@@ -14,6 +14,8 @@ const idleWithoutWindows = time.Hour
 type Layout struct {
 	// ID changes whenever saved counts would no longer mean the same.
 	ID string
+	// Selection changes whenever other requests would be counted, or be judged otherwise.
+	Selection string
 	// Columns name the counts. Saved state goes by these names, so they never change.
 	Columns []string
 	// Windowed is how many of the first columns are also kept by event time.
@@ -37,8 +39,9 @@ type group struct {
 	// revision rises with every addition.
 	revision        uint64
 	start, lastSeen int64
-	exemplars       []Exemplar
-	byWindow        []buckets
+	// exemplars are those that snapshots show, and nextExemplars take their place at the next sweep.
+	exemplars, nextExemplars []Exemplar
+	byWindow                 []buckets
 }
 
 func newPolicyCounts(layout Layout, lateness time.Duration, now int64) *policyCounts {

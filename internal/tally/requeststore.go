@@ -15,9 +15,9 @@ const exemplarsPerCause = 3
 // Plan is what a store needs to know of one policy.
 type Plan struct {
 	Policy *policy.Policy
-	// ID changes whenever saved counts would no longer mean the same.
-	ID      string
-	Windows []time.Duration
+	// ID and Selection change whenever saved counts would no longer mean the same.
+	ID, Selection string
+	Windows       []time.Duration
 }
 
 // Judged is a request to count under one policy.
@@ -50,7 +50,7 @@ func NewRequestStore(plans []Plan, settings Settings, now time.Time) *RequestSto
 	layouts := make([]Layout, len(plans))
 	for i, plan := range plans {
 		columns := RequestColumns{plan.Policy}
-		layouts[i] = Layout{ID: "requests " + plan.ID, Columns: columns.names(), Windowed: columns.windowed(), Windows: plan.Windows}
+		layouts[i] = Layout{ID: "requests " + plan.ID, Selection: plan.Selection, Columns: columns.names(), Windowed: columns.windowed(), Windows: plan.Windows}
 	}
 	return &RequestStore{newStore(layouts, settings, now), plans}
 }
@@ -87,12 +87,12 @@ func (b *RequestStore) Add(batch []Judged, at time.Time) (late, overflowed int) 
 
 func (g *group) offerExemplar(column int, r *source.Request, event int64) {
 	held := 0
-	for i := range g.exemplars {
-		if g.exemplars[i].Column == column {
+	for i := range g.nextExemplars {
+		if g.nextExemplars[i].Column == column {
 			held++
 		}
 	}
 	if held < exemplarsPerCause {
-		g.exemplars = append(g.exemplars, Exemplar{column, r.TraceID, r.SpanID, event, r.Weight})
+		g.nextExemplars = append(g.nextExemplars, Exemplar{column, r.TraceID, r.SpanID, event, r.Weight})
 	}
 }

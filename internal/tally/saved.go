@@ -1,102 +1,65 @@
 package tally
 
 import (
-	"errors"
-	"math"
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/stored"
 )
 
-// The field names of the Saved types, Bucket and Delivery are part of the stored format.
-
-// SavedSheet is one policy's groups, as stored.
-type SavedSheet struct {
-	ID      string
-	Columns []string
-	Windows []SavedWindow
-	Groups  []SavedGroup
-}
-
-// SavedWindow is a window. When counting for it began is not kept, or the time of a stop would dilute its rates.
-type SavedWindow struct{ Length time.Duration }
-
-// SavedGroup is one group, as stored.
-type SavedGroup struct {
-	Group           selector.Group
-	Start, LastSeen int64
-	Totals          []float64
-	Recent          []Bucket
-	// Windows has the buckets of each of the policy's windows.
-	Windows   [][]Bucket
-	Delivered Delivery
-}
-
 // Save copies the store out, with what delivery says was sent of each group.
-func (b *Store) Save(delivery func(id GroupID, start int64) Delivery) []SavedSheet {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	saved := make([]SavedSheet, len(b.policies))
+func (b *Store) Save(delivery func(id GroupID, start int64) Delivery) []stored.Policy {
+	saved := make([]stored.Policy, len(b.policies))
 	for i, s := range b.policies {
-		saved[i] = SavedSheet{ID: s.ID, Columns: s.Columns}
-		for _, w := range s.windows {
-			saved[i].Windows = append(saved[i].Windows, SavedWindow{w.length})
+		saved[i] = stored.Policy{ID: s.ID, Selection: s.Selection, Columns: s.Columns}
+		for _, length := range s.Windows {
+			saved[i].Windows = append(saved[i].Windows, stored.Window{Length: int64(length)})
 		}
-		for key, g := range s.groups {
-			copied := SavedGroup{
-				Group: key, Start: g.start, LastSeen: g.lastSeen,
-				Totals: slices.Clone(g.totals), Recent: g.recent.clone(), Delivered: delivery(GroupID{i, key}, g.start),
-			}
-			for _, buckets := range g.byWindow {
-				copied.Windows = append(copied.Windows, buckets.clone())
-			}
-			saved[i].Groups = append(saved[i].Groups, copied)
+	}
+	b.eachGroup(func(id GroupID, _ *policyCounts, g *group) {
+		copied := stored.Group{Group: string(id.Group), Start: g.start, LastSeen: g.lastSeen, Totals: slices.Clone(g.totals), Recent: g.recent.save()}
+		for _, buckets := range g.byWindow {
+			copied.Windows = append(copied.Windows, buckets.save())
+		}
+		saved[id.Policy].Groups = append(saved[id.Policy].Groups, copied)
+	})
+	for i := range saved {
+		for j := range saved[i].Groups {
+			g := &saved[i].Groups[j]
+			sent := delivery(GroupID{i, selector.Group(g.Group)}, g.Start)
+			g.Delivered = stored.Delivery{Totals: sent.Totals, Until: sent.Until}
 		}
 	}
 	return saved
 }
 
-func (b buckets) clone() []Bucket {
-	clone := slices.Clone(b)
-	for i := range clone {
-		clone[i].Counts = slices.Clone(clone[i].Counts)
+func (b buckets) save() []stored.Bucket {
+	saved := make([]stored.Bucket, len(b))
+	for i, bucket := range b {
+		saved[i] = stored.Bucket{Start: bucket.Start, Oldest: bucket.Oldest, Counts: slices.Clone(bucket.Counts)}
 	}
-	return clone
-}
-
-// Check refuses a policy that Save cannot have written.
-func (s *SavedSheet) Check() error {
-	badRow := func(row []float64) bool {
-		return len(row) > len(s.Columns) || slices.ContainsFunc(row, func(v float64) bool { return v < 0 || math.IsNaN(v-v) })
-	}
-	badBuckets := func(list []Bucket) bool {
-		return slices.ContainsFunc(list, func(b Bucket) bool { return badRow(b.Counts) })
-	}
-	for _, g := range s.Groups {
-		if len(g.Windows) != len(s.Windows) || badRow(g.Totals) || badRow(g.Delivered.Totals) ||
-			badBuckets(g.Recent) || slices.ContainsFunc(g.Windows, badBuckets) {
-			return errors.New("a group's counts do not fit its policy")
-		}
-	}
-	return nil
+	return saved
 }
 
 // Restore fills an empty store from those checked policies that still mean the
 // same, and tells resume what had been sent of each group. It returns how many groups that is.
-func (b *Store) Restore(saved []SavedSheet, resume func(id GroupID, start int64, delivered Delivery)) (groups int) {
+func (b *Store) Restore(saved []stored.Policy, resume func(id GroupID, start int64, delivered Delivery)) (groups int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for i, s := range b.policies {
-		found := slices.IndexFunc(saved, func(candidate SavedSheet) bool { return candidate.ID == s.ID })
+		found := slices.IndexFunc(saved, func(candidate stored.Policy) bool {
+			return candidate.ID == s.ID && cmp.Or(candidate.Selection, s.Selection) == s.Selection
+		})
 		if found < 0 {
 			continue
 		}
 		r := newRestorer(s, &saved[found])
 		for _, from := range saved[found].Groups {
 			r.restore(from)
-			resume(GroupID{i, from.Group}, from.Start, Delivery{r.row(from.Delivered.Totals, len(s.Columns)), from.Delivered.Until})
-			if from.Group != selector.Overflow {
+			resume(GroupID{i, selector.Group(from.Group)}, from.Start, Delivery{r.row(from.Delivered.Totals, len(s.Columns)), from.Delivered.Until})
+			if from.Group != string(selector.Overflow) {
 				b.groups++
 			}
 			groups++
@@ -112,13 +75,13 @@ type restorer struct {
 	columnAt, windowAt []int
 }
 
-func newRestorer(s *policyCounts, saved *SavedSheet) restorer {
+func newRestorer(s *policyCounts, saved *stored.Policy) restorer {
 	r := restorer{policyCounts: s}
 	for _, name := range saved.Columns {
 		r.columnAt = append(r.columnAt, slices.Index(s.Columns, name))
 	}
 	for _, w := range saved.Windows {
-		r.windowAt = append(r.windowAt, slices.Index(s.Windows, w.Length))
+		r.windowAt = append(r.windowAt, slices.Index(s.Windows, time.Duration(w.Length)))
 	}
 	return r
 }
@@ -133,8 +96,8 @@ func (r restorer) row(saved []float64, width int) []float64 {
 	return row
 }
 
-func (r restorer) restore(from SavedGroup) {
-	g := r.newGroup(from.Group, from.Start)
+func (r restorer) restore(from stored.Group) {
+	g := r.newGroup(selector.Group(from.Group), from.Start)
 	g.lastSeen, g.revision, g.totals = from.LastSeen, 1, r.row(from.Totals, len(r.Columns))
 	r.merge(&g.recent, from.Recent, r.fine)
 	for i, saved := range from.Windows {
@@ -144,7 +107,7 @@ func (r restorer) restore(from SavedGroup) {
 	}
 }
 
-func (r restorer) merge(into *buckets, saved []Bucket, width int64) {
+func (r restorer) merge(into *buckets, saved []stored.Bucket, width int64) {
 	for _, bucket := range saved {
 		into.merge(Bucket{bucket.Start, bucket.Oldest, r.row(bucket.Counts, r.Windowed)}, width)
 	}

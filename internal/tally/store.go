@@ -66,45 +66,52 @@ type GroupID struct {
 	Group  selector.Group
 }
 
-// Report is a copy of one group's counts.
-type Report struct {
-	GroupID
-	// Start is when the group was made, in Unix nanoseconds.
-	Start int64
-	// Revision differs between two reports if anything was added between them.
-	Revision  uint64
-	Totals    []float64
-	Windows   []Window
-	Exemplars []Exemplar
-}
-
-// Report copies out every group, in a stable order, and starts new exemplars.
-// An idle group expires first if delivered says that its counts have been sent.
-func (b *Store) Report(now time.Time, delivered func(id GroupID, revision uint64) bool) []Report {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	var reports []Report
+// eachGroup visits the groups in a stable order. It takes the lock for one group at a time, so that counting goes on meanwhile.
+func (b *Store) eachGroup(visit func(id GroupID, s *policyCounts, g *group)) {
 	for i, s := range b.policies {
-		end := s.end(now.UnixNano())
-		for _, key := range slices.Sorted(maps.Keys(s.groups)) {
-			g, id := s.groups[key], GroupID{i, key}
-			s.fold(g, end)
-			if s.idle(g, now.UnixNano()) && delivered(id, g.revision) {
-				delete(s.groups, key)
-				if key != selector.Overflow {
-					b.groups--
-				}
-				continue
+		b.mu.Lock()
+		keys := slices.AppendSeq(make([]selector.Group, 0, len(s.groups)), maps.Keys(s.groups))
+		b.mu.Unlock()
+		slices.Sort(keys)
+		for _, key := range keys {
+			b.mu.Lock()
+			if g := s.groups[key]; g != nil {
+				visit(GroupID{i, key}, s, g)
 			}
-			report := Report{GroupID: id, Start: g.start, Revision: g.revision, Totals: slices.Clone(g.totals), Exemplars: g.exemplars}
-			g.exemplars = nil
-			for j, w := range s.windows {
-				report.Windows = append(report.Windows, w.sum(g.byWindow[j], end, s.Windowed, b.settings.MinRateSpan))
-			}
-			reports = append(reports, report)
+			b.mu.Unlock()
 		}
 	}
-	return reports
+}
+
+// Sweep is the upkeep before a flush. It puts up the exemplars gathered since the last sweep,
+// and removes each idle group of which delivered says that its counts have been sent.
+func (b *Store) Sweep(now time.Time, delivered func(id GroupID, revision uint64) bool) {
+	b.eachGroup(func(id GroupID, s *policyCounts, g *group) {
+		g.exemplars, g.nextExemplars = g.nextExemplars, nil
+		s.fold(g, s.end(now.UnixNano()))
+		if s.idle(g, now.UnixNano()) && delivered(id, g.revision) {
+			delete(s.groups, id.Group)
+			if id.Group != selector.Overflow {
+				b.groups--
+			}
+		}
+	})
+}
+
+// Copy returns the groups of each policy as of now, and changes nothing.
+func (b *Store) Copy(now time.Time) [][]GroupCounts {
+	copies := make([][]GroupCounts, len(b.policies))
+	b.eachGroup(func(id GroupID, s *policyCounts, g *group) {
+		counts := GroupCounts{
+			Group: id.Group, Start: g.start, Revision: g.revision, Totals: slices.Clone(g.totals), Exemplars: g.exemplars,
+			Windows: make([]Window, len(s.windows)),
+		}
+		for i, w := range s.windows {
+			counts.Windows[i] = w.sum(g.byWindow[i], g.recent, s.end(now.UnixNano()), s.Windowed, b.settings.MinRateSpan)
+		}
+		copies[id.Policy] = append(copies[id.Policy], counts)
+	})
+	return copies
 }
 
 // Delivery is how much of a group a metrics pipeline has accepted.

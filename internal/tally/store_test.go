@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"pgregory.net/rapid"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
@@ -71,7 +72,10 @@ func TestWindowsEqualABruteForceCount(t *testing.T) {
 				sent = append(sent, j.Request)
 			}
 			now = now.Add(time.Duration(rapid.IntRange(0, 20).Draw(t, "minutes")) * time.Minute)
-			report, end := store.Report(now, never)[0], now.Add(-lateness)
+			if rapid.Bool().Draw(t, "swept") {
+				store.Sweep(now, never)
+			}
+			report, end := store.Copy(now)[0][0], now.Add(-lateness)
 			columns := tally.RequestColumns{Policy: twoLimits}
 			require.Equal(t, countBetween(sent, time.Unix(0, 0), now.Add(1)).all, tally.Requests{Columns: columns, Counts: report.Totals}.Total())
 			for _, w := range report.Windows {
@@ -125,9 +129,24 @@ func TestWindowEdgesAreWithinASixtieth(t *testing.T) {
 			store.Add([]tally.Judged{j}, now)
 			sent = append(sent, j.Request)
 		}
-		got := tally.Requests{Counts: store.Report(now, never)[0].Windows[0].Counts}.Total()
+		got := tally.Requests{Counts: store.Copy(now)[0][0].Windows[0].Counts}.Total()
 		end, slack := now.Add(-lateness), length/60
 		require.GreaterOrEqual(t, got, countBetween(sent, end.Add(-length), end.Add(-slack)).all)
 		require.LessOrEqual(t, got, countBetween(sent, end.Add(-length-2*slack), end).all)
 	})
+}
+
+func TestTakingACopyChangesNothing(t *testing.T) {
+	now := time.Unix(1_800_000_000, 0)
+	store := tally.NewRequestStore([]tally.Plan{{Policy: twoLimits, Windows: []time.Duration{time.Minute}}}, tally.Settings{MaxGroups: 1}, now)
+	miss := &source.Request{Observation: judge.Observation{Success: judge.Failed}, TraceID: pcommon.TraceID{1}, End: now.UnixNano() - 1, Weight: 1}
+	store.Add([]tally.Judged{{Request: miss, Judgement: judge.Request(twoLimits, &miss.Observation)}}, now)
+	store.Sweep(now, never)
+	first := store.Copy(now)
+	require.Len(t, first[0][0].Exemplars, 1)
+	require.Zero(t, tally.Requests{Counts: store.Copy(now.Add(time.Hour))[0][0].Windows[0].Counts}.Total())
+	require.Equal(t, first, store.Copy(now))
+
+	store.Sweep(now.Add(time.Hour), func(tally.GroupID, uint64) bool { return true })
+	require.Empty(t, store.Copy(now)[0])
 }

@@ -91,12 +91,14 @@ type Window struct {
 	Seconds float64
 }
 
-func (w window) sum(b buckets, end int64, columns int, minRateSpan time.Duration) Window {
+func (w window) sum(folded, recent buckets, end int64, columns int, minRateSpan time.Duration) Window {
 	sum := Window{Length: w.length, Counts: make([]float64, columns)}
 	oldest := int64(math.MaxInt64)
-	for _, bucket := range b {
-		addTo(sum.Counts, bucket.Counts)
-		oldest = min(oldest, bucket.Oldest)
+	for _, b := range []buckets{folded, recent} {
+		for _, bucket := range b[b.before(w.start(end)):b.before(end)] {
+			addTo(sum.Counts, bucket.Counts)
+			oldest = min(oldest, bucket.Oldest)
+		}
 	}
 	covered := time.Duration(end - max(w.start(end), min(w.since, oldest)))
 	if covered >= min(w.length, minRateSpan) {

@@ -22,26 +22,26 @@ type progress struct {
 	exemplars exemplars
 }
 
-func (e *export) addCounters(key groupKey, report *tally.Report) {
+func (e *export) addCounters(key groupKey, group *tally.GroupCounts) {
 	p := e.groups[key]
-	if p == nil || p.start != report.Start {
-		p = &progress{start: report.Start, firstOffered: e.at, Delivery: tally.Delivery{Until: report.Start}}
+	if p == nil || p.start != group.Start {
+		p = &progress{start: group.Start, firstOffered: e.at, Delivery: tally.Delivery{Until: group.Start}}
 		e.groups[key] = p
 	}
-	p.exemplars.renew(report.Exemplars)
+	p.exemplars.renew(group.Exemplars)
 	// Prometheus keeps milliseconds, and refuses two values at one time.
 	at := max(e.at, p.Until+int64(time.Millisecond))
 	if !e.settings.Delta && p.Totals == nil {
 		switch {
 		case e.final && p.zeroedAt == 0:
-			e.addZeros(key, report, p.start)
+			e.addZeros(key, group, p.start)
 		case !e.final && p.heldAtZero(e.at, int64(e.settings.ZeroHold)):
-			e.addZeros(key, report, at)
+			e.addZeros(key, group, at)
 			e.onAccepted(func() { p.Until, p.zeroedAt = at, cmp.Or(p.zeroedAt, e.at) })
 			return
 		}
 	}
-	e.addTotals(key, report, p, at)
+	e.addTotals(key, group, p, at)
 }
 
 func (p *progress) heldAtZero(now, hold int64) bool {
@@ -51,21 +51,21 @@ func (p *progress) heldAtZero(now, hold int64) bool {
 	return now-p.zeroedAt < hold
 }
 
-func (e *export) addZeros(key groupKey, report *tally.Report, at int64) {
+func (e *export) addZeros(key groupKey, group *tally.GroupCounts, at int64) {
 	for i := range key.schema.counters {
-		if c := &key.schema.counters[i]; c.shown(report.Totals) {
-			e.payload.add(key.series(c), report.Start, at, 0)
+		if c := &key.schema.counters[i]; c.shown(group.Totals) {
+			e.payload.add(key.series(c), group.Start, at, 0)
 		}
 	}
 }
 
-func (e *export) addTotals(key groupKey, report *tally.Report, p *progress, at int64) {
+func (e *export) addTotals(key groupKey, group *tally.GroupCounts, p *progress, at int64) {
 	for i := range key.schema.counters {
 		c := &key.schema.counters[i]
-		if !c.shown(report.Totals) {
+		if !c.shown(group.Totals) {
 			continue
 		}
-		value := report.Totals[c.column]
+		value := group.Totals[c.column]
 		if e.settings.Delta && p.Totals != nil {
 			value -= p.Totals[c.column]
 		}
@@ -77,7 +77,7 @@ func (e *export) addTotals(key groupKey, report *tally.Report, p *progress, at i
 		}
 	}
 	e.onAccepted(func() {
-		p.Delivery, p.revision = tally.Delivery{Totals: report.Totals, Until: at}, report.Revision
+		p.Delivery, p.revision = tally.Delivery{Totals: group.Totals, Until: at}, group.Revision
 		p.exemplars.accepted(e.at, e.exemplarHold())
 	})
 }

@@ -20,8 +20,8 @@ func Population(p *policy.Policy) string {
 	return EngineFinished
 }
 
-// RequestCounterSchema lists the counters of a policy's requests.
-func RequestCounterSchema(p *policy.Policy) *CounterSchema {
+// RequestCounters lists the counters of a policy's requests.
+func RequestCounters(p *policy.Policy) *CounterSchema {
 	l, columns := &CounterSchema{policy: p.Name}, tally.RequestColumns{Policy: p}
 	for o := range judge.NumOutcomes {
 		outcome := attribute{metrics.OutcomeKey, o.String()}
@@ -49,8 +49,8 @@ func RequestCounterSchema(p *policy.Policy) *CounterSchema {
 	return l
 }
 
-// AddPolicy adds a policy's targets and limits.
-func (f *Frame) AddPolicy(p *policy.Policy) {
+// addPolicy adds a policy's targets and limits.
+func (f *Points) addPolicy(p *policy.Policy) {
 	o, digest := owner{policy: p.Name}, attribute{metrics.PolicyDigestKey, p.Digest()}
 	if p.Target != 0 {
 		f.gauge(o, kindOf(metrics.Target, digest), p.Target)
@@ -64,22 +64,25 @@ func (f *Frame) AddPolicy(p *policy.Policy) {
 	}
 }
 
-// AddRequests adds one group's counters, and its gauges for each window.
-func (f *Frame) AddRequests(p *policy.Policy, schema *CounterSchema, report *tally.Report) {
-	f.groups = append(f.groups, groupCounts{schema, report})
-	o := owner{p.Name, report.Group}
-	for _, w := range report.Windows {
-		requests, window := tally.Requests{Columns: tally.RequestColumns{Policy: p}, Counts: w.Counts}, windowAttribute(w)
-		f.addRatios(o, p, requests, window)
-		if w.Seconds > 0 {
-			f.bounds(o, metrics.GoodputRequests, requests.Good().Over(w.Seconds), window)
-			f.bounds(o, metrics.GoodputTokens, requests.GoodTokens().Over(w.Seconds), window)
-			f.gauge(o, kindOf(metrics.Throughput, window), requests.Total()/w.Seconds)
+// addRequests adds each group's counters, and its gauges for each window.
+func (f *Points) addRequests(p *tally.PolicySnapshot, schema *CounterSchema) {
+	for i := range p.Requests {
+		group := &p.Requests[i]
+		f.groups = append(f.groups, groupCounts{schema, group})
+		o := owner{p.Policy.Name, group.Group}
+		for j, w := range group.Windows {
+			figures, window := p.Figures(group, nil, j), windowAttribute(w)
+			f.addRatios(o, p.Policy, figures.Requests, window)
+			if requests, tokens, found := figures.Goodput(); found {
+				f.bounds(o, metrics.GoodputRequests, requests, window)
+				f.bounds(o, metrics.GoodputTokens, tokens, window)
+				f.gauge(o, kindOf(metrics.Throughput, window), figures.Requests.Total()/w.Seconds)
+			}
 		}
 	}
 }
 
-func (f *Frame) addRatios(o owner, p *policy.Policy, requests tally.Requests, window attribute) {
+func (f *Points) addRatios(o owner, p *policy.Policy, requests tally.Requests, window attribute) {
 	attainment, found := requests.Attainment()
 	if !found {
 		return

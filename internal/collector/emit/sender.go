@@ -22,7 +22,7 @@ type Settings struct {
 	ZeroHold       time.Duration
 }
 
-// PipelineSender sends frames down one metrics pipeline. It remembers what that
+// PipelineSender sends points down one metrics pipeline. It remembers what that
 // pipeline accepted, so a failed export is made good by the next one.
 type PipelineSender struct {
 	settings Settings
@@ -61,18 +61,18 @@ type export struct {
 	err     error
 }
 
-// Send exports a frame, and marks as stale each series that it no longer has.
-// The final frame releases counters that are held at zero, and ends the gauges.
+// Send exports the points of a flush, and marks as stale each series that it no longer has.
+// The final flush releases counters that are held at zero, and ends the gauges.
 // One Send must return before the next begins.
-func (o *PipelineSender) Send(ctx context.Context, frame *Frame, final bool) error {
+func (o *PipelineSender) Send(ctx context.Context, points *Points, final bool) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	e := &export{PipelineSender: o, payload: newPayload(&o.settings), at: frame.at, final: final}
-	liveGroups := make(map[groupKey]bool, len(frame.groups))
-	for _, counts := range frame.groups {
+	e := &export{PipelineSender: o, payload: newPayload(&o.settings), at: points.at, final: final}
+	liveGroups := make(map[groupKey]bool, len(points.groups))
+	for _, counts := range points.groups {
 		key := groupKey{counts.schema, counts.Group}
 		liveGroups[key] = true
-		e.addCounters(key, counts.Report)
+		e.addCounters(key, counts.GroupCounts)
 		e.sendIfOver(ctx, payloadBytes)
 	}
 	for key, p := range o.groups {
@@ -81,9 +81,9 @@ func (o *PipelineSender) Send(ctx context.Context, frame *Frame, final bool) err
 			e.sendIfOver(ctx, payloadBytes)
 		}
 	}
-	liveGauges := make(map[series]bool, len(frame.gauges))
-	for i := 0; i < len(frame.gauges) && !final; i++ {
-		g := &frame.gauges[i]
+	liveGauges := make(map[series]bool, len(points.gauges))
+	for i := 0; i < len(points.gauges) && !final; i++ {
+		g := &points.gauges[i]
 		liveGauges[g.series] = true
 		e.payload.add(g.series, 0, e.at, g.value)
 		if !o.gauges[g.series] {

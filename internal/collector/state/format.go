@@ -9,8 +9,7 @@ import (
 	"fmt"
 	"hash/crc32"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/requests/dedupe"
-	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+	"github.com/otelcol-slo/otelcol-slo/internal/stored"
 )
 
 // The stored form is the magic, the version, the body, and the CRC-32 of all
@@ -27,17 +26,8 @@ const (
 // ErrNewer is state that a later release wrote.
 var ErrNewer = errors.New("the stored state is from a newer release")
 
-// State is all that is stored.
-type State struct {
-	Sheets []tally.SavedSheet
-	// InstanceID is the service.instance.id that the counts were sent under.
-	InstanceID string
-	// Seen is large, so it is saved only at shutdown.
-	Seen []dedupe.Saved
-}
-
 // Encode returns the stored form.
-func Encode(state *State) ([]byte, error) {
+func Encode(state *stored.State) ([]byte, error) {
 	data := bytes.NewBuffer(binary.BigEndian.AppendUint32([]byte(magic), Version))
 	if err := gob.NewEncoder(data).Encode(state); err != nil {
 		return nil, err
@@ -48,7 +38,7 @@ func Encode(state *State) ([]byte, error) {
 func seal(data []byte) []byte { return binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)) }
 
 // Decode reads the stored form. Any error but ErrNewer means damage.
-func Decode(data []byte) (*State, error) {
+func Decode(data []byte) (*stored.State, error) {
 	if len(data) < len(magic)+8 || !bytes.HasPrefix(data, []byte(magic)) {
 		return nil, errors.New("it does not start as a state does")
 	}
@@ -60,14 +50,12 @@ func Decode(data []byte) (*State, error) {
 		return nil, fmt.Errorf("%w (format %d; this one reads up to %d), and was left as it is: upgrade, or use another storage directory",
 			ErrNewer, version, Version)
 	}
-	var state State
+	var state stored.State
 	if err := gob.NewDecoder(bytes.NewReader(content[len(magic)+4:])).Decode(&state); err != nil {
 		return nil, err
 	}
-	for i := range state.Sheets {
-		if err := state.Sheets[i].Check(); err != nil {
-			return nil, err
-		}
+	if err := state.Check(); err != nil {
+		return nil, err
 	}
 	return &state, nil
 }

@@ -9,6 +9,8 @@ import (
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/extension/xextension/storage"
 	"go.uber.org/zap"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/stored"
 )
 
 // The keys in a component's database.
@@ -30,7 +32,7 @@ type Owner struct {
 }
 
 // Open returns the store and the state in it, which is empty on the first start and after damage.
-func Open(ctx context.Context, host component.Host, extensionID component.ID, owner Owner) (*Store, *State, error) {
+func Open(ctx context.Context, host component.Host, extensionID component.ID, owner Owner) (*Store, *stored.State, error) {
 	extension, isStorage := host.GetExtensions()[extensionID].(storage.Extension)
 	if !isStorage {
 		return nil, nil, fmt.Errorf("%q is not a storage extension that runs: define it under extensions, and list it in service::extensions", extensionID)
@@ -52,8 +54,8 @@ func Open(ctx context.Context, host component.Host, extensionID component.ID, ow
 	return open(ctx, extension, owner)
 }
 
-func open(ctx context.Context, extension storage.Extension, owner Owner) (*Store, *State, error) {
-	store, state := &Store{}, &State{}
+func open(ctx context.Context, extension storage.Extension, owner Owner) (*Store, *stored.State, error) {
+	store, state := &Store{}, &stored.State{}
 	err := guarded(func() (err error) {
 		if store.client, err = extension.GetClient(ctx, owner.Kind, owner.ID, ""); err != nil {
 			return err
@@ -66,17 +68,17 @@ func open(ctx context.Context, extension storage.Extension, owner Owner) (*Store
 	return store, state, err
 }
 
-func (s *Store) load(ctx context.Context, logger *zap.Logger) (*State, error) {
+func (s *Store) load(ctx context.Context, logger *zap.Logger) (*stored.State, error) {
 	data, err := s.client.Get(ctx, Key)
 	if err != nil || data == nil {
-		return &State{}, err
+		return &stored.State{}, err
 	}
 	state, err := Decode(data)
 	if err == nil || errors.Is(err, ErrNewer) {
 		return state, err
 	}
 	logger.Warn("The stored state is damaged. It is set aside, and counting starts from zero", zap.String("kept_under_key", DamagedKey), zap.Error(err))
-	return &State{}, s.client.Batch(ctx, storage.SetOperation(DamagedKey, data), storage.DeleteOperation(Key))
+	return &stored.State{}, s.client.Batch(ctx, storage.SetOperation(DamagedKey, data), storage.DeleteOperation(Key))
 }
 
 // guarded turns into an error the panic or memory fault that reading a damaged, memory-mapped database causes.
@@ -91,7 +93,7 @@ func guarded(access func() error) (err error) {
 }
 
 // Save replaces the stored state.
-func (s *Store) Save(ctx context.Context, state *State) error {
+func (s *Store) Save(ctx context.Context, state *stored.State) error {
 	data, err := Encode(state)
 	if err != nil {
 		return err

@@ -1,31 +1,26 @@
 package dedupe
 
-// Saved is one generation, as stored. Its field names are part of the stored format.
-type Saved struct {
-	Items []Fingerprint
-	// Last is when the newest item came, in Unix nanoseconds.
-	Last int64
-}
+import "github.com/otelcol-slo/otelcol-slo/internal/stored"
 
 // Save copies the set out, older generation first.
-func (s *Set) Save() []Saved {
+func (s *Set) Save() []stored.Generation {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var saved []Saved
+	var saved []stored.Generation
 	for _, g := range []*generation{&s.older, &s.newer} {
-		items := make([]Fingerprint, 0, g.count)
+		items := make([]uint64, 0, g.count)
 		for _, pair := range s.slots {
 			if item := pair[g.column]; item != None {
-				items = append(items, item)
+				items = append(items, uint64(item))
 			}
 		}
-		saved = append(saved, Saved{items, g.last})
+		saved = append(saved, stored.Generation{Items: items, Last: g.last})
 	}
 	return saved
 }
 
 // Restore adds what was saved.
-func (s *Set) Restore(saved []Saved) {
+func (s *Set) Restore(saved []stored.Generation) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, g := range saved {
@@ -39,7 +34,7 @@ func (s *Set) Restore(saved []Saved) {
 			s.rotate()
 		}
 		for i := 0; i < len(g.Items); i += step {
-			s.add(g.Items[i], g.Last)
+			s.add(Fingerprint(g.Items[i]), g.Last)
 		}
 	}
 }

@@ -36,7 +36,8 @@ func (e *evaluator) begin(c *cohort, policies []config.CompiledPolicy) {
 		for i := range judged {
 			j := &judged[i]
 			evaluation := e.add(evaluationKey{policies[j.Policy].Policy, c.run, c.kase, selector.Group(j.Group)}, j)
-			evaluation.Interval, evaluation.CohortIssues = c.interval, c.issues
+			evaluation.setInterval(c.interval)
+			evaluation.CohortIssues = c.issues
 		}
 	}})
 }

@@ -91,7 +91,7 @@ func Run(ctx context.Context, options Options, reader capture.Reader, paths ...s
 	}
 	for _, evaluation := range e.evaluations {
 		if evaluation.Run == "" && evaluation.last > 0 {
-			evaluation.Interval = between(requestSpan, allMeasured, evaluation.first, evaluation.last)
+			evaluation.setInterval(between(requestSpan, allMeasured, evaluation.first, evaluation.last))
 		}
 	}
 	e.attachEngines()
@@ -137,7 +137,7 @@ func (e *evaluator) evaluation(key evaluationKey) *Evaluation {
 	made := &Evaluation{
 		Policy: key.policy, Population: EngineFinished, Run: key.run, Case: key.kase,
 		group: key.group, Overflow: key.group == selector.Overflow,
-		Requests: tally.NewRequests(key.policy), Latencies: make([]Distribution, len(key.policy.Criteria)),
+		Figures: tally.Figures{Requests: tally.NewRequests(key.policy)}, Latencies: make([]Distribution, len(key.policy.Criteria)),
 	}
 	if key.policy.CountsClients() || key.run != "" {
 		made.Population = Offered

@@ -40,12 +40,13 @@ type Evaluation struct {
 	Group    [][2]string
 	Overflow bool
 
-	Requests tally.Requests
-	// Engines is nil without engine metrics.
-	Engines *tally.Engines
+	// Figures are those that the Collector would give for a window over the whole run.
+	// The methods below withhold them where the run is unmeasurable.
+	tally.Figures
 	// MaybeLost is how many requests may have left no span, beyond those in Engines.
 	MaybeLost float64
-	Interval  *Interval
+	// Interval is where Seconds comes from; nil if the run has no length.
+	Interval *Interval
 	// CohortIssues is nil where the cohort cannot be checked.
 	CohortIssues []string
 
@@ -166,18 +167,31 @@ func (e *Evaluation) CriterionCount(criterion int, o judge.CriterionOutcome) flo
 
 // Goodput returns the rates of good requests and of their output tokens.
 func (e *Evaluation) Goodput() (requests, tokens tally.Bounds, found bool) {
-	if e.Interval == nil || e.Interval.Seconds < 1e-9 || e.Unmeasurable() != "" {
-		return requests, tokens, false
+	requests, tokens, found = e.Figures.Goodput()
+	return requests, tokens, found && e.Unmeasurable() == ""
+}
+
+func (e *Evaluation) setInterval(interval *Interval) {
+	if e.Interval = interval; interval != nil {
+		e.Seconds = interval.Seconds
 	}
-	return e.Requests.Good().Over(e.Interval.Seconds), e.Requests.GoodTokens().Over(e.Interval.Seconds), true
+}
+
+// OfferedCriterionAttainment returns the share of offered requests that passed one criterion, where engine metrics tell.
+func (e *Evaluation) OfferedCriterionAttainment(criterion int) (tally.Bounds, bool) {
+	share, found := e.Figures.OfferedCriterionAttainment(criterion)
+	if e.Population == EngineMetrics {
+		share, found = e.Engines.OfferedCriterionAttainment(criterion)
+	}
+	return share, found && !share.NoLower
 }
 
 // OfferedAttainment returns the spans' attainment with the requests that left none counted in.
 func (e *Evaluation) OfferedAttainment() (tally.Bounds, bool) {
-	if e.Engines == nil || e.Population != EngineFinished || e.Unmeasurable() != "" {
+	if e.Population != EngineFinished || e.Unmeasurable() != "" {
 		return tally.Bounds{}, false
 	}
-	return e.Engines.OfferedAttainment(e.Requests)
+	return e.Figures.OfferedAttainment()
 }
 
 // Reached returns a criterion's target share, and the least limit at which it alone would reach that.

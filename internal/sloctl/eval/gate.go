@@ -60,13 +60,13 @@ func (e *Evaluation) boundsGate(maybeLost float64) Gate {
 		return Undecided
 	}
 	joint, _ := e.Attainment()
-	seen, total := 1.0, e.Requests.Total()
+	marginal, total := e.CriterionAttainment, e.Requests.Total()
 	if offered, found := e.OfferedAttainment(); found {
-		joint, seen, total = offered, e.Engines.Ended()/e.Engines.Offered(), e.Engines.Offered()
+		joint, marginal, total = offered, e.OfferedCriterionAttainment, e.Engines.Offered()
 	}
 	return compareAll(e.Policy, widened(joint, total, maybeLost), func(i int) (tally.Bounds, bool) {
-		share, found := e.CriterionAttainment(i)
-		return widened(share.Times(seen), total, maybeLost), found
+		share, found := marginal(i)
+		return widened(share, total, maybeLost), found
 	})
 }
 
@@ -81,13 +81,9 @@ func enginesGate(engines tally.Engines, maybeLost float64) Gate {
 		joint.Lower = 0
 	}
 	return compareAll(p, widened(joint, engines.Offered(), maybeLost), func(i int) (tally.Bounds, bool) {
-		share, found := engines.CriterionAttainment(i)
+		share, found := engines.OfferedCriterionAttainment(i)
 		if p.Criteria[i].Key == policy.ServerITL { // Its target is a share of gaps.
 			return share, found
-		}
-		// A request that did not finish passes no criterion, and may or may not be among those that failed this one.
-		if completion, known := engines.Completion(); known {
-			share = tally.Bounds{Lower: max(0, share.Lower-(1-completion)), Upper: min(share.Upper, completion)}
 		}
 		return widened(share, engines.Offered(), maybeLost), found
 	})

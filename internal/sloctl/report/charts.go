@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/charts"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
@@ -62,9 +63,9 @@ func newTimeAxis(e *eval.Evaluation) *timeAxis {
 
 func (t *timeAxis) at(nanos int64) float64 { return float64(nanos-t.start) / t.unit }
 
-func (t *timeAxis) chart(title, note string, yTop float64, yLabel func(float64) string) *chart {
+func (t *timeAxis) chart(title, note string, yTop float64, yLabel func(float64) string) *charts.Chart {
 	label := func(v float64) string { return plain(v) + " " + t.unitName }
-	return newChart(title, note, t.at(t.start+t.step*int64(len(t.bins))), yTop, label, yLabel)
+	return charts.New(title, note, t.at(t.start+t.step*int64(len(t.bins))), yTop, label, yLabel)
 }
 
 // series returns the middle of each step, and a figure for it.
@@ -77,26 +78,26 @@ func (t *timeAxis) series(figure func(m eval.Moment) float64) (xs, ys []float64)
 
 func judged(m eval.Moment) float64 { return m.Met + m.Unknown + m.Missed }
 
-func attainmentChart(e *eval.Evaluation, t *timeAxis) *chart {
+func attainmentChart(e *eval.Evaluation, t *timeAxis) *charts.Chart {
 	c := t.chart("Attainment over time", "Share of requests that met the policy, by when they ended.", 100, func(v float64) string { return plain(v) + "%" })
 	for _, m := range t.bins {
 		if m.Unknown > 0 {
-			c.box("unknown", "unknown: the band between the bounds", t.at(m.Start), t.at(m.Start+t.step), 100*m.Met/judged(m), 100*(m.Met+m.Unknown)/judged(m), count(m.Unknown)+" unknown")
+			c.Box("unknown", "unknown: the band between the bounds", t.at(m.Start), t.at(m.Start+t.step), 100*m.Met/judged(m), 100*(m.Met+m.Unknown)/judged(m), count(m.Unknown)+" unknown")
 		}
 	}
 	if e.Policy.Target != 0 {
-		c.line("target", "target "+percent(e.Policy.Target), []float64{0, c.xMax}, []float64{100 * e.Policy.Target, 100 * e.Policy.Target})
+		c.Line("target", "target "+percent(e.Policy.Target), []float64{0, c.XMax}, []float64{100 * e.Policy.Target, 100 * e.Policy.Target})
 	}
 	if e.Engines != nil && e.Engines.Offered() > e.Engines.Ended() && len(t.scrapes) > 2 {
 		xs, ys := t.series(func(m eval.Moment) float64 { return 100 * m.Met / (judged(m) + m.Lost) })
-		c.line("bad", "of offered (an estimate at each step)", xs, ys)
+		c.Line("bad", "of offered (an estimate at each step)", xs, ys)
 	}
 	xs, ys := t.series(func(m eval.Moment) float64 { return 100 * m.Met / judged(m) })
-	c.line("good", map[string]string{eval.Offered: "of offered", eval.EngineFinished: "of finished"}[e.Population], xs, ys)
+	c.Line("good", map[string]string{eval.Offered: "of offered", eval.EngineFinished: "of finished"}[e.Population], xs, ys)
 	return c
 }
 
-func goodputChart(t *timeAxis) *chart {
+func goodputChart(t *timeAxis) *charts.Chart {
 	seconds, top := time.Duration(t.step).Seconds(), 0.0
 	for _, m := range t.bins {
 		top = max(top, (judged(m)+m.Lost)/seconds)
@@ -108,26 +109,26 @@ func goodputChart(t *timeAxis) *chart {
 			class, label string
 			count        float64
 		}{{"good", "goodput", m.Met}, {"unknown", "unknown", m.Unknown}, {"warn", "missed", m.Missed}, {"bad", "abandoned or rejected", m.Lost}} {
-			c.box(part.class, part.label, t.at(m.Start+t.step/12), t.at(m.Start+t.step-t.step/12), below, below+part.count/seconds, count(part.count)+" "+part.label)
+			c.Box(part.class, part.label, t.at(m.Start+t.step/12), t.at(m.Start+t.step-t.step/12), below, below+part.count/seconds, count(part.count)+" "+part.label)
 			below += part.count / seconds
 		}
 	}
 	return c
 }
 
-func loadChart(t *timeAxis) *chart {
+func loadChart(t *timeAxis) *charts.Chart {
 	var xs, running, waiting []float64
 	for _, m := range t.scrapes {
 		xs, running, waiting = append(xs, t.at(m.Start)), append(running, m.Running/m.Samples), append(waiting, m.Waiting/m.Samples)
 	}
 	c := t.chart("Engine load", "Requests in the engines at each scrape.", max(slices.Max(running), slices.Max(waiting)), plain)
-	c.line("neutral", "running", xs, running)
-	c.line("warn", "waiting", xs, waiting)
+	c.Line("neutral", "running", xs, running)
+	c.Line("warn", "waiting", xs, waiting)
 	return c
 }
 
 // latencyChart returns nil for a criterion with no values.
-func latencyChart(e *eval.Evaluation, criterion int) *chart {
+func latencyChart(e *eval.Evaluation, criterion int) *charts.Chart {
 	const bars = 40
 	limit, cells := e.Policy.Criteria[criterion].MaxMS, e.Latencies[criterion].Cells()
 	if len(cells) == 0 || limit > math.MaxFloat32 {
@@ -144,15 +145,15 @@ func latencyChart(e *eval.Evaluation, criterion int) *chart {
 	if cells[len(cells)-1].MaxMS > top {
 		note += " The last bar holds all up to " + measured(cells[len(cells)-1].MaxMS) + "."
 	}
-	c := newChart(e.Policy.Criteria[criterion].Key.String(), note, width*float64(len(heights)), slices.Max(heights), plain, plain)
+	c := charts.New(e.Policy.Criteria[criterion].Key.String(), note, width*float64(len(heights)), slices.Max(heights), plain, plain)
 	for i, height := range heights {
 		from, class, outcome := float64(i)*width, "good", judge.Pass
 		if from+width/2 > limit {
 			class, outcome = "warn", judge.Fail
 		}
-		c.box(class, outcome.String(), from+width/12, from+width*11/12, 0, height, fmt.Sprintf("%s up to %s", count(height), measured(from+width)))
+		c.Box(class, outcome.String(), from+width/12, from+width*11/12, 0, height, fmt.Sprintf("%s up to %s", count(height), measured(from+width)))
 	}
-	c.line("target", "limit "+milliseconds(limit), []float64{limit, limit}, []float64{0, c.yMax})
+	c.Line("target", "limit "+milliseconds(limit), []float64{limit, limit}, []float64{0, c.YMax})
 	return c
 }
 

@@ -140,6 +140,9 @@ func criterionRows(e *eval.Evaluation) (rows [][]string) {
 		if share, found := e.CriterionAttainment(i); found {
 			attainment = between(share, percent)
 		}
+		if share, found := e.OfferedCriterionAttainment(i); found && between(share, percent) != attainment {
+			attainment += " (" + between(share, percent) + " of offered)"
+		}
 		if c.Target != 0 {
 			attainment += " (target " + percent(c.Target) + ")"
 		}

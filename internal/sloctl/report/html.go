@@ -2,10 +2,10 @@ package report
 
 import (
 	_ "embed"
-	"html/template"
 	"io"
 	"time"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/charts"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
@@ -14,7 +14,7 @@ import (
 //go:embed page.html
 var pageText string
 
-var page = template.Must(template.New("page").Parse(pageText))
+var page = charts.NewPage(pageText)
 
 // maxCharted keeps a page of many groups small enough to open. The rest have their tables.
 const maxCharted = 50
@@ -24,7 +24,7 @@ type section struct {
 	Figures                            []figure
 	Headings                           []string
 	Criteria                           [][]string
-	Charts                             []*chart
+	Charts                             []*charts.Chart
 	Causes                             []bar
 	Worst                              []worstRow
 }
@@ -43,7 +43,7 @@ func HTML(w io.Writer, evaluations []*eval.Evaluation, warnings []string) error 
 			s.Began = time.Unix(0, e.Interval.Start).UTC().Format("2006-01-02 15:04:05 UTC")
 		}
 		if i < maxCharted {
-			s.Charts = charts(e)
+			s.Charts = chartsOf(e)
 		}
 		sections[i] = s
 	}
@@ -53,7 +53,7 @@ func HTML(w io.Writer, evaluations []*eval.Evaluation, warnings []string) error 
 	}{sections, warnings})
 }
 
-func charts(e *eval.Evaluation) (list []*chart) {
+func chartsOf(e *eval.Evaluation) (list []*charts.Chart) {
 	if t := newTimeAxis(e); t != nil {
 		if len(e.Timeline.Moments()) > 0 && e.Unmeasurable() == "" {
 			list = append(list, attainmentChart(e, t), goodputChart(t))

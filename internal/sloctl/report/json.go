@@ -80,15 +80,24 @@ type reachedJSON struct {
 }
 
 type engineJSON struct {
-	Offered      float64  `json:"offered"`
-	Finished     float64  `json:"finished"`
-	Failed       float64  `json:"failed"`
-	Abandoned    *float64 `json:"abandoned"`
-	Rejected     float64  `json:"rejected"`
-	OfferedLower *float64 `json:"offered_attainment_lower"`
-	OfferedUpper *float64 `json:"offered_attainment_upper"`
+	Offered   float64  `json:"offered"`
+	Finished  float64  `json:"finished"`
+	Failed    float64  `json:"failed"`
+	Abandoned *float64 `json:"abandoned"`
+	Rejected  float64  `json:"rejected"`
+	offeredJSON
 	boundsJSON
-	PerCriterion map[string]criterionJSON `json:"per_criterion"`
+	PerCriterion map[string]engineCriterionJSON `json:"per_criterion"`
+}
+
+type offeredJSON struct {
+	Lower *float64 `json:"offered_attainment_lower"`
+	Upper *float64 `json:"offered_attainment_upper"`
+}
+
+type engineCriterionJSON struct {
+	criterionJSON
+	offeredJSON
 }
 
 func known[T any](value T, found bool) *T {
@@ -176,10 +185,13 @@ func details(e *eval.Evaluation) detailsJSON {
 		d.Reached[c.Key.String()] = reachedJSON{share, known(ms, found)}
 	}
 	if n := e.Engines; n != nil {
-		offered := boundsOf(e.OfferedAttainment())
 		d.Engine = &engineJSON{
 			n.Offered(), n.With(tally.Finished), n.With(tally.EngineFailed), known(n.With(tally.Abandoned), n.Watched()), n.With(tally.Rejected),
-			offered.Lower, offered.Upper, boundsOf(n.Attainment()), perCriterion(e.Policy, n.Observations, n.CriterionAttainment),
+			offeredJSON(boundsOf(e.OfferedAttainment())), boundsOf(n.Attainment()), map[string]engineCriterionJSON{},
+		}
+		observed := perCriterion(e.Policy, n.Observations, n.CriterionAttainment)
+		for i, c := range e.Policy.Criteria {
+			d.Engine.PerCriterion[c.Key.String()] = engineCriterionJSON{observed[c.Key.String()], offeredJSON(boundsOf(e.OfferedCriterionAttainment(i)))}
 		}
 	}
 	return d

@@ -9,15 +9,28 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-// Frame is everything there is to say at one flush, to any pipeline.
-type Frame struct {
+// Points is everything there is to say at one flush, to any pipeline.
+type Points struct {
 	at     int64
 	groups []groupCounts
 	gauges []gauge
 }
 
-// NewFrame returns an empty frame whose points will carry the time.
-func NewFrame(at time.Time) *Frame { return &Frame{at: at.UnixNano()} }
+// NewPoints reads a snapshot. The schemas are those of its policies, and every point will carry the time.
+func NewPoints(snapshot *tally.Snapshot, at time.Time, requests, engines []*CounterSchema) *Points {
+	f := &Points{at: at.UnixNano()}
+	for i := range snapshot.Policies {
+		p := &snapshot.Policies[i]
+		f.addPolicy(p.Policy)
+		f.addRequests(p, requests[i])
+		f.addEngines(p, engines[i])
+		f.addOffered(p)
+	}
+	for _, load := range snapshot.Loads {
+		f.addLoad(load)
+	}
+	return f
+}
 
 // CounterSchema maps the columns of one policy's groups to counters.
 type CounterSchema struct {
@@ -42,7 +55,7 @@ func (c *counter) shown(totals []float64) bool { return c.shownBy == always || t
 
 type groupCounts struct {
 	schema *CounterSchema
-	*tally.Report
+	*tally.GroupCounts
 }
 
 type gauge struct {
@@ -50,11 +63,11 @@ type gauge struct {
 	value float64
 }
 
-func (f *Frame) gauge(o owner, k kind, value float64) {
+func (f *Points) gauge(o owner, k kind, value float64) {
 	f.gauges = append(f.gauges, gauge{series{o, k}, value})
 }
 
-func (f *Frame) bounds(o owner, m *metrics.Metric, b tally.Bounds, attributes ...attribute) {
+func (f *Points) bounds(o owner, m *metrics.Metric, b tally.Bounds, attributes ...attribute) {
 	attributes = slices.Clip(attributes)
 	if !b.NoLower {
 		f.gauge(o, kindOf(m, append(attributes, lowerBound)...), b.Lower)

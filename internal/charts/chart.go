@@ -1,4 +1,5 @@
-package report
+// Package charts draws SVG charts, and has the look that the project's web pages share.
+package charts
 
 import (
 	"fmt"
@@ -12,14 +13,15 @@ const (
 	plotTop, plotBottom = 14.0, 202.0
 )
 
-// chart is geometry for the template to draw. All its text is escaped there.
-type chart struct {
+// Chart is geometry for the template to draw. All its text is escaped there.
+type Chart struct {
 	Title, Note    string
 	XTicks, YTicks []tick
 	Shapes         []shape
 	Legend         []legend
 
-	xMax, yMax float64
+	// XMax and YMax are where the axes end.
+	XMax, YMax float64
 }
 
 type tick struct {
@@ -50,9 +52,10 @@ func axis(top float64) (steps []float64) {
 	return steps
 }
 
-func newChart(title, note string, xTop, yTop float64, xLabel, yLabel func(float64) string) *chart {
+// New returns an empty chart whose axes run from 0 to round numbers that reach the tops.
+func New(title, note string, xTop, yTop float64, xLabel, yLabel func(float64) string) *Chart {
 	xs, ys := axis(xTop), axis(yTop)
-	c := &chart{Title: title, Note: note, xMax: xs[len(xs)-1], yMax: ys[len(ys)-1]}
+	c := &Chart{Title: title, Note: note, XMax: xs[len(xs)-1], YMax: ys[len(ys)-1]}
 	for _, x := range xs {
 		c.XTicks = append(c.XTicks, tick{fmt.Sprintf("%.1f", c.x(x)), xLabel(x)})
 	}
@@ -62,10 +65,10 @@ func newChart(title, note string, xTop, yTop float64, xLabel, yLabel func(float6
 	return c
 }
 
-func (c *chart) x(v float64) float64 { return plotLeft + min(1, v/c.xMax)*(plotRight-plotLeft) }
-func (c *chart) y(v float64) float64 { return plotBottom - min(1, v/c.yMax)*(plotBottom-plotTop) }
+func (c *Chart) x(v float64) float64 { return plotLeft + min(1, v/c.XMax)*(plotRight-plotLeft) }
+func (c *Chart) y(v float64) float64 { return plotBottom - min(1, v/c.YMax)*(plotBottom-plotTop) }
 
-func (c *chart) add(class, label, path, hint string) {
+func (c *Chart) add(class, label, path, hint string) {
 	if path == "" {
 		return
 	}
@@ -78,15 +81,15 @@ func (c *chart) add(class, label, path, hint string) {
 	c.Legend = append(c.Legend, legend{class, label})
 }
 
-// box fills a rectangle.
-func (c *chart) box(class, label string, x0, x1, y0, y1 float64, hint string) {
+// Box fills a rectangle.
+func (c *Chart) Box(class, label string, x0, x1, y0, y1 float64, hint string) {
 	if y1 > y0 {
 		c.add("fill "+class, label, fmt.Sprintf("M%.1f %.1fH%.1fV%.1fH%.1fZ", c.x(x0), c.y(y0), c.x(x1), c.y(y1), c.x(x0)), hint)
 	}
 }
 
-// line joins points, and breaks where y is NaN. A lone point shows as a dot.
-func (c *chart) line(class, label string, xs, ys []float64) {
+// Line joins points, and breaks where y is NaN. A lone point shows as a dot.
+func (c *Chart) Line(class, label string, xs, ys []float64) {
 	var path strings.Builder
 	for i, y := range ys {
 		if math.IsNaN(y) {

@@ -1,0 +1,14 @@
+package charts
+
+import (
+	_ "embed"
+	"html/template"
+)
+
+//go:embed parts.html
+var parts string
+
+// NewPage parses a page that is built into the program. It may use the templates "style" and "chart".
+func NewPage(text string) *template.Template {
+	return template.Must(template.Must(template.New("page").Parse(parts)).Parse(text))
+}

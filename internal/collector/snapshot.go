@@ -1,0 +1,72 @@
+package collector
+
+import (
+	"context"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/collector/emit"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// snapshot copies every count as of now. It changes nothing, and may be called at any time.
+func (c *core) snapshot(now time.Time) *tally.Snapshot {
+	s := &tally.Snapshot{At: now, Loads: c.scrapes.Loads(now, c.cfg.CardinalityLimit)}
+	requests, engines := c.requests.Copy(now), c.engines.Copy(now)
+	for i, cp := range c.policies {
+		s.Policies = append(s.Policies, tally.PolicySnapshot{
+			Policy: cp.Policy, Requests: requests[i], Engines: engines[i], Breaches: map[selector.Group]float64{},
+		})
+	}
+	for id, count := range c.scrapes.Breaches(now, c.cfg.CardinalityLimit) {
+		s.Policies[id.Policy].Breaches[id.Group] = count
+	}
+	return s
+}
+
+// points does the upkeep of a flush, and returns what there is to send.
+func (c *core) points(ctx context.Context, now time.Time) *emit.Points {
+	for _, store := range c.stores() {
+		store.Sweep(now, c.delivered(store.schemas))
+	}
+	snapshot, groups := c.snapshot(now), 0
+	for i := range snapshot.Policies {
+		groups += len(snapshot.Policies[i].Requests)
+		c.warnIfUnmeasurable(&snapshot.Policies[i])
+	}
+	c.settings.Instruments.Groups.Record(ctx, int64(groups))
+
+	// Prometheus keeps milliseconds, and refuses two values at one time.
+	at := now.Round(0)
+	if earliest := c.lastFlush.Add(time.Millisecond); at.Before(earliest) {
+		at = earliest
+	}
+	c.lastFlush = at
+	return emit.NewPoints(snapshot, at, c.requestSchemas, c.engineSchemas)
+}
+
+type criterionOfPolicy struct {
+	policy    string
+	criterion int
+}
+
+func (c *core) warnIfUnmeasurable(p *tally.PolicySnapshot) {
+	for i := range p.Requests {
+		group := &p.Requests[i]
+		for window := range group.Windows {
+			requests := p.Figures(group, nil, window).Requests
+			criterion, found := requests.Unmeasurable()
+			key := criterionOfPolicy{p.Policy.Name, criterion}
+			if !found || c.warnedUnmeasurable[key] {
+				continue
+			}
+			c.warnedUnmeasurable[key] = true
+			c.logger.Warn("A group is unmeasurable: a criterion is unknown for all its requests, so lower attainment, lower goodput and upper burn rate are withheld",
+				zap.String("policy", p.Policy.Name),
+				zap.Stringer("criterion", p.Policy.Criteria[criterion].Key),
+				zap.Stringer("reason", tally.Requests{Columns: requests.Columns, Counts: group.Totals}.CommonestReason(criterion)))
+		}
+	}
+}

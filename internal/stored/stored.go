@@ -1,0 +1,88 @@
+// Package stored has the types that are written to storage, and nothing that the running code uses.
+// Their field names are the format: add fields, and never rename one or change its meaning. Times are Unix nanoseconds.
+package stored
+
+import (
+	"errors"
+	"math"
+	"slices"
+)
+
+// State is all that one component stores.
+type State struct {
+	// Sheets has one entry for each policy's requests, and one for its engines.
+	Sheets []Policy
+	// InstanceID is the service.instance.id that the counts were sent under.
+	InstanceID string
+	// Seen is large, so it is saved only at shutdown.
+	Seen []Generation
+}
+
+// Policy is one policy's groups.
+type Policy struct {
+	ID string
+	// Selection is "" in the state of the first release, which did not record it.
+	Selection string
+	// Columns name the counts in each row.
+	Columns []string
+	Windows []Window
+	Groups  []Group
+}
+
+// Window is a window. When counting for it began is not kept, or the time of a stop would dilute its rates.
+type Window struct{ Length int64 }
+
+// Group is the counts of one set of dimension values.
+type Group struct {
+	Group           string
+	Start, LastSeen int64
+	Totals          []float64
+	Recent          []Bucket
+	// Windows has the buckets of each of the policy's windows.
+	Windows   [][]Bucket
+	Delivered Delivery
+}
+
+// Bucket is the counts of one stretch of event time.
+type Bucket struct {
+	Start, Oldest int64
+	Counts        []float64
+}
+
+// Delivery is the totals that a metrics pipeline had accepted, and their time.
+type Delivery struct {
+	Totals []float64
+	Until  int64
+}
+
+// Generation is the fingerprints of items that were counted, and when the newest came.
+type Generation struct {
+	Items []uint64
+	Last  int64
+}
+
+// Check refuses a state that no release can have written.
+func (s *State) Check() error {
+	for i := range s.Sheets {
+		if err := s.Sheets[i].check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Policy) check() error {
+	badRow := func(row []float64) bool {
+		return len(row) > len(s.Columns) || slices.ContainsFunc(row, func(v float64) bool { return v < 0 || math.IsNaN(v-v) })
+	}
+	badBuckets := func(list []Bucket) bool {
+		return slices.ContainsFunc(list, func(b Bucket) bool { return badRow(b.Counts) })
+	}
+	for _, g := range s.Groups {
+		if len(g.Windows) != len(s.Windows) || badRow(g.Totals) || badRow(g.Delivered.Totals) ||
+			badBuckets(g.Recent) || slices.ContainsFunc(g.Windows, badBuckets) {
+			return errors.New("a group's counts do not fit its policy")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,73 @@
+package tally
+
+import (
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+)
+
+// Snapshot is a copy of everything that a component has counted. It is only read, by the metrics and by whatever else shows figures.
+type Snapshot struct {
+	At       time.Time
+	Policies []PolicySnapshot
+	Loads    []Load
+}
+
+// PolicySnapshot is the groups of one policy.
+type PolicySnapshot struct {
+	Policy *policy.Policy
+	// Requests are from spans and logs, and Engines from engine metrics. Their groups need not agree.
+	Requests, Engines []GroupCounts
+	// Breaches counts the engines in which a waiting request is already past the policy's limit.
+	Breaches map[selector.Group]float64
+}
+
+// GroupCounts is a copy of one group's counts.
+type GroupCounts struct {
+	Group selector.Group
+	// Start is when the group was made, in Unix nanoseconds.
+	Start int64
+	// Revision differs between two copies if anything was added between them.
+	Revision  uint64
+	Totals    []float64
+	Windows   []Window
+	Exemplars []Exemplar
+}
+
+// Load is how busy the engines of one group are. A figure that none of them reports is nil.
+type Load struct {
+	Group            selector.Group
+	Running, Waiting *float64
+	// KVUsage is that of the fullest engine.
+	KVUsage *float64
+}
+
+// Figures returns one window's figures for a group of requests, a group of engines, or both. Either may be nil.
+func (p *PolicySnapshot) Figures(requests, engines *GroupCounts, window int) Figures {
+	f := Figures{Requests: Requests{Columns: RequestColumns{p.Policy}}}
+	if requests != nil {
+		f.Requests.Counts, f.Seconds = requests.Windows[window].Counts, requests.Windows[window].Seconds
+	} else {
+		f.Requests = NewRequests(p.Policy)
+	}
+	if engines != nil {
+		f.Engines = &Engines{EngineColumns{p.Policy}, engines.Windows[window].Counts}
+	}
+	return f
+}
+
+// Whole returns one window's figures for all groups together. They have no rates.
+func (p *PolicySnapshot) Whole(window int) Figures {
+	f := Figures{Requests: NewRequests(p.Policy)}
+	for i := range p.Requests {
+		f.Requests.Merge(p.Requests[i].Windows[window].Counts)
+	}
+	if len(p.Engines) > 0 {
+		f.Engines = new(NewEngines(p.Policy))
+	}
+	for i := range p.Engines {
+		f.Engines.Merge(p.Engines[i].Windows[window].Counts)
+	}
+	return f
+}
