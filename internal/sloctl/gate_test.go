@@ -2,6 +2,7 @@ package sloctl
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -103,4 +104,10 @@ func TestTheGatePassesOnlyWhatIsCertain(t *testing.T) {
 		assert.Equal(t, c.code, got.code, "%s: %s", name, got.stderr)
 		assert.Contains(t, got.stdout+got.stderr, c.says, name)
 	}
+}
+
+func TestACriterionsShareOfOfferedRequestsIsShownAsTheGateUsesIt(t *testing.T) {
+	var out strings.Builder
+	require.Equal(t, exitOK, Run(t.Context(), "", []string{"eval", "--slo", "server.e2e:8000", fixture.Path(t, "testdata/captures/incident")}, nil, &out, io.Discard))
+	assert.Contains(t, out.String(), "100.0% (67.2% of offered)")
 }
