@@ -47,6 +47,14 @@ var (
 	KVUtilization                = gauge("slo.engine.kv_utilization", "1", "Share of the KV cache in use, in the fullest engine.")
 )
 
+// All lists the metrics.
+var All = []*Metric{
+	Requests, Tokens, CriterionRequests, Misses, Unknowns,
+	Attainment, CriterionAttainment, GoodputRequests, GoodputTokens, Throughput, EvidenceCoverage, BurnRate, Target, CriterionTarget, CriterionLimit,
+	Observations, EngineRequests,
+	AggregateCriterionAttainment, AggregateAttainment, Completion, OfferedAttainment, SpanCoverage, Load, QueueBreached, KVUtilization,
+}
+
 // The attributes of their points.
 const (
 	PolicyNameKey       = "slo.policy.name"
@@ -63,4 +71,18 @@ const (
 	EngineResultKey     = "slo.engine.result"
 	EngineStateKey      = "slo.engine.state"
 	OverflowKey         = "otel.metric.overflow"
+)
+
+// Keys lists the attributes.
+var Keys = []string{
+	PolicyNameKey, PolicyDigestKey, OutcomeKey, PopulationKey, TokenTypeKey, CriterionKey, CriterionOutcomeKey,
+	CauseKey, ReasonKey, WindowKey, BoundKey, EngineResultKey, EngineStateKey, OverflowKey,
+}
+
+// The values of BoundKey and of TokenTypeKey.
+const (
+	LowerBound   = "lower"
+	UpperBound   = "upper"
+	InputTokens  = "input"
+	OutputTokens = "output"
 )

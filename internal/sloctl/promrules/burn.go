@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/metrics"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
 const (
@@ -54,7 +56,7 @@ type objective struct {
 // volume is the rate that the guard against few requests goes by. One request has many gaps.
 func (w *writer) volume(o objective, window string) string {
 	if o.key == policy.ServerITL.String() {
-		return w.rate(w.by, engineRequests, window)
+		return w.rate(w.by, metrics.EngineRequests, window)
 	}
 	return o.all(window)
 }
@@ -67,38 +69,43 @@ func (o objective) counted() string {
 }
 
 func (w *writer) objectives() (list []objective) {
-	allRequests := func(window string) string { return w.rate(w.by, requests, window) }
+	allRequests := func(window string) string { return w.rate(w.by, metrics.Requests, window) }
 	switch target := w.policy.Target; {
 	case target != 0 && w.hasRequests:
-		list = append(list, objective{joint, target, func(window string) string { return w.rate(w.by, requests, window, outcomeIs(judge.Missed)) }, allRequests})
+		list = append(list, objective{joint, target, func(window string) string {
+			return w.rate(w.by, metrics.Requests, window, is(outcomeLabel, judge.Missed))
+		}, allRequests})
 	case target != 0:
 		// At least as many requests missed the policy as missed its worst criterion, or as were not served.
 		worst := func(results string, matchers ...string) func(string) string {
 			return func(window string) string {
 				return fmt.Sprintf("max by (%s) (%s or %s)", w.by,
-					w.rate(w.by+", "+criterionLabel, observations, window, append(matchers, notITL)...),
-					w.rate(w.by, engineRequests, window, results))
+					w.rate(w.by+", "+criterionLabel, metrics.Observations, window, append(matchers, notITL)...),
+					w.rate(w.by, metrics.EngineRequests, window, results))
 			}
 		}
-		list = append(list, objective{joint, target, worst(`slo_engine_result=~"failed|rejected"`, `slo_criterion_outcome="fail"`), worst(`slo_engine_result!="abandoned"`)})
+		list = append(list, objective{
+			joint, target,
+			worst(is(resultLabel, tally.EngineFailed, tally.Rejected), criterionFailed), worst(isNot(resultLabel, tally.Abandoned)),
+		})
 	}
 	for _, c := range w.policy.Criteria {
-		key := fmt.Sprintf("%s=%q", criterionLabel, c.Key)
+		key := is(criterionLabel, c.Key)
 		switch {
 		case c.Target == 0:
 		case w.hasRequests && c.Key != policy.ServerITL:
 			// Requests that failed are in no criterion's counts, and bad for each.
 			list = append(list, objective{c.Key.String(), c.Target, func(window string) string {
-				return fmt.Sprintf("%s + %s", w.rate(w.by, criterionRequests, window, key, `slo_criterion_outcome="fail"`),
-					fmt.Sprintf("(%s or 0 * %s)", w.rate(w.by, "slo_misses_total", window, `slo_cause="failed"`), allRequests(window)))
+				return fmt.Sprintf("%s + %s", w.rate(w.by, metrics.CriterionRequests, window, key, criterionFailed),
+					fmt.Sprintf("(%s or 0 * %s)", w.rate(w.by, metrics.Misses, window, is(causeLabel, judge.CauseFailed)), allRequests(window)))
 			}, allRequests})
 		default:
 			list = append(list, objective{
 				c.Key.String(), c.Target,
 				func(window string) string {
-					return w.rate(w.by, observations, window, key, `slo_criterion_outcome="fail"`)
+					return w.rate(w.by, metrics.Observations, window, key, criterionFailed)
 				},
-				func(window string) string { return w.rate(w.by, observations, window, key) },
+				func(window string) string { return w.rate(w.by, metrics.Observations, window, key) },
 			})
 		}
 	}
@@ -111,7 +118,7 @@ func number(v float64) string { return strconv.FormatFloat(v, 'g', 9, 64) }
 func (w *writer) watch(o objective) {
 	labels := map[string]string{policyLabel: w.policy.Name, criterionLabel: o.key}
 	recorded := func(name string, window time.Duration) string {
-		return w.series(name+config.FormatWindow(window), fmt.Sprintf("%s=%q", criterionLabel, o.key))
+		return w.series(name+config.FormatWindow(window), is(criterionLabel, o.key))
 	}
 	const missShare, volume = "slo:certain_miss:ratio_rate", "slo:judged:increase"
 	record := func(name string, window time.Duration, expr string) {

@@ -3,8 +3,10 @@ package promrules
 import (
 	"fmt"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/metrics"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
 const (
@@ -29,41 +31,41 @@ func (w *writer) guarded(part, whole, comparison string, limit float64) string {
 
 // alertOnEvidence covers the ways in which the burn alerts can stay silent through trouble.
 func (w *writer) alertOnEvidence() {
-	breached := fmt.Sprintf("sum by (%s) (%s)", w.by, w.series("slo_engine_queue_breached"))
+	breached := fmt.Sprintf("sum by (%s) (%s)", w.by, w.series(metricName(metrics.QueueBreached)))
 	// gglib has no counters, so its gauge is data too.
-	data := fmt.Sprintf("%s > 0 or %s", w.rate(policyLabel, engineRequests, evidenceWindow), breached)
+	data := fmt.Sprintf("%s > 0 or %s", w.rate(policyLabel, metrics.EngineRequests, evidenceWindow), breached)
 	if w.hasRequests {
-		data = w.rate(policyLabel, requests, evidenceWindow) + " > 0"
+		data = w.rate(policyLabel, metrics.Requests, evidenceWindow) + " > 0"
 		w.alert("SLOEvidenceUnknown", "ticket", "10m",
-			w.guarded(w.rate(w.by, requests, evidenceWindow, outcomeIs(judge.Unknown)), w.rate(w.by, requests, evidenceWindow), ">", maxUnknown),
-			"{{ $value | humanizePercentage }} of requests cannot be judged; slo_unknowns_total has the reason.")
+			w.guarded(w.rate(w.by, metrics.Requests, evidenceWindow, is(outcomeLabel, judge.Unknown)), w.rate(w.by, metrics.Requests, evidenceWindow), ">", maxUnknown),
+			"{{ $value | humanizePercentage }} of requests cannot be judged; "+metricName(metrics.Unknowns)+" has the reason.")
 	} else if w.hasEngines {
 		by := w.by + ", " + criterionLabel
-		unknown := share(w.rate(by, observations, evidenceWindow, `slo_criterion_outcome="unknown"`), w.rate(by, observations, evidenceWindow))
+		unknown := share(w.rate(by, metrics.Observations, evidenceWindow, criterionUnknown), w.rate(by, metrics.Observations, evidenceWindow))
 		w.alert("SLOEvidenceUnknown", "ticket", "10m",
-			fmt.Sprintf("%s > %s\nand on (%s) %s * %d >= %d", unknown, number(maxUnknown), w.by, w.rate(w.by, engineRequests, evidenceWindow), evidenceSeconds, w.MinRequests),
+			fmt.Sprintf("%s > %s\nand on (%s) %s * %d >= %d", unknown, number(maxUnknown), w.by, w.rate(w.by, metrics.EngineRequests, evidenceWindow), evidenceSeconds, w.MinRequests),
 			"{{ $value | humanizePercentage }} of observations lie in the bucket that the limit cuts; move the limit to a bound.")
 	}
 	w.alert("SLONoData", "ticket", "5m", "absent("+data+")",
 		"nothing was counted for "+evidenceWindow+". Either there is no traffic, or its telemetry does not arrive.")
 	if w.hasOffered() {
-		withSpans := w.rate(policyLabel, engineRequests, evidenceWindow, ended)
+		withSpans := w.rate(policyLabel, metrics.EngineRequests, evidenceWindow, ended)
 		w.alert("SLOSpanCoverageLow", "ticket", "10m",
-			w.guarded(fmt.Sprintf("%s or 0 * %s", w.rate(policyLabel, requests, evidenceWindow), withSpans), withSpans, "<", minCoverage),
+			w.guarded(fmt.Sprintf("%s or 0 * %s", w.rate(policyLabel, metrics.Requests, evidenceWindow), withSpans), withSpans, "<", minCoverage),
 			"only {{ $value | humanizePercentage }} of the requests that the engines finished have a span.")
 	}
 	if !w.hasEngines {
 		return
 	}
-	lost := func(result string) string {
-		return w.guarded(w.rate(w.by, engineRequests, evidenceWindow, fmt.Sprintf("slo_engine_result=%q", result)), w.rate(w.by, engineRequests, evidenceWindow), ">", maxLost)
+	lost := func(result tally.Result) string {
+		return w.guarded(w.rate(w.by, metrics.EngineRequests, evidenceWindow, is(resultLabel, result)), w.rate(w.by, metrics.EngineRequests, evidenceWindow), ">", maxLost)
 	}
 	severity := "ticket"
 	if w.PageOnAbandoned {
 		severity = "page"
 	}
-	w.alert("SLORequestsAbandoned", severity, "2m", lost("abandoned"), "clients gave up on {{ $value | humanizePercentage }} of requests. Stop buttons count too.")
-	w.alert("SLORequestsRejected", "page", "2m", lost("rejected"), "the engines refused {{ $value | humanizePercentage }} of requests.")
+	w.alert("SLORequestsAbandoned", severity, "2m", lost(tally.Abandoned), "clients gave up on {{ $value | humanizePercentage }} of requests. Stop buttons count too.")
+	w.alert("SLORequestsRejected", "page", "2m", lost(tally.Rejected), "the engines refused {{ $value | humanizePercentage }} of requests.")
 	if keys := w.policy.Keys(); keys.Has(policy.ServerQueue) || keys.Has(policy.ServerTTFT) {
 		w.alert("SLOQueueBreached", "ticket", "5m", breached+" > 0", "requests keep waiting in gglib's queue past the limit.")
 	}

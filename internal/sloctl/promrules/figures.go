@@ -3,85 +3,97 @@ package promrules
 import (
 	"fmt"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/metrics"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 )
 
-// The counters, as Prometheus names them.
-const (
-	requests          = "slo_requests_total"
-	tokens            = "slo_tokens_total"
-	criterionRequests = "slo_criterion_requests_total"
-	observations      = "slo_aggregate_observations_total"
-	engineRequests    = "slo_engine_requests_total"
-)
+// These rules restate the formulas of package tally in PromQL. The parity test in the integration module compares the two.
 
-const (
-	figureWindow = "5m"
-	ended        = `slo_engine_result=~"finished|failed"`
-	finished     = `slo_engine_result="finished"`
-	// notITL leaves out the histogram that counts gaps, and not requests.
-	notITL = criterionLabel + `!="server.itl"`
-)
+const figureWindow = "5m"
 
-func outcomeIs(o judge.Outcome) string { return fmt.Sprintf("slo_outcome=%q", o) }
+// bound is one side of a figure, and the requests that it counts as good.
+type bound struct{ name, good string }
 
-var bounds = []struct{ name, good string }{{"lower", outcomeIs(judge.Met)}, {"upper", `slo_outcome=~"met|unknown"`}}
+var bounds = []bound{
+	{metrics.LowerBound, is(outcomeLabel, judge.Met)},
+	{metrics.UpperBound, is(outcomeLabel, judge.Met, judge.Unknown)},
+}
 
 func (w *writer) recordFigures() {
 	if !w.hasRequests {
 		w.recordAggregateAttainment()
 		return
 	}
-	byCriterion := w.by + ", " + criterionLabel
-	unmeasurable := fmt.Sprintf("(%s > 0 unless %s > 0)",
-		w.rate(byCriterion, criterionRequests, figureWindow, `slo_criterion_outcome="unknown"`),
-		w.rate(byCriterion, criterionRequests, figureWindow, `slo_criterion_outcome!="unknown"`))
-	for _, bound := range bounds {
-		record := func(name, by, expr string) {
-			if bound.name == "lower" { // As in the Collector, lack of evidence must not read as an outage.
-				expr = fmt.Sprintf("(%s) unless on (%s) %s", expr, by, unmeasurable)
-			}
-			w.recordBound(name, bound.name, expr)
-		}
-		attainment := func(by string) string {
-			return share(w.rate(by, requests, figureWindow, bound.good), w.rate(by, requests, figureWindow))
-		}
-		record("slo:attainment:ratio_rate5m", w.by, attainment(w.by))
-		record("slo:goodput_requests:rate5m", w.by, w.rate(w.by, requests, figureWindow, bound.good))
-		record("slo:goodput_tokens:rate5m", w.by, w.rate(w.by, tokens, figureWindow, bound.good, `gen_ai_token_type="output"`))
+	for _, b := range bounds {
+		record := func(name, expr string) { w.recordBound(name, b.name, w.ifMeasurable(b, w.by, expr)) }
+		record("slo:attainment:ratio_rate5m", w.attainment(b, w.by))
+		record("slo:goodput_requests:rate5m", w.rate(w.by, metrics.Requests, figureWindow, b.good))
+		record("slo:goodput_tokens:rate5m", w.rate(w.by, metrics.Tokens, figureWindow, b.good, is(tokenTypeLabel, metrics.OutputTokens)))
 		if w.hasOffered() {
-			all := w.rate(policyLabel, engineRequests, figureWindow)
-			// The second half is 0 when nothing finished and something was lost.
-			record("slo:offered_attainment:ratio_rate5m", policyLabel, fmt.Sprintf("(%s) * (%s) or (%s) == 0", attainment(policyLabel),
-				share(w.rate(policyLabel, engineRequests, figureWindow, ended), all),
-				share(w.rate(policyLabel, engineRequests, figureWindow, finished), all)))
+			w.recordBound("slo:offered_attainment:ratio_rate5m", b.name, w.offeredAttainment(b))
 		}
 	}
+}
+
+func (w *writer) attainment(b bound, by string) string {
+	return share(w.rate(by, metrics.Requests, figureWindow, b.good), w.rate(by, metrics.Requests, figureWindow))
+}
+
+// ifMeasurable withholds a lower bound where a criterion is unknown for every
+// request, so that lack of evidence does not read as an outage.
+func (w *writer) ifMeasurable(b bound, by, expr string) string {
+	if b.name != metrics.LowerBound {
+		return expr
+	}
+	byCriterion := by + ", " + criterionLabel
+	return fmt.Sprintf("(%s) unless on (%s) (%s > 0 unless %s > 0)", expr, by,
+		w.rate(byCriterion, metrics.CriterionRequests, figureWindow, criterionUnknown),
+		w.rate(byCriterion, metrics.CriterionRequests, figureWindow, isNot(criterionOutcomeLabel, judge.CriterionUnknown)))
+}
+
+// offeredAttainment sums the groups first, since spans and engines need not name theirs alike.
+func (w *writer) offeredAttainment(b bound) string {
+	scaled := fmt.Sprintf("(%s) * (%s)", w.attainment(b, policyLabel), w.shareOfOffered(policyLabel, ended))
+	return fmt.Sprintf("(%s) or (%s)", w.zeroIfNoneFinished(policyLabel), w.ifMeasurable(b, policyLabel, scaled))
+}
+
+func (w *writer) shareOfOffered(by, results string) string {
+	return share(w.rate(by, metrics.EngineRequests, figureWindow, results), w.rate(by, metrics.EngineRequests, figureWindow))
+}
+
+// zeroIfNoneFinished has a value only where requests were offered and none finished. That is an outage, whatever other evidence is missing.
+func (w *writer) zeroIfNoneFinished(by string) string {
+	return fmt.Sprintf("0 * (%s > 0) unless %s > 0", w.rate(by, metrics.EngineRequests, figureWindow), w.rate(by, metrics.EngineRequests, figureWindow, finished))
 }
 
 // recordAggregateAttainment bounds the joint share by histograms alone, as the Collector's slo.aggregate.attainment does.
 func (w *writer) recordAggregateAttainment() {
+	if !w.hasEngines {
+		return
+	}
 	criteria := len(w.policy.Criteria)
 	if w.policy.Keys().Has(policy.ServerITL) {
 		criteria--
 	}
-	if !w.hasEngines || criteria == 0 {
-		return
-	}
 	byCriterion := w.by + ", " + criterionLabel
-	shares := func(outcomes string) string {
-		return share(w.rate(byCriterion, observations, figureWindow, notITL, outcomes), w.rate(byCriterion, observations, figureWindow, notITL))
+	shares := func(outcomes ...judge.CriterionOutcome) string {
+		return share(w.rate(byCriterion, metrics.Observations, figureWindow, notITL, is(criterionOutcomeLabel, outcomes...)),
+			w.rate(byCriterion, metrics.Observations, figureWindow, notITL))
 	}
-	completion := share(w.rate(w.by, engineRequests, figureWindow, finished), w.rate(w.by, engineRequests, figureWindow))
-	certain, possible := shares(`slo_criterion_outcome="pass"`), shares(`slo_criterion_outcome=~"pass|unknown"`)
+	certain, possible, completion := shares(judge.Pass), shares(judge.Pass, judge.CriterionUnknown), w.shareOfOffered(w.by, finished)
+	observed := fmt.Sprintf("count by (%s) (%s)", w.by, certain)
+	// Completion alone says nothing of latency, so the upper bound needs one observed criterion.
+	upper := fmt.Sprintf("(%s) or (min by (%s) (%s or %s) and %s)", w.zeroIfNoneFinished(w.by), w.by, possible, completion, observed)
+	// The lower bound needs them all, unless the upper bound leaves it no room.
+	lower := fmt.Sprintf("(%s) == 0 or (clamp_min(1 - sum by (%s) (1 - (%s or %s)), 0) and %s == %d)", upper, w.by, certain, completion, observed, criteria)
 	const name = "slo:aggregate_attainment:ratio_rate5m"
-	w.recordBound(name, "lower", fmt.Sprintf("clamp_min(1 - sum by (%s) (1 - (%s or %s)), 0) and count by (%[1]s) (%[2]s) == %[4]d", w.by, certain, completion, criteria))
-	w.recordBound(name, "upper", fmt.Sprintf("min by (%s) (%s or %s)", w.by, possible, completion))
+	w.recordBound(name, metrics.LowerBound, lower)
+	w.recordBound(name, metrics.UpperBound, upper)
 }
 
 func (w *writer) recordBound(name, bound, expr string) {
-	w.fast = append(w.fast, rule{Record: name, Expr: expr, Labels: map[string]string{policyLabel: w.policy.Name, "slo_bound": bound}})
+	w.fast = append(w.fast, rule{Record: name, Expr: expr, Labels: map[string]string{policyLabel: w.policy.Name, boundLabel: bound}})
 }
 
 func (w *writer) hasOffered() bool { return w.hasRequests && w.hasEngines && !w.policy.CountsClients() }

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prometheus/otlptranslator"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/metrics"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/collectorconfig"
@@ -51,11 +51,6 @@ type resource struct {
 	Metadata   map[string]string `yaml:"metadata"`
 	Spec       ruleFile          `yaml:"spec"`
 }
-
-const (
-	policyLabel    = "slo_policy_name"
-	criterionLabel = "slo_criterion_key"
-)
 
 // writer collects the rules of one policy. All that goes into an expression is
 // a policy's name, a criterion's key or a translated label name, none of which can hold a quote.
@@ -104,7 +99,7 @@ func Write(w io.Writer, collector *collectorconfig.Collector, options Options) e
 func groupLabels(dimensions []string) (string, error) {
 	by := []string{policyLabel}
 	for _, dimension := range dimensions {
-		name, err := (&otlptranslator.LabelNamer{}).Build(selector.Exported(dimension))
+		name, err := labelNamer.Build(selector.Exported(dimension))
 		if strings.EqualFold(name, "inf") || strings.EqualFold(name, "nan") {
 			err = errors.New("PromQL reads it as a number")
 		}
@@ -120,12 +115,12 @@ func groupLabels(dimensions []string) (string, error) {
 
 // series selects a metric's series of the policy.
 func (w *writer) series(metric string, matchers ...string) string {
-	return fmt.Sprintf("%s{%s}", metric, strings.Join(append([]string{fmt.Sprintf("%s=%q", policyLabel, w.policy.Name)}, matchers...), ", "))
+	return fmt.Sprintf("%s{%s}", metric, strings.Join(append([]string{is(policyLabel, w.policy.Name)}, matchers...), ", "))
 }
 
 // rate sums a counter's rate over replicas, and all labels but by.
-func (w *writer) rate(by, metric, window string, matchers ...string) string {
-	return fmt.Sprintf("sum by (%s) (rate(%s[%s]))", by, w.series(metric, matchers...), window)
+func (w *writer) rate(by string, counter *metrics.Metric, window string, matchers ...string) string {
+	return fmt.Sprintf("sum by (%s) (rate(%s[%s]))", by, w.series(metricName(counter), matchers...), window)
 }
 
 // share has no value, and not NaN, where the whole is nothing.
