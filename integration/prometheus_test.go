@@ -25,28 +25,33 @@ import (
 type prometheus struct {
 	promapi.API
 	t *testing.T
+	// at is the time of queries; zero for now.
+	at time.Time
 }
 
 // startPrometheus returns once every target has been scraped.
 func startPrometheus(t *testing.T, rules string, targets ...string) prometheus {
-	address, list := collectortest.Address(t), `["`+strings.Join(targets, `", "`)+`"]`
-	config := fixture.Write(t, "prometheus.yaml", fmt.Sprintf(`
+	p := servePrometheus(t, fmt.Sprintf(`
 global: {scrape_interval: 500ms, evaluation_interval: 500ms}
 rule_files: [%q]
-scrape_configs: [{job_name: collectors, static_configs: [{targets: %s}]}]`, fixture.Write(t, "rules.yaml", rules), list))
-	server, err := collectortest.Start(exec.Command("prometheus", "--config.file", config, "--web.listen-address", address,
-		"--storage.tsdb.path", t.TempDir(), "--enable-feature", "exemplar-storage"), "Server is ready")
-	require.NoError(t, err)
-	t.Cleanup(server.Kill)
-	client, err := api.NewClient(api.Config{Address: "http://" + address})
-	require.NoError(t, err)
-	p := prometheus{promapi.NewAPI(client), t}
+scrape_configs: [{job_name: collectors, static_configs: [{targets: ["%s"]}]}]`, fixture.Write(t, "rules.yaml", rules), strings.Join(targets, `", "`)), t.TempDir())
 	p.await("sum(up)", float64(len(targets)))
 	return p
 }
 
+func servePrometheus(t *testing.T, config, storage string) prometheus {
+	address := collectortest.Address(t)
+	server, err := collectortest.Start(exec.Command("prometheus", "--config.file", fixture.Write(t, "prometheus.yaml", config), "--web.listen-address", address,
+		"--storage.tsdb.path", storage, "--enable-feature", "exemplar-storage"), "Server is ready")
+	require.NoError(t, err)
+	t.Cleanup(server.Kill)
+	client, err := api.NewClient(api.Config{Address: "http://" + address})
+	require.NoError(t, err)
+	return prometheus{API: promapi.NewAPI(client), t: t}
+}
+
 func (p prometheus) query(expr string) model.Vector {
-	result, _, _, err := p.Query(p.t.Context(), expr, time.Time{})
+	result, _, _, err := p.Query(p.t.Context(), expr, p.at)
 	require.NoError(p.t, err, expr)
 	return result.(model.Vector)
 }
