@@ -235,7 +235,7 @@ func TestAMissingStorageExtensionStopsTheStart(t *testing.T) {
 	r.stop()
 }
 
-// The fuzzer's bytes get a true checksum, so that they reach the decoder and the books.
+// The fuzzer's bytes get a true checksum, so that they reach the decoder and the stores.
 func FuzzState(f *testing.F) {
 	whole, err := os.ReadFile(stateFixture(state.Version))
 	require.NoError(f, err)

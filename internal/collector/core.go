@@ -118,7 +118,7 @@ func (c *core) openStores(now time.Time) {
 	}, c.logger)
 }
 
-// store is a store with the schema of each of its policies.
+// store pairs a tally.Store with the counter schema of each of its policies.
 type store struct {
 	*tally.Store
 	schemas []*emit.CounterSchema
@@ -139,10 +139,10 @@ func (c *core) stop(ctx context.Context) error {
 	}
 	c.stopTicking()
 	emitting.remove(c)
-	for _, o := range c.pipelines {
-		c.closePipeline(ctx, o)
+	for _, p := range c.pipelines {
+		c.closePipeline(ctx, p)
 	}
-	c.settle(time.Now(), true) // For the store: input may have come after the last flush.
+	c.settle(time.Now(), true) // For storage: input may have come after the last flush.
 	return c.closeStore(context.WithoutCancel(ctx))
 }
 

@@ -48,32 +48,32 @@ func (c *core) addPipeline(next consumer.Metrics) *pipeline {
 	resource := pcommon.NewResource()
 	c.settings.Telemetry.Resource.CopyTo(resource)
 	resource.Attributes().PutStr(instanceIDKey, c.instanceID())
-	o := &pipeline{idle: make(chan struct{}, 1), PipelineSender: emit.NewPipelineSender(emit.Settings{
+	p := &pipeline{idle: make(chan struct{}, 1), PipelineSender: emit.NewPipelineSender(emit.Settings{
 		Resource: resource, Scope: c.settings.Scope, Version: c.settings.Version,
 		Dimensions: c.cfg.Dimensions, Delta: c.cfg.Temporality == config.Delta, ZeroHold: c.cfg.ZeroHold,
 	}, next)}
-	o.idle <- struct{}{}
-	c.pipelines = append(c.pipelines, o)
-	return o
+	p.idle <- struct{}{}
+	c.pipelines = append(c.pipelines, p)
+	return p
 }
 
-func (c *core) openPipeline(o *pipeline) {
+func (c *core) openPipeline(p *pipeline) {
 	c.flushing.Lock()
 	defer c.flushing.Unlock()
-	o.open = true
+	p.open = true
 }
 
-func (c *core) closePipeline(ctx context.Context, o *pipeline) {
+func (c *core) closePipeline(ctx context.Context, p *pipeline) {
 	c.flushing.Lock()
 	defer c.flushing.Unlock()
-	if !o.open {
+	if !p.open {
 		return
 	}
-	<-o.idle
+	<-p.idle
 	// The Collector may shut down with a context that is already cancelled.
 	ctx = context.WithoutCancel(ctx)
-	c.flush(ctx, true, func(points *emit.Points) { c.send(ctx, o, points, true) })
-	o.open = false
+	c.flush(ctx, true, func(points *emit.Points) { c.send(ctx, p, points, true) })
+	p.open = false
 }
 
 // flushRunning exports to each pipeline apart. One that is still busy misses this flush, and the next makes it good.
@@ -82,14 +82,14 @@ func (c *core) flushRunning(ctx context.Context) {
 	defer c.flushing.Unlock()
 	c.flush(ctx, false, func(points *emit.Points) {
 		started, done := 0, make(chan struct{}, len(c.pipelines))
-		for _, o := range c.pipelines {
-			if !o.open || len(o.idle) == 0 {
+		for _, p := range c.pipelines {
+			if !p.open || len(p.idle) == 0 {
 				continue
 			}
-			<-o.idle
+			<-p.idle
 			started++
 			go func() {
-				c.send(ctx, o, points, false)
+				c.send(ctx, p, points, false)
 				done <- struct{}{}
 			}()
 		}
@@ -126,20 +126,20 @@ func (c *core) settle(now time.Time, all bool) {
 }
 
 // send takes a pipeline whose idle token has been taken, and gives the token back.
-func (c *core) send(ctx context.Context, o *pipeline, points *emit.Points, final bool) {
-	defer func() { o.idle <- struct{}{} }()
+func (c *core) send(ctx context.Context, p *pipeline, points *emit.Points, final bool) {
+	defer func() { p.idle <- struct{}{} }()
 	ctx, cancel := context.WithTimeout(ctx, exportTimeout)
 	defer cancel()
-	err := o.Send(ctx, points, final)
+	err := p.Send(ctx, points, final)
 	switch {
 	case err != nil && final:
 		c.logger.Warn("The metrics pipeline refused the last flush; without storage, the counts since the flush before are lost", zap.Error(err))
-	case err != nil && !o.failing:
+	case err != nil && !p.failing:
 		c.logger.Warn("The metrics pipeline refused a flush; its counts are kept for the next one", zap.Error(err))
-	case err == nil && o.failing:
+	case err == nil && p.failing:
 		c.logger.Info("The metrics pipeline accepts flushes again")
 	}
-	if o.failing = err != nil; o.failing {
+	if p.failing = err != nil; p.failing {
 		c.settings.Instruments.FailedFlushes.Add(context.WithoutCancel(ctx), 1)
 	}
 }
@@ -147,8 +147,8 @@ func (c *core) send(ctx context.Context, o *pipeline, points *emit.Points, final
 // delivered lets a group expire once every open pipeline has its counts.
 func (c *core) delivered(schemas []*emit.CounterSchema) func(tally.GroupID, uint64) bool {
 	return func(id tally.GroupID, revision uint64) bool {
-		return !slices.ContainsFunc(c.pipelines, func(o *pipeline) bool {
-			return o.open && !o.Delivered(schemas[id.Policy], id.Group, revision)
+		return !slices.ContainsFunc(c.pipelines, func(p *pipeline) bool {
+			return p.open && !p.Delivered(schemas[id.Policy], id.Group, revision)
 		})
 	}
 }

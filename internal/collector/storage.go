@@ -27,10 +27,10 @@ func (c *core) restore(ctx context.Context, host component.Host) error {
 	for _, p := range saved.Sheets {
 		groups += len(p.Groups)
 	}
-	for _, b := range c.stores() {
-		restored += b.Restore(saved.Sheets, func(id tally.GroupID, start int64, delivered tally.Delivery) {
-			for _, o := range c.pipelines {
-				o.Resume(b.schemas[id.Policy], id.Group, start, delivered)
+	for _, st := range c.stores() {
+		restored += st.Restore(saved.Sheets, func(id tally.GroupID, start int64, delivered tally.Delivery) {
+			for _, pipe := range c.pipelines {
+				pipe.Resume(st.schemas[id.Policy], id.Group, start, delivered)
 			}
 		})
 	}
@@ -53,11 +53,11 @@ func (c *core) restore(ctx context.Context, host component.Host) error {
 
 func (c *core) state() *stored.State {
 	saved := &stored.State{InstanceID: c.instanceID()}
-	for _, b := range c.stores() {
+	for _, st := range c.stores() {
 		// Of several pipelines, go by the one that got furthest: a delta may be lost, but not sent twice.
-		saved.Sheets = append(saved.Sheets, b.Save(func(id tally.GroupID, start int64) (furthest tally.Delivery) {
-			for _, o := range c.pipelines {
-				if d := o.Delivery(b.schemas[id.Policy], id.Group, start); d.Until > furthest.Until {
+		saved.Sheets = append(saved.Sheets, st.Save(func(id tally.GroupID, start int64) (furthest tally.Delivery) {
+			for _, pipe := range c.pipelines {
+				if d := pipe.Delivery(st.schemas[id.Policy], id.Group, start); d.Until > furthest.Until {
 					furthest = d
 				}
 			}

@@ -29,7 +29,7 @@ type CompiledPolicy struct {
 }
 
 // TakesEngines tells whether engine metrics count for the policy. Only spans can meet conditions.
-func (r CompiledPolicy) TakesEngines() bool { return r.HasServerCriteria() && r.Conditions == nil }
+func (cp CompiledPolicy) TakesEngines() bool { return cp.HasServerCriteria() && cp.Conditions == nil }
 
 // Compile reads the policy files and compiles every policy. It is no method, since Config is public.
 func Compile(c *Config, logger *zap.Logger) ([]CompiledPolicy, error) {
@@ -45,7 +45,7 @@ func Compile(c *Config, logger *zap.Logger) ([]CompiledPolicy, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", p.describe(i), err)
 		}
-		if earlier := slices.IndexFunc(compiled[:i], func(r CompiledPolicy) bool { return r.Name == cp.Name }); earlier >= 0 {
+		if earlier := slices.IndexFunc(compiled[:i], func(other CompiledPolicy) bool { return other.Name == cp.Name }); earlier >= 0 {
 			return nil, fmt.Errorf("%s: name: %q is repeated from policies[%d]: give each policy a name of its own", p.describe(i), cp.Name, earlier)
 		}
 		compiled[i] = cp
@@ -53,7 +53,7 @@ func Compile(c *Config, logger *zap.Logger) ([]CompiledPolicy, error) {
 	return compiled, nil
 }
 
-// Selector indexes the compiled' matches, and adds their attributes to the schema.
+// Selector indexes the policies' matches, and adds their attributes to the schema.
 func Selector(compiled []CompiledPolicy, schema *selector.Schema) *selector.Selector {
 	matches := make([]selector.Match, len(compiled))
 	for i, cp := range compiled {

@@ -18,12 +18,12 @@ const (
 )
 
 // AppendGroup appends the bytes of the item's Group.
-func (s *Labels) AppendGroup(buffer []byte) []byte {
-	for i, ref := range s.schema.dimensions {
+func (l *Labels) AppendGroup(buffer []byte) []byte {
+	for i, ref := range l.schema.dimensions {
 		if i > 0 {
 			buffer = append(buffer, separator...)
 		}
-		buffer = append(buffer, Clean(s.Value(ref))...)
+		buffer = append(buffer, Clean(l.Value(ref))...)
 	}
 	return buffer
 }

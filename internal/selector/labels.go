@@ -54,61 +54,61 @@ type Labels struct {
 	onItem         bool
 }
 
-// NewLabels returns an empty set for one goroutine to reuse.
+// NewLabels returns empty labels for one goroutine to reuse.
 func (s *Schema) NewLabels() *Labels {
 	return &Labels{schema: s, item: make([]string, len(s.names)), resource: make([]string, len(s.names))}
 }
 
 // SetResource moves on to the items of another resource.
-func (s *Labels) SetResource(attributes pcommon.Map) {
-	s.SetItem(attributes)
-	copy(s.resource, s.item)
-	s.ClearItem()
+func (l *Labels) SetResource(attributes pcommon.Map) {
+	l.SetItem(attributes)
+	copy(l.resource, l.item)
+	l.ClearItem()
 }
 
 // SetItem moves on to an item that has these attributes.
-func (s *Labels) SetItem(attributes pcommon.Map) {
-	s.ClearItem()
+func (l *Labels) SetItem(attributes pcommon.Map) {
+	l.ClearItem()
 	for key, value := range attributes.All() {
-		s.Offer(key, value)
+		l.Offer(key, value)
 	}
 }
 
 // ClearItem moves on to an item whose attributes will come through Offer.
-func (s *Labels) ClearItem() {
-	if s.onItem {
-		clear(s.item)
-		s.onItem = false
+func (l *Labels) ClearItem() {
+	if l.onItem {
+		clear(l.item)
+		l.onItem = false
 	}
 }
 
 // Offer keeps an attribute of the item if it is wanted.
-func (s *Labels) Offer(key string, value pcommon.Value) {
-	if s.schema.lengths>>(len(key)&63)&1 != 0 {
-		s.keep(key, value)
+func (l *Labels) Offer(key string, value pcommon.Value) {
+	if l.schema.lengths>>(len(key)&63)&1 != 0 {
+		l.keep(key, value)
 	}
 }
 
-func (s *Labels) keep(key string, value pcommon.Value) {
-	for i, name := range s.schema.names {
+func (l *Labels) keep(key string, value pcommon.Value) {
+	for i, name := range l.schema.names {
 		// Keys of one length mostly share their start, and differ at their end.
 		if len(name) == len(key) && name[len(name)-1] == key[len(key)-1] && name == key {
-			s.item[i], s.onItem = value.AsString(), true
+			l.item[i], l.onItem = value.AsString(), true
 		}
 	}
 }
 
 // OnItem tells whether the item has a wanted attribute of its own.
-func (s *Labels) OnItem() bool { return s.onItem }
+func (l *Labels) OnItem() bool { return l.onItem }
 
 // Value returns an attribute as text, or "" if it has no value.
-func (s *Labels) Value(ref Ref) string {
+func (l *Labels) Value(ref Ref) string {
 	for _, i := range ref {
-		if s.item[i] != "" {
-			return s.item[i]
+		if l.item[i] != "" {
+			return l.item[i]
 		}
-		if s.resource[i] != "" {
-			return s.resource[i]
+		if l.resource[i] != "" {
+			return l.resource[i]
 		}
 	}
 	return ""

@@ -16,14 +16,14 @@ func NewEngineStore(plans []Plan, settings Settings, now time.Time) *EngineStore
 }
 
 // Add counts a full row at the time of its scrape, in Unix nanoseconds.
-func (b *EngineStore) Add(id GroupID, counts Engines, scraped int64, at time.Time) {
+func (s *EngineStore) Add(id GroupID, counts Engines, scraped int64, at time.Time) {
 	now := at.UnixNano()
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	s := b.policies[id.Policy]
-	g, _ := b.group(s, []byte(id.Group), now)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	pc := s.policies[id.Policy]
+	g, _ := s.group(pc, []byte(id.Group), now)
 	addTo(g.totals, counts.Counts)
-	if windowed := s.countsAt(g, eventTime(scraped, now), now); windowed != nil {
-		addTo(windowed, counts.Counts[:s.Windowed])
+	if windowed := pc.countsAt(g, eventTime(scraped, now), now); windowed != nil {
+		addTo(windowed, counts.Counts[:pc.Windowed])
 	}
 }

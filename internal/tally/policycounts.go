@@ -45,48 +45,48 @@ type group struct {
 }
 
 func newPolicyCounts(layout Layout, lateness time.Duration, now int64) *policyCounts {
-	s := &policyCounts{
+	pc := &policyCounts{
 		Layout: layout, groups: map[selector.Group]*group{},
 		fine: fineWidth(layout.Windows, lateness), lateness: int64(lateness), longest: int64(idleWithoutWindows),
 	}
 	for _, length := range layout.Windows {
-		s.windows = append(s.windows, window{length: length, width: floor(int64(length/bucketsPerWindow), s.fine), since: now})
+		pc.windows = append(pc.windows, window{length: length, width: floor(int64(length/bucketsPerWindow), pc.fine), since: now})
 	}
 	if len(layout.Windows) > 0 {
-		s.longest = int64(slices.Max(layout.Windows))
+		pc.longest = int64(slices.Max(layout.Windows))
 	}
-	return s
+	return pc
 }
 
-func (s *policyCounts) newGroup(key selector.Group, now int64) *group {
-	g := &group{start: now, totals: make([]float64, len(s.Columns)), byWindow: make([]buckets, len(s.windows))}
-	s.groups[key] = g
+func (pc *policyCounts) newGroup(key selector.Group, now int64) *group {
+	g := &group{start: now, totals: make([]float64, len(pc.Columns)), byWindow: make([]buckets, len(pc.windows))}
+	pc.groups[key] = g
 	return g
 }
 
 // end is where the policy's windows end.
-func (s *policyCounts) end(now int64) int64 { return floor(now-s.lateness, s.fine) }
+func (pc *policyCounts) end(now int64) int64 { return floor(now-pc.lateness, pc.fine) }
 
 // countsAt returns the windowed counts that an event belongs to; nil if it is too old for every window.
-func (s *policyCounts) countsAt(g *group, event, now int64) []float64 {
+func (pc *policyCounts) countsAt(g *group, event, now int64) []float64 {
 	g.lastSeen = now
 	g.revision++
-	if len(s.windows) == 0 || event < now-s.lateness-2*s.longest {
+	if len(pc.windows) == 0 || event < now-pc.lateness-2*pc.longest {
 		return nil
 	}
-	if len(g.recent) > maxUnfolded && g.recent[maxUnfolded].Start < now-s.lateness-s.fine {
-		s.fold(g, s.end(now))
+	if len(g.recent) > maxUnfolded && g.recent[maxUnfolded].Start < now-pc.lateness-pc.fine {
+		pc.fold(g, pc.end(now))
 	}
-	return g.recent.at(event-event%s.fine, event, s.Windowed)
+	return g.recent.at(event-event%pc.fine, event, pc.Windowed)
 }
 
 // maxUnfolded bounds the fine buckets that have passed the end, however long the flush interval.
 const maxUnfolded = 32
 
 // fold moves the fine buckets before end into the windows, and drops what has left them.
-func (s *policyCounts) fold(g *group, end int64) {
+func (pc *policyCounts) fold(g *group, end int64) {
 	passed := g.recent.before(end)
-	for i, w := range s.windows {
+	for i, w := range pc.windows {
 		start, b := w.start(end), &g.byWindow[i]
 		*b = slices.Delete(*b, 0, b.before(start))
 		for _, bucket := range g.recent[:passed] {
@@ -99,7 +99,7 @@ func (s *policyCounts) fold(g *group, end int64) {
 }
 
 // idle tells whether a folded group has nothing left to report.
-func (s *policyCounts) idle(g *group, now int64) bool {
-	return now-g.lastSeen > s.longest && len(g.recent) == 0 &&
+func (pc *policyCounts) idle(g *group, now int64) bool {
+	return now-g.lastSeen > pc.longest && len(g.recent) == 0 &&
 		!slices.ContainsFunc(g.byWindow, func(b buckets) bool { return len(b) > 0 })
 }

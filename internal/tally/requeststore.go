@@ -23,7 +23,7 @@ type Plan struct {
 // Judged is a request to count under one policy.
 type Judged struct {
 	Policy int
-	// Group holds the bytes of a label.Group.
+	// Group holds the bytes of a selector.Group.
 	Group     []byte
 	Request   *source.Request
 	Judgement judge.Judgement
@@ -57,25 +57,25 @@ func NewRequestStore(plans []Plan, settings Settings, now time.Time) *RequestSto
 
 // Add counts a batch under one lock. It returns how many of the batch ended
 // before the windows do, and how many went to an overflow group.
-func (b *RequestStore) Add(batch []Judged, at time.Time) (late, overflowed int) {
+func (s *RequestStore) Add(batch []Judged, at time.Time) (late, overflowed int) {
 	now := at.UnixNano()
-	b.mu.Lock()
-	defer b.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	var g *group
 	var inOverflow bool
 	for i := range batch {
 		j := &batch[i]
-		s, r := b.policies[j.Policy], j.Request
+		pc, r := s.policies[j.Policy], j.Request
 		if i == 0 || j.Policy != batch[i-1].Policy || string(j.Group) != string(batch[i-1].Group) {
-			g, inOverflow = b.group(s, j.Group, now)
+			g, inOverflow = s.group(pc, j.Group, now)
 		}
 		event := eventTime(r.End, now)
-		columns := RequestColumns{b.plans[j.Policy].Policy}
-		columns.add(g.totals, s.countsAt(g, event, now), &r.Observation, j.Judgement, r.Weight)
+		columns := RequestColumns{s.plans[j.Policy].Policy}
+		columns.add(g.totals, pc.countsAt(g, event, now), &r.Observation, j.Judgement, r.Weight)
 		if j.Judgement.Outcome == judge.Missed && !r.TraceID.IsEmpty() {
 			g.offerExemplar(columns.Cause(j.Judgement.Cause), r, event)
 		}
-		if event < now-s.lateness {
+		if event < now-pc.lateness {
 			late++
 		}
 		if inOverflow {

@@ -10,15 +10,15 @@ import (
 )
 
 // Save copies the store out, with what delivery says was sent of each group.
-func (b *Store) Save(delivery func(id GroupID, start int64) Delivery) []stored.Policy {
-	saved := make([]stored.Policy, len(b.policies))
-	for i, s := range b.policies {
-		saved[i] = stored.Policy{ID: s.ID, Selection: s.Selection, Columns: s.Columns}
-		for _, length := range s.Windows {
+func (s *Store) Save(delivery func(id GroupID, start int64) Delivery) []stored.Policy {
+	saved := make([]stored.Policy, len(s.policies))
+	for i, pc := range s.policies {
+		saved[i] = stored.Policy{ID: pc.ID, Selection: pc.Selection, Columns: pc.Columns}
+		for _, length := range pc.Windows {
 			saved[i].Windows = append(saved[i].Windows, stored.Window{Length: int64(length)})
 		}
 	}
-	b.eachGroup(func(id GroupID, _ *policyCounts, g *group) {
+	s.eachGroup(func(id GroupID, _ *policyCounts, g *group) {
 		copied := stored.Group{Group: string(id.Group), Start: g.start, LastSeen: g.lastSeen, Totals: slices.Clone(g.totals), Recent: g.recent.save()}
 		for _, buckets := range g.byWindow {
 			copied.Windows = append(copied.Windows, buckets.save())
@@ -43,24 +43,24 @@ func (b buckets) save() []stored.Bucket {
 	return saved
 }
 
-// Restore fills an empty store from those checked policies that still mean the
-// same, and tells resume what had been sent of each group. It returns how many groups that is.
-func (b *Store) Restore(saved []stored.Policy, resume func(id GroupID, start int64, delivered Delivery)) (groups int) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for i, s := range b.policies {
+// Restore fills an empty store from the saved policies whose ID and selection are unchanged. They must have
+// passed Check. It tells resume what had been sent of each group, and returns the number of groups restored.
+func (s *Store) Restore(saved []stored.Policy, resume func(id GroupID, start int64, delivered Delivery)) (groups int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, pc := range s.policies {
 		found := slices.IndexFunc(saved, func(candidate stored.Policy) bool {
-			return candidate.ID == s.ID && cmp.Or(candidate.Selection, s.Selection) == s.Selection
+			return candidate.ID == pc.ID && cmp.Or(candidate.Selection, pc.Selection) == pc.Selection
 		})
 		if found < 0 {
 			continue
 		}
-		r := newRestorer(s, &saved[found])
+		r := newRestorer(pc, &saved[found])
 		for _, from := range saved[found].Groups {
 			r.restore(from)
-			resume(GroupID{i, selector.Group(from.Group)}, from.Start, Delivery{r.row(from.Delivered.Totals, len(s.Columns)), from.Delivered.Until})
+			resume(GroupID{i, selector.Group(from.Group)}, from.Start, Delivery{r.row(from.Delivered.Totals, len(pc.Columns)), from.Delivered.Until})
 			if from.Group != string(selector.Overflow) {
-				b.groups++
+				s.groups++
 			}
 			groups++
 		}
@@ -75,13 +75,13 @@ type restorer struct {
 	columnAt, windowAt []int
 }
 
-func newRestorer(s *policyCounts, saved *stored.Policy) restorer {
-	r := restorer{policyCounts: s}
+func newRestorer(pc *policyCounts, saved *stored.Policy) restorer {
+	r := restorer{policyCounts: pc}
 	for _, name := range saved.Columns {
-		r.columnAt = append(r.columnAt, slices.Index(s.Columns, name))
+		r.columnAt = append(r.columnAt, slices.Index(pc.Columns, name))
 	}
 	for _, w := range saved.Windows {
-		r.windowAt = append(r.windowAt, slices.Index(s.Windows, time.Duration(w.Length)))
+		r.windowAt = append(r.windowAt, slices.Index(pc.Windows, time.Duration(w.Length)))
 	}
 	return r
 }

@@ -20,7 +20,7 @@ type Settings struct {
 	MaxGroups int
 }
 
-// Store holds one policy of groups for each policy. It is safe for concurrent use.
+// Store holds the groups of each policy. It is safe for concurrent use.
 type Store struct {
 	settings Settings
 
@@ -30,24 +30,24 @@ type Store struct {
 }
 
 func newStore(layouts []Layout, settings Settings, now time.Time) *Store {
-	b := &Store{settings: settings}
+	s := &Store{settings: settings}
 	for _, layout := range layouts {
-		b.policies = append(b.policies, newPolicyCounts(layout, settings.Lateness, now.UnixNano()))
+		s.policies = append(s.policies, newPolicyCounts(layout, settings.Lateness, now.UnixNano()))
 	}
-	return b
+	return s
 }
 
 // group finds or makes a group; without room for one, it returns the overflow group.
-func (b *Store) group(s *policyCounts, key []byte, now int64) (g *group, overflowed bool) {
-	if g = s.groups[selector.Group(key)]; g != nil {
+func (s *Store) group(pc *policyCounts, key []byte, now int64) (g *group, overflowed bool) {
+	if g = pc.groups[selector.Group(key)]; g != nil {
 		return g, false
 	}
-	if b.groups < b.settings.MaxGroups {
-		b.groups++
-		return s.newGroup(selector.Group(key), now), false
+	if s.groups < s.settings.MaxGroups {
+		s.groups++
+		return pc.newGroup(selector.Group(key), now), false
 	}
-	if g = s.groups[selector.Overflow]; g == nil {
-		g = s.newGroup(selector.Overflow, now)
+	if g = pc.groups[selector.Overflow]; g == nil {
+		g = pc.newGroup(selector.Overflow, now)
 	}
 	return g, true
 }
@@ -67,47 +67,47 @@ type GroupID struct {
 }
 
 // eachGroup visits the groups in a stable order. It takes the lock for one group at a time, so that counting goes on meanwhile.
-func (b *Store) eachGroup(visit func(id GroupID, s *policyCounts, g *group)) {
-	for i, s := range b.policies {
-		b.mu.Lock()
-		keys := slices.AppendSeq(make([]selector.Group, 0, len(s.groups)), maps.Keys(s.groups))
-		b.mu.Unlock()
+func (s *Store) eachGroup(visit func(id GroupID, pc *policyCounts, g *group)) {
+	for i, pc := range s.policies {
+		s.mu.Lock()
+		keys := slices.AppendSeq(make([]selector.Group, 0, len(pc.groups)), maps.Keys(pc.groups))
+		s.mu.Unlock()
 		slices.Sort(keys)
 		for _, key := range keys {
-			b.mu.Lock()
-			if g := s.groups[key]; g != nil {
-				visit(GroupID{i, key}, s, g)
+			s.mu.Lock()
+			if g := pc.groups[key]; g != nil {
+				visit(GroupID{i, key}, pc, g)
 			}
-			b.mu.Unlock()
+			s.mu.Unlock()
 		}
 	}
 }
 
-// Sweep is the upkeep before a flush. It puts up the exemplars gathered since the last sweep,
-// and removes each idle group of which delivered says that its counts have been sent.
-func (b *Store) Sweep(now time.Time, delivered func(id GroupID, revision uint64) bool) {
-	b.eachGroup(func(id GroupID, s *policyCounts, g *group) {
+// Sweep is the upkeep before a flush. It makes the exemplars gathered since the last sweep visible to snapshots,
+// and removes each idle group whose counts have been delivered.
+func (s *Store) Sweep(now time.Time, delivered func(id GroupID, revision uint64) bool) {
+	s.eachGroup(func(id GroupID, pc *policyCounts, g *group) {
 		g.exemplars, g.nextExemplars = g.nextExemplars, nil
-		s.fold(g, s.end(now.UnixNano()))
-		if s.idle(g, now.UnixNano()) && delivered(id, g.revision) {
-			delete(s.groups, id.Group)
+		pc.fold(g, pc.end(now.UnixNano()))
+		if pc.idle(g, now.UnixNano()) && delivered(id, g.revision) {
+			delete(pc.groups, id.Group)
 			if id.Group != selector.Overflow {
-				b.groups--
+				s.groups--
 			}
 		}
 	})
 }
 
 // Copy returns the groups of each policy as of now, and changes nothing.
-func (b *Store) Copy(now time.Time) [][]GroupCounts {
-	copies := make([][]GroupCounts, len(b.policies))
-	b.eachGroup(func(id GroupID, s *policyCounts, g *group) {
+func (s *Store) Copy(now time.Time) [][]GroupCounts {
+	copies := make([][]GroupCounts, len(s.policies))
+	s.eachGroup(func(id GroupID, pc *policyCounts, g *group) {
 		counts := GroupCounts{
 			Group: id.Group, Start: g.start, Revision: g.revision, Totals: slices.Clone(g.totals), Exemplars: g.exemplars,
-			Windows: make([]Window, len(s.windows)),
+			Windows: make([]Window, len(pc.windows)),
 		}
-		for i, w := range s.windows {
-			counts.Windows[i] = w.sum(g.byWindow[i], g.recent, s.end(now.UnixNano()), s.Windowed, b.settings.MinRateSpan)
+		for i, w := range pc.windows {
+			counts.Windows[i] = w.sum(g.byWindow[i], g.recent, pc.end(now.UnixNano()), pc.Windowed, s.settings.MinRateSpan)
 		}
 		copies[id.Policy] = append(copies[id.Policy], counts)
 	})

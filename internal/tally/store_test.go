@@ -54,7 +54,7 @@ func countBetween(requests []*source.Request, from, to time.Time) (sum bruteForc
 	return sum
 }
 
-// Requests end anywhere, in any order. Reports fall on whole minutes after
+// Requests end anywhere, in any order. Copies are taken on whole minutes after
 // the lateness, where the windows' edges are exact.
 func TestWindowsEqualABruteForceCount(t *testing.T) {
 	fixture.Check(t, func(t *rapid.T) {
@@ -75,10 +75,10 @@ func TestWindowsEqualABruteForceCount(t *testing.T) {
 			if rapid.Bool().Draw(t, "swept") {
 				store.Sweep(now, never)
 			}
-			report, end := store.Copy(now)[0][0], now.Add(-lateness)
+			copied, end := store.Copy(now)[0][0], now.Add(-lateness)
 			columns := tally.RequestColumns{Policy: twoLimits}
-			require.Equal(t, countBetween(sent, time.Unix(0, 0), now.Add(1)).all, tally.Requests{Columns: columns, Counts: report.Totals}.Total())
-			for _, w := range report.Windows {
+			require.Equal(t, countBetween(sent, time.Unix(0, 0), now.Add(1)).all, tally.Requests{Columns: columns, Counts: copied.Totals}.Total())
+			for _, w := range copied.Windows {
 				checkWindow(t, tally.Requests{Columns: columns, Counts: w.Counts}, countBetween(sent, end.Add(-w.Length), end))
 				require.InDelta(t, wantSeconds(sent, start, end, w.Length), w.Seconds, 1e-9)
 			}

@@ -9,56 +9,56 @@ import (
 
 // EngineCounters lists the counters that engine metrics give a policy.
 func EngineCounters(p *policy.Policy) *CounterSchema {
-	l, columns := &CounterSchema{policy: p.Name}, tally.EngineColumns{Policy: p}
+	schema, columns := &CounterSchema{policy: p.Name}, tally.EngineColumns{Policy: p}
 	for result := range tally.NumResults {
 		c := counter{kindOf(metrics.EngineRequests, attribute{metrics.EngineResultKey, result.String()}), columns.Result(result), always}
 		if result == tally.Abandoned {
 			c.shownBy = columns.Watched() // Elsewhere, a zero would claim what is not known.
 		}
-		l.counters = append(l.counters, c)
+		schema.counters = append(schema.counters, c)
 	}
 	for i, c := range p.Criteria {
 		if c.Key.IsClient() {
 			continue
 		}
 		for _, o := range []judge.CriterionOutcome{judge.Pass, judge.Fail, judge.CriterionUnknown} {
-			l.add(columns.Observations(i, o), kindOf(metrics.Observations, attribute{metrics.CriterionKey, c.Key.String()}, attribute{metrics.CriterionOutcomeKey, o.String()}))
+			schema.add(columns.Observations(i, o), kindOf(metrics.Observations, attribute{metrics.CriterionKey, c.Key.String()}, attribute{metrics.CriterionOutcomeKey, o.String()}))
 		}
 	}
-	return l
+	return schema
 }
 
 // addEngines adds the counters of each group of engines, and its gauges for each window.
-func (f *Points) addEngines(p *tally.PolicySnapshot, schema *CounterSchema) {
+func (pts *Points) addEngines(p *tally.PolicySnapshot, schema *CounterSchema) {
 	for i := range p.Engines {
 		group := &p.Engines[i]
-		f.groups = append(f.groups, groupCounts{schema, group})
+		pts.groups = append(pts.groups, groupCounts{schema, group})
 		for j, w := range group.Windows {
-			f.addEngineRatios(owner{p.Policy.Name, group.Group}, p.Figures(nil, group, j).Engines, windowAttribute(w))
+			pts.addEngineRatios(owner{p.Policy.Name, group.Group}, p.Figures(nil, group, j).Engines, windowAttribute(w))
 		}
 	}
 	for group, engines := range p.Breaches {
-		f.gauge(owner{p.Policy.Name, group}, kindOf(metrics.QueueBreached), engines)
+		pts.gauge(owner{p.Policy.Name, group}, kindOf(metrics.QueueBreached), engines)
 	}
 }
 
-func (f *Points) addEngineRatios(o owner, engines *tally.Engines, window attribute) {
+func (pts *Points) addEngineRatios(o owner, engines *tally.Engines, window attribute) {
 	for i, c := range engines.Columns.Policy.Criteria {
 		if share, found := engines.CriterionAttainment(i); found {
-			f.bounds(o, metrics.AggregateCriterionAttainment, share, window, attribute{metrics.CriterionKey, c.Key.String()})
+			pts.bounds(o, metrics.AggregateCriterionAttainment, share, window, attribute{metrics.CriterionKey, c.Key.String()})
 		}
 	}
 	if joint, found := engines.Attainment(); found {
-		f.bounds(o, metrics.AggregateAttainment, joint, window)
+		pts.bounds(o, metrics.AggregateAttainment, joint, window)
 	}
 	if completion, found := engines.Completion(); found {
-		f.gauge(o, kindOf(metrics.Completion, window), completion)
+		pts.gauge(o, kindOf(metrics.Completion, window), completion)
 	}
 }
 
 // addOffered adds the figures that need both a policy's requests and its engines.
 // Their dimensions need not agree, so each side is summed over its groups.
-func (f *Points) addOffered(p *tally.PolicySnapshot) {
+func (pts *Points) addOffered(p *tally.PolicySnapshot) {
 	if len(p.Engines) == 0 {
 		return
 	}
@@ -66,19 +66,19 @@ func (f *Points) addOffered(p *tally.PolicySnapshot) {
 	for i, w := range p.Engines[0].Windows {
 		figures := p.Whole(i)
 		if offered, found := figures.OfferedAttainment(); found {
-			f.bounds(o, metrics.OfferedAttainment, offered, windowAttribute(w))
+			pts.bounds(o, metrics.OfferedAttainment, offered, windowAttribute(w))
 		}
 		if coverage, found := figures.SpanCoverage(); found {
-			f.gauge(o, kindOf(metrics.SpanCoverage, windowAttribute(w)), coverage)
+			pts.gauge(o, kindOf(metrics.SpanCoverage, windowAttribute(w)), coverage)
 		}
 	}
 }
 
 // addLoad adds how busy one group of engines is.
-func (f *Points) addLoad(load tally.Load) {
+func (pts *Points) addLoad(load tally.Load) {
 	add := func(k kind, value *float64) {
 		if value != nil {
-			f.gauge(owner{group: load.Group}, k, *value)
+			pts.gauge(owner{group: load.Group}, k, *value)
 		}
 	}
 	add(kindOf(metrics.Load, attribute{metrics.EngineStateKey, "running"}), load.Running)

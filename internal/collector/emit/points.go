@@ -18,18 +18,18 @@ type Points struct {
 
 // NewPoints reads a snapshot. The schemas are those of its policies, and every point will carry the time.
 func NewPoints(snapshot *tally.Snapshot, at time.Time, requests, engines []*CounterSchema) *Points {
-	f := &Points{at: at.UnixNano()}
+	pts := &Points{at: at.UnixNano()}
 	for i := range snapshot.Policies {
 		p := &snapshot.Policies[i]
-		f.addPolicy(p.Policy)
-		f.addRequests(p, requests[i])
-		f.addEngines(p, engines[i])
-		f.addOffered(p)
+		pts.addPolicy(p.Policy)
+		pts.addRequests(p, requests[i])
+		pts.addEngines(p, engines[i])
+		pts.addOffered(p)
 	}
 	for _, load := range snapshot.Loads {
-		f.addLoad(load)
+		pts.addLoad(load)
 	}
-	return f
+	return pts
 }
 
 // CounterSchema maps the columns of one policy's groups to counters.
@@ -47,8 +47,8 @@ type counter struct {
 
 const always = -1
 
-func (l *CounterSchema) add(column int, k kind) {
-	l.counters = append(l.counters, counter{k, column, always})
+func (schema *CounterSchema) add(column int, k kind) {
+	schema.counters = append(schema.counters, counter{k, column, always})
 }
 
 func (c *counter) shown(totals []float64) bool { return c.shownBy == always || totals[c.shownBy] > 0 }
@@ -63,16 +63,16 @@ type gauge struct {
 	value float64
 }
 
-func (f *Points) gauge(o owner, k kind, value float64) {
-	f.gauges = append(f.gauges, gauge{series{o, k}, value})
+func (pts *Points) gauge(o owner, k kind, value float64) {
+	pts.gauges = append(pts.gauges, gauge{series{o, k}, value})
 }
 
-func (f *Points) bounds(o owner, m *metrics.Metric, b tally.Bounds, attributes ...attribute) {
+func (pts *Points) bounds(o owner, m *metrics.Metric, b tally.Bounds, attributes ...attribute) {
 	attributes = slices.Clip(attributes)
 	if !b.NoLower {
-		f.gauge(o, kindOf(m, append(attributes, lowerBound)...), b.Lower)
+		pts.gauge(o, kindOf(m, append(attributes, lowerBound)...), b.Lower)
 	}
-	f.gauge(o, kindOf(m, append(attributes, upperBound)...), b.Upper)
+	pts.gauge(o, kindOf(m, append(attributes, upperBound)...), b.Upper)
 }
 
 func windowAttribute(w tally.Window) attribute {

@@ -22,20 +22,20 @@ func Population(p *policy.Policy) string {
 
 // RequestCounters lists the counters of a policy's requests.
 func RequestCounters(p *policy.Policy) *CounterSchema {
-	l, columns := &CounterSchema{policy: p.Name}, tally.RequestColumns{Policy: p}
+	schema, columns := &CounterSchema{policy: p.Name}, tally.RequestColumns{Policy: p}
 	for o := range judge.NumOutcomes {
 		outcome := attribute{metrics.OutcomeKey, o.String()}
-		l.add(columns.Requests(o), kindOf(metrics.Requests, outcome, attribute{metrics.PopulationKey, Population(p)}))
-		l.add(columns.InputTokens(o), kindOf(metrics.Tokens, outcome, attribute{metrics.TokenTypeKey, "input"}))
-		l.add(columns.OutputTokens(o), kindOf(metrics.Tokens, outcome, attribute{metrics.TokenTypeKey, "output"}))
+		schema.add(columns.Requests(o), kindOf(metrics.Requests, outcome, attribute{metrics.PopulationKey, Population(p)}))
+		schema.add(columns.InputTokens(o), kindOf(metrics.Tokens, outcome, attribute{metrics.TokenTypeKey, "input"}))
+		schema.add(columns.OutputTokens(o), kindOf(metrics.Tokens, outcome, attribute{metrics.TokenTypeKey, "output"}))
 	}
 	for cause := range judge.NumCauses {
-		l.add(columns.Cause(cause), kindOf(metrics.Misses, attribute{metrics.CauseKey, cause.String()}))
+		schema.add(columns.Cause(cause), kindOf(metrics.Misses, attribute{metrics.CauseKey, cause.String()}))
 	}
 	for i, c := range p.Criteria {
 		key := attribute{metrics.CriterionKey, c.Key.String()}
 		for o := range judge.NumCriterionOutcomes {
-			l.add(columns.Criterion(i, o), kindOf(metrics.CriterionRequests, key, attribute{metrics.CriterionOutcomeKey, o.String()}))
+			schema.add(columns.Criterion(i, o), kindOf(metrics.CriterionRequests, key, attribute{metrics.CriterionOutcomeKey, o.String()}))
 		}
 		possible := judge.PossibleReasons(p, c.Key)
 		for reason := range judge.NumReasons {
@@ -43,63 +43,63 @@ func RequestCounters(p *policy.Policy) *CounterSchema {
 			if !slices.Contains(possible, reason) {
 				unknown.shownBy = unknown.column
 			}
-			l.counters = append(l.counters, unknown)
+			schema.counters = append(schema.counters, unknown)
 		}
 	}
-	return l
+	return schema
 }
 
 // addPolicy adds a policy's targets and limits.
-func (f *Points) addPolicy(p *policy.Policy) {
+func (pts *Points) addPolicy(p *policy.Policy) {
 	o, digest := owner{policy: p.Name}, attribute{metrics.PolicyDigestKey, p.Digest()}
 	if p.Target != 0 {
-		f.gauge(o, kindOf(metrics.Target, digest), p.Target)
+		pts.gauge(o, kindOf(metrics.Target, digest), p.Target)
 	}
 	for _, c := range p.Criteria {
 		key := attribute{metrics.CriterionKey, c.Key.String()}
-		f.gauge(o, kindOf(metrics.CriterionLimit, digest, key), c.MaxMS/1000)
+		pts.gauge(o, kindOf(metrics.CriterionLimit, digest, key), c.MaxMS/1000)
 		if c.Target != 0 {
-			f.gauge(o, kindOf(metrics.CriterionTarget, digest, key), c.Target)
+			pts.gauge(o, kindOf(metrics.CriterionTarget, digest, key), c.Target)
 		}
 	}
 }
 
 // addRequests adds each group's counters, and its gauges for each window.
-func (f *Points) addRequests(p *tally.PolicySnapshot, schema *CounterSchema) {
+func (pts *Points) addRequests(p *tally.PolicySnapshot, schema *CounterSchema) {
 	for i := range p.Requests {
 		group := &p.Requests[i]
-		f.groups = append(f.groups, groupCounts{schema, group})
+		pts.groups = append(pts.groups, groupCounts{schema, group})
 		o := owner{p.Policy.Name, group.Group}
 		for j, w := range group.Windows {
 			figures, window := p.Figures(group, nil, j), windowAttribute(w)
-			f.addRatios(o, p.Policy, figures.Requests, window)
+			pts.addRatios(o, p.Policy, figures.Requests, window)
 			if requests, tokens, found := figures.Goodput(); found {
-				f.bounds(o, metrics.GoodputRequests, requests, window)
-				f.bounds(o, metrics.GoodputTokens, tokens, window)
-				f.gauge(o, kindOf(metrics.Throughput, window), figures.Requests.Total()/w.Seconds)
+				pts.bounds(o, metrics.GoodputRequests, requests, window)
+				pts.bounds(o, metrics.GoodputTokens, tokens, window)
+				pts.gauge(o, kindOf(metrics.Throughput, window), figures.Requests.Total()/w.Seconds)
 			}
 		}
 	}
 }
 
-func (f *Points) addRatios(o owner, p *policy.Policy, requests tally.Requests, window attribute) {
+func (pts *Points) addRatios(o owner, p *policy.Policy, requests tally.Requests, window attribute) {
 	attainment, found := requests.Attainment()
 	if !found {
 		return
 	}
-	f.bounds(o, metrics.Attainment, attainment, window, attribute{metrics.PopulationKey, Population(p)})
+	pts.bounds(o, metrics.Attainment, attainment, window, attribute{metrics.PopulationKey, Population(p)})
 	for i, c := range p.Criteria {
 		share, _ := requests.CriterionAttainment(i)
-		f.bounds(o, metrics.CriterionAttainment, share, window, attribute{metrics.CriterionKey, c.Key.String()})
+		pts.bounds(o, metrics.CriterionAttainment, share, window, attribute{metrics.CriterionKey, c.Key.String()})
 	}
 	if coverage, found := requests.EvidenceCoverage(); found {
-		f.gauge(o, kindOf(metrics.EvidenceCoverage, window), coverage)
+		pts.gauge(o, kindOf(metrics.EvidenceCoverage, window), coverage)
 	}
 	if p.Target == 0 || p.Target == 1 {
 		return
 	}
-	f.gauge(o, kindOf(metrics.BurnRate, window, lowerBound), tally.BurnRate(attainment.Upper, p.Target))
+	pts.gauge(o, kindOf(metrics.BurnRate, window, lowerBound), tally.BurnRate(attainment.Upper, p.Target))
 	if !attainment.NoLower {
-		f.gauge(o, kindOf(metrics.BurnRate, window, upperBound), tally.BurnRate(attainment.Lower, p.Target))
+		pts.gauge(o, kindOf(metrics.BurnRate, window, upperBound), tally.BurnRate(attainment.Lower, p.Target))
 	}
 }

@@ -39,16 +39,16 @@ type groupKey struct {
 	group  selector.Group
 }
 
-// NewPipelineSender returns a pipeline that has sent nothing.
+// NewPipelineSender returns a sender that has sent nothing.
 func NewPipelineSender(settings Settings, next consumer.Metrics) *PipelineSender {
 	return &PipelineSender{settings: settings, next: next, groups: map[groupKey]*progress{}, gauges: map[series]bool{}}
 }
 
 // Delivered tells whether the pipeline has accepted a group's counts as of the revision.
-func (o *PipelineSender) Delivered(schema *CounterSchema, group selector.Group, revision uint64) bool {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	p := o.groups[groupKey{schema, group}]
+func (ps *PipelineSender) Delivered(schema *CounterSchema, group selector.Group, revision uint64) bool {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	p := ps.groups[groupKey{schema, group}]
 	return p != nil && p.Totals != nil && p.revision == revision
 }
 
@@ -61,13 +61,13 @@ type export struct {
 	err     error
 }
 
-// Send exports the points of a flush, and marks as stale each series that it no longer has.
+// Send exports the points of a flush, and marks as stale each series that is no longer among them.
 // The final flush releases counters that are held at zero, and ends the gauges.
 // One Send must return before the next begins.
-func (o *PipelineSender) Send(ctx context.Context, points *Points, final bool) error {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	e := &export{PipelineSender: o, payload: newPayload(&o.settings), at: points.at, final: final}
+func (ps *PipelineSender) Send(ctx context.Context, points *Points, final bool) error {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	e := &export{PipelineSender: ps, payload: newPayload(&ps.settings), at: points.at, final: final}
 	liveGroups := make(map[groupKey]bool, len(points.groups))
 	for _, counts := range points.groups {
 		key := groupKey{counts.schema, counts.Group}
@@ -75,7 +75,7 @@ func (o *PipelineSender) Send(ctx context.Context, points *Points, final bool) e
 		e.addCounters(key, counts.GroupCounts)
 		e.sendIfOver(ctx, payloadBytes)
 	}
-	for key, p := range o.groups {
+	for key, p := range ps.groups {
 		if !liveGroups[key] {
 			e.endCounters(key, p)
 			e.sendIfOver(ctx, payloadBytes)
@@ -86,15 +86,15 @@ func (o *PipelineSender) Send(ctx context.Context, points *Points, final bool) e
 		g := &points.gauges[i]
 		liveGauges[g.series] = true
 		e.payload.add(g.series, 0, e.at, g.value)
-		if !o.gauges[g.series] {
-			e.onAccepted(func() { o.gauges[g.series] = true })
+		if !ps.gauges[g.series] {
+			e.onAccepted(func() { ps.gauges[g.series] = true })
 		}
 		e.sendIfOver(ctx, payloadBytes)
 	}
-	for s := range o.gauges {
+	for s := range ps.gauges {
 		if !liveGauges[s] {
 			e.payload.add(s, 0, e.at, 0).SetFlags(stale)
-			e.onAccepted(func() { delete(o.gauges, s) })
+			e.onAccepted(func() { delete(ps.gauges, s) })
 			e.sendIfOver(ctx, payloadBytes)
 		}
 	}
@@ -124,19 +124,19 @@ func (e *export) sendIfOver(ctx context.Context, bytes int) {
 }
 
 // Delivery returns what the pipeline has accepted of the group that began at start.
-func (o *PipelineSender) Delivery(schema *CounterSchema, group selector.Group, start int64) tally.Delivery {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if p := o.groups[groupKey{schema, group}]; p != nil && p.start == start {
+func (ps *PipelineSender) Delivery(schema *CounterSchema, group selector.Group, start int64) tally.Delivery {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	if p := ps.groups[groupKey{schema, group}]; p != nil && p.start == start {
 		return p.Delivery
 	}
 	return tally.Delivery{}
 }
 
 // Resume carries on from an earlier run. The group sends no zeros again: a backend would take them for a reset.
-func (o *PipelineSender) Resume(schema *CounterSchema, group selector.Group, start int64, delivered tally.Delivery) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
+func (ps *PipelineSender) Resume(schema *CounterSchema, group selector.Group, start int64, delivered tally.Delivery) {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
 	delivered.Until = max(delivered.Until, start)
-	o.groups[groupKey{schema, group}] = &progress{Delivery: delivered, start: start}
+	ps.groups[groupKey{schema, group}] = &progress{Delivery: delivered, start: start}
 }
