@@ -45,7 +45,7 @@ func (c *core) restore(ctx context.Context, host component.Host) error {
 		c.logger.Warn("Storage cannot tell metrics pipelines apart: deltas that only some of them accepted before a restart are lost to the others; give each a processor of its own")
 	}
 	if groups > 0 {
-		c.logger.Info("Restored the counts of policies whose digest, dimensions, match and conditions are unchanged",
+		c.logger.Info("Restored the counts of policies that still count the same requests in the same way",
 			zap.Int("groups_restored", restored), zap.Int("groups_dropped", groups-restored))
 	}
 	return nil

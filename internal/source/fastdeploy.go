@@ -17,6 +17,7 @@ var fastDeploy = &Source{
 	readLog:   readFastDeployChunk,
 	logMarker: "arrival_time",
 	logKeys:   []string{"metrics", "arrival_time"},
+	Labels:    Labels{Reason: "finished_reason"},
 	prefixes:  []string{"fastdeploy:"},
 	metrics: []metricName{
 		{role: TTFT, name: "time_to_first_token_seconds"},

@@ -13,7 +13,7 @@ var sglang = &Source{
 	Name:       "sglang",
 	marks:      []string{"rid", "module"},
 	modelNames: []string{"model_name"},
-	Labels:     Labels{Variants: []string{"stream", "is_streaming"}},
+	Labels:     Labels{Reason: "finished_reason", Variants: []string{"stream", "is_streaming"}},
 	refineSpan: refineSGLangSpan,
 	prefixes:   []string{"sglang:"},
 	metrics: []metricName{
