@@ -25,6 +25,7 @@ type Source struct {
 	modelNames []string
 
 	// marks are span attributes. The source is asked about a span only if it has one of them.
+	// Those that vLLM's spans have, and any under gen_ai.request or gen_ai.usage, cannot be marks.
 	marks []string
 	// readClientSpan tells whether the span is one of this source's, and whether it counts.
 	readClientSpan func(span ptrace.Span, f *spanFields, r *Request) (claimed, counts bool)

@@ -100,10 +100,9 @@ func (f *spanFields) scan(catalog *Catalog, attributes pcommon.Map, labels *sele
 	labels.ClearItem()
 	for key, value := range attributes.All() {
 		labels.Offer(key, value)
-		f.marked |= catalog.marks.find(key)
 		switch {
 		case len(key) > len(latencyPrefix) && key[:len(latencyPrefix)] == latencyPrefix:
-			f.scanLatency(key[len(latencyPrefix):], value)
+			f.scanLatency(key, value)
 		case len(key) > len(requestPrefix) && key[:len(requestPrefix)] == requestPrefix:
 			switch key[len(requestPrefix):] {
 			case "id":
@@ -112,14 +111,15 @@ func (f *spanFields) scan(catalog *Catalog, attributes pcommon.Map, labels *sele
 				f.isGeneration = true
 			}
 		case len(key) > len(usagePrefix) && key[:len(usagePrefix)] == usagePrefix:
-			f.scanUsage(key[len(usagePrefix):], value)
+			f.scanUsage(key, value)
 		default:
 			f.scanOther(key, value)
 		}
 	}
 }
 
-func (f *spanFields) scanLatency(name string, value pcommon.Value) {
+func (f *spanFields) scanLatency(key string, value pcommon.Value) {
+	name := key[len(latencyPrefix):]
 	if len(name) > len(phasePrefix) && name[:len(phasePrefix)] == phasePrefix {
 		switch name[len(phasePrefix):] {
 		case "prefill":
@@ -136,11 +136,13 @@ func (f *spanFields) scanLatency(name string, value pcommon.Value) {
 		f.e2e, f.hasLatency = numberOf(value), true
 	case "time_in_queue":
 		f.queue, f.hasLatency = numberOf(value), true
+	default:
+		f.marked |= f.catalog.marks.find(key)
 	}
 }
 
-func (f *spanFields) scanUsage(name string, value pcommon.Value) {
-	switch name {
+func (f *spanFields) scanUsage(key string, value pcommon.Value) {
+	switch key[len(usagePrefix):] {
 	case "prompt_tokens":
 		f.promptTokens = numberOf(value)
 	case "completion_tokens":
@@ -155,6 +157,7 @@ func (f *spanFields) scanUsage(name string, value pcommon.Value) {
 }
 
 func (f *spanFields) scanOther(key string, value pcommon.Value) {
+	f.marked |= f.catalog.marks.find(key)
 	switch key {
 	case finishReasons, finishReason:
 		f.finish = max(f.finish, finishOf(value))
