@@ -17,6 +17,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/enginemetrics"
 	"github.com/otelcol-slo/otelcol-slo/internal/requests"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
@@ -44,6 +45,7 @@ type core struct {
 	requestSchemas []*emit.CounterSchema
 	engines        *tally.EngineStore
 	engineSchemas  []*emit.CounterSchema
+	outages        *tally.OutageStore
 	scrapes        *enginemetrics.Tracker
 	database       *state.Store
 	stopTicking    func()
@@ -116,6 +118,8 @@ func (c *core) openStores(now time.Time) {
 	c.scrapes = enginemetrics.NewTracker(c.cfg, c.policies, func(id tally.GroupID, counts tally.Engines, at int64) {
 		c.engines.Add(id, counts, at, time.Now())
 	}, c.logger)
+	c.outages = tally.NewOutageStore(c.cfg.Dimensions, settings, now)
+	c.scrapes.OnOutage = func(group selector.Group, seconds float64) { c.outages.Add(group, seconds, time.Now()) }
 }
 
 // store pairs a tally.Store with the counter schema of each of its policies.
@@ -125,7 +129,7 @@ type store struct {
 }
 
 func (c *core) stores() []store {
-	return []store{{c.requests.Store, c.requestSchemas}, {c.engines.Store, c.engineSchemas}}
+	return []store{{c.requests.Store, c.requestSchemas}, {c.engines.Store, c.engineSchemas}, {c.outages.Store, []*emit.CounterSchema{emit.OutageCounters}}}
 }
 
 func (c *core) count(judged []tally.Judged, now time.Time) {

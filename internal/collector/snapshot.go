@@ -13,7 +13,7 @@ import (
 
 // snapshot copies every count as of now. It changes nothing, and may be called at any time.
 func (c *core) snapshot(now time.Time) *tally.Snapshot {
-	s := &tally.Snapshot{At: now, Loads: c.scrapes.Loads(now, c.cfg.CardinalityLimit)}
+	s := &tally.Snapshot{At: now, Loads: c.scrapes.Loads(now, c.cfg.CardinalityLimit), Outages: c.outages.Copy(now)[0]}
 	requests, engines := c.requests.Copy(now), c.engines.Copy(now)
 	for i, cp := range c.policies {
 		s.Policies = append(s.Policies, tally.PolicySnapshot{

@@ -49,6 +49,8 @@ type Config struct {
 	ZeroHold time.Duration `mapstructure:"zero_hold"`
 	// CardinalityLimit is the number of groups beyond which requests go to an overflow group.
 	CardinalityLimit int `mapstructure:"cardinality_limit"`
+	// StallAfter is how long an engine may hold requests and count no token before it is stalled.
+	StallAfter time.Duration `mapstructure:"stall_after"`
 	// Dedupe makes a span that is sent twice count once.
 	Dedupe Dedupe `mapstructure:"dedupe"`
 	// Join bounds the wait of a client request for its server span.
@@ -107,6 +109,7 @@ func Default() *Config {
 		FlushInterval:    15 * time.Second,
 		Temporality:      Cumulative,
 		CardinalityLimit: 1000,
+		StallAfter:       30 * time.Second,
 		Dedupe:           Dedupe{Enabled: true, Horizon: 10 * time.Minute, MaxSpans: 1_000_000},
 		Join:             Join{Timeout: 15 * time.Second, MaxPending: 100_000},
 	}

@@ -36,7 +36,7 @@ func (c *Config) Unmarshal(conf *confmap.Conf) error {
 			return fmt.Errorf("%s: give a whole number", path)
 		}
 	}
-	for _, path := range []string{"lateness", "flush_interval", "zero_hold", "dedupe.horizon", "join.timeout"} {
+	for _, path := range []string{"lateness", "flush_interval", "zero_hold", "stall_after", "dedupe.horizon", "join.timeout"} {
 		parent, key := raw, path
 		if section, rest, nested := strings.Cut(path, "."); nested {
 			parent, _ = raw[section].(map[string]any)

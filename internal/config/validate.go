@@ -35,6 +35,7 @@ func (c *Config) Validate() error {
 		{c.Lateness >= 0 && c.Lateness <= maxWindow, "lateness: give a duration from 0s to 7d"},
 		{c.FlushInterval >= time.Millisecond, "flush_interval: give a duration of 1ms or more, such as 15s"},
 		{c.ZeroHold >= 0, "zero_hold: give a duration of 0s or more"},
+		{c.StallAfter > 0, "stall_after: give a duration above 0s, such as 30s"},
 		{c.CardinalityLimit > 0, "cardinality_limit: give a number of groups above 0"},
 		{!c.Dedupe.Enabled || c.Dedupe.Horizon > 0, "dedupe.horizon: give a duration above 0s, or set dedupe.enabled to false"},
 		{
@@ -72,7 +73,7 @@ func CheckDimensions(dimensions []string) error {
 func isOurs(name string) bool {
 	switch name {
 	case "gen_ai.token.type", "otel.metric.overflow",
-		"slo.outcome", "slo.population", "slo.cause", "slo.reason", "slo.window", "slo.bound", "slo.verdict":
+		"slo.outcome", "slo.population", "slo.cause", "slo.reason", "slo.window", "slo.bound", "slo.verdict", "slo.abandoned.kind":
 		return true
 	}
 	return slices.ContainsFunc([]string{"slo.policy.", "slo.criterion.", "slo.engine."}, func(prefix string) bool {

@@ -41,6 +41,8 @@ type Tracker struct {
 	// OnLoss, if set, is told of each scrape, whether or not a policy takes its engine: how many requests
 	// it shows to be lost, and by how much it changes the number that may have been abandoned unseen.
 	OnLoss func(policies selector.PolicySet, lost, unexplained float64)
+	// OnOutage, if set, is told of the seconds in which no engine of a group served, whatever the policies. They may be 0.
+	OnOutage func(group selector.Group, seconds float64)
 
 	sources  *source.Catalog
 	policies []config.CompiledPolicy

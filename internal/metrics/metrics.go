@@ -35,6 +35,8 @@ var (
 	CriterionLimit      = gauge("slo.criterion.limit", "s", "Limit of one criterion.")
 
 	Observations   = counter("slo.aggregate.observations", "{observation}", "Observations in engine histograms, by the outcome of one criterion.")
+	Abandoned      = counter("slo.abandoned", "{request}", "Requests whose client left, by why it did.")
+	Outage         = counter("slo.engine.outage", "s", "Time in which no engine of the group served.")
 	EngineRequests = counter("slo.engine.requests", "{request}", "Requests by how they ended, from engine metrics.")
 
 	AggregateCriterionAttainment = gauge("slo.aggregate.criterion.attainment", "1", "Share of histogram observations that passed one criterion.")
@@ -42,6 +44,7 @@ var (
 	Completion                   = gauge("slo.engine.completion", "1", "Share of offered requests that finished.")
 	OfferedAttainment            = gauge("slo.offered.attainment", "1", "Share of requests that met the policy, those that left no span included.")
 	SpanCoverage                 = gauge("slo.span_coverage", "1", "Spans counted for each request that the engines saw to an end.")
+	Engines                      = gauge("slo.engines", "{engine}", "Engines, by whether they serve.")
 	Load                         = gauge("slo.engine.load", "{request}", "Requests in the engines.")
 	QueueBreached                = gauge("slo.engine.queue_breached", "{engine}", "Engines in which a waiting request is already past the policy's limit.")
 	KVUtilization                = gauge("slo.engine.kv_utilization", "1", "Share of the KV cache in use, in the fullest engine.")
@@ -51,8 +54,8 @@ var (
 var All = []*Metric{
 	Requests, Tokens, CriterionRequests, Misses, Unknowns,
 	Attainment, CriterionAttainment, GoodputRequests, GoodputTokens, Throughput, EvidenceCoverage, BurnRate, Target, CriterionTarget, CriterionLimit,
-	Observations, EngineRequests,
-	AggregateCriterionAttainment, AggregateAttainment, Completion, OfferedAttainment, SpanCoverage, Load, QueueBreached, KVUtilization,
+	Observations, EngineRequests, Abandoned, Outage,
+	AggregateCriterionAttainment, AggregateAttainment, Completion, OfferedAttainment, SpanCoverage, Engines, Load, QueueBreached, KVUtilization,
 }
 
 // The attributes of their points.
@@ -70,13 +73,15 @@ const (
 	BoundKey            = "slo.bound"
 	EngineResultKey     = "slo.engine.result"
 	EngineStateKey      = "slo.engine.state"
+	EngineHealthKey     = "slo.engine.health"
+	AbandonedKindKey    = "slo.abandoned.kind"
 	OverflowKey         = "otel.metric.overflow"
 )
 
 // Keys lists the attributes.
 var Keys = []string{
 	PolicyNameKey, PolicyDigestKey, OutcomeKey, PopulationKey, TokenTypeKey, CriterionKey, CriterionOutcomeKey,
-	CauseKey, ReasonKey, WindowKey, BoundKey, EngineResultKey, EngineStateKey, OverflowKey,
+	CauseKey, ReasonKey, WindowKey, BoundKey, EngineResultKey, EngineStateKey, EngineHealthKey, AbandonedKindKey, OverflowKey,
 }
 
 // The values of BoundKey and of TokenTypeKey.

@@ -1,53 +1,9 @@
 package tally
 
 import (
-	"fmt"
-
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 )
-
-// Result is how a request ended, by an engine's own metrics.
-type Result uint8
-
-// The results.
-const (
-	Finished Result = iota
-	EngineFailed
-	Abandoned
-	Rejected
-	NumResults
-)
-
-func (r Result) String() string { return [...]string{"finished", "failed", "abandoned", "rejected"}[r] }
-
-// EngineColumns says where each count from engine metrics lies in a row.
-type EngineColumns struct{ Policy *policy.Policy }
-
-// Result counts requests that ended so.
-func (EngineColumns) Result(r Result) int { return int(r) }
-
-// Observations counts a histogram's observations by a criterion's outcome.
-func (EngineColumns) Observations(criterion int, o judge.CriterionOutcome) int {
-	return int(NumResults) + criterion*int(judge.NumCriterionOutcomes) + int(o)
-}
-
-// Watched counts the scrapes in which abandoned requests would have shown. It is the only column not windowed.
-func (c EngineColumns) Watched() int { return c.Observations(len(c.Policy.Criteria), 0) }
-
-func (c EngineColumns) names() []string {
-	names := make([]string, c.Watched()+1)
-	names[c.Watched()] = "watched"
-	for r := range NumResults {
-		names[c.Result(r)] = r.String()
-	}
-	for i, criterion := range c.Policy.Criteria {
-		for o := range judge.NumCriterionOutcomes {
-			names[c.Observations(i, o)] = fmt.Sprintf("%s %s", criterion.Key, o)
-		}
-	}
-	return names
-}
 
 // Engines is a row of counts from engine metrics, and the figures that follow from it.
 type Engines struct {
@@ -61,7 +17,7 @@ func NewEngines(p *policy.Policy) Engines {
 	return Engines{columns, make([]float64, columns.Watched()+1)}
 }
 
-// AddResults counts requests by how they ended.
+// AddResults counts requests by how they ended. Abandoned ones go through AddAbandoned.
 func (e Engines) AddResults(results [NumResults]float64, watched bool) {
 	addTo(e.Counts, results[:])
 	if watched {
@@ -76,11 +32,61 @@ func (e Engines) AddObservations(criterion int, pass, fail, unknown float64) {
 	e.Counts[e.Columns.Observations(criterion, judge.CriterionUnknown)] += unknown
 }
 
-// Merge adds the counts of another row of the same policy.
+// AddAbandoned counts abandoned requests of one kind, which are a result too.
+func (e Engines) AddAbandoned(k AbandonedKind, count float64) {
+	e.Counts[e.Columns.Abandoned(k)] += count
+	e.Counts[e.Columns.Result(Abandoned)] += count
+}
+
+// AddTime counts seconds for which the engines were followed, and those of them in which none served.
+func (e Engines) AddTime(followed, outage float64) {
+	e.Counts[e.Columns.followed()] += followed
+	e.Counts[e.Columns.outage()] += outage
+}
+
+// MergeGroup adds the counts of another group over the same time. Nobody knows how many requests
+// an outage turned away, so that of the worst group stands for all.
+func (e Engines) MergeGroup(counts []float64) {
+	worst := Engines{e.Columns, counts}
+	if e.OutageShare() > worst.OutageShare() {
+		worst = e
+	}
+	followed, outage := worst.Counts[e.Columns.followed()], worst.OutageSeconds()
+	e.Merge(counts)
+	e.Counts[e.Columns.followed()], e.Counts[e.Columns.outage()] = followed, outage
+}
+
+// Merge adds later counts of the same group.
 func (e Engines) Merge(counts []float64) { addTo(e.Counts, counts) }
 
 // With returns the requests that have the result.
 func (e Engines) With(r Result) float64 { return e.Counts[e.Columns.Result(r)] }
+
+// Abandoned returns the abandoned requests of one kind.
+func (e Engines) Abandoned(k AbandonedKind) float64 { return e.Counts[e.Columns.Abandoned(k)] }
+
+// OutageSeconds returns the time in which no engine served.
+func (e Engines) OutageSeconds() float64 { return e.Counts[e.Columns.outage()] }
+
+// OutageShare returns the same as a share of the time for which the engines were followed.
+func (e Engines) OutageShare() float64 {
+	share, _ := Bounds{Lower: e.OutageSeconds()}.shareOf(e.Counts[e.Columns.followed()])
+	return share.Lower
+}
+
+// ShareOfOffered bounds the share of all offered requests that the given ones are. The lower bound takes it that
+// requests kept coming through an outage, and the upper bound that stop buttons were never offered.
+func (e Engines) ShareOfOffered(requests float64) (Bounds, bool) {
+	offered, wanted := e.Offered(), e.Offered()-e.Abandoned(Stopped)
+	switch {
+	case wanted > 0:
+		return Bounds{Lower: min(requests/offered, 1-e.OutageShare()), Upper: min(1, requests/wanted)}, true
+	case e.OutageSeconds() > 0:
+		return Bounds{}, true
+	default: // Stop buttons alone say nothing either way.
+		return Bounds{Upper: 1}, offered > 0
+	}
+}
 
 // Ended returns the requests that the engine saw to an end, which are those that can have a span.
 func (e Engines) Ended() float64 { return e.With(Finished) + e.With(EngineFailed) }
@@ -135,9 +141,9 @@ func (e Engines) jointShare(from, to int) (joint Bounds, found bool) {
 			joint.NoLower = true
 		}
 	}
-	if completion, known := e.Completion(); known {
-		include(Bounds{Lower: completion, Upper: completion})
-		found = found || completion == 0
+	if finished, known := e.ShareOfOffered(e.With(Finished)); known {
+		include(finished)
+		found = found || finished.Upper == 0
 	}
 	joint.Lower, joint.NoLower = min(joint.Upper, max(0, joint.Lower)), joint.NoLower && joint.Upper > 0
 	return joint, found

@@ -27,14 +27,15 @@ func (f Figures) OfferedCriterionAttainment(criterion int) (Bounds, bool) {
 }
 
 func (f Figures) ofOffered(ofSpans Bounds, found bool) (Bounds, bool) {
-	switch e := f.Engines; {
-	case e == nil || e.Offered() == 0 || e.Columns.Policy.CountsClients():
+	e := f.Engines
+	if e == nil || e.Columns.Policy.CountsClients() {
 		return Bounds{}, false
-	case e.With(Finished) == 0:
-		return Bounds{}, true
-	default:
-		return ofSpans.Times(e.Ended() / e.Offered()), found
 	}
+	if e.With(Finished) == 0 {
+		return e.ShareOfOffered(0)
+	}
+	withSpans, _ := e.ShareOfOffered(e.Ended())
+	return Bounds{ofSpans.Lower * withSpans.Lower, ofSpans.Upper * withSpans.Upper, ofSpans.NoLower}, found
 }
 
 // SpanCoverage returns the spans counted for each request that should have left one.

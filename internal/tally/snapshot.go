@@ -12,6 +12,8 @@ type Snapshot struct {
 	At       time.Time
 	Policies []PolicySnapshot
 	Loads    []Load
+	// Outages has a group for each group of engines, whose one total is its seconds of outage.
+	Outages []GroupCounts
 }
 
 // PolicySnapshot is the groups of one policy.
@@ -35,12 +37,27 @@ type GroupCounts struct {
 	Exemplars []Exemplar
 }
 
-// Load is how busy the engines of one group are. A figure that none of them reports is nil.
+// Health is whether an engine serves.
+type Health uint8
+
+// The states of health. An idle engine is serving.
+const (
+	Serving Health = iota
+	Stalled
+	Down
+	NumHealths
+)
+
+func (h Health) String() string { return [...]string{"serving", "stalled", "down"}[h] }
+
+// Load is how busy and how healthy the engines of one group are. A figure that none of them reports is nil.
 type Load struct {
 	Group            selector.Group
 	Running, Waiting *float64
 	// KVUsage is that of the fullest engine.
 	KVUsage *float64
+	// Engines counts them by health.
+	Engines [NumHealths]float64
 }
 
 // Figures returns one window's figures for a group of requests, a group of engines, or both. Either may be nil.
@@ -67,7 +84,7 @@ func (p *PolicySnapshot) Whole(window int) Figures {
 		f.Engines = new(NewEngines(p.Policy))
 	}
 	for i := range p.Engines {
-		f.Engines.Merge(p.Engines[i].Windows[window].Counts)
+		f.Engines.MergeGroup(p.Engines[i].Windows[window].Counts)
 	}
 	return f
 }

@@ -17,6 +17,9 @@ func EngineCounters(p *policy.Policy) *CounterSchema {
 		}
 		schema.counters = append(schema.counters, c)
 	}
+	for k := range tally.NumAbandonedKinds {
+		schema.counters = append(schema.counters, counter{kindOf(metrics.Abandoned, attribute{metrics.AbandonedKindKey, k.String()}), columns.Abandoned(k), columns.Watched()})
+	}
 	for i, c := range p.Criteria {
 		if c.Key.IsClient() {
 			continue
@@ -27,6 +30,9 @@ func EngineCounters(p *policy.Policy) *CounterSchema {
 	}
 	return schema
 }
+
+// OutageCounters has the one counter that belongs to no policy.
+var OutageCounters = &CounterSchema{counters: []counter{{kindOf(metrics.Outage), 0, always}}}
 
 // addEngines adds the counters of each group of engines, and its gauges for each window.
 func (pts *Points) addEngines(p *tally.PolicySnapshot, schema *CounterSchema) {
@@ -74,7 +80,7 @@ func (pts *Points) addOffered(p *tally.PolicySnapshot) {
 	}
 }
 
-// addLoad adds how busy one group of engines is.
+// addLoad adds how busy and how healthy one group of engines is.
 func (pts *Points) addLoad(load tally.Load) {
 	add := func(k kind, value *float64) {
 		if value != nil {
@@ -84,4 +90,10 @@ func (pts *Points) addLoad(load tally.Load) {
 	add(kindOf(metrics.Load, attribute{metrics.EngineStateKey, "running"}), load.Running)
 	add(kindOf(metrics.Load, attribute{metrics.EngineStateKey, "waiting"}), load.Waiting)
 	add(kindOf(metrics.KVUtilization), load.KVUsage)
+	if load.Engines == [tally.NumHealths]float64{} {
+		return
+	}
+	for health := range tally.NumHealths {
+		add(kindOf(metrics.Engines, attribute{metrics.EngineHealthKey, health.String()}), &load.Engines[health])
+	}
 }

@@ -29,6 +29,9 @@ func NewPoints(snapshot *tally.Snapshot, at time.Time, requests, engines []*Coun
 	for _, load := range snapshot.Loads {
 		pts.addLoad(load)
 	}
+	for i := range snapshot.Outages {
+		pts.groups = append(pts.groups, groupCounts{OutageCounters, &snapshot.Outages[i]})
+	}
 	return pts
 }
 

@@ -26,8 +26,8 @@ func RequestCounters(p *policy.Policy) *CounterSchema {
 	for o := range judge.NumOutcomes {
 		outcome := attribute{metrics.OutcomeKey, o.String()}
 		schema.add(columns.Requests(o), kindOf(metrics.Requests, outcome, attribute{metrics.PopulationKey, Population(p)}))
-		schema.add(columns.InputTokens(o), kindOf(metrics.Tokens, outcome, attribute{metrics.TokenTypeKey, "input"}))
-		schema.add(columns.OutputTokens(o), kindOf(metrics.Tokens, outcome, attribute{metrics.TokenTypeKey, "output"}))
+		schema.add(columns.InputTokens(o), kindOf(metrics.Tokens, outcome, attribute{metrics.TokenTypeKey, metrics.InputTokens}))
+		schema.add(columns.OutputTokens(o), kindOf(metrics.Tokens, outcome, attribute{metrics.TokenTypeKey, metrics.OutputTokens}))
 	}
 	for cause := range judge.NumCauses {
 		schema.add(columns.Cause(cause), kindOf(metrics.Misses, attribute{metrics.CauseKey, cause.String()}))

@@ -9,8 +9,8 @@ import (
 type attribute struct{ key, value string }
 
 var (
-	lowerBound = attribute{metrics.BoundKey, "lower"}
-	upperBound = attribute{metrics.BoundKey, "upper"}
+	lowerBound = attribute{metrics.BoundKey, metrics.LowerBound}
+	upperBound = attribute{metrics.BoundKey, metrics.UpperBound}
 )
 
 // owner is whose series it is. Either part may be empty.

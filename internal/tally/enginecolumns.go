@@ -1,0 +1,79 @@
+package tally
+
+import (
+	"fmt"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+)
+
+// Result is how a request ended, by an engine's own metrics.
+type Result uint8
+
+// The results.
+const (
+	Finished Result = iota
+	EngineFailed
+	Abandoned
+	Rejected
+	NumResults
+)
+
+func (r Result) String() string { return [...]string{"finished", "failed", "abandoned", "rejected"}[r] }
+
+// AbandonedKind is why a client left.
+type AbandonedKind uint8
+
+// The kinds.
+const (
+	// DrivenAway is a request that the service had failed by the time its client left.
+	DrivenAway AbandonedKind = iota
+	// Stopped is any other, where the server's HTTP counters are there to tell: a stop button.
+	Stopped
+	// Unexplained is any other, where they are not.
+	Unexplained
+	NumAbandonedKinds
+)
+
+func (k AbandonedKind) String() string { return [...]string{"driven_away", "stopped", "unknown"}[k] }
+
+// EngineColumns says where each count from engine metrics lies in a row.
+type EngineColumns struct{ Policy *policy.Policy }
+
+// Result counts requests that ended so.
+func (EngineColumns) Result(r Result) int { return int(r) }
+
+// Observations counts a histogram's observations by a criterion's outcome.
+func (EngineColumns) Observations(criterion int, o judge.CriterionOutcome) int {
+	return int(NumResults) + criterion*int(judge.NumCriterionOutcomes) + int(o)
+}
+
+// Abandoned counts the abandoned requests of one kind.
+func (c EngineColumns) Abandoned(k AbandonedKind) int {
+	return c.Observations(len(c.Policy.Criteria), 0) + int(k)
+}
+
+// outage counts the seconds in which no engine served, of the seconds for which any was followed.
+func (c EngineColumns) outage() int   { return c.Abandoned(NumAbandonedKinds) }
+func (c EngineColumns) followed() int { return c.outage() + 1 }
+
+// Watched counts the scrapes in which abandoned requests would have shown. It is the only column not windowed.
+func (c EngineColumns) Watched() int { return c.followed() + 1 }
+
+func (c EngineColumns) names() []string {
+	names := make([]string, c.Watched()+1)
+	names[c.Watched()] = "watched"
+	names[c.outage()], names[c.followed()] = "outage seconds", "followed seconds"
+	for k := range NumAbandonedKinds {
+		names[c.Abandoned(k)] = "abandoned " + k.String()
+	}
+	for r := range NumResults {
+		names[c.Result(r)] = r.String()
+	}
+	for i, criterion := range c.Policy.Criteria {
+		for o := range judge.NumCriterionOutcomes {
+			names[c.Observations(i, o)] = fmt.Sprintf("%s %s", criterion.Key, o)
+		}
+	}
+	return names
+}
