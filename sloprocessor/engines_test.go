@@ -137,3 +137,24 @@ func TestBreachesOverflowLikeOtherGroups(t *testing.T) {
 		r.expect(figures{"slo.engine.queue_breached": 5, "slo.engine.queue_breached otel.metric.overflow=true": 3})
 	})
 }
+
+func TestADeadEngineLowersOfferedAttainmentForAsLongAsItLasts(t *testing.T) {
+	run(t, chat+"windows: [5m]\nlateness: 0s\nflush_interval: 1s", func(r *rig) {
+		for i := range 25 {
+			text := page(i, i, 0) + "up 1\n"
+			if i > 12 {
+				text = "vllm:other 0\nup 0\n"
+			} else if i > 0 {
+				r.send(fixture.Spans(1, fast))
+			}
+			r.scrape(fixture.Scrape(t, text, time.Now()))
+			r.wait(5 * time.Second)
+		}
+		r.expect(figures{
+			"slo.engines gen_ai.request.model=m slo.policy.name= slo.engine.health=down": 1, "slo.engines slo.engine.health=serving": 0,
+			"slo.engine.outage gen_ai.request.model=m slo.policy.name=": 60, "slo.attainment slo.bound=lower": 1,
+			"slo.offered.attainment slo.bound=lower": 0.5, "slo.offered.attainment slo.bound=upper": 1, "slo.abandoned": 0,
+		})
+		r.expectNone("slo.engine.load")
+	})
+}

@@ -1,74 +1,217 @@
 package enginemetrics
 
-import "github.com/otelcol-slo/otelcol-slo/internal/source"
+import (
+	"math"
+	"slices"
 
-// abandonment finds the requests whose clients left. Such a request is in the
-// TTFT histogram, and will never be in the e2e one. The only other requests
-// like that are still in the engine, so
-//
-//	TTFT count - e2e count - running - waiting
-//
-// is a floor on the number abandoned so far. It is only a floor, because
-// running and waiting also hold requests that have no first token yet. Each
-// rise above its highest earlier value is that many more abandoned.
-type abandonment struct {
-	mark   float64
-	marked bool
-	// markedAt is the last scrape whose counts were checked for gaps.
-	markedAt int64
-	// counted is the sum of the rises, and unexplained the requests that may be missing from it.
-	counted, unexplained float64
-}
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
 
-func (a *abandonment) restart() { a.mark, a.marked = 0, true }
-
-// rise returns how many more requests are known to be abandoned, and whether the scrape allows knowing.
-func (a *abandonment) rise(e *engine, at int64) (count float64, watched bool) {
-	ttft, e2e := e.series[seriesID{role: source.TTFT}], e.series[seriesID{role: source.E2E}]
-	if !e.kind.CountsAbandoned || ttft == nil || e2e == nil || ttft.at != at || e2e.at != at {
-		return 0, false
-	}
-	if a.markedAt != at {
-		a.markedAt = at
-		a.checkMark(ttft, e2e)
-	}
-	floor := ttft.total - e2e.total
-	for _, role := range []source.Role{source.Running, source.Waiting, source.Swapped} {
-		held := e.levels[role]
-		if role == source.Swapped && held.at == 0 {
-			continue // Only old engines swap.
+// countAbandoned takes the steps of the engines that a scrape has moved on. It returns
+// how many requests the HTTP counters show to have ended unserved, without waiting to confirm them.
+func (t *Tracker) countAbandoned(g *target, at int64, moved []*engine) (unserved float64) {
+	engines, counted := g.behindHTTPCounters()
+	for _, e := range moved {
+		switch {
+		case e == g.server:
+		case counted && len(e.step.ttft)+len(e.step.e2e) > maxPending: // The server's points never have the engine's times.
+			g.server.step = step{broken: true}
+			t.countForEngine(e, at)
+		case (!counted || !e.kind.BehindHTTPCounters) && e.hasWholeStep(at):
+			t.countForEngine(e, at)
 		}
-		if held.at != at || !held.known {
-			return 0, false
-		}
-		floor -= held.value
 	}
-	count = max(0, floor-a.mark)
-	a.mark, a.counted = a.mark+count, a.counted+count
-	return count, true
-}
-
-// unexplainedChange follows the requests that got a first token and no end, while the
-// scrapes lack something that would tell whether they were abandoned or still run.
-func (a *abandonment) unexplainedChange(e *engine, watched bool) float64 {
-	before, ends := a.unexplained, &e.endings
-	a.unexplained = 0
-	if countsEnds := ends.at[source.E2E] != 0 || ends.at[source.Success] != 0; e.kind.CountsAbandoned && !watched && countsEnds {
-		a.unexplained = max(0, ends.sums[source.TTFT]-ends.finished-ends.failed-a.counted)
-	}
-	return a.unexplained - before
-}
-
-// checkMark starts the mark at TTFT count - e2e count: starting it at the floor
-// would later count the requests that were merely queued. Deltas reach back to
-// the scrape before, and need a new start wherever one may have been lost.
-func (a *abandonment) checkMark(ttft, e2e *series) {
-	deltas := ttft.last == nil || e2e.last == nil
 	switch {
-	case !deltas && !a.marked, deltas && ttft.previousAt != e2e.previousAt:
-		a.mark = ttft.total - e2e.total
-	case deltas && (!a.marked || ttft.afterGap || e2e.afterGap):
-		a.mark = ttft.before - e2e.before
+	case g.server == nil:
+	case !counted:
+		g.server.step, g.http.at = step{}, 0
+	case g.httpSeenAt() == at && !slices.ContainsFunc(engines, func(e *engine) bool { return !e.hasWholeStep(at) }):
+		return t.countForServer(g, engines, at)
 	}
-	a.marked = true
+	return 0
+}
+
+// hasWholeStep tells that no histogram of the last scrape is still to come for this one.
+func (e *engine) hasWholeStep(at int64) bool {
+	return !slices.ContainsFunc([]source.Role{source.TTFT, source.E2E, source.Calls}, func(role source.Role) bool {
+		seen := e.seenAt(role)
+		return seen != 0 && seen != at && seen >= e.previousAt
+	})
+}
+
+// countForEngine goes by the TTFT rule and by the engine's own aborts.
+func (t *Tracker) countForEngine(e *engine, at int64) {
+	s := e.step
+	e.step = step{}
+	d := departures{step: &s, count: s.byTTFT + s.aborted(), hadToken: s.byTTFT, running: e.level(source.Running), waiting: e.level(source.Waiting)}
+	t.handOut(e, at, d.count, e.leavers.drivenAway(d, t.policies, e.policies), tally.Unexplained, 0)
+}
+
+// countForServer goes by the HTTP counters, of which all the engines of a server have one set.
+func (t *Tracker) countForServer(g *target, engines []*engine, at int64) (unserved float64) {
+	h, own := &g.http, g.server.step
+	s, calls := step{}, 0.0
+	d := departures{step: &s, prompt: true, frozen: true}
+	var policies selector.PolicySet
+	for _, e := range engines {
+		s.merge(&e.step)
+		calls += e.callsInStep(h.at == 0)
+		d.running, d.waiting = d.running+e.level(source.Running), d.waiting+e.level(source.Waiting)
+		d.frozen, policies = d.frozen && e.isFrozen(), policies|e.policies
+	}
+	matched := !s.broken && !own.broken && s.restarted == own.restarted && (h.at == 0 || len(engines) == h.engines) && g.responsesAreOfThisStep(engines)
+	s.merge(&own)
+
+	var byHTTP, rejected float64
+	if matched {
+		// An engine's error is a 5xx if the call was not streamed, and a finished call either way.
+		answered := s.sums[source.Answered] + min(s.sums[source.ServerErrors], s.ended[tally.EngineFailed])
+		// An abort that is not among the calls would be found twice.
+		answered -= s.aborted() - min(s.aborted(), max(0, calls-s.served()))
+		idle := d.running+d.waiting == 0 && engines[0].levels[source.Running].at == at
+		byHTTP = h.rise(httpStep{at, g.server.interval().Seconds(), answered, calls, idle, s.restarted})
+		rejected, unserved = h.rejected(&s, at), max(0, answered-calls)+s.aborted()
+	}
+	if matched && !h.batched {
+		h.ttftLead, s.byTTFT = 0, 0
+	}
+	found := h.greater(byHTTP, s.byTTFT)
+	d.count, d.hadToken, d.unconfirmed = found+s.aborted(), max(0, found-byHTTP), h.gap.waiting()
+	d.prompt = !h.batched
+	if h.batched {
+		t.warnBatched()
+	}
+	t.shareOut(engines, at, d.count, h.leavers.drivenAway(d, t.policies, policies), rejected)
+	for _, e := range g.engines {
+		if e.kind.BehindHTTPCounters {
+			e.step, e.leavers = step{}, leavers{}
+		}
+	}
+	g.server.step, h.at, h.engines = step{}, at, len(engines)
+	return unserved
+}
+
+// callsInStep falls back on the e2e histogram, which counts each choice of a call. Until the
+// first response, steps are handed to the TTFT rule, so the first is read from the series itself.
+func (e *engine) callsInStep(first bool) float64 {
+	role := source.Calls
+	if e.seenAt(role) == 0 {
+		role = source.E2E
+	}
+	if last := e.series[seriesID{role: role}]; first && last != nil && last.previousAt != 0 && !e.step.restarted {
+		return last.total - last.before
+	}
+	return e.step.sums[role]
+}
+
+// responsesAreOfThisStep tells the first use of a series from one that had only been missing from the scrapes.
+func (g *target) responsesAreOfThisStep(engines []*engine) bool {
+	s := &g.server.step
+	responses := s.sums[source.Answered] + s.sums[source.ServerErrors]
+	switch timed := g.server.seenAt(source.HTTPDuration); {
+	case g.server.scrapes < 2 && timed != 0, engines[0].scrapes < 2:
+		return false
+	case timed != 0:
+		return responses <= max(s.sums[source.HTTPDuration], g.server.lastGain(source.HTTPDuration))+minSkew
+	default:
+		return g.http.at != 0 || !slices.ContainsFunc(engines, func(e *engine) bool {
+			ended := e.series[seriesID{role: source.E2E}]
+			return ended == nil || ended.before > 0
+		})
+	}
+}
+
+// lastGain is what a role's series gained at their last point.
+func (e *engine) lastGain(role source.Role) (sum float64) {
+	for id, s := range e.series {
+		if id.role == role && s.previousAt != 0 {
+			sum += s.total - s.before
+		}
+	}
+	return sum
+}
+
+// shareOut divides a server's counts among its engines, by their queues and by the first tokens that they did not finish.
+func (t *Tracker) shareOut(engines []*engine, at int64, abandoned float64, drivenAway map[int]float64, rejected float64) {
+	weights, sum := make([]float64, len(engines)), 0.0
+	for i, e := range engines {
+		const tieBreak = 1e-3
+		queued, running := e.level(source.Waiting), e.level(source.Running)
+		unfinished := e.step.sums[source.TTFT] - e.step.served() + e.lastRunning - running
+		weights[i] = e.lastWaiting + queued + max(0, unfinished) + tieBreak*(1+running+e.step.served())
+		sum, e.lastRunning, e.lastWaiting = sum+weights[i], running, queued
+	}
+	for i, e := range engines {
+		share := weights[i] / sum
+		if sum -= weights[i]; i == len(engines)-1 {
+			share = 1
+		}
+		own, ownRejected, ownDriven := math.Round(abandoned*share), math.Round(rejected*share), map[int]float64{}
+		for p, count := range drivenAway {
+			ownDriven[p] = math.Round(count * own / max(1, abandoned))
+			drivenAway[p] -= ownDriven[p]
+		}
+		abandoned, rejected = abandoned-own, rejected-ownRejected
+		t.handOut(e, at, own, ownDriven, tally.Stopped, ownRejected)
+		t.count(e, at, func(_ int, counts tally.Engines) { counts.AddResults([tally.NumResults]float64{}, true) })
+	}
+}
+
+// handOut counts one engine's abandoned requests. Those not driven away are of the other kind.
+func (t *Tracker) handOut(e *engine, at int64, abandoned float64, drivenAway map[int]float64, other tally.AbandonedKind, rejected float64) {
+	if abandoned+rejected == 0 {
+		return
+	}
+	if t.OnLoss != nil {
+		t.OnLoss(e.policies, abandoned+rejected, 0)
+	}
+	t.count(e, at, func(policy int, counts tally.Engines) {
+		counts.AddResults([tally.NumResults]float64{tally.Rejected: rejected}, true)
+		counts.AddAbandoned(tally.DrivenAway, drivenAway[policy])
+		counts.AddAbandoned(other, abandoned-drivenAway[policy])
+	})
+}
+
+// release counts the rises that wait for a next scrape, once that is overdue.
+func (t *Tracker) release(g *target, overdue func(*engine) bool) {
+	engines, counted := g.behindHTTPCounters()
+	for _, e := range g.engines {
+		if (!counted || !e.kind.BehindHTTPCounters) && overdue(e) {
+			e.step.byTTFT += e.ttftRule.floor.release()
+			if e.step.byTTFT+e.step.aborted() > 0 {
+				t.countForEngine(e, e.settledAt)
+			}
+		}
+	}
+	if !counted || g.http.gap.waiting() == 0 || !overdue(engines[0]) {
+		return
+	}
+	d := departures{step: &step{}, count: g.http.greater(g.http.gap.release(), 0)}
+	var policies selector.PolicySet
+	for _, e := range engines {
+		d.running, d.waiting, policies = d.running+e.level(source.Running), d.waiting+e.level(source.Waiting), policies|e.policies
+	}
+	t.shareOut(engines, g.http.at, d.count, g.http.leavers.drivenAway(d, t.policies, policies), 0)
+}
+
+// Doubt is a reason why the counts of some policies may be too low, by an amount that cannot be known.
+type Doubt struct {
+	Policies selector.PolicySet
+	Why      string
+}
+
+// Doubts returns the doubts about what has been counted so far.
+func (t *Tracker) Doubts() []Doubt {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	doubted := t.doubted
+	for _, g := range t.targets {
+		doubted |= g.doubted()
+	}
+	if doubted == 0 {
+		return nil
+	}
+	return []Doubt{{doubted, "the engines finished more calls than their server answered, as when a call has several prompts, and that hides abandoned requests"}}
 }

@@ -14,8 +14,10 @@ type endings struct {
 	// labelled is the part of each sum whose reason is a failure.
 	labelled [source.NumRoles]float64
 	// beforeSuccess had ended when the Success counter gave its baseline, so that it says nothing of them.
-	beforeSuccess    float64
-	finished, failed float64
+	beforeSuccess float64
+	// labelledAborts is the part of the Success counter whose reason is a client that left.
+	labelledAborts            float64
+	finished, failed, aborted float64
 }
 
 func (r *endings) add(kind *source.Source, gains []gain, at int64) (added [tally.NumResults]float64) {
@@ -26,6 +28,9 @@ func (r *endings) add(kind *source.Source, gains []gain, at int64) (added [tally
 		r.sums[g.role], r.at[g.role] = r.sums[g.role]+count, at
 		if g.failure {
 			r.labelled[g.role] += count
+		}
+		if g.aborted {
+			r.labelledAborts += count
 		}
 		if g.role == source.Rejected {
 			added[tally.Rejected] += count
@@ -41,9 +46,13 @@ func (r *endings) add(kind *source.Source, gains []gain, at int64) (added [tally
 		}
 		failed = ended - r.beforeSuccess - r.sums[source.Success]
 	}
-	fresh := max(0, ended-r.finished-r.failed)
+	fresh := max(0, ended-r.handedOut())
+	added[tally.Abandoned] = min(fresh, r.labelledAborts-r.aborted)
+	r.aborted, fresh = r.aborted+added[tally.Abandoned], fresh-added[tally.Abandoned]
 	newlyFailed := min(fresh, max(0, failed-r.failed))
 	r.failed, r.finished = r.failed+newlyFailed, r.finished+fresh-newlyFailed
 	added[tally.EngineFailed], added[tally.Finished] = newlyFailed, fresh-newlyFailed
 	return added
 }
+
+func (r *endings) handedOut() float64 { return r.finished + r.failed + r.aborted }

@@ -17,7 +17,8 @@ type engineID struct {
 
 // engine is what is remembered between one engine's scrapes.
 type engine struct {
-	kind     *source.Source
+	engineID
+	target   *target
 	policies selector.PolicySet
 	group    selector.Group
 	lastSeen time.Time
@@ -29,10 +30,18 @@ type engine struct {
 	scrapes     int
 	restartedAt int64
 	series      map[seriesID]*series
-	created     map[aliasID]float64
-	levels      [source.NumRoles]level
-	endings     endings
-	abandoned   abandonment
+	// roleAt and previousRoleAt are the last two scrapes that had a series of each role.
+	roleAt, previousRoleAt [source.NumRoles]int64
+	created                map[aliasID]float64
+	levels                 [source.NumRoles]level
+	endings                endings
+	ttftRule               ttftRule
+	// step is what has been gained since abandoned requests were last counted.
+	step    step
+	leavers leavers
+	health  health
+	// lastRunning and lastWaiting are the load when the server's counts were last shared out.
+	lastRunning, lastWaiting float64
 }
 
 // series is the last that was counted of a counter or histogram.
@@ -61,6 +70,8 @@ type gain struct {
 	role source.Role
 	*sample
 	counts histogram
+	// first tells that the series is new, and broken that a delta before this one may have been lost.
+	first, broken bool
 }
 
 // apply takes in a scrape, or a late piece of the last one, and returns what it added.
@@ -86,7 +97,8 @@ func (e *engine) apply(s *scrape, whole bool) (gains []gain) {
 	}
 	if e.showsRestart(s) {
 		e.restartedAt = s.at
-		e.abandoned.restart()
+		e.step.restarted = true
+		e.step.byTTFT += e.ttftRule.restart()
 	}
 	// A counter, or a label's value, appears with its first use. The very first scrape may have been seen only in part.
 	sawWholeScrape, endedAtMost := e.scrapes > 2 || (whole && e.scrapes > 1), e.endedAtMost(s)
@@ -96,11 +108,14 @@ func (e *engine) apply(s *scrape, whole bool) (gains []gain) {
 			fromZero = fromZero && sample.whole.total() <= endedAtMost
 		}
 		if counts := e.advance(id, sample, s.at, fromZero); counts != nil {
-			gains = append(gains, gain{id.role, sample, counts})
+			gains = append(gains, gain{id.role, sample, counts, e.series[id].previousAt == 0, e.series[id].afterGap})
 		}
 	}
 	for role, g := range s.gauges {
 		if g.given {
+			if source.Role(role) == source.KVUsage && e.kind.TokensAtFinish && g.usable && g.value != e.levels[role].value {
+				e.health.progressAt = s.at // Between two finishes, nothing else may show that it works.
+			}
 			e.levels[role] = level{s.at, s.touched, g.usable, g.value}
 		}
 	}
@@ -152,6 +167,9 @@ func (e *engine) advance(id seriesID, sample *sample, at int64, fromZero bool) (
 		gained, _ = sample.whole.since(sample.whole)
 	}
 	*known = next
+	if e.roleAt[id.role] != at {
+		e.previousRoleAt[id.role], e.roleAt[id.role] = e.roleAt[id.role], at
+	}
 	return gained
 }
 
@@ -177,4 +195,36 @@ func (e *engine) weight() (buckets int) {
 		buckets += len(s.last)
 	}
 	return buckets
+}
+
+// seenAt returns the time of the last point of any series that has one of the roles; 0 if there is none.
+func (e *engine) seenAt(roles ...source.Role) (at int64) {
+	for _, role := range roles {
+		at = max(at, e.roleAt[role])
+	}
+	return at
+}
+
+// previousSeenAt returns the time of the point before that.
+func (e *engine) previousSeenAt(roles ...source.Role) (at int64) {
+	for _, role := range roles {
+		at = max(at, e.previousRoleAt[role])
+	}
+	return at
+}
+
+// level returns a gauge's last value, or 0.
+func (e *engine) level(role source.Role) float64 {
+	if !e.levels[role].known {
+		return 0
+	}
+	return e.levels[role].value
+}
+
+// interval is the time between the last two scrapes; 0 before the second.
+func (e *engine) interval() time.Duration {
+	if e.previousAt == 0 {
+		return 0
+	}
+	return time.Duration(e.settledAt - e.previousAt)
 }

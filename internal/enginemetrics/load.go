@@ -15,13 +15,13 @@ import (
 // levelLifetime is how long a gauge stands without a new point, as in Prometheus.
 const levelLifetime = 5 * time.Minute
 
-// Loads returns the last settled levels. Groups past the limit are merged into the overflow group.
+// Loads returns the last settled levels and health. Groups past the limit are merged into the overflow group.
 func (t *Tracker) Loads(now time.Time, maxGroups int) []tally.Load {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	byGroup := map[selector.Group][]*engine{}
 	for _, e := range t.engines {
-		if slices.ContainsFunc(e.levels[:], func(l level) bool { return l.stands(now) }) {
+		if e.isPresent(now) || slices.ContainsFunc(e.levels[:], func(l level) bool { return l.stands(now) }) {
 			byGroup[e.group] = append(byGroup[e.group], e)
 		}
 	}
@@ -49,6 +49,9 @@ func (e *engine) addLoad(l *tally.Load, now time.Time) {
 		} else if held.stands(now) {
 			**into = combine(**into, held.value)
 		}
+	}
+	if e.isPresent(now) {
+		l.Engines[e.health.state]++
 	}
 	merge(&l.Running, source.Running, sum)
 	merge(&l.Waiting, source.Waiting, sum)

@@ -25,6 +25,8 @@ func hashOf(attributes pcommon.Map, include func(key string) bool) (sum uint64) 
 	return sum
 }
 
+func anyLabel(string) bool { return true }
+
 // reader reads the points of one metric.
 type reader struct {
 	*Tracker
@@ -33,33 +35,42 @@ type reader struct {
 	resourceHash uint64
 	metric       *source.Metric
 	delta        bool
+	// role is that of the point being read.
+	role source.Role
 }
 
 // Read takes the engine metrics of a batch, and changes nothing in it. Other metrics cost one look-up of their name.
 func (t *Tracker) Read(metrics pmetric.Metrics, now time.Time) {
 	for _, resource := range metrics.ResourceMetrics().All() {
-		var r *reader
+		r := reader{Tracker: t, now: now, resource: resource.Resource().Attributes()}
+		var shared []pmetric.Metric
 		for _, scope := range resource.ScopeMetrics().All() {
 			for _, metric := range scope.Metrics().All() {
-				known := t.sources.Metric(metric.Name())
-				if known == nil {
-					continue
+				if known := t.sources.Metric(metric.Name()); known != nil && known.Shared {
+					shared = append(shared, metric)
+				} else if known != nil {
+					r.read(known, metric)
 				}
-				if r == nil {
-					attributes := resource.Resource().Attributes()
-					r = &reader{Tracker: t, now: now, resource: attributes, resourceHash: hashOf(attributes, func(string) bool { return true })}
-				}
-				r.read(known, metric)
 			}
+		}
+		// By now it is known whether the resource has an engine.
+		for _, metric := range shared {
+			r.read(t.sources.Metric(metric.Name()), metric)
 		}
 	}
 }
 
 func (r *reader) read(known *source.Metric, metric pmetric.Metric) {
+	if r.resourceHash == 0 {
+		r.resourceHash = hashOf(r.resource, anyLabel)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if known.Shared && r.targets[r.resourceHash] == nil {
+		return
+	}
 	const delta = pmetric.AggregationTemporalityDelta
-	r.metric, r.delta = known, false
+	r.metric, r.role, r.delta = known, known.Role, false
 	wantsHistogram := known.Role.IsHistogram() && known.Part == source.Whole
 	switch kind := metric.Type(); {
 	case wantsHistogram && kind == pmetric.MetricTypeHistogram:
@@ -92,12 +103,16 @@ type point interface {
 
 func (r *reader) addNumbers(points pmetric.NumberDataPointSlice) {
 	for _, p := range points.All() {
+		var isRead bool
+		if r.role, isRead = r.metric.RoleOf(p.Attributes()); !isRead {
+			continue
+		}
 		value := p.DoubleValue() + float64(p.IntValue())
 		usable := isCount(value) && p.ValueType() != pmetric.NumberDataPointValueTypeEmpty && !p.Flags().NoRecordedValue()
 		switch {
-		case r.metric.Role.IsGauge() && !r.delta:
+		case r.role.IsGauge() && !r.delta:
 			r.addGauge(p, value, usable)
-		case !usable || r.metric.Role.IsGauge():
+		case !usable || r.role.IsGauge():
 		case r.metric.Part == source.Whole:
 			r.addWhole(p, boundless(value), false)
 		case r.metric.Part == source.Created:
@@ -116,7 +131,7 @@ func (r *reader) addGauge(p point, value float64, usable bool) {
 	if s == nil {
 		return
 	}
-	if g := &s.gauges[r.metric.Role]; !g.given || r.metric.Rank <= g.rank {
+	if g := &s.gauges[r.role]; !g.given || r.metric.Rank <= g.rank {
 		*g = gaugeSample{given: true, usable: usable, rank: r.metric.Rank, value: value}
 	}
 }
@@ -160,7 +175,10 @@ func boundOf(p point, key string) float64 {
 }
 
 func (r *reader) seriesOf(p point) seriesID {
-	return seriesID{r.metric.Role, hashOf(p.Attributes(), r.labelTable().IsVariant)}
+	if r.metric.Shared {
+		return seriesID{r.role, hashOf(p.Attributes(), anyLabel)}
+	}
+	return seriesID{r.role, hashOf(p.Attributes(), r.labelTable().IsVariant)}
 }
 
 // sampleOf returns where to put the point's counts; nil if there is no room, or a preferred name is there.
@@ -177,7 +195,8 @@ func (r *reader) sampleOf(p point, weight int) *sample {
 	}
 	added := &sample{rank: r.metric.Rank, repeats: r.metric.Repeats, delta: r.delta, start: source.UnixNanos(p.StartTimestamp())}
 	if reason, found := p.Attributes().Get(r.labelTable().Reason); found {
-		added.failure = source.IsFailure(reason.Str())
+		added.aborted = r.metric.Source.AbortIsAbandoned && reason.Str() == "abort"
+		added.failure = !added.aborted && source.IsFailure(reason.Str())
 	}
 	s.samples[id] = added
 	return added
@@ -189,24 +208,33 @@ func (r *reader) scrapeOf(p point, weight int) *scrape {
 		r.warnFull()
 		return nil
 	}
-	id := engineID{r.metric.Source, r.resourceHash, hashOf(p.Attributes(), r.labelTable().NamesEngine)}
 	at := source.UnixNanos(p.Timestamp())
 	if at == 0 {
 		at = r.now.UnixNano()
 	}
-	e := r.engines[id]
+	e := r.engineOf(p, at)
 	if e == nil {
-		if e = r.admit(id, r.resource, p.Attributes(), r.now); e == nil {
-			return nil
-		}
-		// Rejections have no rank's label, and appear with the first one, on a server that is already known.
-		if r.metric.Role == source.Rejected {
-			e.scrapes = r.scrapesBefore(id, at)
-		}
+		return nil
 	}
 	s := r.pendingAt(e, at)
 	if s != nil {
 		s.touched, s.weight, r.held = r.now, s.weight+weight, r.held+weight
 	}
 	return s
+}
+
+// engineOf returns the engine that the point is of, or nil if there is no room for another.
+func (r *reader) engineOf(p point, at int64) *engine {
+	if r.metric.Shared {
+		return r.targets[r.resourceHash].serverOf(r.metric.Source)
+	}
+	id := engineID{r.metric.Source, r.resourceHash, hashOf(p.Attributes(), r.labelTable().NamesEngine)}
+	e := r.engines[id]
+	if e == nil {
+		// Rejections have no rank's label, and appear with the first one, on a server that is already known.
+		if e = r.admit(id, r.resource, p.Attributes(), r.now); e != nil && r.role == source.Rejected {
+			e.scrapes = e.target.scrapesBefore(at)
+		}
+	}
+	return e
 }

@@ -38,12 +38,14 @@ type scrape struct {
 }
 
 type sample struct {
-	whole                       histogram
-	parts                       *parts
-	start                       int64
-	rank                        int
-	repeats                     float64
-	delta, failure, exponential bool
+	whole              histogram
+	parts              *parts
+	start              int64
+	rank               int
+	repeats            float64
+	delta, exponential bool
+	// failure and aborted tell how the requests of a Success or Ended series ended.
+	failure, aborted bool
 }
 
 type gaugeSample struct {
@@ -62,20 +64,19 @@ func (t *Tracker) pendingAt(e *engine, at int64) *scrape {
 		return e.pending[i]
 	}
 	if at >= e.settledAt && len(e.pending) == maxPending {
-		t.settleOldest(e)
+		t.makeRoom(e)
 		i, _ = find()
 	}
 	if at < e.settledAt {
 		return nil
 	}
 	s := &scrape{at: at, samples: map[seriesID]*sample{}, created: map[aliasID]float64{}}
-	e.pending = slices.Insert(e.pending, i, s)
+	e.pending, t.waiting[e.target] = slices.Insert(e.pending, i, s), true
 	return s
 }
 
-// ready tells whether the engine's oldest scrape is unlikely to get more points.
-func (e *engine) ready(now time.Time, quiet time.Duration) bool {
-	s := e.pending[0]
+// ready tells whether one of the engine's scrapes is unlikely to get more points.
+func (e *engine) ready(s *scrape, now time.Time, quiet time.Duration) bool {
 	waited := now.Sub(s.touched)
 	for id, sample := range s.samples {
 		if sample.parts == nil || sample.whole != nil {

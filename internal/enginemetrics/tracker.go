@@ -3,6 +3,7 @@
 package enginemetrics
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -48,20 +49,31 @@ type Tracker struct {
 	policies []config.CompiledPolicy
 	selector *selector.Selector
 	// eligible policies take engine metrics.
-	eligible selector.PolicySet
-	sink     Sink
-	logger   *zap.Logger
+	eligible   selector.PolicySet
+	sink       Sink
+	stallAfter time.Duration
+	logger     *zap.Logger
 
 	mu      sync.Mutex
 	labels  *selector.Labels
 	engines map[engineID]*engine
+	// targets are by resource. Those that are waiting have scrapes to count.
+	targets      map[uint64]*target
+	waiting      map[*target]bool
+	availability map[tally.GroupID]*availability
+	// doubted is the policies in doubt because of targets that are gone.
+	doubted selector.PolicySet
 	held    int
 	warned  map[warning]bool
 }
 
 // NewTracker returns a tracker that knows no engine.
 func NewTracker(cfg *config.Config, policies []config.CompiledPolicy, sink Sink, logger *zap.Logger) *Tracker {
-	t := &Tracker{sources: config.Catalog(cfg), policies: policies, sink: sink, logger: logger, engines: map[engineID]*engine{}, warned: map[warning]bool{}}
+	t := &Tracker{
+		sources: config.Catalog(cfg), policies: policies, sink: sink, stallAfter: cfg.StallAfter, logger: logger,
+		engines: map[engineID]*engine{}, targets: map[uint64]*target{}, waiting: map[*target]bool{},
+		availability: map[tally.GroupID]*availability{}, warned: map[warning]bool{},
+	}
 	for i, cp := range policies {
 		if cp.TakesEngines() {
 			t.eligible |= selector.Only(i)
@@ -84,103 +96,89 @@ func (t *Tracker) admit(id engineID, resource, attributes pcommon.Map, now time.
 			t.labels.Offer(key, value)
 		}
 	}
-	e := &engine{
-		kind: id.kind, policies: t.selector.Select(t.labels) & t.eligible, group: selector.Group(t.labels.AppendGroup(nil)), lastSeen: now,
-		series: map[seriesID]*series{}, created: map[aliasID]float64{},
-	}
-	t.engines[id] = e
+	e := t.enrol(id)
+	e.policies, e.group, e.lastSeen = t.selector.Select(t.labels)&t.eligible, selector.Group(t.labels.AppendGroup(nil)), now
 	return e
 }
 
-// scrapesBefore counts the earlier scrapes of the resource's best-known engine.
-func (t *Tracker) scrapesBefore(id engineID, at int64) (most int) {
-	for other, e := range t.engines {
-		if other.resource != id.resource {
-			continue
-		}
-		earlier := e.scrapes
-		if e.settledAt >= at {
-			earlier--
-		}
-		for _, s := range e.pending {
-			if s.at > e.settledAt && s.at < at {
-				earlier++
-			}
-		}
-		most = max(most, earlier)
+func (t *Tracker) enrol(id engineID) *engine {
+	g := t.targets[id.resource]
+	if g == nil {
+		g = &target{}
+		t.targets[id.resource] = g
 	}
-	return most
+	e := newEngine(id, g)
+	t.engines[id], g.engines = e, append(g.engines, e)
+	return e
 }
 
 // Settle counts the scrapes that have had no new point for the quiet time, and forgets engines that went away.
 func (t *Tracker) Settle(now time.Time, quiet time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for id, e := range t.engines {
-		for len(e.pending) > 0 && e.ready(now, quiet) {
-			t.settleOldest(e)
-		}
-		if len(e.pending) == 0 && now.Sub(e.lastSeen) > expiry {
+	for g := range t.waiting {
+		t.settle(g, func(e *engine, s *scrape) bool { return e.ready(s, now, quiet) })
+	}
+	for resource, g := range t.targets {
+		t.release(g, func(e *engine) bool { return e.isOverdue(now) })
+		t.forgetSilent(resource, g, now)
+	}
+	t.countOutages(func(e *engine) bool { return e.isPresent(now) })
+}
+
+// isOverdue tells that the scrape which would confirm the last one should have come by now.
+func (e *engine) isOverdue(now time.Time) bool {
+	patience := 10 * time.Second
+	if e.scrapes > 2 {
+		patience = min(max(patience, 2*e.interval()), 2*time.Minute)
+	}
+	return len(e.pending) == 0 && now.Sub(e.lastSeen) > patience
+}
+
+func (t *Tracker) forgetSilent(resource uint64, g *target, now time.Time) {
+	doubted := g.doubted()
+	g.engines = slices.DeleteFunc(g.engines, func(e *engine) bool {
+		silent := len(e.pending) == 0 && now.Sub(e.lastSeen) > expiry
+		if silent {
 			t.held -= e.weight()
-			delete(t.engines, id)
+			delete(t.engines, e.engineID)
 		}
-	}
-}
-
-// Drain counts every scrape, whole or not.
-func (t *Tracker) Drain() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, e := range t.engines {
-		for len(e.pending) > 0 {
-			t.settleOldest(e)
-		}
-	}
-}
-
-func (t *Tracker) settleOldest(e *engine) {
-	s := e.pending[0]
-	e.pending[0], e.pending = nil, e.pending[1:]
-	t.held -= s.weight + e.weight()
-	restartedAt := e.restartedAt
-	gains := e.apply(s, t.FromFiles)
-	if t.FromFiles && e.restartedAt != restartedAt {
-		t.warnRestart()
-	}
-	t.held += e.weight()
-
-	ended := e.endings.add(e.kind, gains, s.at)
-	var watched bool
-	ended[tally.Abandoned], watched = e.abandoned.rise(e, s.at)
-	if len(gains) == 0 && !watched {
+		return silent
+	})
+	if len(g.engines) > 0 {
 		return
 	}
-	if t.OnLoss != nil {
-		t.OnLoss(e.policies, ended[tally.Abandoned]+ended[tally.Rejected], e.abandoned.unexplainedChange(e, watched))
+	if g.server != nil {
+		t.settle(g, everyScrape)
+		t.held -= g.server.weight()
 	}
-	for i := range e.policies.All() {
-		counts := tally.NewEngines(t.policies[i].Policy)
-		counts.AddResults(ended, watched)
-		for _, g := range gains {
-			t.judge(counts, e.kind, g)
-		}
-		t.sink(tally.GroupID{Policy: i, Group: e.group}, counts, s.at)
+	t.doubted |= doubted
+	delete(t.targets, resource)
+}
+
+func everyScrape(*engine, *scrape) bool { return true }
+
+// CountPending counts every scrape, whole or not. It costs nothing for a target that has none.
+func (t *Tracker) CountPending() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for g := range t.waiting {
+		t.settle(g, everyScrape)
 	}
 }
 
-func (t *Tracker) judge(counts tally.Engines, kind *source.Source, g gain) {
-	p := counts.Columns.Policy
-	for i, c := range p.Criteria {
-		if !g.role.IsHistogram() || c.Key != keyOfRole[g.role] {
-			continue
-		}
-		s := g.counts.split(c.MaxMS / 1000)
-		counts.AddObservations(i, s.pass/g.repeats, s.fail/g.repeats, s.unknown/g.repeats)
-		switch {
-		case g.exponential && kind.Relayed:
-			t.warnSketch()
-		case !g.exponential && s.cut != nil && !t.HasSpans:
-			t.warnCut(p, c, s.cut)
+// Drain also counts what waits for a next scrape, as there will be none.
+func (t *Tracker) Drain() {
+	t.CountPending()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, g := range t.targets {
+		t.release(g, func(*engine) bool { return true })
+	}
+	for _, e := range t.engines {
+		if e.health.state == tally.Serving && e.health.at != 0 {
+			t.putDown(e, e.health.at, false)
 		}
 	}
+	t.countOutages(func(*engine) bool { return false })
 }

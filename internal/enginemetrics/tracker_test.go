@@ -13,6 +13,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
@@ -23,18 +24,26 @@ import (
 type counter struct {
 	*Tracker
 	sum tally.Engines
+	// byGroup has the same by model, and outage the seconds that belong to no policy.
+	byGroup map[selector.Group]tally.Engines
+	outage  float64
 }
 
 func newCounter(tb testing.TB, criteria string) *counter {
 	policies, err := config.Compile(fixture.Config(tb, "policies: [{name: p, criteria: {"+criteria+"}}]"), zap.NewNop())
 	require.NoError(tb, err)
-	c := &counter{sum: tally.NewEngines(policies[0].Policy)}
-	c.Tracker = NewTracker(config.Default(), policies, func(_ tally.GroupID, counts tally.Engines, _ int64) {
+	c := &counter{byGroup: map[selector.Group]tally.Engines{}, sum: tally.NewEngines(policies[0].Policy)}
+	c.Tracker = NewTracker(config.Default(), policies, func(id tally.GroupID, counts tally.Engines, _ int64) {
 		if slices.ContainsFunc(counts.Counts, func(v float64) bool { return !isCount(v) }) {
 			tb.Errorf("not counts: %v", counts.Counts)
 		}
 		c.sum.Merge(counts.Counts)
+		if c.byGroup[id.Group].Counts == nil {
+			c.byGroup[id.Group] = tally.NewEngines(policies[0].Policy)
+		}
+		c.byGroup[id.Group].Merge(counts.Counts)
 	}, zap.NewNop())
+	c.OnOutage = func(_ selector.Group, seconds float64) { c.outage += seconds }
 	return c
 }
 
@@ -116,7 +125,7 @@ func TestAbandonedAndFinished(t *testing.T) {
 		"aborts and rejections": {[]string{
 			idle + reason("stop", 0) + reason("abort", 0) + "vllm:admission_rejections_total{reason=\"full\"} 1\n",
 			vllm(9, 9, 0, 0) + reason("stop", 7) + reason("abort", 2) + "vllm:admission_rejections_total{reason=\"full\"} 5\n",
-		}, results{7, 2, 0, 4}},
+		}, results{7, 0, 2, 4}},
 		"the first rejections": {[]string{idle, idle, idle + "vllm:admission_rejections_total{reason=\"full\",model_name=\"m\"} 200\n"}, results{0, 0, 0, 200}},
 		"a reason's first use": {[]string{idle, idle, vllm(9, 9, 0, 0) + reason("error", 2) + reason("stop", 7)}, results{7, 2}},
 	} {

@@ -44,3 +44,9 @@ func (t *Tracker) warnRestart() {
 		t.logger.Warn("The counts in the scrapes fall, which is taken for a restart; if they are of several servers, give each a folder of its own")
 	}
 }
+
+func (t *Tracker) warnBatched() {
+	if !t.FromFiles && t.firstTime(warning{topic: "batched"}) {
+		t.logger.Warn("The engines finish more calls than their server answers, as when a call has several prompts, so the count of abandoned requests is only a floor; a client policy sees them all")
+	}
+}

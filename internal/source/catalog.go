@@ -21,6 +21,7 @@ var builtIn = []*Source{
 	tokenSpeed,
 	fastDeploy,
 	gglib,
+	server,
 }
 
 // Options are the settings that change how telemetry is read.
@@ -62,12 +63,14 @@ func (c *Catalog) addMetrics(s *Source) {
 		// Some exporters escape the colon.
 		prefixes = append(prefixes, strings.ReplaceAll(prefix, ":", "_"))
 	}
-	c.prefixes = append(c.prefixes, prefixes...)
+	if s != server {
+		c.prefixes = append(c.prefixes, prefixes...)
+	}
 	for rank, row := range s.metrics {
 		for _, prefix := range prefixes {
 			for name, part := range row.spellings(strings.HasSuffix(prefix, ".")) {
 				if c.metrics[prefix+name] == nil {
-					c.metrics[prefix+name] = &Metric{s, row.role, part, rank, max(1, row.repeats)}
+					c.metrics[prefix+name] = &Metric{s, row.role, part, rank, max(1, row.repeats), s == server, row.roleOf}
 				}
 			}
 		}

@@ -13,18 +13,21 @@ import (
 )
 
 var fastDeploy = &Source{
-	Name:      "fastdeploy",
-	readLog:   readFastDeployChunk,
-	logMarker: "arrival_time",
-	logKeys:   []string{"metrics", "arrival_time"},
-	Labels:    Labels{Reason: "finished_reason"},
-	prefixes:  []string{"fastdeploy:"},
+	Name:           "fastdeploy",
+	readLog:        readFastDeployChunk,
+	logMarker:      "arrival_time",
+	logKeys:        []string{"metrics", "arrival_time"},
+	Labels:         Labels{Reason: "finished_reason"},
+	TokensAtFinish: true,
+	prefixes:       []string{"fastdeploy:"},
 	metrics: []metricName{
 		{role: TTFT, name: "time_to_first_token_seconds"},
 		{role: E2E, name: "e2e_request_latency_seconds"},
 		{role: Queue, name: "request_queue_time_seconds"},
 		{role: ITL, name: "time_per_output_token_seconds"}, // Observed for each token, not each request.
 		{role: Success, name: "request_success"},
+		{role: PromptTokens, name: "prompt_tokens"},
+		{role: GeneratedTokens, name: "generation_tokens"},
 		{role: Running, name: "num_requests_running"},
 		{role: Waiting, name: "num_requests_waiting"},
 		{role: KVUsage, name: "gpu_cache_usage_perc"},

@@ -1,6 +1,10 @@
 package source
 
-import "slices"
+import (
+	"slices"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+)
 
 // Role is what an engine's metric measures.
 type Role uint8
@@ -12,6 +16,10 @@ const (
 	Queue
 	TPOT
 	ITL
+	// Calls has an observation for each call that the engine finished, however many choices it had.
+	Calls
+	// HTTPDuration has one for each HTTP request that ended in any way.
+	HTTPDuration
 
 	// Success counts finished requests, mostly with a label for the reason.
 	Success
@@ -20,15 +28,25 @@ const (
 	// Rejected counts requests that got an error for an answer, and are in no other metric or span.
 	Rejected
 
+	// Answered and ServerErrors count the 2xx and 5xx responses on the routes that run a model.
+	Answered
+	ServerErrors
+	PromptTokens
+	GeneratedTokens
 	Running
 	Waiting
 	Swapped
 	KVUsage
 	OldestWait
+	// Up is the scraper's word on whether the target answered.
+	Up
 	NumRoles
 )
 
-// IsHistogram tells whether the role is a latency.
+// IsLatency tells whether the role is what a criterion limits.
+func (r Role) IsLatency() bool { return r <= ITL }
+
+// IsHistogram tells whether the role comes as a histogram.
 func (r Role) IsHistogram() bool { return r < Success }
 
 // IsGauge tells whether the role is a level, and not a count.
@@ -53,6 +71,8 @@ type metricName struct {
 	name string
 	// repeats is how many times the engine records each observation, if more than once.
 	repeats float64
+	// roleOf, if set, gives each point's role from its labels, or false for a point that is not read.
+	roleOf func(labels pcommon.Map) (Role, bool)
 }
 
 // Metric is what a metric's name says of it.
@@ -63,6 +83,18 @@ type Metric struct {
 	// Rank is lower for the preferred of two names for one thing.
 	Rank    int
 	Repeats float64
+	// Shared tells that other programs have the name too, so that it is read only beside an engine's own metrics.
+	Shared bool
+
+	roleOf func(labels pcommon.Map) (Role, bool)
+}
+
+// RoleOf returns the role of one of the metric's points, or false if that is not read.
+func (m *Metric) RoleOf(labels pcommon.Map) (Role, bool) {
+	if m.roleOf == nil {
+		return m.Role, true
+	}
+	return m.roleOf(labels)
 }
 
 // spellings lists the names under which a row's parts arrive.

@@ -99,8 +99,10 @@ func numberAt(span ptrace.Span, key string) number {
 }
 
 // textAt returns an attribute as text, or "".
-func textAt(span ptrace.Span, key string) string {
-	if value, found := span.Attributes().Get(key); found {
+func textAt(span ptrace.Span, key string) string { return textOf(span.Attributes(), key) }
+
+func textOf(attributes pcommon.Map, key string) string {
+	if value, found := attributes.Get(key); found {
 		return value.AsString()
 	}
 	return ""

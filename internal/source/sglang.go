@@ -10,18 +10,21 @@ import (
 )
 
 var sglang = &Source{
-	Name:       "sglang",
-	marks:      []string{"rid", "module"},
-	modelNames: []string{"model_name"},
-	Labels:     Labels{Reason: "finished_reason", Variants: []string{"stream", "is_streaming"}},
-	refineSpan: refineSGLangSpan,
-	prefixes:   []string{"sglang:"},
+	Name:           "sglang",
+	marks:          []string{"rid", "module"},
+	modelNames:     []string{"model_name"},
+	Labels:         Labels{Reason: "finished_reason", Variants: []string{"stream", "is_streaming"}},
+	refineSpan:     refineSGLangSpan,
+	TokensAtFinish: true,
+	prefixes:       []string{"sglang:"},
 	metrics: []metricName{
 		{role: TTFT, name: "time_to_first_token_seconds"},
 		{role: E2E, name: "e2e_request_latency_seconds"},
 		{role: Queue, name: "queue_time_seconds"},
 		{role: TPOT, name: "request_time_per_output_token_seconds"},
 		{role: ITL, name: "inter_token_latency_seconds"},
+		{role: PromptTokens, name: "prompt_tokens"},
+		{role: GeneratedTokens, name: "generation_tokens"},
 		{role: Running, name: "num_running_reqs"},
 		{role: Waiting, name: "num_queue_reqs"},
 	},

@@ -12,6 +12,12 @@ type Source struct {
 	// CountsAbandoned tells that the engine observes TTFT at the first token and
 	// e2e at the finish, and that a request whose client left gets no finish.
 	CountsAbandoned bool
+	// BehindHTTPCounters tells that the server's HTTP counters take a client that left for a 2xx.
+	BehindHTTPCounters bool
+	// AbortIsAbandoned tells that the finish reason "abort" is a client that left.
+	AbortIsAbandoned bool
+	// TokensAtFinish tells that the token counters move only when a request ends.
+	TokensAtFinish bool
 	// SuccessExcludesAborts tells that aborts have no label, but are left out of the Success counter.
 	SuccessExcludesAborts bool
 	// Relayed tells that an agent made the deltas, and cannot say whether one was lost.

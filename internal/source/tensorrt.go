@@ -8,12 +8,13 @@ import (
 const tensorRTTransfer = "gen_ai.latency.kv_cache_transfer_time"
 
 var tensorRT = &Source{
-	Name:       "tensorrt_llm",
-	marks:      []string{tensorRTTransfer, finishReasons, finishReason},
-	modelNames: []string{"model_name"},
-	Labels:     Labels{Reason: "finished_reason", Variants: []string{"http_code"}},
-	refineSpan: refineTensorRTSpan,
-	prefixes:   []string{"trtllm_"},
+	Name:           "tensorrt_llm",
+	marks:          []string{tensorRTTransfer, finishReasons, finishReason},
+	modelNames:     []string{"model_name"},
+	Labels:         Labels{Reason: "finished_reason", Variants: []string{"http_code"}},
+	refineSpan:     refineTensorRTSpan,
+	TokensAtFinish: true,
+	prefixes:       []string{"trtllm_"},
 	metrics: []metricName{
 		{role: TTFT, name: "time_to_first_token_seconds"},
 		{role: E2E, name: "e2e_request_latency_seconds"},
@@ -21,6 +22,8 @@ var tensorRT = &Source{
 		{role: TPOT, name: "time_per_output_token_seconds"}, // For each request here, unlike elsewhere.
 		{role: Success, name: "request_success"},
 		{role: Rejected, name: "request_error"}, // HTTP errors. As failures, they would be expected to have spans.
+		{role: PromptTokens, name: "prompt_tokens"},
+		{role: GeneratedTokens, name: "generation_tokens"},
 		{role: Running, name: "num_requests_running"},
 		{role: Waiting, name: "num_requests_waiting"},
 		{role: KVUsage, name: "kv_cache_utilization"},

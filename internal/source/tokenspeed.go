@@ -16,6 +16,7 @@ var tokenSpeed = &Source{
 	SuccessExcludesAborts: true,
 	readLog:               readTokenSpeedLine,
 	logMarker:             "RequestStats(",
+	TokensAtFinish:        true,
 	prefixes:              []string{"tokenspeed:"},
 	// Its request_time_per_output_token_seconds is e2e / tokens, which is not TPOT.
 	metrics: []metricName{
@@ -26,6 +27,8 @@ var tokenSpeed = &Source{
 		{role: ITL, name: "inter_token_latency_seconds", repeats: 3},
 		{role: Success, name: "request_success"},
 		{role: Ended, name: "num_requests"},
+		{role: PromptTokens, name: "prompt_tokens"},
+		{role: GeneratedTokens, name: "generation_tokens"},
 		{role: Running, name: "num_requests_running"},
 		{role: Waiting, name: "num_requests_waiting"},
 		{role: KVUsage, name: "kv_cache_usage_perc"},

@@ -7,12 +7,14 @@ import (
 
 // vLLM's spans set the convention, so serverspan.go reads them as they are.
 var vllm = &Source{
-	Name:            "vllm",
-	shareID:         shareVLLMID,
-	modelNames:      []string{"model_name"},
-	Labels:          Labels{Reason: "finished_reason", Variants: []string{"reason"}},
-	CountsAbandoned: true,
-	prefixes:        []string{"vllm:", "ray_vllm:"},
+	Name:               "vllm",
+	shareID:            shareVLLMID,
+	modelNames:         []string{"model_name"},
+	Labels:             Labels{Reason: "finished_reason", Variants: []string{"reason"}},
+	CountsAbandoned:    true,
+	BehindHTTPCounters: true,
+	AbortIsAbandoned:   true,
+	prefixes:           []string{"vllm:", "ray_vllm:"},
 	metrics: []metricName{
 		{role: TTFT, name: "time_to_first_token_seconds"},
 		{role: E2E, name: "e2e_request_latency_seconds"},
@@ -21,8 +23,11 @@ var vllm = &Source{
 		{role: TPOT, name: "request_time_per_output_token_seconds"},
 		{role: ITL, name: "inter_token_latency_seconds"},
 		{role: ITL, name: "time_per_output_token_seconds"}, // The old name of ITL, whatever it suggests.
+		{role: Calls, name: "request_params_n"},
 		{role: Success, name: "request_success"},
 		{role: Rejected, name: "admission_rejections"},
+		{role: PromptTokens, name: "prompt_tokens"},
+		{role: GeneratedTokens, name: "generation_tokens"},
 		{role: Running, name: "num_requests_running"},
 		{role: Waiting, name: "num_requests_waiting"},
 		{role: Swapped, name: "num_requests_swapped"},
