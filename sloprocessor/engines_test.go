@@ -143,7 +143,7 @@ func TestADeadEngineLowersOfferedAttainmentForAsLongAsItLasts(t *testing.T) {
 		for i := range 25 {
 			text := page(i, i, 0) + "up 1\n"
 			if i > 12 {
-				text = "vllm:other 0\nup 0\n"
+				text = "# TYPE up gauge\nup 0\n"
 			} else if i > 0 {
 				r.send(fixture.Spans(1, fast))
 			}

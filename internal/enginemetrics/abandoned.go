@@ -27,25 +27,31 @@ func (t *Tracker) countAbandoned(g *target, at int64, moved []*engine) (unserved
 	case g.server == nil:
 	case !counted:
 		g.server.step, g.http.at = step{}, 0
-	case g.httpSeenAt() == at && !slices.ContainsFunc(engines, func(e *engine) bool { return !e.hasWholeStep(at) }):
+	case g.httpSeenAt() == at && g.server.hasWholeStep(at) && !slices.ContainsFunc(engines, func(e *engine) bool { return !e.hasWholeStep(at) }):
 		return t.countForServer(g, engines, at)
 	}
 	return 0
 }
 
-// hasWholeStep tells that no histogram of the last scrape is still to come for this one.
+// hasWholeStep tells that no series which the last scrape had is still to come for this one. A restart ends those of the responses.
 func (e *engine) hasWholeStep(at int64) bool {
-	return !slices.ContainsFunc([]source.Role{source.TTFT, source.E2E, source.Calls}, func(role source.Role) bool {
-		seen := e.seenAt(role)
-		return seen != 0 && seen != at && seen >= e.previousAt
-	})
+	for _, role := range []source.Role{
+		source.TTFT, source.E2E, source.Calls, source.GeneratedTokens, source.Running, source.Waiting, source.HTTPDuration, source.Answered,
+	} {
+		seen := max(e.seenAt(role), e.levels[role].at)
+		if seen != 0 && seen != at && seen >= e.previousAt && (role != source.Answered || e.restartedAt != at) {
+			return false
+		}
+	}
+	return true
 }
 
 // countForEngine goes by the TTFT rule and by the engine's own aborts.
 func (t *Tracker) countForEngine(e *engine, at int64) {
 	s := e.step
 	e.step = step{}
-	d := departures{step: &s, count: s.byTTFT + s.aborted(), hadToken: s.byTTFT, running: e.level(source.Running), waiting: e.level(source.Waiting)}
+	d := departures{step: &s, at: at, count: s.byTTFT + s.aborted(), hadToken: s.byTTFT, running: e.level(source.Running), waiting: e.level(source.Waiting)}
+	d.startedWith, e.lastRunning, e.lastWaiting = d.running, d.running, d.waiting
 	t.handOut(e, at, d.count, e.leavers.drivenAway(d, t.policies, e.policies), tally.Unexplained, 0)
 }
 
@@ -53,33 +59,35 @@ func (t *Tracker) countForEngine(e *engine, at int64) {
 func (t *Tracker) countForServer(g *target, engines []*engine, at int64) (unserved float64) {
 	h, own := &g.http, g.server.step
 	s, calls := step{}, 0.0
-	d := departures{step: &s, prompt: true, frozen: true}
+	d := departures{step: &s, at: at, prompt: true, frozen: true}
 	var policies selector.PolicySet
 	for _, e := range engines {
 		s.merge(&e.step)
 		calls += e.callsInStep(h.at == 0)
 		d.running, d.waiting = d.running+e.level(source.Running), d.waiting+e.level(source.Waiting)
+		if d.startedWith += e.leavers.withToken; !e.leavers.started {
+			d.startedWith += e.level(source.Running)
+		}
 		d.frozen, policies = d.frozen && e.isFrozen(), policies|e.policies
 	}
 	matched := !s.broken && !own.broken && s.restarted == own.restarted && (h.at == 0 || len(engines) == h.engines) && g.responsesAreOfThisStep(engines)
 	s.merge(&own)
 
-	var byHTTP, rejected float64
+	var found, rejected float64
 	if matched {
 		// An engine's error is a 5xx if the call was not streamed, and a finished call either way.
 		answered := s.sums[source.Answered] + min(s.sums[source.ServerErrors], s.ended[tally.EngineFailed])
 		// An abort that is not among the calls would be found twice.
 		answered -= s.aborted() - min(s.aborted(), max(0, calls-s.served()))
 		idle := d.running+d.waiting == 0 && engines[0].levels[source.Running].at == at
-		byHTTP = h.rise(httpStep{at, g.server.interval().Seconds(), answered, calls, idle, s.restarted})
+		found = h.rise(httpStep{at, g.server.interval().Seconds(), answered, calls, idle, s.restarted})
 		rejected, unserved = h.rejected(&s, at), max(0, answered-calls)+s.aborted()
+	} else if h.at == 0 {
+		found, d.hadToken = s.byTTFT, s.byTTFT
+	} else if s.served()+s.sums[source.Answered] > 0 {
+		h.skipped = true
 	}
-	if matched && !h.batched {
-		h.ttftLead, s.byTTFT = 0, 0
-	}
-	found := h.greater(byHTTP, s.byTTFT)
-	d.count, d.hadToken, d.unconfirmed = found+s.aborted(), max(0, found-byHTTP), h.gap.waiting()
-	d.prompt = !h.batched
+	d.count, d.unconfirmed = found+s.aborted(), h.gap.waiting()
 	if h.batched {
 		t.warnBatched()
 	}
@@ -93,15 +101,15 @@ func (t *Tracker) countForServer(g *target, engines []*engine, at int64) (unserv
 	return unserved
 }
 
-// callsInStep falls back on the e2e histogram, which counts each choice of a call. Until the
-// first response, steps are handed to the TTFT rule, so the first is read from the series itself.
+// callsInStep falls back on the e2e histogram, which counts each choice of a call.
+// The first responses of a server's life answer all the calls that it has finished.
 func (e *engine) callsInStep(first bool) float64 {
 	role := source.Calls
 	if e.seenAt(role) == 0 {
 		role = source.E2E
 	}
-	if last := e.series[seriesID{role: role}]; first && last != nil && last.previousAt != 0 && !e.step.restarted {
-		return last.total - last.before
+	if last := e.series[seriesID{role: role}]; first && last != nil {
+		return last.total
 	}
 	return e.step.sums[role]
 }
@@ -112,6 +120,8 @@ func (g *target) responsesAreOfThisStep(engines []*engine) bool {
 	responses := s.sums[source.Answered] + s.sums[source.ServerErrors]
 	switch timed := g.server.seenAt(source.HTTPDuration); {
 	case g.server.scrapes < 2 && timed != 0, engines[0].scrapes < 2:
+		return false
+	case g.http.at == 0 && !s.firstUse:
 		return false
 	case timed != 0:
 		return responses <= max(s.sums[source.HTTPDuration], g.server.lastGain(source.HTTPDuration))+minSkew
@@ -188,30 +198,10 @@ func (t *Tracker) release(g *target, overdue func(*engine) bool) {
 	if !counted || g.http.gap.waiting() == 0 || !overdue(engines[0]) {
 		return
 	}
-	d := departures{step: &step{}, count: g.http.greater(g.http.gap.release(), 0)}
+	d := departures{step: &step{}, at: g.http.at, count: g.http.gap.release()}
 	var policies selector.PolicySet
 	for _, e := range engines {
 		d.running, d.waiting, policies = d.running+e.level(source.Running), d.waiting+e.level(source.Waiting), policies|e.policies
 	}
 	t.shareOut(engines, g.http.at, d.count, g.http.leavers.drivenAway(d, t.policies, policies), 0)
-}
-
-// Doubt is a reason why the counts of some policies may be too low, by an amount that cannot be known.
-type Doubt struct {
-	Policies selector.PolicySet
-	Why      string
-}
-
-// Doubts returns the doubts about what has been counted so far.
-func (t *Tracker) Doubts() []Doubt {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	doubted := t.doubted
-	for _, g := range t.targets {
-		doubted |= g.doubted()
-	}
-	if doubted == 0 {
-		return nil
-	}
-	return []Doubt{{doubted, "the engines finished more calls than their server answered, as when a call has several prompts, and that hides abandoned requests"}}
 }

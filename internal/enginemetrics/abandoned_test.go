@@ -89,7 +89,7 @@ func TestWhoLeftAndWhy(t *testing.T) {
 			pages: []string{done(900).String(), done(900).String(), done(900).String(), served(1910, 0, done(910)), served(1925, 0, done(920))}, want: kinds{5},
 		},
 		"a surge after several prompts a call": {
-			pages: then(served(20, 0, done(120)), served(80, 0, done(130)), served(80, 0, done(130))), want: kinds{48}, doubted: true,
+			pages: then(served(20, 0, done(120)), served(80, 0, done(130)), served(80, 0, done(130))), want: kinds{47}, doubted: true,
 		},
 		"several prompts, in two scrapes": {pages: []string{start[0], served(20, 0, done(120))}, doubted: true},
 		"server errors":                   {pages: then(served(10, 6, done(10))), rejected: 6},

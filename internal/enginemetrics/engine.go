@@ -40,7 +40,7 @@ type engine struct {
 	step    step
 	leavers leavers
 	health  health
-	// lastRunning and lastWaiting are the load when the server's counts were last shared out.
+	// lastRunning and lastWaiting are the load when abandoned requests were last counted.
 	lastRunning, lastWaiting float64
 }
 

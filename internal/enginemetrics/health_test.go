@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	failed  = "vllm:other 0\nup 0\n"
-	removed = "vllm:other 0\nup NaN\n"
+	failed  = "# TYPE up gauge\nup 0\n"
+	removed = "# TYPE up gauge\nup NaN\n"
 )
 
 // follow scrapes each target's pages five seconds apart, and returns the health after each round as a letter

@@ -29,8 +29,8 @@ type httpRule struct {
 	markBeforeFall *float64
 	// batched tells that the gap has fallen and stayed down, and doubted that it may have.
 	batched, doubted bool
-	// ttftLead is how many more requests the TTFT rule has found than this one, while this one is only a floor.
-	ttftLead float64
+	// skipped tells that a step had to be left out.
+	skipped bool
 	// refusals is the 5xx responses, less the engines' own count of rejections.
 	refusals highWater
 	leavers  leavers
@@ -79,13 +79,6 @@ func (h *httpRule) rise(s httpStep) (count float64) {
 }
 
 func (h *httpRule) isDoubted() bool { return h.batched || h.doubted || h.markBeforeFall != nil }
-
-// greater returns the rise of the greater of the two rules' counts. They find the same requests, so they are never added.
-func (h *httpRule) greater(byHTTP, byTTFT float64) float64 {
-	before := max(0, h.ttftLead)
-	h.ttftLead += byTTFT - byHTTP
-	return byHTTP + max(0, h.ttftLead) - before
-}
 
 // rejected returns the 5xx responses that no engine counted as rejected or failed.
 func (h *httpRule) rejected(s *step, at int64) float64 {

@@ -10,7 +10,10 @@ import (
 // leavers tells which of the clients that left were driven away. No metric says so of any one request. So each
 // test gives a floor, by how many of them can have been served well, and the greatest floor counts.
 type leavers struct {
-	started, wasQueueing bool
+	started bool
+	// at is the last scrape. queued tells whether requests waited then, and at the scrape before.
+	at     int64
+	queued [2]bool
 	// withToken is at least the requests that have a first token, and have neither ended nor been counted as left.
 	// excess is how far that was above the requests in the engines at the last scrape.
 	withToken, excess float64
@@ -27,10 +30,13 @@ type policyLeavers struct {
 // departures is the requests abandoned in one step.
 type departures struct {
 	*step
+	at    int64
 	count float64
 	// hadToken is how many of them certainly had a first token, and unconfirmed how many more may be counted next time.
 	hadToken, unconfirmed float64
 	running, waiting      float64
+	// startedWith is how many had a first token before the step. Only the first step needs it.
+	startedWith float64
 	// prompt tells that they were counted as they left, and frozen that no token has come since before the step.
 	prompt, frozen bool
 }
@@ -40,11 +46,15 @@ func (l *leavers) drivenAway(d departures, policies []config.CompiledPolicy, tak
 	if !l.started || d.restarted {
 		*l = leavers{started: true, byPolicy: map[int]*policyLeavers{}}
 		if !d.restarted {
-			l.withToken = d.running + d.waiting
+			l.withToken = d.startedWith
 		}
 	}
-	queueing, before := d.waiting > 0 || l.wasQueueing, l.withToken
-	l.wasQueueing = d.waiting > 0
+	if d.at == l.at { // A late piece of the same scrape.
+		d.prompt = false
+	} else {
+		l.at, l.queued = d.at, [2]bool{d.waiting > 0, l.queued[0]}
+	}
+	queueing, before := l.queued[0] || l.queued[1], l.withToken
 	forAll := l.beforeFirstToken(d, queueing)
 	if d.frozen {
 		forAll = d.count

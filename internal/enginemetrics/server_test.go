@@ -29,7 +29,7 @@ vllm:request_success_total{%[1]sfinished_reason="abort"} %[6]d
 
 // served is a server's page: its engines, and HTTP counters whose series appear with their first use.
 func served(ok, errors int, engines ...load) string {
-	page := fmt.Sprintf("up 1\nhttp_request_duration_highr_seconds_bucket{le=\"1\"} %d\nhttp_request_duration_highr_seconds_count %[1]d\n", ok+errors+7)
+	page := fmt.Sprintf("http_request_duration_highr_seconds_bucket{le=\"1\"} %d\nhttp_request_duration_highr_seconds_count %[1]d\n", ok+errors+7)
 	page += "http_requests_total{handler=\"/v1/models\",method=\"GET\",status=\"2xx\"} 4\nhttp_requests_total{handler=\"/v1/completions\",method=\"POST\",status=\"4xx\"} 3\n"
 	for status, count := range map[string]int{"2xx": ok, "5xx": errors} {
 		if count > 0 {
@@ -39,7 +39,7 @@ func served(ok, errors int, engines ...load) string {
 	for _, e := range engines {
 		page += e.String()
 	}
-	return page
+	return page + "up 1\n"
 }
 
 // done is an idle engine that has finished so many requests.

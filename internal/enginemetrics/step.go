@@ -17,6 +17,8 @@ type step struct {
 	byTTFT float64
 	// restarted tells that the counts began anew, and broken that some cover another stretch of time than the rest.
 	restarted, broken bool
+	// firstUse tells that a series of responses is new.
+	firstUse bool
 }
 
 func (s *step) add(gains []gain, ended [tally.NumResults]float64) {
@@ -31,7 +33,7 @@ func (s *step) add(gains []gain, ended [tally.NumResults]float64) {
 			s.durations = append(s.durations, g.counts)
 		case source.Answered, source.ServerErrors:
 			if g.first { // It appears with its first use. The HTTP rule checks that this is so.
-				count = g.whole.total()
+				count, s.firstUse = g.whole.total(), true
 			}
 		}
 		s.sums[g.role] += count

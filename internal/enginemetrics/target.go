@@ -3,7 +3,6 @@ package enginemetrics
 import (
 	"slices"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
@@ -84,14 +83,4 @@ func (g *target) behindHTTPCounters() (engines []*engine, counted bool) {
 		}
 	}
 	return engines, len(engines) > 0
-}
-
-// doubted returns the policies whose abandoned requests the HTTP counters may hide.
-func (g *target) doubted() (policies selector.PolicySet) {
-	for _, e := range g.engines {
-		if g.http.isDoubted() {
-			policies |= e.policies
-		}
-	}
-	return policies
 }

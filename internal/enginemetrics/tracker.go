@@ -61,10 +61,10 @@ type Tracker struct {
 	targets      map[uint64]*target
 	waiting      map[*target]bool
 	availability map[tally.GroupID]*availability
-	// doubted is the policies in doubt because of targets that are gone.
-	doubted selector.PolicySet
-	held    int
-	warned  map[warning]bool
+	// doubts outlast the targets that they are about.
+	doubts map[string]selector.PolicySet
+	held   int
+	warned map[warning]bool
 }
 
 // NewTracker returns a tracker that knows no engine.
@@ -72,7 +72,7 @@ func NewTracker(cfg *config.Config, policies []config.CompiledPolicy, sink Sink,
 	t := &Tracker{
 		sources: config.Catalog(cfg), policies: policies, sink: sink, stallAfter: cfg.StallAfter, logger: logger,
 		engines: map[engineID]*engine{}, targets: map[uint64]*target{}, waiting: map[*target]bool{},
-		availability: map[tally.GroupID]*availability{}, warned: map[warning]bool{},
+		availability: map[tally.GroupID]*availability{}, warned: map[warning]bool{}, doubts: map[string]selector.PolicySet{},
 	}
 	for i, cp := range policies {
 		if cp.TakesEngines() {
@@ -136,14 +136,17 @@ func (e *engine) isOverdue(now time.Time) bool {
 }
 
 func (t *Tracker) forgetSilent(resource uint64, g *target, now time.Time) {
-	doubted := g.doubted()
+	silent := func(e *engine) bool { return len(e.pending) == 0 && now.Sub(e.lastSeen) > expiry }
+	if !slices.ContainsFunc(g.engines, silent) {
+		return
+	}
+	g.noteDoubts(t.doubts)
 	g.engines = slices.DeleteFunc(g.engines, func(e *engine) bool {
-		silent := len(e.pending) == 0 && now.Sub(e.lastSeen) > expiry
-		if silent {
+		if silent(e) {
 			t.held -= e.weight()
 			delete(t.engines, e.engineID)
 		}
-		return silent
+		return silent(e)
 	})
 	if len(g.engines) > 0 {
 		return
@@ -152,7 +155,6 @@ func (t *Tracker) forgetSilent(resource uint64, g *target, now time.Time) {
 		t.settle(g, everyScrape)
 		t.held -= g.server.weight()
 	}
-	t.doubted |= doubted
 	delete(t.targets, resource)
 }
 
