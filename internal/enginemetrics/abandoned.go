@@ -9,9 +9,8 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-// countAbandoned takes the steps of the engines that a scrape has moved on. It returns
-// how many requests the HTTP counters show to have ended unserved, without waiting to confirm them.
-func (t *Tracker) countAbandoned(g *target, at int64, moved []*engine) (unserved float64) {
+// countAbandoned takes the steps of the engines that a scrape has moved on.
+func (t *Tracker) countAbandoned(g *target, at int64, moved []*engine) {
 	engines, counted := g.behindHTTPCounters()
 	for _, e := range moved {
 		switch {
@@ -28,9 +27,8 @@ func (t *Tracker) countAbandoned(g *target, at int64, moved []*engine) (unserved
 	case !counted:
 		g.server.step, g.http.at = step{}, 0
 	case g.httpSeenAt() == at && g.server.hasWholeStep(at) && !slices.ContainsFunc(engines, func(e *engine) bool { return !e.hasWholeStep(at) }):
-		return t.countForServer(g, engines, at)
+		t.countForServer(g, engines, at)
 	}
-	return 0
 }
 
 // hasWholeStep tells that no series which the last scrape had is still to come for this one. A restart ends those of the responses.
@@ -53,10 +51,11 @@ func (t *Tracker) countForEngine(e *engine, at int64) {
 	d := departures{step: &s, at: at, count: s.byTTFT + s.aborted(), hadToken: s.byTTFT, running: e.level(source.Running), waiting: e.level(source.Waiting)}
 	d.startedWith, e.lastRunning, e.lastWaiting = d.running, d.running, d.waiting
 	t.handOut(e, at, d.count, e.leavers.drivenAway(d, t.policies, e.policies), tally.Unexplained, 0)
+	e.health.unserved, e.health.inProgress = e.health.unserved+s.aborted(), e.leavers.withToken
 }
 
 // countForServer goes by the HTTP counters, of which all the engines of a server have one set.
-func (t *Tracker) countForServer(g *target, engines []*engine, at int64) (unserved float64) {
+func (t *Tracker) countForServer(g *target, engines []*engine, at int64) {
 	h, own := &g.http, g.server.step
 	s, calls := step{}, 0.0
 	d := departures{step: &s, at: at, prompt: true, frozen: true}
@@ -72,16 +71,23 @@ func (t *Tracker) countForServer(g *target, engines []*engine, at int64) (unserv
 	}
 	matched := !s.broken && !own.broken && s.restarted == own.restarted && (h.at == 0 || len(engines) == h.engines) && g.responsesAreOfThisStep(engines)
 	s.merge(&own)
+	for _, e := range g.engines {
+		if !slices.Contains(engines, e) { // Rejections have no rank's label.
+			s.sums[source.Rejected] += e.step.sums[source.Rejected]
+		}
+	}
 
-	var found, rejected float64
+	var found, rejected, unserved float64
 	if matched {
 		// An engine's error is a 5xx if the call was not streamed, and a finished call either way.
-		answered := s.sums[source.Answered] + min(s.sums[source.ServerErrors], s.ended[tally.EngineFailed])
+		errors := s.sums[source.ServerErrors] - s.sums[source.Rejected]
+		finishedWithError := min(max(0, errors), s.ended[tally.EngineFailed])
+		answered := s.sums[source.Answered] + finishedWithError
 		// An abort that is not among the calls would be found twice.
 		answered -= s.aborted() - min(s.aborted(), max(0, calls-s.served()))
 		idle := d.running+d.waiting == 0 && engines[0].levels[source.Running].at == at
 		found = h.rise(httpStep{at, g.server.interval().Seconds(), answered, calls, idle, s.restarted})
-		rejected, unserved = h.rejected(&s, at), max(0, answered-calls)+s.aborted()
+		rejected, unserved = h.rejected(errors-finishedWithError, at), max(0, answered-calls)+s.aborted()
 	} else if h.at == 0 {
 		found, d.hadToken = s.byTTFT, s.byTTFT
 	} else if s.served()+s.sums[source.Answered] > 0 {
@@ -92,13 +98,16 @@ func (t *Tracker) countForServer(g *target, engines []*engine, at int64) (unserv
 		t.warnBatched()
 	}
 	t.shareOut(engines, at, d.count, h.leavers.drivenAway(d, t.policies, policies), rejected)
+	for _, e := range engines {
+		others := d.running - e.level(source.Running)
+		e.health.unserved, e.health.inProgress = e.health.unserved+unserved, h.leavers.withToken-d.unconfirmed-others
+	}
 	for _, e := range g.engines {
 		if e.kind.BehindHTTPCounters {
 			e.step, e.leavers = step{}, leavers{}
 		}
 	}
 	g.server.step, h.at, h.engines = step{}, at, len(engines)
-	return unserved
 }
 
 // callsInStep falls back on the e2e histogram, which counts each choice of a call.
@@ -116,6 +125,7 @@ func (e *engine) callsInStep(first bool) float64 {
 
 // responsesAreOfThisStep tells the first use of a series from one that had only been missing from the scrapes.
 func (g *target) responsesAreOfThisStep(engines []*engine) bool {
+	const generousSkew = 0.25
 	s := &g.server.step
 	responses := s.sums[source.Answered] + s.sums[source.ServerErrors]
 	switch timed := g.server.seenAt(source.HTTPDuration); {
@@ -124,7 +134,7 @@ func (g *target) responsesAreOfThisStep(engines []*engine) bool {
 	case g.http.at == 0 && !s.firstUse:
 		return false
 	case timed != 0:
-		return responses <= max(s.sums[source.HTTPDuration], g.server.lastGain(source.HTTPDuration))+minSkew
+		return responses <= (1+generousSkew)*max(s.sums[source.HTTPDuration], g.server.lastGain(source.HTTPDuration))+minSkew
 	default:
 		return g.http.at != 0 || !slices.ContainsFunc(engines, func(e *engine) bool {
 			ended := e.series[seriesID{role: source.E2E}]

@@ -63,6 +63,22 @@ func TestWhoLeftAndWhy(t *testing.T) {
 	admissions := func(count int) string {
 		return fmt.Sprintf("vllm:admission_rejections_total{reason=\"full\"} %d\n", count)
 	}
+	errors := func(count int) string {
+		return fmt.Sprintf("vllm:request_success_total{finished_reason=\"error\"} %d\n", count)
+	}
+	ranked := func(ok, errors int) string {
+		engine := done(ok)
+		engine.labels = `engine="0",`
+		return served(ok, errors, engine)
+	}
+	stopping := func(stops ...int) (pages []string) {
+		left := 0
+		for i, count := range stops {
+			left += count
+			pages = append(pages, served(3*i+left, 0, load{firstTokens: 3*i + left + 1, finished: 3 * i, tokens: 9 * i, running: 1}))
+		}
+		return pages
+	}
 	withoutHTTP := func(loads ...load) (pages []string) {
 		for _, l := range loads {
 			pages = append(pages, l.String())
@@ -96,18 +112,40 @@ func TestWhoLeftAndWhy(t *testing.T) {
 		"errors that the engine counts too": {
 			pages: then(served(10, 0, done(10)), served(10, 6, done(10))+admissions(4), served(10, 9, done(10))+admissions(7)), rejected: 9,
 		},
-		"aborts among the calls":       {pages: then(served(30, 0, load{firstTokens: 30, finished: 20, aborted: 10, tokens: 99})), want: kinds{0, 10}},
-		"aborts that are no calls":     {pages: then(served(30, 0, load{firstTokens: 30, finished: 20, calls: 20, aborted: 10, tokens: 99})), want: kinds{0, 10}},
-		"aborts in the queue, no HTTP": {pages: withoutHTTP(load{}, load{firstTokens: 50, finished: 50, aborted: 50}), want: kinds{50}},
-		"later aborts, no HTTP":        {pages: withoutHTTP(load{}, load{firstTokens: 100, finished: 80, aborted: 20}), want: kinds{0, 0, 20}},
-		"late first tokens, no HTTP":   {pages: withoutHTTP(load{}, load{firstTokens: 50, slowTokens: 25, finished: 20}), want: kinds{25, 0, 5}},
-		"a front end that lags":        {pages: withoutHTTP(load{}, load{firstTokens: 100, finished: 60}, done(100))},
+		"the same, with a rank's label on the engine alone": {
+			pages: []string{ranked(0, 0), ranked(9, 0), ranked(9, 0), ranked(9, 50) + admissions(50)}, rejected: 50,
+		},
+		"streamed errors beside rejections": {
+			pages: then(served(10, 0, done(10))+errors(0), served(30, 10, load{firstTokens: 30, finished: 20, calls: 30, tokens: 99})+errors(10)+admissions(10)), rejected: 10,
+		},
+		"stop buttons that wait to be confirmed": {pages: stopping(0, 0, 0, 2, 2, 0, 1, 2, 0, 0), want: kinds{0, 7}},
+		"aborts among the calls":                 {pages: then(served(30, 0, load{firstTokens: 30, finished: 20, aborted: 10, tokens: 99})), want: kinds{0, 10}},
+		"aborts that are no calls":               {pages: then(served(30, 0, load{firstTokens: 30, finished: 20, calls: 20, aborted: 10, tokens: 99})), want: kinds{0, 10}},
+		"aborts in the queue, no HTTP":           {pages: withoutHTTP(load{}, load{firstTokens: 50, finished: 50, aborted: 50}), want: kinds{50}},
+		"later aborts, no HTTP":                  {pages: withoutHTTP(load{}, load{firstTokens: 100, finished: 80, aborted: 20}), want: kinds{0, 0, 20}},
+		"late first tokens, no HTTP":             {pages: withoutHTTP(load{}, load{firstTokens: 50, slowTokens: 25, finished: 20}), want: kinds{25, 0, 5}},
+		"a front end that lags":                  {pages: withoutHTTP(load{}, load{firstTokens: 100, finished: 60}, done(100))},
 	} {
 		got := newCounter(t, "server.ttft: 1s").each(fixture.Scrapes(t, c.pages...)...)
 		assert.Equal(t, c.want, kindsOf(got.sum), name)
 		assert.Equal(t, c.rejected, got.sum.With(tally.Rejected), name)
 		assert.Equal(t, c.doubted, len(got.Doubts()) > 0, name)
 	}
+}
+
+func TestTheSkewOfABusyServerIsInventedOnceAtMost(t *testing.T) {
+	pages, calls := []string{served(0, 0, done(0))}, 0
+	for range 10 {
+		for _, skew := range []int{0, 8, 8, 0} {
+			calls += 500
+			pages = append(pages, served(calls+skew, 0, load{firstTokens: calls + 99, finished: calls, tokens: calls, running: 99}))
+		}
+		calls += 99
+		pages = append(pages, times(3, served(calls, 0, done(calls)))...)
+	}
+	got := newCounter(t, "server.ttft: 1s").each(fixture.Scrapes(t, pages...)...)
+	assert.LessOrEqual(t, got.sum.With(tally.Abandoned), 8.0)
+	assert.Empty(t, got.Doubts())
 }
 
 func TestTheModelsOfAServerShareItsHTTPCounters(t *testing.T) {

@@ -21,8 +21,12 @@ type health struct {
 	// aliveAt is its last sign of life: new tokens, or holding no request.
 	aliveAt int64
 	holding bool
-	// left is the requests abandoned as the tokens stopped.
-	left          float64
+	// unserved is the requests that ended with their clients gone since the last scrape, and left those that did as the tokens stopped.
+	unserved, left float64
+	// inProgress is the requests with a first token that have not ended in any way.
+	inProgress float64
+	// stuck tells that the load gauges show requests that are gone.
+	stuck         bool
 	failedScrapes int
 }
 
@@ -65,8 +69,8 @@ func (e *engine) isPresent(now time.Time) bool {
 	return e.health.at != 0 && e.hasHealth() && now.Sub(e.health.seen) <= patience
 }
 
-// checkHealth follows a scrape in which unserved requests ended with their clients gone.
-func (t *Tracker) checkHealth(g *target, at int64, moved []*engine, unserved float64) {
+// checkHealth follows the engines that a scrape has moved on, or all of them if it failed.
+func (t *Tracker) checkHealth(g *target, at int64, moved []*engine) {
 	if g.server != nil && g.server.levels[source.Up].at == at {
 		if up := g.server.levels[source.Up]; !up.known || up.value == 0 {
 			for _, e := range g.engines {
@@ -78,7 +82,7 @@ func (t *Tracker) checkHealth(g *target, at int64, moved []*engine, unserved flo
 	for _, e := range moved {
 		answered := e.seenAt(source.TTFT, source.E2E) == at || slices.ContainsFunc(e.levels[:], func(l level) bool { return l.known && l.at == at })
 		if e != g.server && answered && e.hasHealth() {
-			t.scrapeAnswered(e, at, unserved)
+			t.scrapeAnswered(e, at)
 		}
 	}
 }
@@ -89,13 +93,12 @@ func (t *Tracker) scrapeFailed(e *engine, up level) {
 	for role := range e.levels {
 		e.levels[role].known = false
 	}
-	if up.known {
-		e.lastSeen = up.seen
-	}
 	switch {
 	case !up.known:
 		h.at, h.seen, h.state, h.holding, h.failedScrapes = 0, time.Time{}, tally.Serving, false, 0
-	case e.isPresent(up.seen) && h.at < up.at:
+	case h.at < e.target.answeredAt || h.at == 0: // It was gone before the target went down.
+	case h.at < up.at:
+		e.lastSeen = up.seen
 		// One scrape may fail by itself.
 		if h.failedScrapes++; h.failedScrapes > 1 || h.state == tally.Stalled {
 			t.putDown(e, up.at, true)
@@ -104,7 +107,7 @@ func (t *Tracker) scrapeFailed(e *engine, up level) {
 	}
 }
 
-func (t *Tracker) scrapeAnswered(e *engine, at int64, unserved float64) {
+func (t *Tracker) scrapeAnswered(e *engine, at int64) {
 	h, g := &e.health, e.target
 	tokensAt, progressAt := e.seenAt(tokenRoles...), h.progressAt
 	if tokensAt == 0 {
@@ -113,17 +116,8 @@ func (t *Tracker) scrapeAnswered(e *engine, at int64, unserved float64) {
 	if h.at == 0 {
 		h.knownUntil = at
 	}
-	// Some releases leave the load gauges stuck once every request has been aborted.
-	switch {
-	case progressAt == at && h.at != at:
-		h.left = unserved
-	case progressAt == at, progressAt == e.previousAt:
-		h.left += unserved
-	case unserved > 0 && g.anyProgressAt < at:
-		h.left = 0
-	}
-	load := e.level(source.Running) + e.level(source.Waiting)
-	holding := load > 0 && (progressAt == at || load > h.left)
+	e.checkStuck(at, progressAt)
+	holding := e.level(source.Running)+e.level(source.Waiting) > 0 && (progressAt == at || !h.stuck)
 	wasOut := h.state == tally.Stalled || h.failedScrapes > 1 || (h.failedScrapes > 0 && e.restartedAt == at)
 
 	switch h.state = tally.Serving; {
@@ -136,5 +130,22 @@ func (t *Tracker) scrapeAnswered(e *engine, at int64, unserved float64) {
 	case wasOut:
 		t.putDown(e, at, true)
 	}
-	h.at, h.seen, h.holding, h.failedScrapes = at, e.lastSeen, holding, 0
+	h.at, h.seen, h.holding, h.failedScrapes, g.answeredAt = at, e.lastSeen, holding, 0, at
+}
+
+// checkStuck allows for releases that leave the load gauges as they were once every request has been aborted.
+// The gauges count choices where the server counts calls, so half of them will do.
+func (e *engine) checkStuck(at, progressAt int64) {
+	h, running := &e.health, e.level(source.Running)
+	switch {
+	case progressAt == at && h.at != at:
+		h.left = 0
+		fallthrough
+	case progressAt == at, progressAt == e.previousAt:
+		h.left += h.unserved
+		h.stuck = 2*h.left >= running+e.level(source.Waiting) && 2*h.inProgress <= running
+	case h.unserved > 0 && e.target.anyProgressAt < at:
+		h.stuck = false
+	}
+	h.unserved = 0
 }

@@ -85,6 +85,18 @@ func TestHealthAndOutage(t *testing.T) {
 		"stuck gauges, then more leave with no token": {
 			[][]string{slices.Concat(working(10, 3), times(3, stuck(15)), times(8, stuck(19)))}, "ssssssssssssTT", 35,
 		},
+		"stuck gauges after a call with two choices": {
+			[][]string{append([]string{served(9, 0, done(9)), served(10, 0, done(10))}, times(9, served(11, 0, load{firstTokens: 12, finished: 10, tokens: 99, running: 2}))...)}, "sssssssssss", 0,
+		},
+		"stuck gauges after aborts": {
+			[][]string{append([]string{done(9).String()}, times(9, load{firstTokens: 12, finished: 9, aborted: 3, tokens: 99, running: 3}.String())...)}, "ssssssssss", 0,
+		},
+		"a stall just after some stop buttons": {
+			[][]string{slices.Concat(working(10, 3), times(8, served(16, 0, load{firstTokens: 19, finished: 13, tokens: 130, running: 3})))}, "sssssssssTT", 35,
+		},
+		"down, with a gap in the scrapes": {
+			[][]string{slices.Concat(working(10, 2), times(2, failed), times(13, ""), times(1, failed))}, "ssdddddddddddddd-d", 80,
+		},
 		"load and tokens under other labels": {[][]string{slices.Concat(count(8, sglang), times(7, sglang(7)))}, "sssssssssssssTT", 35},
 		"no token counters":                  {[][]string{times(9, vllm(5, 3, 2, 0))}, "sssssssss", 0},
 		"one failed scrape":                  {[][]string{slices.Concat(working(10, 3), times(1, failed), working(14, 1))}, "sssds", 0},

@@ -3,9 +3,6 @@ package enginemetrics
 import (
 	"math"
 	"time"
-
-	"github.com/otelcol-slo/otelcol-slo/internal/source"
-	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
 const (
@@ -25,6 +22,8 @@ type httpRule struct {
 	at      int64
 	engines int
 	gap     highWater
+	// skewAtMark is how far the mark may be too high.
+	skewAtMark, lastSkew float64
 	// markBeforeFall is set while the last scrape's fall may yet turn out to be skew.
 	markBeforeFall *float64
 	// batched tells that the gap has fallen and stayed down, and doubted that it may have.
@@ -58,16 +57,17 @@ func (h *httpRule) rise(s httpStep) (count float64) {
 	gap := h.gap.latest + s.answered - s.calls
 	if before := h.markBeforeFall; before != nil {
 		switch {
-		case gap >= *before-skew:
+		case gap >= *before-max(skew, h.skewAtMark):
 			h.doubted = h.doubted || gap > *before+skew
 			h.gap.mark, h.markBeforeFall = *before, nil
 		case s.at != h.gap.at:
 			h.batched, h.markBeforeFall = true, nil
 		}
 	}
+	risen := h.gap.risen
 	count += h.gap.observe(gap, s.at)
 	switch {
-	case gap < h.gap.mark-skew: // A deficit must not hide a later surge.
+	case gap < h.gap.mark-max(skew, h.skewAtMark): // A deficit must not hide a later surge.
 		if !h.batched && h.markBeforeFall == nil {
 			h.markBeforeFall = new(h.gap.mark)
 		}
@@ -75,14 +75,18 @@ func (h *httpRule) rise(s httpStep) (count float64) {
 	case s.idle || h.gap.waiting() > skew:
 		count += h.gap.release()
 	}
+	if h.gap.risen > risen {
+		h.skewAtMark = max(skew, h.lastSkew)
+	}
+	h.lastSkew = skew
 	return count
 }
 
 func (h *httpRule) isDoubted() bool { return h.batched || h.doubted || h.markBeforeFall != nil }
 
-// rejected returns the 5xx responses that no engine counted as rejected or failed.
-func (h *httpRule) rejected(s *step, at int64) float64 {
-	h.refusals.observe(h.refusals.latest+max(0, s.sums[source.ServerErrors]-s.ended[tally.EngineFailed])-s.sums[source.Rejected], at)
+// rejected takes the 5xx responses less those that the engines counted, which a scrape may show first, and returns the rise.
+func (h *httpRule) rejected(uncounted float64, at int64) float64 {
+	h.refusals.observe(h.refusals.latest+uncounted, at)
 	if h.refusals.latest < h.refusals.mark-minSkew { // Those were on other routes, or came before the counters did.
 		h.refusals.startAt(h.refusals.latest)
 	}

@@ -91,7 +91,7 @@ func (l *leavers) beforeFirstToken(d departures, queueing bool) float64 {
 	l.withToken = max(0, l.withToken-hadToken)
 	if d.prompt {
 		// A call with two choices leaves two first tokens behind. What outlasts a scrape must not hide a later surge.
-		excess := max(0, l.withToken-d.running-d.waiting)
+		excess := max(0, l.withToken-d.running-d.waiting-d.unconfirmed)
 		stale := min(excess, l.excess)
 		l.withToken, l.excess = l.withToken-stale, excess-stale
 	}

@@ -36,7 +36,8 @@ func (t *Tracker) settle(g *target, due func(*engine, *scrape) bool) {
 	for i, turn := range turns {
 		t.settleOldest(turn.engine)
 		if moved = append(moved, turn.engine); i+1 == len(turns) || turns[i+1].at != turn.at {
-			t.checkHealth(g, turn.at, moved, t.countAbandoned(g, turn.at, moved))
+			t.countAbandoned(g, turn.at, moved)
+			t.checkHealth(g, turn.at, moved)
 			t.noteUnexplained(g, turn.at, moved)
 			moved = moved[:0]
 		}

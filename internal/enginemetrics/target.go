@@ -17,6 +17,8 @@ type target struct {
 	tokensAt, progressAt int64
 	// anyProgressAt is when any engine last counted a token.
 	anyProgressAt int64
+	// answeredAt is the last scrape that any engine answered.
+	answeredAt int64
 }
 
 func newEngine(id engineID, g *target) *engine {
