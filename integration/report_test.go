@@ -29,6 +29,7 @@ function inspect(page) {
   const drawn = figure => [...figure.querySelectorAll("path.fill, path.line")].some(p => p.getBBox().width > 0);
   document.querySelector("pre").textContent = [
     "charts: " + all("figure").filter(drawn).map(f => f.querySelector("h3").textContent).join(", "),
+    "shaded: " + all("path.outage").filter(p => p.getBBox().width > 100).length,
     "active elements: " + all("script, img, iframe, a, form").length,
     "scrolls sideways: " + (page.documentElement.scrollWidth > page.documentElement.clientWidth),
     "background: " + page.defaultView.getComputedStyle(page.body).backgroundColor,
@@ -73,12 +74,19 @@ func TestTheReportInChromium(t *testing.T) {
 		findings, requested := inBrowser(t, width, "--slo-file", "examples/policies/chat.slo.json", "testdata/captures/incident")
 		assert.Equal(t, []string{"/", "/report"}, requested)
 		for _, want := range []string{
-			"charts: Attainment over time, Goodput against offered load, Engine load, server.e2e, server.ttft\n",
+			"charts: Attainment over time, Goodput and losses, Engine load, server.e2e, server.ttft\n",
 			"active elements: 0", "scrolls sideways: false", "background: rgb(",
 			"283/328 finished", "283/488 offered", "Misses by cause", "85e2adf20514d8c66ecd80f99995b667",
 		} {
 			assert.Contains(t, findings, want)
 		}
+	}
+}
+
+func TestAnOutageInChromium(t *testing.T) {
+	findings, _ := inBrowser(t, 390, "--slo", "server.ttft:5000", "--target", "0.9", "testdata/captures/crash")
+	for _, want := range []string{"shaded: 3\n", "scrolls sideways: false", "no engine served for", "Read offered attainment", "The target is undecided"} {
+		assert.Contains(t, findings, want)
 	}
 }
 

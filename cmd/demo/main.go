@@ -16,7 +16,7 @@ import (
 
 const (
 	configFile = "cmd/demo/collector.yaml"
-	recording  = "testdata/captures/incident"
+	recording  = "testdata/captures/timeouts"
 )
 
 func main() {
@@ -53,7 +53,7 @@ func run() error {
 func replay(endpoint string, backend *collectortest.Backend) error {
 	fmt.Printf("Replaying %s: calm, a surge in which clients give up after 8 s, then calm.\n", recording)
 	fmt.Println("The telemetry is vLLM 0.10.2's own. Its model was simulated, so the latencies are not a GPU's.")
-	command := exec.Command("dist/sloctl", "replay", "--endpoint", endpoint, recording+"/spans.jsonl.gz", recording+"/scrapes", recording+"/metrics-after.prom.gz")
+	command := exec.Command("dist/sloctl", "replay", "--endpoint", endpoint, recording+"/spans.jsonl.gz", recording+"/scrapes")
 	command.Stdout, command.Stderr = os.Stdout, os.Stderr
 	if err := command.Run(); err != nil {
 		return err

@@ -34,20 +34,31 @@ func printMissedSpan(w io.Writer, spans []ptrace.Span) {
 func printFigures(w io.Writer, metrics *metricsink.Sink) error {
 	fmt.Fprintln(w, "\nThe exported metrics:")
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "  policy\tlimits\tspans alone\toffered\tgoodput\tmisses by cause")
+	fmt.Fprintln(table, "  policy\tlimits\tspans alone\toffered attainment\tdriven away\tstopped\tgoodput\tmisses by cause")
 	var abandoned float64
 	for _, target := range metrics.Find("slo.target") {
 		name := target.Attributes["slo.policy.name"]
 		of := " slo.policy.name=" + name
-		certain, met := of+" slo.bound=lower", metrics.Sum("slo.requests slo.outcome=met"+of)
-		fmt.Fprintf(table, "  %s\t%s\t%.1f%% (%.0f/%.0f)\t%.1f%% (%.0f/%.0f)\t%.2f req/s\t%s\n", name, limits(metrics, of),
-			100*metrics.Sum("slo.attainment"+certain), met, metrics.Sum("slo.requests"+of),
-			100*metrics.Sum("slo.offered.attainment"+certain), met, metrics.Sum("slo.engine.requests"+of),
-			metrics.Sum("slo.goodput.requests"+certain), causes(metrics, of))
+		met := metrics.Sum("slo.requests slo.outcome=met" + of)
+		fmt.Fprintf(table, "  %s\t%s\t%s (%.0f/%.0f)\t%s (%.0f/%.0f)\t%.0f\t%.0f\t%.2f req/s\t%s\n", name, limits(metrics, of),
+			bounds(metrics, "slo.attainment"+of), met, metrics.Sum("slo.requests"+of),
+			bounds(metrics, "slo.offered.attainment"+of), met, metrics.Sum("slo.engine.requests"+of),
+			metrics.Sum("slo.abandoned slo.abandoned.kind=driven_away"+of), metrics.Sum("slo.abandoned slo.abandoned.kind=stopped"+of),
+			metrics.Sum("slo.goodput.requests slo.bound=lower"+of), causes(metrics, of))
 		abandoned = metrics.Sum("slo.engine.requests slo.engine.result=abandoned" + of)
 	}
-	fmt.Fprintf(table, "\n%.0f clients gave up and left no span. The engine's histograms show them, and \"offered\" counts them.\n", abandoned)
+	fmt.Fprintf(table, "\n%.0f clients gave up and left no span. The server's HTTP counters show them.\n", abandoned)
+	fmt.Fprintln(table, "The driven away left after the policy was certainly missed. The rest count as stop buttons, in the lower bound only.")
+	fmt.Fprintln(table, "The one number to read is offered attainment (slo.offered.attainment): it counts the clients that left.")
 	return table.Flush()
+}
+
+func bounds(metrics *metricsink.Sink, query string) string {
+	lower, upper := 100*metrics.Sum(query+" slo.bound=lower"), 100*metrics.Sum(query+" slo.bound=upper")
+	if lower == upper {
+		return fmt.Sprintf("%.1f%%", lower)
+	}
+	return fmt.Sprintf("%.1f%% to %.1f%%", lower, upper)
 }
 
 func limits(metrics *metricsink.Sink, of string) string {

@@ -4,6 +4,7 @@ package charts
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -22,7 +23,11 @@ type Chart struct {
 
 	// XMax and YMax are where the axes end.
 	XMax, YMax float64
+
+	outages []stretch
 }
+
+type stretch struct{ from, to float64 }
 
 type tick struct {
 	At    string
@@ -88,14 +93,29 @@ func (c *Chart) Box(class, label string, x0, x1, y0, y1 float64, hint string) {
 	}
 }
 
-// Line joins points, and breaks where y is NaN. A lone point shows as a dot.
+// Outage shades a stretch of the x axis, which the lines that are added later leave out.
+func (c *Chart) Outage(x0, x1 float64, hint string) {
+	c.outages = append(c.outages, stretch{x0, x1})
+	c.Box("outage", "outage", x0, x1, 0, c.YMax, hint)
+}
+
+func (c *Chart) meetsOutage(x0, x1 float64) bool {
+	return slices.ContainsFunc(c.outages, func(o stretch) bool { return x0 < o.to && x1 > o.from })
+}
+
+// Target draws a dashed line, which is no measurement and so runs through an outage.
+func (c *Chart) Target(label string, x0, y0, x1, y1 float64) {
+	c.add("line target", label, fmt.Sprintf("M%.1f %.1fL%.1f %.1f", c.x(x0), c.y(y0), c.x(x1), c.y(y1)), label)
+}
+
+// Line joins points, and breaks at an outage and where y is NaN. A lone point shows as a dot.
 func (c *Chart) Line(class, label string, xs, ys []float64) {
 	var path strings.Builder
 	for i, y := range ys {
-		if math.IsNaN(y) {
+		if math.IsNaN(y) || c.meetsOutage(xs[i], xs[i]) {
 			continue
 		}
-		if i == 0 || math.IsNaN(ys[i-1]) {
+		if i == 0 || math.IsNaN(ys[i-1]) || c.meetsOutage(xs[i-1], xs[i]) {
 			fmt.Fprintf(&path, "M%.1f %.1f", c.x(xs[i]), c.y(y))
 		}
 		fmt.Fprintf(&path, "L%.1f %.1f", c.x(xs[i]), c.y(y))

@@ -25,6 +25,8 @@ type Scrape struct {
 	Time pcommon.Timestamp
 	// Metrics have one resource, and no times until Order gives them.
 	Metrics pmetric.Metrics
+	// Failed is set where Order stands in for a scrape that got no answer. It has no file.
+	Failed bool
 
 	// created and progress place a scrape that has no time: when its engine started, and the sum of its counts.
 	created, progress   float64
@@ -74,6 +76,7 @@ func compareCounts(a, b *Scrape) int {
 // Order sorts scrapes, and gives their points a time and a service.instance.id
 // for each target. Those of a target with no time at all are spread from first to last.
 // A target's lone scrape counts from the engine's start, and warn is told so.
+// Each gets the metric up, as from a scraper, and failed scrapes fill a gap that a restart follows.
 func Order(scrapes []*Scrape, first, last time.Time, warn func(string)) []*Scrape {
 	byTarget := map[string][]*Scrape{}
 	for _, s := range scrapes {
@@ -93,8 +96,11 @@ func Order(scrapes []*Scrape, first, last time.Time, warn func(string)) []*Scrap
 			// An engine that has served nothing may list no counts at all.
 			list[0].Metrics = atStart(list[1]).Metrics
 		}
+		failed := failedScrapes(list, warn)
 		fillTimes(list, first, last)
+		list = append(list, failed...)
 		for _, s := range list {
+			s.addUp()
 			s.Metrics.ResourceMetrics().At(0).Resource().Attributes().PutStr("service.instance.id", "scrapes-"+strconv.Itoa(i))
 			walk.Points(s.Metrics, func(p walk.Point) { p.SetTimestamp(s.Time) })
 		}

@@ -16,6 +16,9 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/walk"
 )
 
+// scrapesToFollow is one more than those from before and after a run, which say nothing of the time between.
+const scrapesToFollow = 3
+
 // engines gathers what engine metrics say, for each policy.
 type engines struct {
 	sources *source.Catalog
@@ -29,6 +32,13 @@ type engines struct {
 	timelines []Timeline
 	// losses are by the policies that take the engines.
 	losses map[selector.PolicySet]loss
+	// outages are in pieces, as they came.
+	outages map[tally.GroupID][]Outage
+	// outageSeconds has each group whose health was followed, whether or not a policy takes it.
+	outageSeconds map[selector.Group]float64
+	// times has the times of the first few scrapes.
+	times  map[int64]bool
+	doubts []enginemetrics.Doubt
 }
 
 // loss is the requests that engines show to have left no span, and those that may have left none.
@@ -40,18 +50,33 @@ func (n *engines) init(e *evaluator) {
 	for range e.Policies {
 		n.groups = append(n.groups, map[selector.Group]tally.Engines{})
 	}
-	n.tracker = enginemetrics.NewTracker(e.Config, e.Policies, func(id tally.GroupID, counts tally.Engines, at int64) {
-		if sum, found := n.groups[id.Policy][id.Group]; found {
-			sum.Merge(counts.Counts)
-		} else {
-			n.groups[id.Policy][id.Group] = counts
-		}
-		n.timelines[id.Policy].add(Moment{Start: at, Lost: counts.Offered() - counts.Ended()})
-	}, e.Logger)
+	n.tracker = enginemetrics.NewTracker(e.Config, e.Policies, n.add, e.Logger)
+	n.outages, n.outageSeconds, n.times = map[tally.GroupID][]Outage{}, map[selector.Group]float64{}, map[int64]bool{}
+	n.tracker.OnOutage = func(group selector.Group, seconds float64) { n.outageSeconds[group] += seconds }
 	n.losses = map[selector.PolicySet]loss{}
 	n.tracker.OnLoss = func(policies selector.PolicySet, lost, unexplained float64) {
 		n.losses[policies] = loss{n.losses[policies].lost + lost, n.losses[policies].unexplained + unexplained}
 	}
+}
+
+func (n *engines) add(id tally.GroupID, counts tally.Engines, at int64) {
+	if lost := counts.Offered() - counts.Ended(); lost > 0 {
+		n.timelines[id.Policy].add(Moment{Start: at, Lost: lost, Stopped: counts.Abandoned(tally.Stopped)})
+	}
+	if seconds := counts.OutageSeconds(); seconds > 0 {
+		n.outages[id] = append(n.outages[id], Outage{at - int64(seconds*1e9), at})
+	}
+	if sum, found := n.groups[id.Policy][id.Group]; found {
+		sum.Merge(counts.Counts)
+	} else {
+		n.groups[id.Policy][id.Group] = counts
+	}
+}
+
+// followed tells whether an outage of the group would have shown.
+func (n *engines) followed(group selector.Group) bool {
+	_, found := n.outageSeconds[group]
+	return found && len(n.times) == scrapesToFollow
 }
 
 func (n *engines) addScrape(s *capture.Scrape) {
@@ -89,16 +114,23 @@ func (n *engines) count(first, last time.Time, warn func(string)) {
 		n.tracker.Settle(b.at, n.quiet)
 		n.sampleLoad(b.at)
 	}
-	n.tracker.Drain()
+	n.tracker.CountPending()
 	n.tracker.FromFiles = true
 	for _, s := range capture.Order(n.scrapes, first, last, warn) {
 		n.tracker.Read(s.Metrics, s.Time.AsTime())
-		n.tracker.Drain()
-		n.sampleLoad(s.Time.AsTime())
+		n.tracker.CountPending()
+		if !s.Failed {
+			n.sampleLoad(s.Time.AsTime())
+		}
 	}
+	n.tracker.Drain()
+	n.doubts = n.tracker.Doubts()
 }
 
 func (n *engines) sampleLoad(at time.Time) {
+	if len(n.times) < scrapesToFollow {
+		n.times[at.UnixNano()] = true
+	}
 	// With room for no group, all engines are summed in one.
 	for _, load := range n.tracker.Loads(at, 0) {
 		if load.Running == nil {

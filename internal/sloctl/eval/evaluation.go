@@ -45,6 +45,10 @@ type Evaluation struct {
 	tally.Figures
 	// MaybeLost is how many requests may have left no span, beyond those in Engines.
 	MaybeLost float64
+	// Doubts are reasons why the counts in Engines may be too low by an unknown amount.
+	Doubts []string
+	// Outages are in order.
+	Outages []Outage
 	// Interval is where Seconds comes from; nil if the run has no length.
 	Interval *Interval
 	// CohortIssues is nil where the cohort cannot be checked.
@@ -60,6 +64,8 @@ type Evaluation struct {
 
 	group       selector.Group
 	first, last int64
+	// followed tells that an outage would have shown.
+	followed bool
 	// mismatch says how the spans and the scrapes disagree; "" if they do not.
 	mismatch string
 }
@@ -187,7 +193,11 @@ func (e *Evaluation) OfferedCriterionAttainment(criterion int) (tally.Bounds, bo
 }
 
 // OfferedAttainment returns the spans' attainment with the requests that left none counted in.
+// Without spans it is the histograms' attainment, which counts those already.
 func (e *Evaluation) OfferedAttainment() (tally.Bounds, bool) {
+	if e.Population == EngineMetrics {
+		return e.Attainment()
+	}
 	if e.Population != EngineFinished || e.Unmeasurable() != "" {
 		return tally.Bounds{}, false
 	}
@@ -195,9 +205,14 @@ func (e *Evaluation) OfferedAttainment() (tally.Bounds, bool) {
 }
 
 // Reached returns a criterion's target share, and the least limit at which it alone would reach that.
+// No limit lets a lost request pass.
 func (e *Evaluation) Reached(criterion int) (share, ms float64, found bool) {
 	share = cmp.Or(e.Policy.Criteria[criterion].Target, e.Policy.Target, defaultShare)
-	ms, found = e.Latencies[criterion].limitFor(share*e.Requests.Total() - e.Requests.Criterion(criterion, judge.NotApplicable))
+	lost := e.LostShare()
+	if lost == 1 {
+		return share, 0, false
+	}
+	ms, found = e.Latencies[criterion].limitFor(share/(1-lost)*e.Requests.Total() - e.Requests.Criterion(criterion, judge.NotApplicable))
 	return share, ms, found
 }
 

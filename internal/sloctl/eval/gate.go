@@ -31,7 +31,7 @@ func HasTarget(p *policy.Policy) bool {
 // Gate compares the joint and marginal bounds with their targets. With scrapes, they are of all offered requests.
 func (e *Evaluation) Gate() Gate {
 	result := e.boundsGate(e.MaybeLost)
-	if result != NoTarget && (len(e.CohortIssues) > 0 || e.mismatch != "") {
+	if result != NoTarget && (len(e.CohortIssues) > 0 || len(e.Doubts) > 0 || e.mismatch != "") {
 		return max(result, Undecided)
 	}
 	return result
@@ -39,14 +39,25 @@ func (e *Evaluation) Gate() Gate {
 
 // WhyUndecided explains a gate that is undecided.
 func (e *Evaluation) WhyUndecided() string {
-	why := "the bounds straddle the target"
+	why := e.whyBoundsStraddle()
 	switch {
 	case e.boundsGate(0) == Passed:
 		why = fmt.Sprintf("up to %.0f requests may have been lost", e.MaybeLost)
 	case e.Population == EngineMetrics && e.Policy.Target != 0 && !gapsAllPass(*e.Engines):
 		why = "server.itl: the histogram does not say how many requests its slow gaps were in"
 	}
-	return cmp.Or(e.mismatch, e.Unmeasurable(), strings.Join(e.CohortIssues, ", "), why)
+	return cmp.Or(e.mismatch, e.Unmeasurable(), strings.Join(e.CohortIssues, ", "), strings.Join(e.Doubts, "; "), why)
+}
+
+func (e *Evaluation) whyBoundsStraddle() string {
+	var reasons []string
+	if seconds, _ := e.OutageSeconds(); seconds > 0 {
+		reasons = append(reasons, fmt.Sprintf("nobody counted the requests that an outage of %.0f s turned away", seconds))
+	}
+	if stopped, _ := e.Stopped(); stopped > 0 {
+		reasons = append(reasons, fmt.Sprintf("%.0f stop buttons are misses in the lower bound only", stopped))
+	}
+	return strings.Join(append([]string{"the bounds straddle the target"}, reasons...), "; ")
 }
 
 // boundsGate takes it that there were up to maybeLost more requests, which all missed.
@@ -82,7 +93,8 @@ func enginesGate(engines tally.Engines, maybeLost float64) Gate {
 	}
 	return compareAll(p, widened(joint, engines.Offered(), maybeLost), func(i int) (tally.Bounds, bool) {
 		share, found := engines.OfferedCriterionAttainment(i)
-		if p.Criteria[i].Key == policy.ServerITL { // Its target is a share of gaps.
+		if p.Criteria[i].Key == policy.ServerITL { // Its target is a share of gaps, of which an outage shows none.
+			share.Lower *= 1 - engines.OutageShare()
 			return share, found
 		}
 		return widened(share, engines.Offered(), maybeLost), found

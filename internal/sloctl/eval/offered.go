@@ -30,6 +30,7 @@ func (e *evaluator) attachEngines() {
 			e.attachToPolicy(i)
 		}
 		e.noteMaybeLost(i, scraped)
+		e.noteDoubts(i)
 	}
 }
 
@@ -49,10 +50,12 @@ func (e *evaluator) attachToPolicy(i int) {
 	// Spans and scrapes need not name their groups alike. Then the engines can only be taken as a whole.
 	if slices.ContainsFunc(own, func(found *Evaluation) bool { return groups[found.group].Counts == nil }) {
 		whole, spans := tally.NewEngines(p), tally.NewRequests(p)
-		for _, counts := range groups {
-			whole.Merge(counts.Counts)
+		names := slices.Sorted(maps.Keys(groups))
+		for _, group := range names {
+			whole.MergeGroup(groups[group].Counts)
 		}
 		for _, evaluation := range own {
+			e.attachOutages(evaluation, i, names...)
 			evaluation.Engines, evaluation.EngineTimeline = &whole, &e.engines.timelines[i]
 			spans.Merge(evaluation.Requests.Counts)
 		}
@@ -64,8 +67,9 @@ func (e *evaluator) attachToPolicy(i int) {
 	}
 	for _, group := range slices.Sorted(maps.Keys(groups)) {
 		counts, evaluation := groups[group], e.evaluation(evaluationKey{policy: p, group: group})
+		e.attachOutages(evaluation, i, group)
 		if evaluation.Engines != nil { // Several groups have overflowed into one.
-			evaluation.Engines.Merge(counts.Counts)
+			evaluation.Engines.MergeGroup(counts.Counts)
 			continue
 		}
 		if evaluation.Engines = &counts; len(groups) == 1 {
@@ -77,6 +81,14 @@ func (e *evaluator) attachToPolicy(i int) {
 			evaluation.mismatch = e.reconcile(counts, evaluation.Requests)
 		}
 	}
+}
+
+func (e *evaluator) attachOutages(evaluation *Evaluation, cp int, groups ...selector.Group) {
+	for _, group := range groups {
+		evaluation.Outages = append(evaluation.Outages, e.engines.outages[tally.GroupID{Policy: cp, Group: group}]...)
+		evaluation.followed = evaluation.followed || e.engines.followed(group)
+	}
+	evaluation.Outages = joinOutages(evaluation.Outages)
 }
 
 // reconcile counts as finished the few spans that ended after the last scrape, and warns of a wider mismatch.
@@ -119,8 +131,11 @@ func (e *evaluator) noteMaybeLost(i int, scraped float64) {
 	if !takesNone { // Spans beyond the scrapes' count ended after the last one, and explain as many.
 		count -= max(0, spans-scraped)
 	}
-	if count <= 0 || len(own) == 0 {
+	if count <= 0 {
 		return
+	}
+	if len(own) == 0 { // Nothing finished, which must not hide what was lost.
+		own = append(own, e.evaluation(evaluationKey{policy: e.Policies[i].Policy}))
 	}
 	why := "the last scrape lacks the TTFT or e2e histogram, or the running or waiting gauge"
 	if takesNone {
@@ -129,5 +144,30 @@ func (e *evaluator) noteMaybeLost(i int, scraped float64) {
 	e.warn(fmt.Sprintf("policy %s: up to %.0f requests that left no span are not counted, since %s", e.Policies[i].Name, count, why))
 	for _, evaluation := range own {
 		evaluation.MaybeLost = count
+	}
+}
+
+// noteDoubts gives a policy the reasons why its counts may be too low by an unknown amount.
+// If it takes no engine at all, the trouble of any engine may have been its own.
+func (e *evaluator) noteDoubts(i int) {
+	takesNone := len(e.engines.groups[i]) == 0
+	var doubts []string
+	for _, doubt := range e.engines.doubts {
+		if (takesNone || doubt.Policies&selector.Only(i) != 0) && !slices.Contains(doubts, doubt.Why) {
+			doubts = append(doubts, doubt.Why)
+		}
+	}
+	var outage float64
+	for _, seconds := range e.engines.outageSeconds {
+		outage = max(outage, seconds)
+	}
+	if takesNone && outage > 0 {
+		doubts = append(doubts, fmt.Sprintf("an outage of %.0f s is not counted, since the policy's match or conditions select none of the scrapes", outage))
+	}
+	for _, why := range doubts {
+		e.warn(fmt.Sprintf("policy %s: %s", e.Policies[i].Name, why))
+	}
+	for _, evaluation := range e.evaluationsOf(i) {
+		evaluation.Doubts = doubts
 	}
 }

@@ -16,14 +16,17 @@ type Moment struct {
 	// Start is in Unix nanoseconds.
 	Start                int64
 	Met, Unknown, Missed float64
-	// Lost is the requests abandoned or rejected.
-	Lost float64
+	// Lost is the requests abandoned or rejected, and Stopped those of them that were stop buttons.
+	Lost, Stopped float64
 	// Running and Waiting are sums over Samples scrapes.
 	Running, Waiting, Samples float64
 }
 
 func (m Moment) plus(o Moment) Moment {
-	return Moment{m.Start, m.Met + o.Met, m.Unknown + o.Unknown, m.Missed + o.Missed, m.Lost + o.Lost, m.Running + o.Running, m.Waiting + o.Waiting, m.Samples + o.Samples}
+	return Moment{
+		m.Start, m.Met + o.Met, m.Unknown + o.Unknown, m.Missed + o.Missed, m.Lost + o.Lost, m.Stopped + o.Stopped,
+		m.Running + o.Running, m.Waiting + o.Waiting, m.Samples + o.Samples,
+	}
 }
 
 // Timeline keeps a bounded number of moments, by making them longer as needed.

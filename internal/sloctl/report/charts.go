@@ -23,10 +23,11 @@ type timeAxis struct {
 	unitName string
 	// scrapes are the moments with a load.
 	scrapes []eval.Moment
+	outages []eval.Outage
 }
 
 func newTimeAxis(e *eval.Evaluation) *timeAxis {
-	moments, t := e.Timeline.Moments(), &timeAxis{}
+	moments, t := e.Timeline.Moments(), &timeAxis{outages: e.Outages}
 	if e.EngineTimeline != nil {
 		engine := e.EngineTimeline.Moments()
 		t.scrapes = slices.DeleteFunc(slices.Clone(engine), func(m eval.Moment) bool { return m.Samples == 0 })
@@ -34,6 +35,9 @@ func newTimeAxis(e *eval.Evaluation) *timeAxis {
 			m.Start-- // A scrape tells of the time before it.
 			moments = append(moments, m)
 		}
+	}
+	for _, o := range t.outages { // The axis must reach one that lasts to the end.
+		moments = append(moments, eval.Moment{Start: o.Start}, eval.Moment{Start: o.End})
 	}
 	if len(moments) == 0 {
 		return nil
@@ -47,8 +51,7 @@ func newTimeAxis(e *eval.Evaluation) *timeAxis {
 	steps := int64(min(48, max(6, e.Requests.Total()/12)))
 	t.step = max((end-t.start)/steps+1, int64(time.Millisecond))
 	if len(t.scrapes) > 3 {
-		middle := len(t.scrapes) / 2
-		spacing := max(1, t.scrapes[middle].Start-t.scrapes[middle-1].Start)
+		spacing := t.scrapeSpacing()
 		t.step = (t.step + spacing - 1) / spacing * spacing
 	}
 	t.bins = eval.Bin(moments, t.start, t.step, int(max(1, (end-t.start+t.step/2)/t.step)))
@@ -61,11 +64,25 @@ func newTimeAxis(e *eval.Evaluation) *timeAxis {
 	return t
 }
 
+// scrapeSpacing is the median, which a gap does not move.
+func (t *timeAxis) scrapeSpacing() int64 {
+	var spacings []int64
+	for i, m := range t.scrapes[1:] {
+		spacings = append(spacings, m.Start-t.scrapes[i].Start)
+	}
+	slices.Sort(spacings)
+	return max(1, spacings[len(spacings)/2])
+}
+
 func (t *timeAxis) at(nanos int64) float64 { return float64(nanos-t.start) / t.unit }
 
 func (t *timeAxis) chart(title, note string, yTop float64, yLabel func(float64) string) *charts.Chart {
 	label := func(v float64) string { return plain(v) + " " + t.unitName }
-	return charts.New(title, note, t.at(t.start+t.step*int64(len(t.bins))), yTop, label, yLabel)
+	c := charts.New(title, note, t.at(t.start+t.step*int64(len(t.bins))), yTop, label, yLabel)
+	for _, o := range t.outages {
+		c.Outage(t.at(o.Start), t.at(o.End), "no engine served for "+count(o.Seconds())+" s")
+	}
+	return c
 }
 
 // series returns the middle of each step, and a figure for it.
@@ -86,7 +103,7 @@ func attainmentChart(e *eval.Evaluation, t *timeAxis) *charts.Chart {
 		}
 	}
 	if e.Policy.Target != 0 {
-		c.Line("target", "target "+percent(e.Policy.Target), []float64{0, c.XMax}, []float64{100 * e.Policy.Target, 100 * e.Policy.Target})
+		c.Target("target "+percent(e.Policy.Target), 0, 100*e.Policy.Target, c.XMax, 100*e.Policy.Target)
 	}
 	if e.Engines != nil && e.Engines.Offered() > e.Engines.Ended() && len(t.scrapes) > 2 {
 		xs, ys := t.series(func(m eval.Moment) float64 { return 100 * m.Met / (judged(m) + m.Lost) })
@@ -102,13 +119,16 @@ func goodputChart(t *timeAxis) *charts.Chart {
 	for _, m := range t.bins {
 		top = max(top, (judged(m)+m.Lost)/seconds)
 	}
-	c := t.chart("Goodput against offered load", "Requests a second. The whole bar is the offered load.", top, plain)
+	c := t.chart("Goodput and losses", "Requests a second, by when they ended or a scrape showed them lost.", top, plain)
 	for _, m := range t.bins {
 		below := 0.0
 		for _, part := range []struct {
 			class, label string
 			count        float64
-		}{{"good", "goodput", m.Met}, {"unknown", "unknown", m.Unknown}, {"warn", "missed", m.Missed}, {"bad", "abandoned or rejected", m.Lost}} {
+		}{
+			{"good", "goodput", m.Met}, {"unknown", "unknown", m.Unknown}, {"warn", "missed", m.Missed},
+			{"bad", "abandoned or rejected", m.Lost - m.Stopped}, {"neutral", "stop buttons", m.Stopped},
+		} {
 			c.Box(part.class, part.label, t.at(m.Start+t.step/12), t.at(m.Start+t.step-t.step/12), below, below+part.count/seconds, count(part.count)+" "+part.label)
 			below += part.count / seconds
 		}
@@ -153,7 +173,7 @@ func latencyChart(e *eval.Evaluation, criterion int) *charts.Chart {
 		}
 		c.Box(class, outcome.String(), from+width/12, from+width*11/12, 0, height, fmt.Sprintf("%s up to %s", count(height), measured(from+width)))
 	}
-	c.Line("target", "limit "+milliseconds(limit), []float64{limit, limit}, []float64{0, c.YMax})
+	c.Target("limit "+milliseconds(limit), limit, 0, limit, c.YMax)
 	return c
 }
 
@@ -170,7 +190,9 @@ func causeBars(e *eval.Evaluation) (bars []bar) {
 		}
 	}
 	if e.Engines != nil {
-		add("abandoned", "bad", e.Engines.With(tally.Abandoned))
+		add("driven away", "bad", e.Engines.Abandoned(tally.DrivenAway))
+		add("abandoned, cause unknown", "bad", e.Engines.Abandoned(tally.Unexplained))
+		add("stop buttons", "neutral", e.Engines.Abandoned(tally.Stopped))
 		add("rejected", "bad", e.Engines.With(tally.Rejected))
 	}
 	for _, c := range e.Causes() {

@@ -73,65 +73,6 @@ func scope(e *eval.Evaluation) string {
 	return strings.Join(parts, ", ")
 }
 
-// figure is one headline number, for the text and the page alike.
-type figure struct{ Name, Value, Note string }
-
-func figures(e *eval.Evaluation) (list []figure) {
-	met, total := e.Requests.With(judge.Met), e.Requests.Total()
-	attainment, measurable := e.Attainment()
-	note := fmt.Sprintf("%s/%s %s", count(met), count(total), map[string]string{eval.Offered: "offered", eval.EngineFinished: "finished"}[e.Population])
-	if unknown := e.Requests.With(judge.Unknown); unknown > 0 {
-		note += fmt.Sprintf(", %s unknown", count(unknown))
-	}
-	switch {
-	case !measurable && total == 0 && e.Engines == nil:
-		list = append(list, figure{"Attainment", "unmeasurable", noRequests(e)})
-	case !measurable:
-		list = append(list, figure{"Attainment", "unmeasurable", e.Unmeasurable()})
-	case e.Population == eval.EngineMetrics:
-		list = append(list, figure{"Attainment", between(attainment, percent), count(e.Engines.Offered()) + " offered, from histograms alone"})
-	default:
-		list = append(list, figure{"Attainment", between(attainment, percent), note})
-	}
-	if offered, found := e.OfferedAttainment(); found {
-		list = append(list, figure{
-			"Offered attainment", between(offered, percent),
-			fmt.Sprintf("%s/%s offered", count(offered.Lower*e.Engines.Offered()), count(e.Engines.Offered())),
-		})
-	}
-	if e.Engines != nil && e.Engines.Watched() {
-		list = append(list, figure{"Abandoned", count(e.Engines.With(tally.Abandoned)), "clients gave up and left no span"})
-	}
-	if e.MaybeLost > 0 {
-		list = append(list, figure{"Maybe lost", "up to " + count(e.MaybeLost), "in no figure above; see the warning"})
-	}
-	if e.Engines != nil && e.Engines.With(tally.Rejected) > 0 {
-		list = append(list, figure{"Rejected", count(e.Engines.With(tally.Rejected)), "by the engine"})
-	}
-	if requests, tokens, found := e.Goodput(); found {
-		list = append(list, figure{
-			"Goodput", between(requests, rate) + " req/s",
-			fmt.Sprintf("%s tokens/s over %ss", between(tokens, count), decimals(e.Interval.Seconds, 1)),
-		})
-	}
-	if len(e.CohortIssues) > 0 {
-		list = append(list, figure{"Cohort", "not valid", strings.Join(e.CohortIssues, ", ")})
-	}
-	if gate := e.Gate(); e.Policy.Target != 0 {
-		list = append(list, figure{"Target", gate.String(), "at " + percent(e.Policy.Target)})
-	} else if gate != eval.NoTarget {
-		list = append(list, figure{"Target", gate.String(), "for single criteria"})
-	}
-	return list
-}
-
-func noRequests(e *eval.Evaluation) string {
-	if e.Policy.CountsClients() {
-		return "no requests: this policy counts a client's requests; for an engine's spans, write server.ttft and the like"
-	}
-	return "no requests: this policy counts an engine's spans, logs or scrapes"
-}
-
 var criterionHeadings = []string{"criterion", "limit", "pass", "fail", "unknown", "attainment", "reached"}
 
 func criterionRows(e *eval.Evaluation) (rows [][]string) {
@@ -149,6 +90,8 @@ func criterionRows(e *eval.Evaluation) (rows [][]string) {
 		share, ms, found := e.Reached(i)
 		if found {
 			reached = fmt.Sprintf("p%s %s", decimals(100*share, 4), measured(ms))
+		} else if lost := e.LostShare(); lost > 1-share {
+			reached = fmt.Sprintf("p%s cannot be reached: up to %s never finished", decimals(100*share, 4), percent(lost))
 		} else if len(e.Latencies[i].Cells()) > 0 {
 			reached = fmt.Sprintf("p%s at no limit", decimals(100*share, 4))
 		}

@@ -22,7 +22,7 @@ const maxCharted = 50
 type section struct {
 	Policy, Scope, Digest, Began, Gate string
 	Figures                            []figure
-	Headings                           []string
+	Advice, Headings                   []string
 	Criteria                           [][]string
 	Charts                             []*charts.Chart
 	Causes                             []bar
@@ -37,7 +37,7 @@ func HTML(w io.Writer, evaluations []*eval.Evaluation, warnings []string) error 
 	for i, e := range evaluations {
 		s := section{
 			Policy: e.Policy.Name, Scope: terminal.Text(scope(e)), Digest: e.Policy.Digest()[:12], Gate: e.Gate().String(),
-			Figures: figures(e), Headings: criterionHeadings, Criteria: criterionRows(e), Causes: causeBars(e), Worst: worstRows(e),
+			Figures: figures(e), Advice: advice(e), Headings: criterionHeadings, Criteria: criterionRows(e), Causes: causeBars(e), Worst: worstRows(e),
 		}
 		if e.Interval != nil && e.Interval.Start > 0 {
 			s.Began = time.Unix(0, e.Interval.Start).UTC().Format("2006-01-02 15:04:05 UTC")
@@ -57,6 +57,8 @@ func chartsOf(e *eval.Evaluation) (list []*charts.Chart) {
 	if t := newTimeAxis(e); t != nil {
 		if len(e.Timeline.Moments()) > 0 && e.Unmeasurable() == "" {
 			list = append(list, attainmentChart(e, t), goodputChart(t))
+		} else if e.Engines != nil && e.Engines.Ended() == 0 && e.Engines.Offered() > 0 {
+			list = append(list, goodputChart(t))
 		}
 		if len(t.scrapes) > 2 {
 			list = append(list, loadChart(t))

@@ -80,11 +80,14 @@ type reachedJSON struct {
 }
 
 type engineJSON struct {
-	Offered   float64  `json:"offered"`
-	Finished  float64  `json:"finished"`
-	Failed    float64  `json:"failed"`
-	Abandoned *float64 `json:"abandoned"`
-	Rejected  float64  `json:"rejected"`
+	Offered       float64  `json:"offered"`
+	Finished      float64  `json:"finished"`
+	Failed        float64  `json:"failed"`
+	Abandoned     *float64 `json:"abandoned"`
+	DrivenAway    *float64 `json:"driven_away"`
+	Stopped       *float64 `json:"stopped"`
+	Rejected      float64  `json:"rejected"`
+	OutageSeconds *float64 `json:"outage_seconds"`
 	offeredJSON
 	boundsJSON
 	PerCriterion map[string]engineCriterionJSON `json:"per_criterion"`
@@ -186,7 +189,8 @@ func details(e *eval.Evaluation) detailsJSON {
 	}
 	if n := e.Engines; n != nil {
 		d.Engine = &engineJSON{
-			n.Offered(), n.With(tally.Finished), n.With(tally.EngineFailed), known(n.With(tally.Abandoned), n.Watched()), n.With(tally.Rejected),
+			n.Offered(), n.With(tally.Finished), n.With(tally.EngineFailed),
+			known(e.Abandoned()), known(e.DrivenAway()), known(e.Stopped()), n.With(tally.Rejected), known(e.OutageSeconds()),
 			offeredJSON(boundsOf(e.OfferedAttainment())), boundsOf(n.Attainment()), map[string]engineCriterionJSON{},
 		}
 		observed := perCriterion(e.Policy, n.Observations, n.CriterionAttainment)

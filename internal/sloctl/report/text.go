@@ -22,6 +22,9 @@ func Text(w io.Writer, evaluations []*eval.Evaluation) error {
 			fmt.Fprintf(table, "  %s\t%s\t%s\n", f.Name, f.Value, f.Note)
 		}
 		fmt.Fprintln(table)
+		if sentences := advice(e); len(sentences) > 0 {
+			fmt.Fprintf(table, "  %s\n\n", strings.Join(sentences, "\n  "))
+		}
 		for _, row := range append([][]string{criterionHeadings}, criterionRows(e)...) {
 			fmt.Fprintln(table, "  "+strings.Join(row, "\t"))
 		}

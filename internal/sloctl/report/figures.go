@@ -1,0 +1,108 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// figure is one headline number, for the text and the page alike.
+type figure struct{ Name, Value, Note string }
+
+// figures begin with the one to read.
+func figures(e *eval.Evaluation) []figure {
+	list := append(attainmentFigures(e), lossFigures(e)...)
+	if requests, tokens, found := e.Goodput(); found {
+		list = append(list, figure{
+			"Goodput", between(requests, rate) + " req/s",
+			fmt.Sprintf("%s tokens/s over %ss", between(tokens, count), decimals(e.Interval.Seconds, 1)),
+		})
+	}
+	if len(e.CohortIssues) > 0 {
+		list = append(list, figure{"Cohort", "not valid", strings.Join(e.CohortIssues, ", ")})
+	}
+	if gate := e.Gate(); e.Policy.Target != 0 {
+		list = append(list, figure{"Target", gate.String(), "at " + percent(e.Policy.Target)})
+	} else if gate != eval.NoTarget {
+		list = append(list, figure{"Target", gate.String(), "for single criteria"})
+	}
+	return list
+}
+
+func attainmentFigures(e *eval.Evaluation) []figure {
+	met, total := e.Requests.With(judge.Met), e.Requests.Total()
+	attainment, measurable := e.Attainment()
+	switch {
+	case !measurable && total == 0 && e.Engines == nil:
+		return []figure{{"Attainment", "unmeasurable", noRequests(e)}}
+	case !measurable:
+		return []figure{{"Attainment", "unmeasurable", e.Unmeasurable()}}
+	case e.Population == eval.EngineMetrics:
+		return []figure{{"Offered attainment", between(attainment, percent), count(e.Engines.Offered()) + " offered, from histograms alone"}}
+	}
+	note := fmt.Sprintf("%s/%s %s", count(met), count(total), map[string]string{eval.Offered: "offered", eval.EngineFinished: "finished"}[e.Population])
+	if unknown := e.Requests.With(judge.Unknown); unknown > 0 {
+		note += fmt.Sprintf(", %s unknown", count(unknown))
+	}
+	ofRequests := figure{"Attainment", between(attainment, percent), note}
+	offered, found := e.OfferedAttainment()
+	if !found {
+		return []figure{ofRequests}
+	}
+	note = fmt.Sprintf("%s/%s offered", count(min(attainment.Lower*e.Engines.Ended(), e.Engines.With(tally.Finished))), count(e.Engines.Offered()))
+	if e.Engines.OutageSeconds() > 0 {
+		note += ", and any that the outage turned away"
+	}
+	return []figure{{"Offered attainment", between(offered, percent), note}, ofRequests}
+}
+
+func lossFigures(e *eval.Evaluation) (list []figure) {
+	if abandoned, known := e.Abandoned(); known {
+		value := count(abandoned)
+		if len(e.Doubts) > 0 {
+			value = "at least " + value
+		}
+		list = append(list, figure{"Abandoned", value, "clients left before the end"})
+		if drivenAway, _ := e.DrivenAway(); abandoned > 0 {
+			list = append(list, figure{"Driven away", count(drivenAway), "of those, after the service had failed them"})
+		}
+		if stopped, known := e.Stopped(); known && abandoned > 0 {
+			list = append(list, figure{"Stopped", count(stopped), "of those, with no sign of that: stop buttons"})
+		}
+	}
+	if e.MaybeLost > 0 {
+		list = append(list, figure{"Maybe lost", "up to " + count(e.MaybeLost), "in no figure above; see the warning"})
+	}
+	if e.Engines != nil && e.Engines.With(tally.Rejected) > 0 {
+		list = append(list, figure{"Rejected", count(e.Engines.With(tally.Rejected)), "by the engine"})
+	}
+	if seconds, known := e.OutageSeconds(); seconds > 0 {
+		list = append(list, figure{"Outage", count(seconds) + " s", "no engine served for " + percent(e.Engines.OutageShare()) + " of the run"})
+	} else if known {
+		list = append(list, figure{"Outage", "0 s", "none in the scrapes"})
+	}
+	return list
+}
+
+// advice says, in sentences, how to read the figures.
+func advice(e *eval.Evaluation) (sentences []string) {
+	if _, found := e.OfferedAttainment(); found {
+		sentences = append(sentences, "Read offered attainment: it also counts the requests that never finished.")
+	} else if e.Population == eval.EngineFinished && e.Engines == nil && e.Unmeasurable() == "" {
+		sentences = append(sentences, "Attainment leaves out requests that left no span. Offered attainment counts them, and needs the engine's scrapes.")
+	}
+	if e.Gate() == eval.Undecided && e.Unmeasurable() == "" {
+		sentences = append(sentences, "The target is undecided: "+e.WhyUndecided()+".")
+	}
+	return sentences
+}
+
+func noRequests(e *eval.Evaluation) string {
+	if e.Policy.CountsClients() {
+		return "no requests: this policy counts a client's requests; for an engine's spans, write server.ttft and the like"
+	}
+	return "no requests: this policy counts an engine's spans, logs or scrapes"
+}
