@@ -61,7 +61,7 @@ func TestDemo(t *testing.T) {
 	command.Dir = fixture.Path(t)
 	output, err := command.CombinedOutput()
 	require.NoError(t, err, string(output))
-	for _, want := range []string{"criteria_missed", "100.0% (328/328)", "67.2% (328/488)", "160 clients gave up"} {
+	for _, want := range []string{"criteria_missed", "100.0% (375/375)", "(375/702)", "327 clients gave up", "driven away", "to read is offered attainment"} {
 		assert.Contains(t, string(output), want)
 	}
 }
