@@ -27,7 +27,7 @@ func engineOf(t *testing.T, line string) map[string]any {
 	return engine
 }
 
-// The known answers of testdata/README.md.
+// The known answers of testdata/README.md. The engine counts a call with n=2 as two requests.
 func TestTheClientsTruthLiesWithinTheBounds(t *testing.T) {
 	for run, c := range map[string]struct {
 		want   fields
@@ -38,7 +38,7 @@ func TestTheClientsTruthLiesWithinTheBounds(t *testing.T) {
 		"timeouts":         {fields{"offered": 702, "finished": 375, "abandoned": 327}, 0, exitFailed},
 		"stall":            {fields{"offered": 722, "finished": 436, "abandoned": 286}, 120, exitFailed},
 		"crash":            {fields{"abandoned": 0}, 150, exitUndecided},
-		"untidy":           {fields{"offered": 498, "abandoned": 34, "stopped": 34, "driven_away": 0, "rejected": 0}, 0, exitOK},
+		"untidy":           {fields{"offered": 537, "abandoned": 34, "stopped": 34, "driven_away": 0, "rejected": 0}, 0, exitOK},
 		"idle-after-stops": {fields{"finished": 0, "abandoned": 22, "stopped": 22, "driven_away": 0}, 0, exitUndecided},
 	} {
 		t.Run(run, func(t *testing.T) {

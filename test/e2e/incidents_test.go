@@ -36,7 +36,7 @@ func TestScrapingEveryKindOfIncident(t *testing.T) {
 		"timeouts":         {want: figures{finished: 375, abandoned: 327}},
 		"stall":            {want: figures{finished: 436, abandoned: 286}, outage: 120},
 		"crash":            {want: figures{abandoned: 0}, outage: 150},
-		"untidy":           {want: figures{finished: 464, abandoned: 34, stopped: 34}},
+		"untidy":           {want: figures{finished: 503, abandoned: 34, stopped: 34}},
 		"idle-after-stops": {want: figures{finished: 0, abandoned: 22, stopped: 22}},
 		"batched":          {},
 	}

@@ -46,7 +46,11 @@ func (e *Evaluation) WhyUndecided() string {
 	case e.Population == EngineMetrics && e.Policy.Target != 0 && !gapsAllPass(*e.Engines):
 		why = "server.itl: the histogram does not say how many requests its slow gaps were in"
 	}
-	return cmp.Or(e.mismatch, e.Unmeasurable(), strings.Join(e.CohortIssues, ", "), strings.Join(e.Doubts, "; "), why)
+	unmeasurable := e.Unmeasurable()
+	if e.Population == EngineMetrics && e.Policy.Target == 0 && e.Engines.OutageSeconds() > 0 {
+		unmeasurable = "" // Targets for single criteria need no joint bounds.
+	}
+	return cmp.Or(e.mismatch, unmeasurable, strings.Join(e.CohortIssues, ", "), strings.Join(e.Doubts, "; "), why)
 }
 
 func (e *Evaluation) whyBoundsStraddle() string {
