@@ -114,7 +114,8 @@ func TestTheGateSaysWhyItDoesNotPass(t *testing.T) {
 		assert.Regexp(t, "gate undecided.*"+says, got.stderr, line)
 	}
 	assert.Equal(t, exitOK, sloctl(t, "", gate+"0.3 @captures/crash").code, "an outage too short to break the target")
-	assert.Regexp(t, `Abandoned +at least`, sloctl(t, "", gate+"0.5 @captures/batched").stdout)
+	expect(t, engineOf(t, ttftAt90+"@captures/batched"), fields{"offered_attainment_lower": nil})
+	assert.Regexp(t, `Offered attainment +at most (.*\n)+ +Abandoned +at least`, sloctl(t, "", gate+"0.5 @captures/batched").stdout)
 	assert.NotContains(t, sloctl(t, "", gate+"0.9 @captures/crash").stderr, "several servers")
 }
 

@@ -148,7 +148,7 @@ func (e *Evaluation) Attainment() (tally.Bounds, bool) {
 	case e.Unmeasurable() != "":
 		return tally.Bounds{}, false
 	case e.Population == EngineMetrics:
-		return e.Engines.Attainment()
+		return e.withDoubts(e.Engines.Attainment())
 	default:
 		return e.Requests.Attainment()
 	}
@@ -189,7 +189,7 @@ func (e *Evaluation) OfferedCriterionAttainment(criterion int) (tally.Bounds, bo
 	if e.Population == EngineMetrics {
 		share, found = e.Engines.OfferedCriterionAttainment(criterion)
 	}
-	return share, found && !share.NoLower
+	return e.withDoubts(share, found && !share.NoLower)
 }
 
 // OfferedAttainment returns the spans' attainment with the requests that left none counted in.
@@ -201,7 +201,7 @@ func (e *Evaluation) OfferedAttainment() (tally.Bounds, bool) {
 	if e.Population != EngineFinished || e.Unmeasurable() != "" {
 		return tally.Bounds{}, false
 	}
-	return e.Figures.OfferedAttainment()
+	return e.withDoubts(e.Figures.OfferedAttainment())
 }
 
 // Reached returns a criterion's target share, and the least limit at which it alone would reach that.
@@ -209,7 +209,7 @@ func (e *Evaluation) OfferedAttainment() (tally.Bounds, bool) {
 func (e *Evaluation) Reached(criterion int) (share, ms float64, found bool) {
 	share = cmp.Or(e.Policy.Criteria[criterion].Target, e.Policy.Target, defaultShare)
 	lost := e.LostShare()
-	if lost == 1 {
+	if lost == 1 || len(e.Doubts) > 0 {
 		return share, 0, false
 	}
 	ms, found = e.Latencies[criterion].limitFor(share/(1-lost)*e.Requests.Total() - e.Requests.Criterion(criterion, judge.NotApplicable))

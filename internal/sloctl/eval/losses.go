@@ -47,3 +47,9 @@ func (e *Evaluation) LostShare() float64 {
 	}
 	return 1 - widened(withSpans, total, e.MaybeLost).Lower
 }
+
+// withDoubts withholds the lower bound of a share of offered requests, if any number of them may have gone uncounted.
+func (e *Evaluation) withDoubts(share tally.Bounds, found bool) (tally.Bounds, bool) {
+	share.NoLower = share.NoLower || len(e.Doubts) > 0
+	return share, found
+}

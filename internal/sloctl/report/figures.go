@@ -67,10 +67,10 @@ func lossFigures(e *eval.Evaluation) (list []figure) {
 		}
 		list = append(list, figure{"Abandoned", value, "clients left before the end"})
 		if drivenAway, _ := e.DrivenAway(); abandoned > 0 {
-			list = append(list, figure{"Driven away", count(drivenAway), "of those, after the service had failed them"})
+			list = append(list, figure{"Driven away", count(drivenAway), "left after the service had failed them"})
 		}
 		if stopped, known := e.Stopped(); known && abandoned > 0 {
-			list = append(list, figure{"Stopped", count(stopped), "of those, with no sign of that: stop buttons"})
+			list = append(list, figure{"Stopped", count(stopped), "left with no sign of a miss, as by a stop button"})
 		}
 	}
 	if e.MaybeLost > 0 {
@@ -80,7 +80,7 @@ func lossFigures(e *eval.Evaluation) (list []figure) {
 		list = append(list, figure{"Rejected", count(e.Engines.With(tally.Rejected)), "by the engine"})
 	}
 	if seconds, known := e.OutageSeconds(); seconds > 0 {
-		list = append(list, figure{"Outage", count(seconds) + " s", "no engine served for " + percent(e.Engines.OutageShare()) + " of the run"})
+		list = append(list, figure{"Outage", count(seconds) + " s", "no engine served for " + percent(e.Engines.OutageShare()) + " of the time"})
 	} else if known {
 		list = append(list, figure{"Outage", "0 s", "none in the scrapes"})
 	}

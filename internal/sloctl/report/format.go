@@ -46,6 +46,9 @@ func measured(ms float64) string {
 }
 
 func between(b tally.Bounds, format func(float64) string) string {
+	if b.NoLower {
+		return "at most " + format(b.Upper)
+	}
 	if b.Lower == b.Upper {
 		return format(b.Lower)
 	}
@@ -92,7 +95,7 @@ func criterionRows(e *eval.Evaluation) (rows [][]string) {
 			reached = fmt.Sprintf("p%s %s", decimals(100*share, 4), measured(ms))
 		} else if lost := e.LostShare(); lost > 1-share {
 			reached = fmt.Sprintf("p%s cannot be reached: up to %s never finished", decimals(100*share, 4), percent(lost))
-		} else if len(e.Latencies[i].Cells()) > 0 {
+		} else if len(e.Latencies[i].Cells()) > 0 && len(e.Doubts) == 0 {
 			reached = fmt.Sprintf("p%s at no limit", decimals(100*share, 4))
 		}
 		rows = append(rows, []string{
