@@ -40,7 +40,7 @@ func TestScrapingEveryKindOfIncident(t *testing.T) {
 		"idle-after-stops": {want: figures{finished: 0, abandoned: 22, stopped: 22}},
 		"batched":          {},
 	}
-	var targets []string
+	var targets, policies []string
 	for name, run := range runs {
 		pages := fixture.Pages(t, name)
 		if name == "crash" { // 29 scrapes failed after the 14th.
@@ -48,11 +48,12 @@ func TestScrapingEveryKindOfIncident(t *testing.T) {
 		}
 		run.engine = collectortest.NewEngine(t, pages)
 		targets = append(targets, fmt.Sprintf("{targets: [%q], labels: {run: %s}}", run.engine.Address, name))
+		policies = append(policies, fmt.Sprintf("{name: %s, match: {service.instance.id: %q}, criteria: {server.ttft: 5s}}", policyName(name), run.engine.Address))
 	}
-	s := collectortest.New(t).Start(collectortest.Base, collectortest.Quick, policyOf("server.ttft: 5s"), fmt.Sprintf(`
+	s := collectortest.New(t).Start(collectortest.Base, collectortest.Quick, fmt.Sprintf(`
 receivers: {prometheus: {config: {scrape_configs: [{job_name: vllm, scrape_interval: %v, static_configs: [%s]}]}}}
-processors: {slo: {stall_after: %dms, windows: [5m], dimensions: [service.instance.id]}}
-service: {pipelines: {metrics: {receivers: [prometheus]}}}`, 5*time.Second/speedUp, strings.Join(targets, ", "), 30_000/speedUp))
+processors: {slo: {stall_after: %dms, windows: [5m], dimensions: [service.instance.id], policies: [%s]}}
+service: {pipelines: {metrics: {receivers: [prometheus]}}}`, 5*time.Second/speedUp, strings.Join(targets, ", "), 30_000/speedUp, strings.Join(policies, ", ")))
 	for name, run := range runs {
 		if name != "idle-after-stops" {
 			sendAsOf(t, s, name, run.engine.Address)
@@ -68,11 +69,13 @@ service: {pipelines: {metrics: {receivers: [prometheus]}}}`, 5*time.Second/speed
 		}
 		checkOutage(t, s, name, run, of)
 		if name != "batched" {
-			checkBounds(t, s, name, run, of)
+			checkBounds(t, s, name, run)
 		}
 	}
 	assert.Equal(t, 1, strings.Count(s.Collector.Log(), "prompts"), "the batched calls get one warning")
 }
+
+func policyName(run string) string { return strings.ReplaceAll(run, "-", "_") }
 
 // sendAsOf sends a run's spans as if its engine had just finished them all.
 func sendAsOf(t *testing.T, s *collectortest.Stage, run, instance string) {
@@ -103,7 +106,8 @@ func checkOutage(t *testing.T, s *collectortest.Stage, name string, run *scraped
 	}
 }
 
-func checkBounds(t *testing.T, s *collectortest.Stage, name string, run *scrapedRun, of string) {
+func checkBounds(t *testing.T, s *collectortest.Stage, name string, run *scrapedRun) {
+	of := " slo.policy.name=" + policyName(name)
 	truth, slack := fixture.ClientAttainment(t, name, 5), 0.005
 	if run.outage > 0 {
 		slack = 0.08
