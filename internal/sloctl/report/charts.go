@@ -126,8 +126,11 @@ func goodputChart(t *timeAxis) *charts.Chart {
 			class, label string
 			count        float64
 		}{
-			{"good", "goodput", m.Met}, {"unknown", "unknown", m.Unknown}, {"warn", "missed", m.Missed},
-			{"bad", "abandoned or rejected", m.Lost - m.Stopped}, {"neutral", "stop buttons", m.Stopped},
+			{"good", "goodput", m.Met},
+			{"unknown", "unknown", m.Unknown},
+			{"warn", "missed", m.Missed},
+			{"bad", "abandoned or rejected", m.Lost - m.Stopped},
+			{"neutral", "stop buttons", m.Stopped},
 		} {
 			c.Box(part.class, part.label, t.at(m.Start+t.step/12), t.at(m.Start+t.step-t.step/12), below, below+part.count/seconds, count(part.count)+" "+part.label)
 			below += part.count / seconds

@@ -191,7 +191,8 @@ func details(e *eval.Evaluation) detailsJSON {
 		d.Engine = &engineJSON{
 			n.Offered(), n.With(tally.Finished), n.With(tally.EngineFailed),
 			known(e.Abandoned()), known(e.DrivenAway()), known(e.Stopped()), n.With(tally.Rejected), known(e.OutageSeconds()),
-			offeredJSON(boundsOf(e.OfferedAttainment())), boundsOf(n.Attainment()), map[string]engineCriterionJSON{},
+			offeredJSON(boundsOf(e.OfferedAttainment())), boundsOf(n.Attainment()),
+			map[string]engineCriterionJSON{},
 		}
 		observed := perCriterion(e.Policy, n.Observations, n.CriterionAttainment)
 		for i, c := range e.Policy.Criteria {

@@ -13,7 +13,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace/ptraceotlp"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	_ "google.golang.org/grpc/encoding/gzip"
+	_ "google.golang.org/grpc/encoding/gzip" // The Collector compresses its exports.
 	"google.golang.org/grpc/status"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/metricsink"
