@@ -26,6 +26,8 @@ func judgedTTFT(outcome, model string) string {
 	return fmt.Sprintf(`slo_criterion_requests_total{slo_criterion_key="server.ttft",slo_criterion_outcome=%q,gen_ai_request_model=%q`, outcome, model)
 }
 
+const outageSeconds = `slo_engine_outage_seconds_total{job="c"`
+
 var outage = map[string]float64{"lower": 0, "upper": 0}
 
 func TestOfferedAttainmentAtTheEdges(t *testing.T) {
@@ -37,6 +39,14 @@ func TestOfferedAttainmentAtTheEdges(t *testing.T) {
 		},
 		"every request fails, and late spans met the policy": {
 			map[string]int{finishedCount: 0, engineResult("failed"): 60, judged("met", "a"): 5, judgedTTFT("pass", "a"): 5}, outage,
+		},
+		"some press stop": {
+			map[string]int{finishedCount: 60, engineResult("abandoned"): 40, leftAs("stopped"): 20, judged("met", "a"): 60}, map[string]float64{"lower": 0.6, "upper": 0.75},
+		},
+		"all press stop": {map[string]int{finishedCount: 0, engineResult("abandoned"): 40, leftAs("stopped"): 40}, map[string]float64{"lower": 0, "upper": 1}},
+		"no engine serves, and nothing is counted": {map[string]int{finishedCount: 0, outageSeconds: 60}, outage},
+		"no engine serves for half the time": {
+			map[string]int{finishedCount: 60, outageSeconds: 30, judged("met", "a"): 48, judged("missed", "a"): 12}, map[string]float64{"lower": 0.4, "upper": 0.8},
 		},
 		"one group of two is unmeasurable": {
 			map[string]int{
@@ -58,6 +68,14 @@ func TestAggregateAttainmentAtTheEdges(t *testing.T) {
 	checkEdges(t, record, "metrics", "server.ttft: 1s, server.e2e: 8s", map[string]edgeCase{
 		"every request is rejected":                  rejected,
 		"requests finish, and there is no histogram": {map[string]int{finishedCount: 60}, nil},
+		"no engine serves, and nothing is counted":   {map[string]int{finishedCount: 0, outageSeconds: 60}, outage},
+		"stop buttons, and an outage": {
+			map[string]int{
+				finishedCount: 60, engineResult("abandoned"): 20, leftAs("stopped"): 20, outageSeconds: 30,
+				observed("server.e2e", "pass"): 60, observed("server.ttft", "pass"): 80,
+			},
+			map[string]float64{"lower": 0.5, "upper": 1},
+		},
 		"one histogram is missing, and all fail the other": {
 			map[string]int{finishedCount: 60, observed("server.e2e", "pass"): 0, observed("server.e2e", "fail"): 60}, outage,
 		},
@@ -71,6 +89,17 @@ func TestAggregateAttainmentAtTheEdges(t *testing.T) {
 	})
 }
 
+// rising is promtool's input for ten minutes of counters.
+func rising(perMinute map[string]int) (input string) {
+	for series, rise := range perMinute {
+		if series != outageSeconds {
+			series += `,slo_policy_name="p"`
+		}
+		input += fmt.Sprintf("  - {series: '%s}', values: 0+%dx10}\n", series, rise)
+	}
+	return input
+}
+
 func checkEdges(t *testing.T, record, pipeline, criteria string, cases map[string]edgeCase) {
 	rules := rulesFile(t, fixture.Write(t, "collector.yaml", fmt.Sprintf(`
 processors: {slo: {policies: [{name: p, criteria: {%s}}]}}
@@ -79,9 +108,7 @@ service: {pipelines: {%s: {processors: [slo]}}}`, criteria, pipeline)))
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test := fmt.Sprintf("rule_files: [%q]\ntests:\n- interval: 1m\n  input_series:\n", rules)
-			for series, rise := range c.perMinute {
-				test += fmt.Sprintf("  - {series: '%s,slo_policy_name=\"p\"}', values: 0+%dx10}\n", series, rise)
-			}
+			test += rising(c.perMinute)
 			test += fmt.Sprintf("  promql_expr_test:\n  - expr: round(1000 * sum by (slo_bound) (%s))\n    eval_time: 10m\n    exp_samples:\n", record)
 			for bound, value := range c.want {
 				test += fmt.Sprintf("    - {labels: '{slo_bound=%q}', value: %.0f}\n", bound, 1000*value)

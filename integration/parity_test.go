@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,6 +27,7 @@ import (
 var fleets = [][]string{
 	{"incident", "edge-v0"}, // The first has abandoned requests, and the second unknown ones.
 	{"steady", "overload", "edge"},
+	{"untidy", "queue-leavers"}, // The first has stop buttons, and the second requests that were driven away.
 }
 
 const (
@@ -103,7 +105,7 @@ func TestGaugesEvalAndRulesAgree(t *testing.T) {
 
 			budgets := reading{}
 			budgets.add(budgetLeft, p, rules["slo:error_budget_left:ratio_30d"])
-			assertAgree(t, f.budgets, budgets, "the budget from the spans and from the rules")
+			assertAgree(t, f.budgets(t, p), budgets, "the budget from the spans and from the rules")
 		})
 	}
 }
@@ -114,12 +116,25 @@ type fleet struct {
 	scrapes  []pmetric.Metrics
 	spans    float64
 	firstEnd time.Time
-	// budgets are worked out from the spans' attributes, with none of the product's code.
-	budgets reading
+	// judged and missed are worked out for each run from the spans' attributes, with none of the product's code.
+	judged, missed map[string]float64
+}
+
+// budgets adds the requests that the Collector found driven away to the spans.
+func (f *fleet) budgets(t *testing.T, p prometheus) reading {
+	budgets := reading{}
+	for run, judged := range f.judged {
+		lost := p.query(fmt.Sprintf(`sum(slo_abandoned_total{slo_abandoned_kind="driven_away", %s=%q}) or vector(0)`, groupLabel, run))[0].Value
+		if run == "queue-leavers" {
+			require.Greater(t, float64(lost), 370.0)
+		}
+		budgets[figure{Name: budgetLeft, Group: run}] = 1 - (f.missed[run]+float64(lost))/((1-parityTarget)*(metEarlier+judged+float64(lost)))
+	}
+	return budgets
 }
 
 func loadFleet(t *testing.T, runs []string) *fleet {
-	f := &fleet{firstEnd: time.Now().Add(-20 * time.Minute).Truncate(time.Second), budgets: reading{}}
+	f := &fleet{firstEnd: time.Now().Add(-20 * time.Minute).Truncate(time.Second), judged: map[string]float64{}, missed: map[string]float64{}}
 	for _, run := range runs {
 		f.addSpans(t, run)
 		f.addScrapes(t, run)
@@ -152,14 +167,16 @@ func (f *fleet) addSpans(t *testing.T, run string) {
 		}
 	}
 	f.spans += float64(len(spans))
-	allowed := (1 - parityTarget) * float64(metEarlier+len(spans))
-	f.budgets[figure{Name: budgetLeft, Group: run}] = 1 - missed/allowed
+	f.judged[run], f.missed[run] = float64(len(spans)), missed
 }
 
 func (f *fleet) addScrapes(t *testing.T, run string) {
 	during, err := filepath.Glob(fixture.Path(t, "testdata/captures", run, "scrapes/*"))
 	require.NoError(t, err)
-	pages := []string{fixture.Read(t, "captures", run, "metrics-before.prom.gz")}
+	var pages []string
+	if _, err := os.Stat(fixture.Path(t, "testdata/captures", run, "metrics-before.prom.gz")); err == nil {
+		pages = append(pages, fixture.Read(t, "captures", run, "metrics-before.prom.gz"))
+	}
 	if len(during) > 0 {
 		pages = append(pages, fixture.Pages(t, run)...)
 	} else {

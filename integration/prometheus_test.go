@@ -158,7 +158,7 @@ func checkDashboard(t *testing.T, p prometheus, missed pcommon.TraceID) {
 	for _, panel := range dashboard.Panels {
 		require.NotEmpty(t, panel.Targets)
 		for _, target := range panel.Targets {
-			expr := strings.NewReplacer("$policy", "chat", "$__rate_interval", "5m").Replace(target.Expr)
+			expr := strings.NewReplacer("$policy", "chat", "$model", ".*", "$__rate_interval", "5m").Replace(target.Expr)
 			if p.awaitData(expr); target.Exemplar {
 				p.awaitExemplar(expr, missed)
 				withExemplars++

@@ -48,7 +48,8 @@ func TestThePrometheusRuleHoldsTheSameRules(t *testing.T) {
 	assert.Equal(t, plain, resource["spec"])
 }
 
-// scenario is counters with a sample a minute, and the alerts that fire at some times, as "name severity".
+// scenario is counters with a sample a minute, and the alerts that fire at some times, as "name severity",
+// followed by their number if there are several.
 type scenario struct {
 	target   float64
 	pipeline string
@@ -75,8 +76,9 @@ const (
 )
 
 var (
-	abandoning = map[string]string{metSeries: "0+60x60", finishedCount: "0+60x60", `slo_engine_requests_total{slo_engine_result="abandoned"`: "0+40x60"}
-	scenarios  = map[string]scenario{
+	bothTargetsBurn = []string{"SLOAcuteBurn page 2", "SLOFastBurn page 2", "SLOSustainedBurn page 2"}
+	abandoning      = map[string]string{metSeries: "0+60x60", finishedCount: "0+60x60", `slo_engine_requests_total{slo_engine_result="abandoned"`: "0+40x60"}
+	scenarios       = map[string]scenario{
 		"all is well": {target: 0.99, series: map[string]string{metSeries: "0+999x120", missedSeries: "0+1x120"}, firing: map[string][]string{"2h": nil}},
 		"tracing is on and nothing arrives": {
 			target: 0.99, series: map[string]string{`otelcol_processor_slo_items_total{result="judged"`: "0+0x60"},
@@ -84,7 +86,7 @@ var (
 		},
 		"an outage at a target of 0.9": {
 			target: 0.9, series: map[string]string{metSeries: "0+100x300 30000+0x60", missedSeries: "0+0x300 0+100x60"},
-			firing: map[string][]string{"5h": nil, "5h55m": {"SLOFastBurn page"}},
+			firing: map[string][]string{"5h": nil, "5h2m": {"SLOAcuteBurn page"}, "5h55m": {"SLOAcuteBurn page", "SLOFastBurn page"}},
 		},
 		"one request in an hour, missed": {
 			target: 0.99, series: map[string]string{metSeries: "0+0x90", missedSeries: "0+0x30 1+0x60"}, firing: map[string][]string{"35m": nil, "40m": nil},
@@ -93,7 +95,7 @@ var (
 			target: 0.999, series: map[string]string{metSeries: "0+0.5x90", missedSeries: "0+0x60 1+0x30"}, firing: map[string][]string{"64m": nil},
 		},
 		"a fast burn and a recovery": {
-			target: 0.99, series: map[string]string{metSeries: "0+100x360 36000+50x24 37200+100x30", missedSeries: "0+0x360 0+50x24 1200+0x30"},
+			target: 0.99, flags: []string{"--no-acute"}, series: map[string]string{metSeries: "0+100x360 36000+50x24 37200+100x30", missedSeries: "0+0x360 0+50x24 1200+0x30"},
 			firing: map[string][]string{"6h5m": nil, "6h24m": {"SLOFastBurn page"}, "6h33m": nil},
 		},
 		"unknowns are lost evidence, and no burn": {
@@ -112,11 +114,11 @@ var (
 		"and paging was asked": {target: 0.99, flags: []string{"--page-on-abandoned"}, series: abandoning, firing: map[string][]string{"30m": {"SLORequestsAbandoned page"}}},
 		"no tracing, and every request fails": {
 			target: 0.99, pipeline: "metrics", series: map[string]string{`slo_engine_requests_total{slo_engine_result="failed"`: "0+100x60"},
-			firing: map[string][]string{"20m": {"SLOFastBurn page", "SLOSustainedBurn page"}},
+			firing: map[string][]string{"20m": bothTargetsBurn},
 		},
 		"engines refuse requests": {
 			target: 0.99, series: map[string]string{metSeries: "0+60x60", finishedCount: "0+60x60", `slo_engine_requests_total{slo_engine_result="rejected"`: "0+40x60"},
-			firing: map[string][]string{"30m": {"SLORequestsRejected page"}},
+			firing: map[string][]string{"30m": append([]string{"SLORequestsRejected page"}, bothTargetsBurn...)},
 		},
 		"gglib's queue": {
 			target: 0.99, pipeline: "metrics", series: map[string]string{`slo_engine_queue_breached{job="a"`: "0+0x30 1+0x30"},
@@ -165,8 +167,8 @@ service: {pipelines: {%s: {processors: [slo]}}}`, s.target, s.criterion, cmp.Or(
 			for at, alerts := range s.firing {
 				var samples []string
 				for _, alert := range alerts {
-					name, severity, _ := strings.Cut(alert, " ")
-					samples = append(samples, fmt.Sprintf(`{labels: '{alertname="%s",severity="%s"}', value: 1}`, name, severity))
+					words := strings.Fields(alert + " 1")
+					samples = append(samples, fmt.Sprintf(`{labels: '{alertname="%s",severity="%s"}', value: %s}`, words[0], words[1], words[2]))
 				}
 				test += fmt.Sprintf("  - {expr: 'count by (alertname, severity) (ALERTS{alertstate=\"firing\"})', eval_time: %s, exp_samples: [%s]}\n", at, strings.Join(samples, ", "))
 			}

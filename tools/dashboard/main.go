@@ -11,11 +11,15 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/prometheus"
+	"github.com/grafana/grafana-foundation-sdk/go/stat"
 	"github.com/grafana/grafana-foundation-sdk/go/timeseries"
 )
 
 const (
 	ofPolicy          = `slo_policy_name="$policy"`
+	model             = "gen_ai_request_model"
+	ofModel           = model + `=~"$model"`
+	ofGroups          = ofPolicy + ", " + ofModel
 	requests          = "slo_requests_total"
 	criterionRequests = "slo_criterion_requests_total"
 	observations      = "slo_aggregate_observations_total"
@@ -26,9 +30,9 @@ const (
 
 var datasource = common.DataSourceRef{Type: new("prometheus"), Uid: new("${datasource}")}
 
-// rate sums a counter of the chosen policy over replicas and groups.
+// rate sums a counter of the chosen policy and models over replicas and groups.
 func rate(by, metric string, matchers ...string) string {
-	return fmt.Sprintf("sum by (%s) (rate(%s{%s}[$__rate_interval]))", by, metric, strings.Join(append([]string{ofPolicy}, matchers...), ", "))
+	return fmt.Sprintf("sum by (%s) (rate(%s{%s}[$__rate_interval]))", by, metric, strings.Join(append([]string{ofGroups}, matchers...), ", "))
 }
 
 func share(part, whole string) string { return fmt.Sprintf("%s / (%s > 0)", part, whole) }
@@ -61,6 +65,35 @@ func stacked(p *timeseries.PanelBuilder) *timeseries.PanelBuilder {
 	return p.Min(0).FillOpacity(50).Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal))
 }
 
+// offered is a bound of offered attainment, or without tracing that of the worst group by the histograms.
+func offered(bound string) string {
+	return fmt.Sprintf("min(slo:offered_attainment:ratio_rate5m{%s, slo_bound=%q} or slo:aggregate_attainment:ratio_rate5m{%[1]s, slo_bound=%[2]q})", ofPolicy, bound)
+}
+
+func engines(health string) string {
+	return fmt.Sprintf("sum(slo_engines{%s, slo_engine_health=~%q})", ofModel, health)
+}
+
+// tile shows a value as of now, so that one from before the data stopped does not stay on show.
+func tile(title, unit, description, expr string, steps ...dashboard.Threshold) *stat.PanelBuilder {
+	steps = append([]dashboard.Threshold{{Color: "text"}}, steps...) // No data takes the first colour, so that is not green.
+	return stat.NewPanelBuilder().Title(title).Description(description).Unit(unit).Datasource(datasource).Span(4).Height(4).
+		NoValue("no data").GraphMode(common.BigValueGraphModeNone).ReduceOptions(common.NewReduceDataOptionsBuilder().Calcs([]string{"last"})).
+		Thresholds(dashboard.NewThresholdsConfigBuilder().Mode(dashboard.ThresholdsModeAbsolute).Steps(steps)).
+		WithTarget(query(title, expr).Instant().RefId("A"))
+}
+
+func tiles() []*stat.PanelBuilder {
+	return []*stat.PanelBuilder{
+		tile("Offered attainment, at least", "percentunit", "Of all models, over 5 minutes. Stop buttons and outages count against it. It needs the rules of sloctl.", offered("lower")),
+		tile("Offered attainment, at most", "percentunit", "Of all models, over 5 minutes. Stop buttons are left out. It needs the rules of sloctl.", offered("upper")),
+		tile("Error budget left", "percentunit", "Of the worst target and group, over 30 days. It needs the rules of sloctl.", "min(slo:error_budget_left:ratio_30d{"+ofGroups+"})"),
+		tile("Goodput", "reqps", "Requests that met the policy.", measurable(rate("", requests, met))),
+		tile("Engines serving", "short", "Whatever their policy. An idle engine is serving.", engines("serving")),
+		tile("Engines stalled or down", "short", "Whatever their policy.", engines("stalled|down"), dashboard.Threshold{Color: "red", Value: new(1.0)}),
+	}
+}
+
 func panels() []*timeseries.PanelBuilder {
 	all, lower := rate("", requests), share(rate("", requests, met), rate("", requests))
 	return []*timeseries.PanelBuilder{
@@ -68,16 +101,16 @@ func panels() []*timeseries.PanelBuilder {
 			query("upper", share(rate("", requests, possible), all)), query("lower", measurable(lower)), query("target", "max(slo_target_ratio{"+ofPolicy+"})")).Max(1).
 			OverrideByName("upper", []dashboard.DynamicConfigValue{{Id: "custom.fillBelowTo", Value: "lower"}, {Id: "custom.fillOpacity", Value: 30}}).
 			OverrideByName("target", []dashboard.DynamicConfigValue{{Id: "custom.lineStyle", Value: common.LineStyle{Fill: new(common.LineStyleFillDash), Dash: []float64{8, 8}}}}),
-		panel("Offered beside span attainment", "percentunit", "Offered counts the requests that left no span. It needs the engines' metrics, and the rules of sloctl.",
+		panel("Offered beside span attainment", "percentunit", "Offered counts the requests that left no span. Both are of all models. It needs the engines' metrics, and the rules of sloctl.",
 			query("of spans", `sum(slo:goodput_requests:rate5m{`+ofPolicy+`, slo_bound="lower"}) / (sum(rate(`+requests+`{`+ofPolicy+`}[5m])) > 0)`),
-			query("of offered", `slo:offered_attainment:ratio_rate5m{`+ofPolicy+`, slo_bound="lower"}`)).Max(1),
+			query("of offered, at least", offered("lower")), query("of offered, at most", offered("upper"))).Max(1),
 		panel("Goodput", "reqps", "Requests that met the policy, against all that were judged.",
 			query("goodput", measurable(rate("", requests, met))), query("throughput", all)).Min(0),
 		panel("Token goodput", "short", "Output tokens a second.",
 			query("of requests that met", measurable(rate("", "slo_tokens_total", met, `gen_ai_token_type="output"`))),
 			query("of all", rate("", "slo_tokens_total", `gen_ai_token_type="output"`))).Min(0),
 		panel("Error budget left over 30 days", "percentunit", "Of the worst group, by the misses that are certain. It needs the rules of sloctl.",
-			query("{{"+key+"}}", "min by ("+key+") (slo:error_budget_left:ratio_30d{"+ofPolicy+"})")).Max(1),
+			query("{{"+key+"}}", "min by ("+key+") (slo:error_budget_left:ratio_30d{"+ofGroups+"})")).Max(1),
 		stacked(panel("Misses by cause", "reqps", "Each dot is an exemplar, and links to the trace of a request that missed.",
 			query("{{slo_cause}}", rate("slo_cause", "slo_misses_total")).Exemplar(true))),
 		panel("Criteria", "percentunit", "The share of all requests that certainly passed each criterion.",
@@ -87,8 +120,12 @@ func panels() []*timeseries.PanelBuilder {
 		stacked(panel("Missing evidence", "reqps", "Why criteria could not be judged.",
 			query("{{"+key+"}} {{slo_reason}}", rate(key+", slo_reason", "slo_unknowns_total")))),
 		stacked(panel("How requests ended", "reqps", "From the engines' own metrics.", query("{{slo_engine_result}}", rate("slo_engine_result", "slo_engine_requests_total")))),
-		stacked(panel("Engine load", "short", "Requests in all engines, whatever their policy.", query("{{slo_engine_state}}", "sum by (slo_engine_state) (slo_engine_load)"))),
-		panel("KV cache", "percentunit", "The fullest engine, whatever its policy.", query("in use", "max(slo_engine_kv_utilization_ratio)")).Min(0).Max(1),
+		stacked(panel("Why clients left", "reqps", "The driven away had been failed by the service, and spend the error budget. The stopped pressed a stop button.",
+			query("{{slo_abandoned_kind}}", rate("slo_abandoned_kind", "slo_abandoned_total")))),
+		stacked(panel("Engine health", "short", "Engines, whatever their policy. An idle engine is serving.",
+			query("{{slo_engine_health}}", "sum by (slo_engine_health) (slo_engines{"+ofModel+"})"))).Decimals(0),
+		stacked(panel("Engine load", "short", "Requests in all engines, whatever their policy.", query("{{slo_engine_state}}", "sum by (slo_engine_state) (slo_engine_load{"+ofModel+"})"))),
+		panel("KV cache", "percentunit", "The fullest engine, whatever its policy.", query("in use", "max(slo_engine_kv_utilization_ratio{"+ofModel+"})")).Min(0).Max(1),
 	}
 }
 
@@ -98,7 +135,15 @@ func main() {
 		Time("now-6h", "now").Refresh("1m").Tooltip(dashboard.DashboardCursorSyncCrosshair).
 		WithVariable(dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus")).
 		WithVariable(dashboard.NewQueryVariableBuilder("policy").Label("Policy").Datasource(datasource).Refresh(dashboard.VariableRefreshOnTimeRangeChanged).
-			Query(dashboard.StringOrMap{String: new("label_values(slo_criterion_limit_seconds, slo_policy_name)")}))
+			Query(dashboard.StringOrMap{String: new("label_values(slo_criterion_limit_seconds, slo_policy_name)")})).
+		// Unlike a list of every value, this All matches the series that have no model too.
+		WithVariable(dashboard.NewQueryVariableBuilder("model").Label("Model").Datasource(datasource).Refresh(dashboard.VariableRefreshOnTimeRangeChanged).
+			Query(dashboard.StringOrMap{String: new(`label_values({__name__=~"slo_requests_total|slo_engine_requests_total"}, ` + model + ")")}).
+			Multi(true).IncludeAll(true).AllValue(".*").
+			Current(dashboard.VariableOption{Text: dashboard.StringOrArrayOfString{String: new("All")}, Value: dashboard.StringOrArrayOfString{String: new("$__all")}}))
+	for i, t := range tiles() {
+		builder.WithPanel(t.Id(uint32(i + 101)))
+	}
 	for i, p := range panels() {
 		builder.WithPanel(p.Id(uint32(i + 1)))
 	}

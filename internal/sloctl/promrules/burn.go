@@ -2,23 +2,22 @@ package promrules
 
 import (
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
-	"github.com/otelcol-slo/otelcol-slo/internal/metrics"
-	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
-	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
-	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
 const (
 	day          = 24 * time.Hour
 	budgetPeriod = 30 * day
-	// joint stands for all criteria together, where a label wants a criterion's key.
-	joint = "joint"
 	// highestThreshold is the miss share at which the fastest alert fires, at most.
 	highestThreshold = 0.75
+	// acuteThreshold is the miss share at which SLOAcuteBurn fires, at least.
+	acuteThreshold = 0.25
+	// twoSlowScrapes holds two samples where Prometheus scrapes once a minute, as it does by default.
+	twoSlowScrapes = "150s"
+
+	missShare, judged = "slo:certain_miss:ratio_rate", "slo:judged:increase"
 )
 
 // burn is one multi-window alert: the long window shows that it matters, and the short one that it still goes on.
@@ -34,6 +33,9 @@ var burns = []burn{
 	{"SLOSlowBurn", "ticket", "30m", 3 * day, 6 * time.Hour, 1},
 }
 
+// acute has one short window, so that no good hour before it can delay it.
+var acute = burn{alert: "SLOAcuteBurn", severity: "page", long: time.Minute}
+
 // threshold returns the miss share above which the alert fires. With a target
 // of 0.9 even an outage burns at only 10, so for a low target the factors are
 // squeezed towards 1 until the greatest can be reached.
@@ -46,104 +48,53 @@ func (b burn) threshold(target float64) float64 {
 	return budget + (highest-budget)*(b.factor-1)/(greatest-1)
 }
 
-// objective is a target, and the rates that are certainly bad and in all over a window.
-type objective struct {
-	key      string
-	target   float64
-	bad, all func(window string) string
-}
-
-// volume is the rate that the guard against few requests goes by. One request has many gaps.
-func (w *writer) volume(o objective, window string) string {
-	if o.key == policy.ServerITL.String() {
-		return w.rate(w.by, metrics.EngineRequests, window)
-	}
-	return o.all(window)
-}
-
-func (o objective) counted() string {
-	if o.key == policy.ServerITL.String() {
-		return "gaps between tokens"
-	}
-	return "requests"
-}
-
-func (w *writer) objectives() (list []objective) {
-	allRequests := func(window string) string { return w.rate(w.by, metrics.Requests, window) }
-	switch target := w.policy.Target; {
-	case target != 0 && w.hasRequests:
-		list = append(list, objective{joint, target, func(window string) string {
-			return w.rate(w.by, metrics.Requests, window, is(outcomeLabel, judge.Missed))
-		}, allRequests})
-	case target != 0:
-		// At least as many requests missed the policy as missed its worst criterion, or as were not served.
-		worst := func(results string, matchers ...string) func(string) string {
-			return func(window string) string {
-				return fmt.Sprintf("max by (%s) (%s or %s)", w.by,
-					w.rate(w.by+", "+criterionLabel, metrics.Observations, window, append(matchers, notITL)...),
-					w.rate(w.by, metrics.EngineRequests, window, results))
-			}
-		}
-		list = append(list, objective{
-			joint, target,
-			worst(is(resultLabel, tally.EngineFailed, tally.Rejected), criterionFailed), worst(isNot(resultLabel, tally.Abandoned)),
-		})
-	}
-	for _, c := range w.policy.Criteria {
-		key := is(criterionLabel, c.Key)
-		switch {
-		case c.Target == 0:
-		case w.hasRequests && c.Key != policy.ServerITL:
-			// Requests that failed are in no criterion's counts, and bad for each.
-			list = append(list, objective{c.Key.String(), c.Target, func(window string) string {
-				return fmt.Sprintf("%s + %s", w.rate(w.by, metrics.CriterionRequests, window, key, criterionFailed),
-					fmt.Sprintf("(%s or 0 * %s)", w.rate(w.by, metrics.Misses, window, is(causeLabel, judge.CauseFailed)), allRequests(window)))
-			}, allRequests})
-		default:
-			list = append(list, objective{
-				c.Key.String(), c.Target,
-				func(window string) string {
-					return w.rate(w.by, metrics.Observations, window, key, criterionFailed)
-				},
-				func(window string) string { return w.rate(w.by, metrics.Observations, window, key) },
-			})
-		}
-	}
-	return list
-}
-
-func number(v float64) string { return strconv.FormatFloat(v, 'g', 9, 64) }
-
 // watch records an objective's certain miss share and its budget, and alerts on how fast that burns.
-func (w *writer) watch(o objective) {
-	labels := map[string]string{policyLabel: w.policy.Name, criterionLabel: o.key}
-	recorded := func(name string, window time.Duration) string {
-		return w.series(name+config.FormatWindow(window), is(criterionLabel, o.key))
-	}
-	const missShare, volume = "slo:certain_miss:ratio_rate", "slo:judged:increase"
+// It returns one group's rules, in which each alert follows the series that it reads.
+func (w *writer) watch(o objective) (rules []rule) {
 	record := func(name string, window time.Duration, expr string) {
-		r := rule{Record: name + config.FormatWindow(window), Expr: expr, Labels: labels}
+		r := rule{Record: name + config.FormatWindow(window), Expr: expr, Labels: map[string]string{policyLabel: w.policy.Name, criterionLabel: o.key}}
 		if window > day {
 			w.slow = append(w.slow, r)
 		} else {
-			w.fast = append(w.fast, r)
+			rules = append(rules, r)
 		}
 	}
+	over := func(window time.Duration) misses { return o.over(config.FormatWindow(window)) }
 	for _, window := range []time.Duration{5 * time.Minute, 30 * time.Minute, time.Hour, 6 * time.Hour, 3 * day} {
-		record(missShare, window, share(o.bad(config.FormatWindow(window)), o.all(config.FormatWindow(window))))
+		record(missShare, window, over(window).share)
 	}
-	if period := config.FormatWindow(budgetPeriod); o.target < 1 {
-		record("slo:error_budget_left:ratio_", budgetPeriod, fmt.Sprintf("1 - (%s) / %s", share(o.bad(period), o.all(period)), number(1-o.target)))
+	if o.target < 1 {
+		record("slo:error_budget_left:ratio_", budgetPeriod, fmt.Sprintf("1 - (%s) / %s", over(budgetPeriod).share, number(1-o.target)))
 	}
 	for _, b := range burns {
-		record(volume, b.long, fmt.Sprintf("%s * %.0f", w.volume(o, config.FormatWindow(b.long)), b.long.Seconds()))
-		threshold, long := b.threshold(o.target), recorded(missShare, b.long)
-		expr := fmt.Sprintf("%s > %s\nand %s > %[2]s\nand %[4]s >= %d", long, number(threshold), recorded(missShare, b.short), recorded(volume, b.long), w.MinRequests)
-		if o.target < 1 && w.MinRequests > 1 { // One miss is never a trend. The rate is extrapolated, hence the half.
-			expr += fmt.Sprintf("\nand %s * %s > 1.5", long, recorded(volume, b.long))
-		}
-		w.alert(b.alert, b.severity, b.hold, expr, fmt.Sprintf("{{ $value | humanizePercentage }} of the last %s's %s missed (%s); the target of %s allows %s.",
-			config.FormatWindow(b.long), o.counted(), o.key, number(o.target), number(1-o.target)))
-		w.fast[len(w.fast)-1].Labels[criterionLabel] = o.key
+		record(judged, b.long, fmt.Sprintf("%s * %.0f", over(b.long).requests, b.long.Seconds()))
+		rules = append(rules, w.burnAlert(o, b, b.threshold(o.target)))
 	}
+	if !w.NoAcute {
+		// A minute that holds one sample has no rate, not even 0.
+		minute, longer := over(acute.long), o.over(twoSlowScrapes)
+		record(judged, acute.long, fmt.Sprintf("(%s or %s) * %.0f", minute.requests, longer.requests, acute.long.Seconds()))
+		record(missShare, acute.long, fmt.Sprintf("%s or (%s unless %s)", minute.share, longer.share, minute.requests))
+		rules = append(rules, w.burnAlert(o, acute, max(acuteThreshold, burns[0].threshold(o.target))))
+	}
+	return rules
+}
+
+func (w *writer) burnAlert(o objective, b burn, threshold float64) rule {
+	recorded := func(name string, window time.Duration) string {
+		return w.series(name+config.FormatWindow(window), is(criterionLabel, o.key))
+	}
+	long, requests := recorded(missShare, b.long), recorded(judged, b.long)
+	expr := fmt.Sprintf("%s > %s", long, number(threshold))
+	if b.short != 0 {
+		expr += fmt.Sprintf("\nand %s > %s", recorded(missShare, b.short), number(threshold))
+	}
+	expr += fmt.Sprintf("\nand %s >= %d", requests, w.MinRequests)
+	if o.target < 1 && w.MinRequests > 1 { // One miss is never a trend. The rate is extrapolated, hence the half.
+		expr += fmt.Sprintf("\nand %s * %s > 1.5", long, requests)
+	}
+	alert := w.policyAlert(b.alert, b.severity, b.hold, expr, fmt.Sprintf("{{ $value | humanizePercentage }} of the last %s's %s missed (%s); the target of %s allows %s.",
+		config.FormatWindow(b.long), o.counted(), o.key, number(o.target), number(1-o.target)))
+	alert.Labels[criterionLabel] = o.key
+	return alert
 }

@@ -17,11 +17,7 @@ const (
 )
 
 func (w *writer) alert(name, severity, hold, expr, summary string) {
-	w.fast = append(w.fast, rule{
-		Alert: name, Expr: expr, For: hold,
-		Labels:      map[string]string{"severity": severity, policyLabel: w.policy.Name},
-		Annotations: map[string]string{"summary": "Policy " + w.policy.Name + ": " + summary},
-	})
+	w.fast = append(w.fast, w.policyAlert(name, severity, hold, expr, summary))
 }
 
 // guarded compares a share, if its whole is enough requests.

@@ -25,6 +25,9 @@ var (
 	criterionOutcomeLabel = labelName(metrics.CriterionOutcomeKey)
 	causeLabel            = labelName(metrics.CauseKey)
 	resultLabel           = labelName(metrics.EngineResultKey)
+	kindLabel             = labelName(metrics.AbandonedKindKey)
+	healthLabel           = labelName(metrics.EngineHealthKey)
+	overflowLabel         = labelName(metrics.OverflowKey)
 	tokenTypeLabel        = labelName(metrics.TokenTypeKey)
 	boundLabel            = labelName(metrics.BoundKey)
 )
@@ -33,6 +36,8 @@ var (
 var (
 	ended            = is(resultLabel, tally.Finished, tally.EngineFailed)
 	finished         = is(resultLabel, tally.Finished)
+	rejected         = is(resultLabel, tally.Rejected)
+	drivenAway       = is(kindLabel, tally.DrivenAway)
 	criterionFailed  = is(criterionOutcomeLabel, judge.Fail)
 	criterionUnknown = is(criterionOutcomeLabel, judge.CriterionUnknown)
 	// notITL leaves out the histogram that counts gaps, and not requests.

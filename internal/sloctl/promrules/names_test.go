@@ -11,8 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/metrics"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
-	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/collectorconfig"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
 
@@ -29,7 +30,8 @@ func TestTheDashboardUsesOnlyNamesAndValuesThatExist(t *testing.T) {
 	dashboard, err := os.ReadFile(fixture.Path(t, "deploy/grafana/dashboard.json"))
 	require.NoError(t, err)
 
-	names := recordedNames(t)
+	modelLabel := labelName(selector.Model)
+	names := append(recordedNames(t), modelLabel)
 	for _, m := range metrics.All {
 		names = append(names, metricName(m))
 	}
@@ -44,6 +46,9 @@ func TestTheDashboardUsesOnlyNamesAndValuesThatExist(t *testing.T) {
 		policyLabel:           {"$policy"},
 		outcomeLabel:          wordsBelow(judge.NumOutcomes),
 		criterionOutcomeLabel: wordsBelow(judge.NumCriterionOutcomes),
+		healthLabel:           wordsBelow(tally.NumHealths),
+		"__name__":            names,
+		modelLabel:            {"$model"},
 		boundLabel:            {metrics.LowerBound, metrics.UpperBound},
 		tokenTypeLabel:        {metrics.InputTokens, metrics.OutputTokens},
 	}
@@ -55,12 +60,13 @@ func TestTheDashboardUsesOnlyNamesAndValuesThatExist(t *testing.T) {
 }
 
 func recordedNames(t *testing.T) (names []string) {
-	collector, err := collectorconfig.Read(t.Context(), fixture.Path(t, "examples/fleet-gateway.yaml"))
-	require.NoError(t, err)
-	var rules strings.Builder
-	require.NoError(t, Write(&rules, collector, Options{}))
-	for _, record := range regexp.MustCompile(`record: (\S+)`).FindAllStringSubmatch(rules.String(), -1) {
-		names = append(names, record[1])
+	for _, pipeline := range []string{"traces", "metrics"} {
+		config := "processors: {slo: {policies: [{name: p, attainment_target: 0.9, criteria: {server.e2e: 1s}}]}}\nservice: {pipelines: {%s: {processors: [slo]}}}"
+		for _, g := range groupsOf(t, fmt.Sprintf(config, pipeline), Options{}) {
+			for _, r := range g.Rules {
+				names = append(names, r.Record)
+			}
+		}
 	}
 	return names
 }

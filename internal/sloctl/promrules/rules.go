@@ -11,17 +11,25 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/metrics"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/collectorconfig"
 )
+
+// DefaultRunbook is where the project publishes docs/runbook.md.
+const DefaultRunbook = "https://github.com/otelcol-slo/otelcol-slo/blob/main/docs/runbook.md"
+
+// maxGroupRules is the most that Mimir accepts in a group by default.
+const maxGroupRules = 20
 
 // Options tune the alerts and choose the file's form.
 type Options struct {
 	// MinRequests is how many requests an alert's window must hold.
 	MinRequests     uint
 	PageOnAbandoned bool
+	NoAcute         bool
+	// Runbook is the address of a page that has a section for each alert.
+	Runbook string
 	// Resource wraps the rules in a PrometheusRule.
 	Resource bool
 }
@@ -57,8 +65,8 @@ type resource struct {
 type writer struct {
 	Options
 	policy *policy.Policy
-	// by is the labels of a group.
-	by string
+	// by is the labels of a group: the policy's, and dimensions.
+	by, dimensions string
 	// hasRequests and hasEngines tell which counters the policy can have.
 	hasRequests, hasEngines bool
 	// Long windows are dear, so they are evaluated less often.
@@ -68,26 +76,26 @@ type writer struct {
 // Write writes the rules of every policy as YAML.
 func Write(w io.Writer, collector *collectorconfig.Collector, options Options) error {
 	var file ruleFile
+	var allDimensions []string
 	for _, r := range collector.Policies {
 		if r.Component != "" { // Its series are those of the earlier one.
 			continue
 		}
 		use := collector.Uses[r.Name]
-		by, err := groupLabels(use.Dimensions)
+		labels, err := dimensionLabels(use.Dimensions)
 		if err != nil {
 			return err
 		}
-		pw := &writer{Options: options, policy: r.Policy, by: by, hasRequests: use.TakesRequests, hasEngines: use.TakesEngines}
-		pw.recordFigures()
-		for _, o := range pw.objectives() {
-			pw.watch(o)
+		allDimensions = append(allDimensions, labels...)
+		dimensions := strings.Join(labels, ", ")
+		pw := &writer{
+			Options: options, policy: r.Policy, by: policyLabel + ", " + dimensions, dimensions: dimensions,
+			hasRequests: use.TakesRequests, hasEngines: use.TakesEngines,
 		}
-		pw.alertOnEvidence()
-		if len(pw.slow) > 0 {
-			file.Groups = append(file.Groups, group{"slo_long:" + r.Name, "2m", pw.slow})
-		}
-		file.Groups = append(file.Groups, group{Name: "slo:" + r.Name, Rules: pw.fast})
+		file.Groups = append(file.Groups, pw.groups()...)
 	}
+	slices.Sort(allDimensions)
+	file.Groups = append(file.Groups, group{Name: "slo_engines", Rules: options.healthAlerts(slices.Compact(allDimensions))})
 	encoder := yaml.NewEncoder(w)
 	encoder.SetIndent(2)
 	if options.Resource {
@@ -96,32 +104,50 @@ func Write(w io.Writer, collector *collectorconfig.Collector, options Options) e
 	return encoder.Encode(file)
 }
 
-func groupLabels(dimensions []string) (string, error) {
-	by := []string{policyLabel}
+// groups gives each target a group of its own, since only within a group does a rule see what was just recorded.
+func (w *writer) groups() (groups []group) {
+	name := w.policy.Name
+	w.recordFigures()
+	w.alertOnEvidence()
+	fast := []group{{Name: "slo:" + name, Rules: w.fast}}
+	for _, o := range w.objectives() {
+		fast = append(fast, group{Name: "slo_burn:" + o.key + ":" + name, Rules: w.watch(o)})
+	}
+	prefix := "slo_long:"
+	for rules := range slices.Chunk(w.slow, maxGroupRules) {
+		groups = append(groups, group{prefix + name, "2m", rules})
+		prefix = fmt.Sprintf("slo_long_%d:", len(groups)+1)
+	}
+	return append(groups, fast...)
+}
+
+// dimensionLabels ends with the label that tells the overflow group from the group that has no values.
+func dimensionLabels(dimensions []string) (labels []string, err error) {
 	for _, dimension := range dimensions {
 		name, err := labelNamer.Build(selector.Exported(dimension))
 		if strings.EqualFold(name, "inf") || strings.EqualFold(name, "nan") {
 			err = errors.New("PromQL reads it as a number")
 		}
 		if err != nil {
-			return "", fmt.Errorf("dimension %q cannot be a Prometheus label: %w", dimension, err)
+			return nil, fmt.Errorf("dimension %q cannot be a Prometheus label: %w", dimension, err)
 		}
-		if !slices.Contains(by, name) {
-			by = append(by, name)
+		if name != policyLabel && name != overflowLabel && !slices.Contains(labels, name) {
+			labels = append(labels, name)
 		}
 	}
-	return strings.Join(by, ", "), nil
+	return append(labels, overflowLabel), nil
 }
 
-// series selects a metric's series of the policy.
-func (w *writer) series(metric string, matchers ...string) string {
-	return fmt.Sprintf("%s{%s}", metric, strings.Join(append([]string{is(policyLabel, w.policy.Name)}, matchers...), ", "))
+func (o Options) newAlert(name, severity, hold, expr, summary string) rule {
+	return rule{
+		Alert: name, Expr: expr, For: hold,
+		Labels:      map[string]string{"severity": severity},
+		Annotations: map[string]string{"summary": summary, "runbook_url": o.Runbook + "#" + strings.ToLower(name)},
+	}
 }
 
-// rate sums a counter's rate over replicas, and all labels but by.
-func (w *writer) rate(by string, counter *metrics.Metric, window string, matchers ...string) string {
-	return fmt.Sprintf("sum by (%s) (rate(%s[%s]))", by, w.series(metricName(counter), matchers...), window)
+func (w *writer) policyAlert(name, severity, hold, expr, summary string) rule {
+	alert := w.newAlert(name, severity, hold, expr, "Policy "+w.policy.Name+": "+summary)
+	alert.Labels[policyLabel] = w.policy.Name
+	return alert
 }
-
-// share has no value, and not NaN, where the whole is nothing.
-func share(part, whole string) string { return fmt.Sprintf("(%s) / ((%s) > 0)", part, whole) }
