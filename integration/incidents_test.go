@@ -38,8 +38,8 @@ type incident struct {
 	engines []recording
 	// sidecars gives each engine a Collector of its own.
 	sidecars, noTracing bool
-	// onTime are sent within pageWithin of the first engine's trouble, and later are sent after that.
-	onTime, later []string
+	// onTime are sent within pageWithin of the first engine's trouble.
+	onTime []string
 	// tickets, if not nil, are every ticket.
 	tickets []string
 }
@@ -61,11 +61,13 @@ func incidents(t *testing.T) map[string]incident {
 	return map[string]incident{
 		"queue-leavers":                  {policy: ttftAt99, engines: run("queue-leavers"), onTime: acute},
 		"queue-leavers, with no tracing": {policy: ttftAt99, engines: run("queue-leavers"), noTracing: true, onTime: acute},
-		// About half are lost, and at this target the fast burn's threshold is three quarters.
-		"queue-leavers, at a low target": {policy: ttftAt90, engines: run("queue-leavers"), tickets: []string{"SLORequestsAbandoned"}},
-		"timeouts":                       {policy: "attainment_target: 0.9, criteria: {server.e2e: 8s}", engines: run("timeouts"), onTime: acute},
+		"timeouts":                       {policy: "attainment_target: 0.99, criteria: {server.e2e: 8s}", engines: run("timeouts"), onTime: acute},
 		"stall":                          {policy: ttftAt90, engines: run("stall"), onTime: stalled},
 		"crash":                          {policy: ttftAt90, engines: run("crash"), onTime: []string{"SLOOutage"}},
+
+		// At this target a minute must lose three quarters to page, and neither surge's does.
+		"queue-leavers, at a low target": {policy: ttftAt90, engines: run("queue-leavers")},
+		"timeouts, at a low target":      {policy: "attainment_target: 0.9, criteria: {server.e2e: 8s}", engines: run("timeouts")},
 
 		"untidy":                   {policy: tight, engines: run("untidy")},
 		"untidy, with no tracing":  {policy: tight, engines: run("untidy"), noTracing: true},
@@ -116,7 +118,7 @@ func TestIncidentsPageOnTimeAndNothingElseDoes(t *testing.T) {
 					test += inputSeries(process(t, settings, engines, !in.noTracing), len(test), start, end)
 				})
 			}
-			test += "  promql_expr_test:\n" + firedBy(end, "page", slices.Concat(in.onTime, in.later))
+			test += "  promql_expr_test:\n" + firedBy(end, "page", in.onTime)
 			// The series arrived, or no alert would prove nothing.
 			test += fmt.Sprintf("  - {expr: 'sgn(sum(slo:judged:increase1h))', eval_time: %s, exp_samples: [{labels: '{}', value: 1}]}\n", end)
 			if trouble := in.engines[0].trouble; in.onTime != nil {

@@ -29,7 +29,7 @@ func (o Options) healthAlerts(labels []string) []rule {
 	// One failed scrape of an engine can be one sample, which outlasts the hold if Prometheus scrapes seldom.
 	seenBefore := fmt.Sprintf("sum by (%s) (sum_over_time(%s[%s])) > %s", by, engineSeries(tally.Stalled, tally.Down), twoSlowScrapes, unserving)
 	return []rule{
-		o.newAlert("SLOOutage", "page", "30s", fmt.Sprintf("%s > 0\nand %s\nunless %s > 0", unserving, seenBefore, serving),
+		o.newAlert("SLOOutage", "page", "15s", fmt.Sprintf("%s > 0\nand %s\nunless %s > 0", unserving, seenBefore, serving),
 			"No engine serves"+where.String()+": {{ $value }} stalled or down."),
 		o.newAlert("SLOEngineStalled", "page", "15s", engines(by, tally.Stalled)+" > 0",
 			"Engines hold requests and produce no tokens"+where.String()+": {{ $value }} stalled."),
