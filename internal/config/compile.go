@@ -147,11 +147,11 @@ func checkedTarget(target *float64) (float64, error) {
 
 // selection writes match and conditions in a form that their order does not change.
 func (p *Policy) selection() string {
-	text := fmt.Sprintf("%q", slices.Compact(slices.Sorted(slices.Values(p.Conditions))))
+	text := fmt.Appendf(nil, "%q", slices.Compact(slices.Sorted(slices.Values(p.Conditions))))
 	for _, name := range slices.Sorted(maps.Keys(p.Match)) {
-		text += fmt.Sprintf(" %q=%q", name, slices.Compact(slices.Sorted(slices.Values(p.Match[name]))))
+		text = fmt.Appendf(text, " %q=%q", name, slices.Compact(slices.Sorted(slices.Values(p.Match[name]))))
 	}
-	return text
+	return string(text)
 }
 
 // Catalog returns the sources that the configuration reads.

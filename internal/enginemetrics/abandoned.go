@@ -78,7 +78,8 @@ func (t *Tracker) countForServer(g *target, engines []*engine, at int64) {
 	}
 
 	var found, rejected, unserved float64
-	if matched {
+	switch {
+	case matched:
 		// An engine's error is a 5xx if the call was not streamed, and a finished call either way.
 		errors := s.sums[source.ServerErrors] - s.sums[source.Rejected]
 		finishedWithError := min(max(0, errors), s.ended[tally.EngineFailed])
@@ -88,9 +89,9 @@ func (t *Tracker) countForServer(g *target, engines []*engine, at int64) {
 		idle := d.running+d.waiting == 0 && engines[0].levels[source.Running].at == at
 		found = h.rise(httpStep{at, g.server.interval().Seconds(), answered, calls, idle, s.restarted})
 		rejected, unserved = h.rejected(errors-finishedWithError, at), max(0, answered-calls)+s.aborted()
-	} else if h.at == 0 {
+	case h.at == 0:
 		found, d.hadToken = s.byTTFT, s.byTTFT
-	} else if s.served()+s.sums[source.Answered] > 0 {
+	case s.served()+s.sums[source.Answered] > 0:
 		h.skipped = true
 	}
 	d.count, d.unconfirmed = found+s.aborted(), h.gap.waiting()

@@ -26,7 +26,7 @@ var stormlog = &Source{
 
 const stormlogStatus = "stormlog.request.status"
 
-func readStormlogSpan(span ptrace.Span, f *spanFields, r *Request) (claimed, counts bool) {
+func readStormlogSpan(span ptrace.Span, _ *spanFields, r *Request) (claimed, counts bool) {
 	status, claimed := span.Attributes().Get(stormlogStatus)
 	if !claimed || cmp.Or(textAt(span, "stormlog.phase"), StormlogMeasured) != StormlogMeasured {
 		return claimed, false
