@@ -61,6 +61,8 @@ type Reader struct {
 	PassedOver func(what string)
 	// Warn is told of input that was left out.
 	Warn func(message string)
+	// LeftOut is also told, in the same words, if that input may have held requests or counts.
+	LeftOut func(what string)
 	// Progress is told how many of a file's bytes have been read. The size is 0 if unknown.
 	Progress func(file string, done, size int64)
 
@@ -79,10 +81,15 @@ func (r *Reader) Read(paths ...string) error {
 	}
 	var skipped []string
 	for _, in := range inputs {
-		if err := r.readInput(in); in.inFolder && errors.Is(err, errUnknownFormat) {
-			skipped = append(skipped, in.path)
-		} else if err != nil {
+		f := &file{Reader: r, name: in.path}
+		switch err := f.read(); {
+		case err == nil:
+		case !in.inFolder || !errors.Is(err, errUnknownFormat):
 			return err
+		case f.looksLikeTelemetry():
+			r.leaveOut("%s: skipped, as it looks like telemetry but is %v", in.path, errUnknownFormat)
+		default:
+			skipped = append(skipped, in.path)
 		}
 	}
 	if len(skipped) > 0 {
@@ -91,20 +98,27 @@ func (r *Reader) Read(paths ...string) error {
 	return nil
 }
 
-func (r *Reader) readInput(in input) error {
-	if in.path == Stdin {
-		return r.readStream(&file{Reader: r, name: "standard input"}, r.Stdin, 0)
+func (f *file) read() error {
+	if f.name == Stdin {
+		f.name = "standard input"
+		return f.readStream(f.Stdin, 0)
 	}
-	opened, err := os.Open(in.path)
+	opened, err := os.Open(f.name)
 	if err != nil {
-		return pathError(in.path, err)
+		return pathError(f.name, err)
 	}
 	defer opened.Close()
 	info, err := opened.Stat()
 	if err != nil {
-		return pathError(in.path, err)
+		return pathError(f.name, err)
 	}
-	return r.readStream(&file{Reader: r, name: in.path}, opened, info.Size())
+	return f.readStream(opened, info.Size())
+}
+
+// leaveOut warns of input that may have held requests or counts.
+func (r *Reader) leaveOut(format string, args ...any) {
+	r.warn(format, args...)
+	deliver(r.LeftOut, fmt.Sprintf(format, args...))
 }
 
 func (r *Reader) warn(format string, args ...any) {

@@ -89,7 +89,7 @@ func (r *Reader) isArtifact(path string) (found bool) {
 		found = true
 		return nil
 	}}
-	_ = probe.readInput(input{path: path}) // The real reading reports any error.
+	_ = (&file{Reader: &probe, name: path}).read() // The real reading reports any error.
 	return found
 }
 

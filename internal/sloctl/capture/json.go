@@ -17,7 +17,7 @@ func (f *file) readJSON(r *bufio.Reader) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case errors.Is(err, errCutOff):
-			f.warn("%s:%d: %v, and was left out", f.name, doc.line, err)
+			f.leaveOut("%s:%d: %v, and was left out", f.name, doc.line, err)
 			return nil
 		case f.firstObjectOnly && !doc.has("event_type"):
 			return nil

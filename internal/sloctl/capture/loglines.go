@@ -49,7 +49,7 @@ func (f *file) readLogLines(r *bufio.Reader, line int) error {
 	case err != nil:
 		return f.errorAt(line+1, err)
 	case broken != nil:
-		f.warn("%s:%d: %v, and was left out", f.name, brokenLine, errCutOff)
+		f.leaveOut("%s:%d: %v, and was left out", f.name, brokenLine, errCutOff)
 	case !f.recognised:
 		return f.errorAt(1, errUnknownFormat)
 	}

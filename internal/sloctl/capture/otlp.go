@@ -57,7 +57,7 @@ func (f *file) readFrames(r *bufio.Reader) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case errors.Is(err, errCutOff):
-			f.warn("%s: the last message is cut off, and was left out", f.name)
+			f.leaveOut("%s: the last message is cut off, and was left out", f.name)
 			return nil
 		case err != nil:
 			return fmt.Errorf("message %d: %w", index, err)

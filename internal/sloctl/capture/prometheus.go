@@ -36,7 +36,7 @@ func (f *file) readPrometheus(r io.Reader) error {
 	text = lineEnd.ReplaceAll(text, []byte("\n"))
 	// A count that is cut short would read as a restart.
 	if start := bytes.LastIndexByte(text, '\n') + 1; f.isRead(text[start:]) {
-		f.warn("%s:%d: %v, and was left out", f.name, 1+bytes.Count(text, []byte("\n")), errCutOff)
+		f.leaveOut("%s:%d: %v, and was left out", f.name, 1+bytes.Count(text, []byte("\n")), errCutOff)
 		text = text[:start]
 	}
 	if line, series := f.repeatedSeries(text); line > 0 {
@@ -50,7 +50,7 @@ func (f *file) readPrometheus(r io.Reader) error {
 		if syntax.Line <= bytes.Count(text, []byte("\n")) {
 			return f.errorAt(line, fmt.Errorf("not a valid Prometheus scrape: %s", syntax.Msg))
 		}
-		f.warn("%s:%d: %v, and was left out", f.name, line, errCutOff)
+		f.leaveOut("%s:%d: %v, and was left out", f.name, line, errCutOff)
 		families, err = parsePrometheus(text[:bytes.LastIndexByte(text, '\n')+1])
 	}
 	if err != nil {

@@ -29,13 +29,15 @@ type file struct {
 	name string
 	// recognised tells that some of the file was of a known format.
 	recognised bool
+	// head is the start of the file's text, once decompressed and decoded.
+	head []byte
 }
 
 func (f *file) errorAt(line int, err error) error { return &Error{File: f.name, Line: line, Err: err} }
 
-func (r *Reader) readStream(f *file, raw io.Reader, size int64) error {
-	if r.Progress != nil {
-		raw = &meter{Reader: raw, report: func(done int64) { r.Progress(f.name, done, size) }}
+func (f *file) readStream(raw io.Reader, size int64) error {
+	if f.Progress != nil {
+		raw = &meter{Reader: raw, report: func(done int64) { f.Progress(f.name, done, size) }}
 	}
 	err := f.readCompressed(buffered(raw))
 	if _, placed := errors.AsType[*Error](err); err != nil && !placed {
@@ -121,11 +123,12 @@ func textEncoding(head []byte) encoding.Encoding {
 
 func (f *file) readText(r *bufio.Reader) error {
 	head, err := peek(r)
+	f.head = bytes.Clone(head)
 	switch {
 	case err != nil:
 		return err
 	case len(head) < sniffBytes && len(bytes.TrimSpace(head)) == 0:
-		f.warn("%s: the file is empty", f.name)
+		f.leaveOut("%s: the file is empty", f.name)
 		return nil
 	case jsonStart.Match(head):
 		return f.readJSON(r)
@@ -147,7 +150,7 @@ type cutTolerant struct {
 func (c *cutTolerant) Read(p []byte) (int, error) {
 	n, err := c.unzipped.Read(p)
 	if errors.Is(err, io.ErrUnexpectedEOF) {
-		c.file.warn("%s: the compressed data is cut off; what came before was read", c.file.name)
+		c.file.leaveOut("%s: the compressed data is cut off; what came before was read", c.file.name)
 		c.unzipped, err = bytes.NewReader(nil), io.EOF
 	}
 	return n, err
