@@ -46,6 +46,7 @@ func (f *factory) create(set connector.Settings, cfg component.Config, next cons
 		Scope: metadata.ScopeName, Version: set.BuildInfo.Version,
 		Instruments: collector.Instruments{
 			Items:         telemetry.ConnectorSloItems,
+			EnginePoints:  telemetry.ConnectorSloEnginePoints,
 			Late:          telemetry.ConnectorSloLateRequests,
 			Overflow:      telemetry.ConnectorSloOverflowRequests,
 			FailedFlushes: telemetry.ConnectorSloFailedFlushes,

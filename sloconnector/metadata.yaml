@@ -17,6 +17,11 @@ tests:
           server.ttft: 500ms
 
 attributes:
+  point_result:
+    name_override: result
+    description: Whether the point was used, or why it was left out. An unmatched one counts only for load and health.
+    type: string
+    enum: [used, unmatched, no_value, invalid, repeated, out_of_order, stale_page, over_limit]
   result:
     description: What became of the item.
     type: string
@@ -24,6 +29,13 @@ attributes:
 
 telemetry:
   metrics:
+    connector_slo_engine_points:
+      enabled: true
+      description: Data points of the engine metrics that are read, by what became of them.
+      stability: alpha
+      unit: "{point}"
+      sum: {value_type: int, monotonic: true}
+      attributes: [point_result]
     connector_slo_failed_flushes:
       enabled: true
       description: Flushes that a metrics pipeline refused. Their counts are carried into the next.

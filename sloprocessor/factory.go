@@ -77,6 +77,7 @@ func (f *factory) newInstance(set processor.Settings, cfg component.Config, next
 		Scope: metadata.ScopeName, Version: set.BuildInfo.Version,
 		Instruments: collector.Instruments{
 			Items:         telemetry.ProcessorSloItems,
+			EnginePoints:  telemetry.ProcessorSloEnginePoints,
 			Late:          telemetry.ProcessorSloLateRequests,
 			Overflow:      telemetry.ProcessorSloOverflowRequests,
 			FailedFlushes: telemetry.ProcessorSloFailedFlushes,

@@ -194,6 +194,11 @@ func TestStateOfEveryVersionOpensWhole(t *testing.T) {
 				"slo.throughput.requests slo.window=1h":                                                    4.0 / 90,
 			})
 			assert.Equal(t, started.UnixNano(), r.Find(misses)[0].Points[0].StartTimestamp().AsTime().UnixNano())
+
+			// Version 1 has no baselines, so there the next scrape is one.
+			r.scrape(fixture.Scrape(t, page(15, 14, 0), time.Now()))
+			r.settle()
+			r.expect(figures{"slo.engine.requests slo.engine.result=finished": map[bool]float64{true: 4, false: 14}[version == 1]})
 		})
 	}
 }

@@ -6,13 +6,14 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/enginemetrics"
 	"github.com/otelcol-slo/otelcol-slo/internal/requests"
 )
 
 // Instruments are the component's own telemetry, which its metadata.yaml describes.
 type Instruments struct {
-	Items, Late, Overflow, FailedFlushes metric.Int64Counter
-	Groups                               metric.Int64Gauge
+	Items, EnginePoints, Late, Overflow, FailedFlushes metric.Int64Counter
+	Groups                                             metric.Int64Gauge
 }
 
 func byResult(result string) []metric.AddOption {
@@ -25,6 +26,9 @@ var itemResults = [...][]metric.AddOption{byResult("judged"), byResult("unmatche
 func (i *Instruments) startAtZero(ctx context.Context) {
 	for _, result := range itemResults {
 		i.Items.Add(ctx, 0, result...)
+	}
+	for result := range enginemetrics.NumPointResults {
+		i.EnginePoints.Add(ctx, 0, byResult(result.String())...)
 	}
 	for _, counter := range []metric.Int64Counter{i.Late, i.Overflow, i.FailedFlushes} {
 		counter.Add(ctx, 0)
@@ -46,5 +50,13 @@ func (i *Instruments) recordCounted(ctx context.Context, late, overflowed int) {
 	}
 	if overflowed > 0 {
 		i.Overflow.Add(ctx, int64(overflowed))
+	}
+}
+
+func (i *Instruments) recordEnginePoints(ctx context.Context, counts enginemetrics.PointCounts) {
+	for result := range enginemetrics.NumPointResults {
+		if counts[result] > 0 {
+			i.EnginePoints.Add(ctx, counts[result], byResult(result.String())...)
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"go.opentelemetry.io/collector/component"
 	"go.uber.org/zap"
@@ -37,6 +38,9 @@ func (c *core) restore(ctx context.Context, host component.Host) error {
 	if c.intake.Seen != nil {
 		c.intake.Seen.Restore(saved.Seen)
 	}
+	if expired := c.scrapes.Restore(saved.Targets, time.Now()); expired > 0 {
+		c.logger.Info("The stop was too long to count what the engines did meanwhile, so their next scrapes are new baselines", zap.Int("engines", expired))
+	}
 	delta := c.cfg.Temporality == config.Delta
 	if restored > 0 && !delta && saved.InstanceID != c.instanceID() {
 		c.logger.Warn("The restored totals go on under a new service.instance.id, so a backend that sums both series counts them twice; pin the id in service::telemetry::resource")
@@ -53,9 +57,14 @@ func (c *core) restore(ctx context.Context, host component.Host) error {
 
 func (c *core) state() *stored.State {
 	saved := &stored.State{InstanceID: c.instanceID()}
+	saved.Targets = c.scrapes.Save(func() { saved.Sheets = c.saveStores() })
+	return saved
+}
+
+func (c *core) saveStores() (saved []stored.Policy) {
 	for _, st := range c.stores() {
 		// Of several pipelines, go by the one that got furthest: a delta may be lost, but not sent twice.
-		saved.Sheets = append(saved.Sheets, st.Save(func(id tally.GroupID, start int64) (furthest tally.Delivery) {
+		saved = append(saved, st.Save(func(id tally.GroupID, start int64) (furthest tally.Delivery) {
 			for _, pipe := range c.pipelines {
 				if d := pipe.Delivery(st.schemas[id.Policy], id.Group, start); d.Until > furthest.Until {
 					furthest = d

@@ -26,6 +26,14 @@ type engine struct {
 	pending []*scrape
 	// settledAt and previousAt are the times of the last two scrapes counted.
 	settledAt, previousAt int64
+	// The last counts were gained from countsFrom to countsAt, and those before them in usualInterval.
+	countsFrom, countsAt, usualInterval int64
+	// stalePages is how many scrapes in a row were older than what had been counted.
+	stalePages int
+	// wanted has the attributes that chose its policies and group. It is restored until a point has come.
+	wanted       map[string]string
+	restored     bool
+	fingerprints [2]fingerprint
 	// scrapes counts the distinct times that have been settled.
 	scrapes     int
 	restartedAt int64
@@ -74,31 +82,46 @@ type gain struct {
 	first, broken bool
 }
 
-// apply takes in a scrape, or a late piece of the last one, and returns what it added.
-func (e *engine) apply(s *scrape, whole bool) (gains []gain) {
+// dropSuperseded removes the samples of a scrape that have been counted, or will be under another name.
+func (e *engine) dropSuperseded(s *scrape, points *PointCounts) {
+	previousAt := e.previousAt
 	if s.at > e.settledAt {
-		e.previousAt, e.settledAt, e.lastSeen = e.settledAt, s.at, s.touched
-		e.scrapes++
+		previousAt = e.settledAt
+	}
+	drop := func(id seriesID, why PointResult) {
+		points[why] += s.samples[id].points
+		s.points -= s.samples[id].points
+		delete(s.samples, id)
 	}
 	for id, sample := range s.samples {
 		if sample.whole == nil && sample.parts != nil {
 			sample.whole = sample.parts.join()
 		}
-		known := e.series[id]
-		switch {
-		case sample.whole == nil, known != nil && known.at == s.at:
-			delete(s.samples, id)
+		switch known := e.series[id]; {
+		case sample.whole == nil:
+			drop(id, Invalid)
+		case known != nil && known.at == s.at:
+			drop(id, Repeated)
 		case known == nil || known.rank == sample.rank:
-		case known.rank < sample.rank && known.at >= e.previousAt: // The preferred name is still to come.
-			delete(s.samples, id)
+		case known.rank < sample.rank && known.at >= previousAt: // The preferred name is still to come.
+			drop(id, Repeated)
 		default: // The counts under one name say nothing of those under another.
 			known.last = nil
 		}
 	}
-	if e.showsRestart(s) {
-		e.restartedAt = s.at
-		e.step.restarted = true
-		e.step.byTTFT += e.ttftRule.restart()
+}
+
+// apply takes in a scrape, or a late piece of the last one, and returns what it added.
+func (e *engine) apply(s *scrape, whole bool) (gains []gain) {
+	if s.at > e.settledAt {
+		e.previousAt, e.settledAt = e.settledAt, s.at
+		e.scrapes++
+	}
+	if len(s.samples) > 0 && s.at > e.countsAt {
+		if e.countsFrom != 0 {
+			e.usualInterval = e.countsAt - e.countsFrom
+		}
+		e.countsFrom, e.countsAt = e.countsAt, s.at
 	}
 	// A counter, or a label's value, appears with its first use. The very first scrape may have been seen only in part.
 	sawWholeScrape, endedAtMost := e.scrapes > 2 || (whole && e.scrapes > 1), e.endedAtMost(s)

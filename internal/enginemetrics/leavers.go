@@ -41,11 +41,14 @@ type departures struct {
 	prompt, frozen bool
 }
 
+func (l *leavers) resume(withToken float64) {
+	*l = leavers{started: true, withToken: withToken, byPolicy: map[int]*policyLeavers{}}
+}
+
 // drivenAway returns the floor for each of the policies, by their positions.
 func (l *leavers) drivenAway(d departures, policies []config.CompiledPolicy, taken selector.PolicySet) map[int]float64 {
 	if !l.started || d.restarted {
-		*l = leavers{started: true, byPolicy: map[int]*policyLeavers{}}
-		if !d.restarted {
+		if l.resume(0); !d.restarted {
 			l.withToken = d.startedWith
 		}
 	}

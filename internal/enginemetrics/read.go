@@ -1,6 +1,7 @@
 package enginemetrics
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/walk"
 )
 
 // hashOf is the same in every process, so that it can be stored. It sums, so that the order of the attributes does not matter.
@@ -37,6 +39,8 @@ type reader struct {
 	delta        bool
 	// role is that of the point being read.
 	role source.Role
+	// shift is what the clock has taken off its time.
+	shift int64
 }
 
 // Read takes the engine metrics of a batch, and changes nothing in it. Other metrics cost one look-up of their name.
@@ -88,6 +92,8 @@ func (r *reader) read(known *source.Metric, metric pmetric.Metric) {
 		r.addNumbers(metric.Sum().DataPoints())
 	case !wantsHistogram && kind == pmetric.MetricTypeGauge:
 		r.addNumbers(metric.Gauge().DataPoints())
+	default: // It has an engine's name, and another type.
+		r.points[Invalid] += int64(max(1, walk.Numbers(metric).Len()+walk.Histograms(metric).Len()))
 	}
 }
 
@@ -112,7 +118,10 @@ func (r *reader) addNumbers(points pmetric.NumberDataPointSlice) {
 		switch {
 		case r.role.IsGauge() && !r.delta:
 			r.addGauge(p, value, usable)
+		case p.Flags().NoRecordedValue():
+			r.points[NoValue]++
 		case !usable || r.role.IsGauge():
+			r.points[Invalid]++
 		case r.metric.Part == source.Whole:
 			r.addWhole(p, boundless(value), false)
 		case r.metric.Part == source.Created:
@@ -137,17 +146,22 @@ func (r *reader) addGauge(p point, value float64, usable bool) {
 }
 
 func (r *reader) addWhole(p point, h histogram, exponential bool) {
-	if h == nil || p.Flags().NoRecordedValue() {
-		return
-	}
-	if s := r.sampleOf(p, len(h)); s != nil {
-		s.whole, s.exponential = h, exponential
+	switch {
+	case p.Flags().NoRecordedValue():
+		r.points[NoValue]++
+	case h == nil:
+		r.points[Invalid]++
+	default:
+		if s := r.sampleOf(p, len(h)); s != nil {
+			s.whole, s.exponential = h, exponential
+		}
 	}
 }
 
 func (r *reader) addPart(p point, value float64) {
 	upper, lower := boundOf(p, r.labelTable().UpperBound), boundOf(p, r.labelTable().LowerBound)
 	if r.metric.Part == source.Buckets && math.IsNaN(upper-upper) {
+		r.points[Invalid]++
 		return
 	}
 	s := r.sampleOf(p, 1)
@@ -188,12 +202,24 @@ func (r *reader) sampleOf(p point, weight int) *sample {
 		return nil
 	}
 	id := r.seriesOf(p)
-	if held := s.samples[id]; held != nil && held.rank == r.metric.Rank {
+	switch held := s.samples[id]; {
+	case held == nil:
+	case held.rank == r.metric.Rank && (r.metric.Part != source.Whole || held.whole == nil):
+		held.points++
 		return held
-	} else if held != nil && held.rank < r.metric.Rank {
+	case held.rank == r.metric.Rank:
+		r.points[Repeated], s.points = r.points[Repeated]+1, s.points-1
+		return held
+	case held.rank < r.metric.Rank:
+		r.points[Repeated], s.points = r.points[Repeated]+1, s.points-1
 		return nil
+	default:
+		r.points[Repeated], s.points = r.points[Repeated]+held.points, s.points-held.points
 	}
-	added := &sample{rank: r.metric.Rank, repeats: r.metric.Repeats, delta: r.delta, start: source.UnixNanos(p.StartTimestamp())}
+	added := &sample{points: 1, rank: r.metric.Rank, repeats: r.metric.Repeats, delta: r.delta, start: source.UnixNanos(p.StartTimestamp())}
+	if r.delta && added.start != 0 {
+		added.start -= r.shift
+	}
 	if reason, found := p.Attributes().Get(r.labelTable().Reason); found {
 		added.aborted = r.metric.Source.AbortIsAbandoned && reason.Str() == "abort"
 		added.failure = !added.aborted && source.IsFailure(reason.Str())
@@ -204,37 +230,44 @@ func (r *reader) sampleOf(p point, weight int) *sample {
 
 // scrapeOf returns the pending scrape that the point belongs to, or nil.
 func (r *reader) scrapeOf(p point, weight int) *scrape {
-	if r.held+weight > maxHeld {
-		r.warnFull()
-		return nil
+	var e *engine
+	var isNew bool
+	if r.held+weight <= maxHeld {
+		e, isNew = r.engineOf(p)
 	}
-	at := source.UnixNanos(p.Timestamp())
-	if at == 0 {
-		at = r.now.UnixNano()
-	}
-	e := r.engineOf(p, at)
 	if e == nil {
+		r.warnFull()
+		r.points[OverLimit]++
 		return nil
+	}
+	stamp := cmp.Or(source.UnixNanos(p.Timestamp()), r.now.UnixNano())
+	at := e.target.clock.place(stamp, r.now.UnixNano())
+	// Rejections have no rank's label, and appear with the first one, on a server that is already known.
+	if r.shift = stamp - at; isNew && r.role == source.Rejected {
+		e.scrapes = e.target.scrapesBefore(at)
 	}
 	s := r.pendingAt(e, at)
-	if s != nil {
-		s.touched, s.weight, r.held = r.now, s.weight+weight, r.held+weight
+	if s == nil {
+		r.points[OutOfOrder]++
+		return nil
 	}
+	s.touched, s.weight, s.points, r.held = r.now, s.weight+weight, s.points+1, r.held+weight
 	return s
 }
 
 // engineOf returns the engine that the point is of, or nil if there is no room for another.
-func (r *reader) engineOf(p point, at int64) *engine {
+func (r *reader) engineOf(p point) (e *engine, isNew bool) {
 	if r.metric.Shared {
-		return r.targets[r.resourceHash].serverOf(r.metric.Source)
+		return r.targets[r.resourceHash].serverOf(r.metric.Source), false
 	}
 	id := engineID{r.metric.Source, r.resourceHash, hashOf(p.Attributes(), r.labelTable().NamesEngine)}
-	e := r.engines[id]
-	if e == nil {
-		// Rejections have no rank's label, and appear with the first one, on a server that is already known.
-		if e = r.admit(id, r.resource, p.Attributes(), r.now); e != nil && r.role == source.Rejected {
-			e.scrapes = e.target.scrapesBefore(at)
-		}
+	if e = r.engines[id]; e == nil && len(r.engines) < maxEngines {
+		e, isNew = r.enrol(id), true
+		e.lastSeen = r.now
 	}
-	return e
+	if isNew || (e != nil && e.restored) {
+		r.choose(e, r.resource, p.Attributes())
+		e.restored = false
+	}
+	return e, isNew
 }

@@ -6,28 +6,106 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
-// showsRestart looks for a count that fell, or a creation or start time that changed.
-func (e *engine) showsRestart(s *scrape) (restarted bool) {
+// continuity is how a scrape stands to the one before.
+type continuity uint8
+
+const (
+	continues continuity = iota
+	// reborn has a new birth time, and fellAway counts that only a restart explains.
+	reborn
+	fellAway
+	// stale is older than what has been counted, as when two scrapers take turns.
+	stale
+)
+
+const (
+	// smallFall is the share of a count that a stale page may lack.
+	smallFall = 0.1
+	// largeCount is too many to take for a new engine's without looking at the time that it had.
+	largeCount = 10_000
+	// After so many stale pages in a row, over at least that long, they are the engine's word after all.
+	maxStalePages = 8
+	stalePatience = time.Minute
+)
+
+// continuityOf goes by the birth time where there is one: _created, or a point's start time.
+func (e *engine) continuityOf(s *scrape) continuity {
+	var sameBirth bool
 	for id, created := range s.created {
-		earlier, known := e.created[id]
-		restarted = restarted || (known && earlier != created)
-	}
-	for id, sample := range s.samples {
-		if known := e.series[id]; known != nil && known.last != nil && !sample.delta && known.at >= e.restartedAt {
-			_, fell := sample.whole.since(known.last)
-			restarted = restarted || fell || ((id.role == source.TTFT || id.role == source.E2E) && known.beganAnew(sample, s.at))
+		switch earlier, known := e.created[id]; {
+		case !known:
+		case created < earlier:
+			return stale
+		case created > earlier:
+			return reborn
+		default:
+			sameBirth = true
 		}
 	}
-	if restarted {
+	var fell, fellFar bool
+	for id, sample := range s.samples {
+		known := e.series[id]
+		if known == nil || known.last == nil || sample.delta || known.at < e.restartedAt {
+			continue
+		}
+		if (id.role == source.TTFT || id.role == source.E2E) && known.beganAnew(sample, s.at) {
+			return reborn
+		}
+		if _, isLess := sample.whole.since(known.last); isLess {
+			sameBirth = sameBirth || (sample.start != 0 && sample.start == known.start && !known.startIsSenders)
+			fell, fellFar = true, fellFar || known.fellFar(id.role, sample.whole.total(), s.at)
+		}
+	}
+	switch {
+	case fellFar && !sameBirth:
+		return fellAway
+	case fell:
+		return stale
+	default:
+		return continues
+	}
+}
+
+// fellFar tells a count that a new engine has reached from one that this engine had a moment ago.
+func (s *series) fellFar(role source.Role, total float64, at int64) bool {
+	fall := s.total - total
+	switch {
+	case role != source.TTFT && role != source.E2E && s.total > largeCount && fall < s.total/2:
+		return false
+	case (role == source.TTFT || role == source.E2E) && total > largeCount && total > maxFreshRate*time.Duration(at-s.at).Seconds():
+		return false
+	case fall <= 0: // It has as many observations in other buckets.
+		return true
+	default:
+		return fall >= s.total/2 || (fall > smallFall*s.total && (s.previousAt == 0 || fall > s.total-s.before))
+	}
+}
+
+// follow takes note of a scrape's continuity, and tells whether the scrape is to be counted.
+func (e *engine) follow(s *scrape, c continuity) bool {
+	switch {
+	case c == stale && (e.stalePages < maxStalePages || time.Duration(s.at-e.settledAt) < stalePatience):
+		e.stalePages++
+		return false
+	case c == stale: // It is a new baseline.
+		for _, known := range e.series {
+			known.last = nil
+		}
+		clear(e.created)
+		e.ttftRule.marked, e.step.broken = false, true
+	case c != continues && e.restartedAt != s.at:
+		e.restartedAt, e.step.restarted = s.at, true
+		e.step.byTTFT += e.ttftRule.restart()
 		// The other series will change too, perhaps in a later scrape. That is no second restart.
 		clear(e.created)
 	}
+	e.stalePages = 0
 	for id, created := range s.created {
 		if len(e.created) < maxSeries {
 			e.created[id] = created
 		}
 	}
-	return restarted && e.restartedAt != s.at
+	return true
 }
 
 // maxFreshRate is more requests a second than an engine serves in its first moments.

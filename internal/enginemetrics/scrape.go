@@ -32,6 +32,7 @@ type scrape struct {
 	at      int64
 	touched time.Time
 	weight  int
+	points  int64
 	samples map[seriesID]*sample
 	created map[aliasID]float64
 	gauges  [source.NumRoles]gaugeSample
@@ -40,6 +41,7 @@ type scrape struct {
 type sample struct {
 	whole              histogram
 	parts              *parts
+	points             int64
 	start              int64
 	rank               int
 	repeats            float64

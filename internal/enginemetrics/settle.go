@@ -2,6 +2,7 @@ package enginemetrics
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
@@ -34,8 +35,10 @@ func (t *Tracker) settle(g *target, due func(*engine, *scrape) bool) {
 	slices.SortStableFunc(turns, func(a, b turn) int { return cmp.Compare(a.at, b.at) })
 	var moved []*engine
 	for i, turn := range turns {
-		t.settleOldest(turn.engine)
-		if moved = append(moved, turn.engine); i+1 == len(turns) || turns[i+1].at != turn.at {
+		if t.settleOldest(turn.engine) {
+			moved = append(moved, turn.engine)
+		}
+		if len(moved) > 0 && (i+1 == len(turns) || turns[i+1].at != turn.at) {
 			t.countAbandoned(g, turn.at, moved)
 			t.checkHealth(g, turn.at, moved)
 			t.noteUnexplained(g, turn.at, moved)
@@ -44,22 +47,39 @@ func (t *Tracker) settle(g *target, due func(*engine, *scrape) bool) {
 	}
 }
 
-// settleOldest counts all that one engine's scrape tells by itself.
-func (t *Tracker) settleOldest(e *engine) {
+// settleOldest takes an engine's oldest scrape, and tells whether it was counted.
+func (t *Tracker) settleOldest(e *engine) bool {
 	s := e.pending[0]
 	e.pending[0], e.pending = nil, e.pending[1:]
 	t.held -= s.weight + e.weight()
-	restartedAt := e.restartedAt
-	gains := e.apply(s, t.FromFiles)
-	t.held += e.weight()
+	defer func() { t.held += e.weight() }()
+	e.dropSuperseded(s, &t.points)
+	if s.at > e.settledAt {
+		e.lastSeen = s.touched
+	}
+	c := e.continuityOf(s)
+	t.noteContinuity(e, s.at, c)
+	switch {
+	case !e.follow(s, c):
+		t.points[StalePage] += s.points
+		return false
+	case e.policies == 0 && e != e.target.server:
+		t.points[Unmatched] += s.points
+	default:
+		t.points[Used] += s.points
+	}
+	t.countGains(e, s, e.apply(s, t.FromFiles))
+	return true
+}
+
+// countGains counts all that one engine's scrape tells by itself.
+func (t *Tracker) countGains(e *engine, s *scrape, gains []gain) {
 	ended := e.endings.add(e.kind, gains, s.at)
 	e.step.add(gains, ended)
 	if e == e.target.server {
 		return
 	}
-	if t.FromFiles && e.restartedAt != restartedAt && e.health.state != tally.Down {
-		t.warnRestart()
-	}
+	t.lookForTwin(e, s.at)
 	e.noteProgress(gains, s.at)
 	byTTFT, watched := e.ttftRule.rise(e, s.at)
 	e.step.byTTFT, e.ttftRule.watching = e.step.byTTFT+byTTFT, watched
@@ -92,8 +112,28 @@ func (t *Tracker) count(e *engine, at int64, fill func(policy int, counts tally.
 	for i := range e.policies.All() {
 		counts := tally.NewEngines(t.policies[i].Policy)
 		fill(i, counts)
-		t.sink(tally.GroupID{Policy: i, Group: e.group}, counts, at)
+		t.spread(e, tally.GroupID{Policy: i, Group: e.group}, counts, at)
 	}
+}
+
+// spread puts what was gained over a gap in the scrapes at the times in between, so that no window gets it as a burst.
+// The pieces of a whole number are whole, and add up to it.
+func (t *Tracker) spread(e *engine, id tally.GroupID, counts tally.Engines, at int64) {
+	const minIntervals, mostPieces = 3, 64
+	gap, pieces := at-e.countsFrom, int64(1)
+	wasDown := e.restartedAt == at && e.health.state == tally.Down
+	if at == e.countsAt && e.usualInterval > 0 && gap > minIntervals*e.usualInterval && !t.FromFiles && !wasDown {
+		pieces = min(gap/e.usualInterval, mostPieces)
+	}
+	for left := pieces; left > 1; left-- {
+		piece := tally.NewEngines(counts.Columns.Policy)
+		for column, count := range counts.Counts {
+			piece.Counts[column] = math.Round(math.Floor(count) / float64(left))
+			counts.Counts[column] -= piece.Counts[column]
+		}
+		t.sink(id, piece, at-gap/pieces*(left-1))
+	}
+	t.sink(id, counts, at)
 }
 
 func (t *Tracker) judge(counts tally.Engines, kind *source.Source, g gain) {

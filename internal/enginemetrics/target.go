@@ -12,6 +12,7 @@ type target struct {
 	// server holds the series that are of no one engine; nil until there are any.
 	server *engine
 	http   httpRule
+	clock  clock
 	// Some engines label their load and their counts differently. These say what the counts with no load beside them show.
 	hasLoad, hasCounts   bool
 	tokensAt, progressAt int64

@@ -62,9 +62,11 @@ type Tracker struct {
 	waiting      map[*target]bool
 	availability map[tally.GroupID]*availability
 	// doubts outlast the targets that they are about.
-	doubts map[string]selector.PolicySet
-	held   int
-	warned map[warning]bool
+	doubts       map[string]selector.PolicySet
+	fingerprints map[fingerprint]*engine
+	points       PointCounts
+	held         int
+	warned       map[warning]bool
 }
 
 // NewTracker returns a tracker that knows no engine.
@@ -73,6 +75,7 @@ func NewTracker(cfg *config.Config, policies []config.CompiledPolicy, sink Sink,
 		sources: config.Catalog(cfg), policies: policies, sink: sink, stallAfter: cfg.StallAfter, logger: logger,
 		engines: map[engineID]*engine{}, targets: map[uint64]*target{}, waiting: map[*target]bool{},
 		availability: map[tally.GroupID]*availability{}, warned: map[warning]bool{}, doubts: map[string]selector.PolicySet{},
+		fingerprints: map[fingerprint]*engine{},
 	}
 	for i, cp := range policies {
 		if cp.TakesEngines() {
@@ -85,20 +88,15 @@ func NewTracker(cfg *config.Config, policies []config.CompiledPolicy, sink Sink,
 	return t
 }
 
-func (t *Tracker) admit(id engineID, resource, attributes pcommon.Map, now time.Time) *engine {
-	if len(t.engines) == maxEngines {
-		t.warnFull()
-		return nil
-	}
+// choose finds an engine's policies and group.
+func (t *Tracker) choose(e *engine, resource, attributes pcommon.Map) {
 	t.labels.SetResource(resource)
 	for key, value := range attributes.All() {
-		if id.kind.Labels.NamesEngine(key) {
+		if e.kind.Labels.NamesEngine(key) {
 			t.labels.Offer(key, value)
 		}
 	}
-	e := t.enrol(id)
-	e.policies, e.group, e.lastSeen = t.selector.Select(t.labels)&t.eligible, selector.Group(t.labels.AppendGroup(nil)), now
-	return e
+	e.policies, e.group, e.wanted = t.selector.Select(t.labels)&t.eligible, selector.Group(t.labels.AppendGroup(nil)), t.labels.Found()
 }
 
 func (t *Tracker) enrol(id engineID) *engine {
@@ -144,6 +142,7 @@ func (t *Tracker) forgetSilent(resource uint64, g *target, now time.Time) {
 	g.engines = slices.DeleteFunc(g.engines, func(e *engine) bool {
 		if silent(e) {
 			t.held -= e.weight()
+			t.dropFingerprints(e)
 			delete(t.engines, e.engineID)
 		}
 		return silent(e)

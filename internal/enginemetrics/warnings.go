@@ -33,7 +33,7 @@ func (t *Tracker) warnSketch() {
 
 func (t *Tracker) warnCut(p *policy.Policy, c policy.Criterion, cut *bucket) {
 	if t.firstTime(warning{"cut", p.Name, c.Key}) {
-		t.logger.Warn("A limit falls inside a histogram bucket, whose observations are therefore unknown; move it to a bound, or add one with vLLM's --custom-histogram-buckets",
+		t.logger.Warn("A limit falls inside a histogram bucket, whose observations are therefore unknown; move it to a bound (only recent releases of vLLM can add one, with --custom-histogram-buckets)",
 			zap.String("policy", p.Name), zap.Stringer("criterion", c.Key), zap.Float64("limit_s", c.MaxMS/1000),
 			zap.Float64("bound_below_s", max(0, cut.lower)), zap.Float64("bound_above_s", cut.upper))
 	}
@@ -48,5 +48,11 @@ func (t *Tracker) warnRestart() {
 func (t *Tracker) warnBatched() {
 	if !t.FromFiles && t.firstTime(warning{topic: "batched"}) {
 		t.logger.Warn("The engines finish more calls than their server answers, as when a call has several prompts, so the count of abandoned requests is only a floor; a client policy sees them all")
+	}
+}
+
+func (t *Tracker) warnTwice(message string) {
+	if t.firstTime(warning{topic: message}) {
+		t.logger.Warn(message)
 	}
 }

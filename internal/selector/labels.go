@@ -1,6 +1,7 @@
 package selector
 
 import (
+	"cmp"
 	"slices"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -112,4 +113,15 @@ func (l *Labels) Value(ref Ref) string {
 		}
 	}
 	return ""
+}
+
+// Found returns the wanted attributes that have a value. An item that has just these gets the same policies and group.
+func (s *Labels) Found() map[string]string {
+	found := map[string]string{}
+	for i, name := range s.schema.names {
+		if value := cmp.Or(s.item[i], s.resource[i]); value != "" {
+			found[name] = value
+		}
+	}
+	return found
 }

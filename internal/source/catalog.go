@@ -66,7 +66,10 @@ func (c *Catalog) addMetrics(s *Source) {
 	if s != server {
 		c.prefixes = append(c.prefixes, prefixes...)
 	}
-	for rank, row := range s.metrics {
+	var ranks [NumRoles]int
+	for _, row := range s.metrics {
+		rank := ranks[row.role]
+		ranks[row.role]++
 		for _, prefix := range prefixes {
 			for name, part := range row.spellings(strings.HasSuffix(prefix, ".")) {
 				if c.metrics[prefix+name] == nil {

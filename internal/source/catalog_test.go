@@ -7,6 +7,14 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func TestEachRoleHasAStoredName(t *testing.T) {
+	for role := range NumRoles {
+		parsed, _ := ParseRole(role.String())
+		assert.NotEmpty(t, role.String())
+		assert.Equal(t, role, parsed)
+	}
+}
+
 func TestEachSourceHasANameAndMetricsOfItsOwn(t *testing.T) {
 	catalog := NewCatalog(Options{})
 	for _, s := range builtIn {

@@ -80,7 +80,7 @@ type Metric struct {
 	Source *Source
 	Role   Role
 	Part   Part
-	// Rank is lower for the preferred of two names for one thing.
+	// Rank is lower for the preferred of two names for one thing. It is stored, so a new name goes after the others of its role.
 	Rank    int
 	Repeats float64
 	// Shared tells that other programs have the name too, so that it is read only beside an engine's own metrics.
@@ -131,4 +131,20 @@ func (l *Labels) IsVariant(key string) bool {
 // NamesEngine tells whether the label tells one engine from another.
 func (l *Labels) NamesEngine(key string) bool {
 	return !l.IsVariant(key) && key != l.UpperBound && key != l.LowerBound && !slices.Contains(l.Ignored, key)
+}
+
+var roleNames = [NumRoles]string{
+	TTFT: "ttft", E2E: "e2e", Queue: "queue", TPOT: "tpot", ITL: "itl", Calls: "calls", HTTPDuration: "http_duration",
+	Success: "success", Ended: "ended", Rejected: "rejected", Answered: "answered", ServerErrors: "server_errors",
+	PromptTokens: "prompt_tokens", GeneratedTokens: "generated_tokens",
+	Running: "running", Waiting: "waiting", Swapped: "swapped", KVUsage: "kv_usage", OldestWait: "oldest_wait", Up: "up",
+}
+
+// String returns the name under which the role is stored, which therefore never changes.
+func (r Role) String() string { return roleNames[r] }
+
+// ParseRole returns the role of that name.
+func ParseRole(name string) (Role, bool) {
+	i := slices.Index(roleNames[:], name)
+	return Role(max(0, i)), i >= 0
 }

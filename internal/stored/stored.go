@@ -16,6 +16,8 @@ type State struct {
 	InstanceID string
 	// Seen is large, so it is saved only at shutdown.
 	Seen []Generation
+	// Targets came with format 2.
+	Targets []Target
 }
 
 // Policy is one policy's groups.
@@ -65,6 +67,11 @@ type Generation struct {
 func (s *State) Check() error {
 	for i := range s.Sheets {
 		if err := s.Sheets[i].check(); err != nil {
+			return err
+		}
+	}
+	for i := range s.Targets {
+		if err := s.Targets[i].check(); err != nil {
 			return err
 		}
 	}

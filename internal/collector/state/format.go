@@ -14,13 +14,13 @@ import (
 
 // The stored form is the magic, the version, the body, and the CRC-32 of all
 // that, with numbers in four bytes, big-endian. Every version keeps this
-// frame, so a newer state is never mistaken for a damaged one. In version 1
-// the body is a State in Go's gob encoding.
+// frame, so a newer state is never mistaken for a damaged one. The body is a stored.State in
+// Go's gob encoding. Version 2 added the engines' baselines, so version 1 decodes as a state that has none.
 const (
 	magic = "otelcol-slo state\n"
 	// Version rises with any change that an earlier release would misread.
 	// Keep a file of each version in testdata.
-	Version = 1
+	Version = 2
 )
 
 // ErrNewer is state that a later release wrote.

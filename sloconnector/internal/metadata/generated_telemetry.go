@@ -26,6 +26,7 @@ type TelemetryBuilder struct {
 	meter                        metric.Meter
 	mu                           sync.Mutex
 	registrations                []metric.Registration
+	ConnectorSloEnginePoints     metric.Int64Counter
 	ConnectorSloFailedFlushes    metric.Int64Counter
 	ConnectorSloGroups           metric.Int64Gauge
 	ConnectorSloItems            metric.Int64Counter
@@ -62,6 +63,12 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 	}
 	builder.meter = Meter(settings)
 	var err, errs error
+	builder.ConnectorSloEnginePoints, err = builder.meter.Int64Counter(
+		"otelcol_connector_slo_engine_points",
+		metric.WithDescription("Data points of the engine metrics that are read, by what became of them. [Alpha]"),
+		metric.WithUnit("{point}"),
+	)
+	errs = errors.Join(errs, err)
 	builder.ConnectorSloFailedFlushes, err = builder.meter.Int64Counter(
 		"otelcol_connector_slo_failed_flushes",
 		metric.WithDescription("Flushes that a metrics pipeline refused. Their counts are carried into the next. [Alpha]"),

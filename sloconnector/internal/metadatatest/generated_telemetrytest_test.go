@@ -19,11 +19,15 @@ func TestSetupTelemetry(t *testing.T) {
 	tb, err := metadata.NewTelemetryBuilder(testTel.NewTelemetrySettings())
 	require.NoError(t, err)
 	defer tb.Shutdown()
+	tb.ConnectorSloEnginePoints.Add(context.Background(), 1)
 	tb.ConnectorSloFailedFlushes.Add(context.Background(), 1)
 	tb.ConnectorSloGroups.Record(context.Background(), 1)
 	tb.ConnectorSloItems.Add(context.Background(), 1)
 	tb.ConnectorSloLateRequests.Add(context.Background(), 1)
 	tb.ConnectorSloOverflowRequests.Add(context.Background(), 1)
+	AssertEqualConnectorSloEnginePoints(t, testTel,
+		[]metricdata.DataPoint[int64]{{Value: 1}},
+		metricdatatest.IgnoreTimestamp())
 	AssertEqualConnectorSloFailedFlushes(t, testTel,
 		[]metricdata.DataPoint[int64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())

@@ -26,6 +26,7 @@ type TelemetryBuilder struct {
 	meter                        metric.Meter
 	mu                           sync.Mutex
 	registrations                []metric.Registration
+	ProcessorSloEnginePoints     metric.Int64Counter
 	ProcessorSloFailedFlushes    metric.Int64Counter
 	ProcessorSloGroups           metric.Int64Gauge
 	ProcessorSloItems            metric.Int64Counter
@@ -62,6 +63,12 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 	}
 	builder.meter = Meter(settings)
 	var err, errs error
+	builder.ProcessorSloEnginePoints, err = builder.meter.Int64Counter(
+		"otelcol_processor_slo_engine_points",
+		metric.WithDescription("Data points of the engine metrics that are read, by what became of them. [Alpha]"),
+		metric.WithUnit("{point}"),
+	)
+	errs = errors.Join(errs, err)
 	builder.ProcessorSloFailedFlushes, err = builder.meter.Int64Counter(
 		"otelcol_processor_slo_failed_flushes",
 		metric.WithDescription("Flushes that a metrics pipeline refused. Their counts are carried into the next. [Alpha]"),

@@ -19,11 +19,15 @@ func TestSetupTelemetry(t *testing.T) {
 	tb, err := metadata.NewTelemetryBuilder(testTel.NewTelemetrySettings())
 	require.NoError(t, err)
 	defer tb.Shutdown()
+	tb.ProcessorSloEnginePoints.Add(context.Background(), 1)
 	tb.ProcessorSloFailedFlushes.Add(context.Background(), 1)
 	tb.ProcessorSloGroups.Record(context.Background(), 1)
 	tb.ProcessorSloItems.Add(context.Background(), 1)
 	tb.ProcessorSloLateRequests.Add(context.Background(), 1)
 	tb.ProcessorSloOverflowRequests.Add(context.Background(), 1)
+	AssertEqualProcessorSloEnginePoints(t, testTel,
+		[]metricdata.DataPoint[int64]{{Value: 1}},
+		metricdatatest.IgnoreTimestamp())
 	AssertEqualProcessorSloFailedFlushes(t, testTel,
 		[]metricdata.DataPoint[int64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())
