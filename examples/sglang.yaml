@@ -1,4 +1,6 @@
-# SGLang, started with --enable-trace --otlp-traces-endpoint 127.0.0.1:4317 --enable-metrics.
+# SGLang, started with --enable-trace --otlp-traces-endpoint 127.0.0.1:4317 --enable-metrics,
+# and with SGLANG_FORCE_STREAM_INTERVAL=1 in its environment. Without that, it stamps the first token
+# of an unstreamed request only at token 50, or at the request's end.
 receivers:
   otlp:
     protocols:

@@ -1,5 +1,6 @@
 # TensorRT-LLM, with tracing and per-request performance metrics on. Its spans name no model:
 # set OTEL_RESOURCE_ATTRIBUTES=gen_ai.request.model=NAME for it.
+# To add its histograms, scrape it with metrics_path: /prometheus/metrics. Its /metrics is JSON.
 receivers:
   otlp:
     protocols:

@@ -13,13 +13,12 @@ import (
 )
 
 var fastDeploy = &Source{
-	Name:           "fastdeploy",
-	readLog:        readFastDeployChunk,
-	logMarker:      "arrival_time",
-	logKeys:        []string{"metrics", "arrival_time"},
-	Labels:         Labels{Reason: "finished_reason"},
-	TokensAtFinish: true,
-	prefixes:       []string{"fastdeploy:"},
+	Name:      "fastdeploy",
+	readLog:   readFastDeployChunk,
+	logMarker: "arrival_time",
+	logKeys:   []string{"metrics", "arrival_time"},
+	Labels:    Labels{Reason: "finished_reason"},
+	prefixes:  []string{"fastdeploy:"},
 	metrics: []metricName{
 		{role: TTFT, name: "time_to_first_token_seconds"},
 		{role: E2E, name: "e2e_request_latency_seconds"},

@@ -35,8 +35,8 @@ type Source struct {
 	marks []string
 	// readClientSpan tells whether the span is one of this source's, and whether it counts.
 	readClientSpan func(span ptrace.Span, f *spanFields, r *Request) (claimed, counts bool)
-	// refineSpan corrects what was read from a server span's gen_ai.latency.* attributes.
-	refineSpan func(span ptrace.Span, f *spanFields, r *Request)
+	// refineSpan corrects what was read from a server span's gen_ai.latency.* attributes, and tells whether the span counts.
+	refineSpan func(span ptrace.Span, f *spanFields, r *Request) (counts bool)
 	// shareID finds the part of an id that a client and an engine have in common, and another that
 	// they may have. The id is a response's, or else an engine's own. It returns "" for an id of another form.
 	shareID func(id string, ofResponse bool) (shared, otherwise string)

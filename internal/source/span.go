@@ -42,11 +42,8 @@ func (r *SpanReader) Read(span ptrace.Span, labels *selector.Labels, request *Re
 	f := &r.fields
 	f.scan(r.catalog, span.Attributes(), labels)
 	claimed, counts := f.readClient(span, request)
-	if !counts {
+	if !counts || (!claimed && !r.readServer(span, request)) {
 		return false
-	}
-	if !claimed {
-		r.readServer(span, request)
 	}
 	request.TraceID, request.SpanID, request.ParentID = span.TraceID(), span.SpanID(), span.ParentSpanID()
 	request.Start, request.End = UnixNanos(span.StartTimestamp()), UnixNanos(span.EndTimestamp())
@@ -66,7 +63,7 @@ func (f *spanFields) readClient(span ptrace.Span, request *Request) (claimed, co
 	return false, f.hasLatency
 }
 
-func (r *SpanReader) readServer(span ptrace.Span, request *Request) {
+func (r *SpanReader) readServer(span ptrace.Span, request *Request) (counts bool) {
 	f := &r.fields
 	readServerSpan(span, f, request)
 	if r.wantIDs {
@@ -76,11 +73,16 @@ func (r *SpanReader) readServer(span ptrace.Span, request *Request) {
 		request.JoinID, request.OtherJoinID = r.catalog.shareID(request.ID, false)
 	}
 	for rest := f.marked; rest != 0; rest &= rest - 1 {
-		if refine := r.catalog.sources[rest.first()].refineSpan; refine != nil {
-			refine(span, f, request)
+		if refine := r.catalog.sources[rest.first()].refineSpan; refine != nil && !refine(span, f, request) {
+			return false
 		}
 	}
+	// Without phases the values are taken as they stand, as Stormlog takes them.
+	if f.prefill.present || f.decode.present {
+		request.DropContradicted()
+	}
 	r.catalog.applyOptions(request)
+	return true
 }
 
 // MayHaveStamps tells whether the span last read has any attribute under "slo.".

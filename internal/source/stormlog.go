@@ -44,8 +44,9 @@ func readStormlogSpan(span ptrace.Span, _ *spanFields, r *Request) (claimed, cou
 }
 
 // In an artifact, an engine's span comes with the id that the client sent.
-func refineStormlogServerSpan(span ptrace.Span, _ *spanFields, r *Request) {
+func refineStormlogServerSpan(span ptrace.Span, _ *spanFields, r *Request) (counts bool) {
 	r.JoinID = cmp.Or(textAt(span, StormlogRequestID), r.JoinID)
+	return true
 }
 
 // StormlogRequest is an infer.request record of a Stormlog artifact.

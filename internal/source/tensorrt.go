@@ -31,12 +31,14 @@ var tensorRT = &Source{
 }
 
 // Its span has vLLM's name, but an integer request id. Its -1 for "unknown" is refused like any negative number.
-func refineTensorRTSpan(span ptrace.Span, f *spanFields, r *Request) {
+func refineTensorRTSpan(span ptrace.Span, f *spanFields, r *Request) (counts bool) {
 	transfer := numberAt(span, tensorRTTransfer)
 	if !transfer.present && (!f.hasRequestID || f.requestID.Type() != pcommon.ValueTypeInt) {
-		return
+		return true
 	}
 	r.Phases.Transfer = transfer.phase()
 	r.JoinID, r.OtherJoinID = "", "" // The id is the engine's own counter, which no client knows.
 	f.applyFinish(span, f.finish == finishPending, r)
+	r.DropContradicted()
+	return true
 }

@@ -42,7 +42,7 @@ var (
 
 func readTokenSpeedLine(text string, log *Log) error {
 	line := tokenSpeedLine.FindStringSubmatch(colourCode.ReplaceAllString(text, ""))
-	if line == nil || !strings.HasPrefix(line[2], "status=") {
+	if line == nil || !strings.HasPrefix(line[2], "status=") || isHealthProbe(line[1]) {
 		return ErrNoRequest
 	}
 	if line[3] == "" {
@@ -65,6 +65,7 @@ func readTokenSpeedLine(text string, log *Log) error {
 	} else if fields["status"] == "finished" {
 		o.Success = judge.Succeeded
 	}
+	o.DropContradicted()
 	log.Request = Request{Observation: o, ID: line[1], Start: measured("recv_ts").unixNanos(), End: measured("finish_ts").unixNanos()}
 	return nil
 }

@@ -28,6 +28,7 @@ const (
 	NoJoinedSpan
 	SeveralSpans
 	ConflictingSpans
+	Contradicted
 	NumReasons
 )
 
@@ -52,6 +53,7 @@ var reasonNames = [NumReasons]string{
 	NoJoinedSpan:            "no_joined_span",
 	SeveralSpans:            "several_spans",
 	ConflictingSpans:        "conflicting_spans",
+	Contradicted:            "contradicted_value",
 }
 
 func (r Reason) String() string { return reasonNames[r] }
@@ -62,10 +64,10 @@ var reasonsByKey = [policy.NumKeys][]Reason{
 	policy.ClientTPOT:             {NoClientTTFTOrE2E, NoOutputTokens, TokensNotServerReported, NotMeasured},
 	policy.ClientTTFT:             {NoClientTTFT},
 	policy.ClientTTFTFromIntended: {NoClientTTFT, NoDispatchLag},
-	policy.ServerE2E:              {MissingE2E, NotMeasured},
+	policy.ServerE2E:              {MissingE2E, NotMeasured, Contradicted},
 	policy.ServerQueue:            {MissingQueue, NotMeasured},
-	policy.ServerTPOT:             {MissingOutputTokens, MissingE2E, MissingTTFT, NotMeasured, AggregateOnly},
-	policy.ServerTTFT:             {MissingTTFT, NotMeasured},
+	policy.ServerTPOT:             {MissingOutputTokens, MissingE2E, MissingTTFT, NotMeasured, AggregateOnly, Contradicted},
+	policy.ServerTTFT:             {MissingTTFT, NotMeasured, Contradicted},
 }
 
 // PossibleReasons lists why key can be unknown for a request that p counts,
