@@ -18,6 +18,7 @@ type endings struct {
 	// labelledAborts is the part of the Success counter whose reason is a client that left.
 	labelledAborts            float64
 	finished, failed, aborted float64
+	overlap                   overlap
 }
 
 func (r *endings) add(kind *source.Source, gains []gain, at int64) (added [tally.NumResults]float64) {
@@ -32,8 +33,11 @@ func (r *endings) add(kind *source.Source, gains []gain, at int64) (added [tally
 		if g.aborted {
 			r.labelledAborts += count
 		}
-		if g.role == source.Rejected {
+		switch g.role {
+		case source.Rejected:
 			added[tally.Rejected] += count
+		case source.Aborted:
+			added[tally.EngineFailed] += count
 		}
 	}
 	ended, failed := max(r.sums[source.E2E], r.sums[source.Ended], r.sums[source.Success]), max(r.labelled[source.Success], r.labelled[source.Ended])
@@ -51,7 +55,7 @@ func (r *endings) add(kind *source.Source, gains []gain, at int64) (added [tally
 	r.aborted, fresh = r.aborted+added[tally.Abandoned], fresh-added[tally.Abandoned]
 	newlyFailed := min(fresh, max(0, failed-r.failed))
 	r.failed, r.finished = r.failed+newlyFailed, r.finished+fresh-newlyFailed
-	added[tally.EngineFailed], added[tally.Finished] = newlyFailed, fresh-newlyFailed
+	added[tally.EngineFailed], added[tally.Finished] = added[tally.EngineFailed]+newlyFailed, fresh-newlyFailed
 	return added
 }
 

@@ -39,6 +39,7 @@ func (t *Tracker) settle(g *target, due func(*engine, *scrape) bool) {
 			moved = append(moved, turn.engine)
 		}
 		if len(moved) > 0 && (i+1 == len(turns) || turns[i+1].at != turn.at) {
+			t.judgeBesideAborts(turn.at, moved)
 			t.countAbandoned(g, turn.at, moved)
 			t.checkHealth(g, turn.at, moved)
 			t.noteUnexplained(g, turn.at, moved)
@@ -90,6 +91,7 @@ func (t *Tracker) countGains(e *engine, s *scrape, gains []gain) {
 		t.OnLoss(e.policies, ended[tally.Rejected], 0)
 	}
 	ended[tally.Abandoned] = 0 // Aborts are counted with their kind.
+	gains = e.endings.overlap.holdBack(e.kind, gains)
 	t.count(e, s.at, func(_ int, counts tally.Engines) {
 		counts.AddResults(ended, watched)
 		for _, g := range gains {

@@ -27,6 +27,8 @@ const (
 	Ended
 	// Rejected counts requests that got an error for an answer, and are in no other metric or span.
 	Rejected
+	// Aborted counts aborts, each of which may be among the finished requests too.
+	Aborted
 
 	// Answered and ServerErrors count the 2xx and 5xx responses on the routes that run a model.
 	Answered
@@ -135,7 +137,7 @@ func (l *Labels) NamesEngine(key string) bool {
 
 var roleNames = [NumRoles]string{
 	TTFT: "ttft", E2E: "e2e", Queue: "queue", TPOT: "tpot", ITL: "itl", Calls: "calls", HTTPDuration: "http_duration",
-	Success: "success", Ended: "ended", Rejected: "rejected", Answered: "answered", ServerErrors: "server_errors",
+	Success: "success", Ended: "ended", Rejected: "rejected", Aborted: "aborted", Answered: "answered", ServerErrors: "server_errors",
 	PromptTokens: "prompt_tokens", GeneratedTokens: "generated_tokens",
 	Running: "running", Waiting: "waiting", Swapped: "swapped", KVUsage: "kv_usage", OldestWait: "oldest_wait", Up: "up",
 }

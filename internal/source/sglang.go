@@ -19,7 +19,9 @@ var sglang = &Source{
 	Labels:         Labels{Reason: "finished_reason", Variants: []string{"stream", "is_streaming"}},
 	refineSpan:     refineSGLangSpan,
 	TokensAtFinish: true,
-	prefixes:       []string{"sglang:"},
+	// An abort of a running request is observed as a finish, and one of a queued request is not.
+	AbortsMayBeFinished: true,
+	prefixes:            []string{"sglang:"},
 	metrics: []metricName{
 		{role: TTFT, name: "time_to_first_token_seconds"},
 		{role: E2E, name: "e2e_request_latency_seconds"},
@@ -27,6 +29,7 @@ var sglang = &Source{
 		{role: TPOT, name: "request_time_per_output_token_seconds"},
 		{role: ITL, name: "inter_token_latency_seconds"},
 		{role: ITL, name: "time_per_output_token_seconds"}, // The older name. Observed for each output, not each request.
+		{role: Aborted, name: "num_aborted_requests"},
 		{role: PromptTokens, name: "prompt_tokens"},
 		{role: GeneratedTokens, name: "generation_tokens"},
 		{role: Running, name: "num_running_reqs", roleOf: ofAllPriorities(Running)},

@@ -20,6 +20,8 @@ type Source struct {
 	TokensAtFinish bool
 	// SuccessExcludesAborts tells that aborts have no label, but are left out of the Success counter.
 	SuccessExcludesAborts bool
+	// AbortsMayBeFinished tells that the histograms have some of the aborted requests, and do not say which.
+	AbortsMayBeFinished bool
 	// Relayed tells that an agent made the deltas, and cannot say whether one was lost.
 	Relayed bool
 
