@@ -27,7 +27,7 @@ func (t *Tracker) Save(alongside func()) []stored.Target {
 		}
 		if h := &g.http; h.at != 0 {
 			target.HTTP = &stored.HTTPRule{
-				At: h.at, Engines: h.engines, Deficit: max(0, h.gap.mark-h.gap.latest), Skew: h.skewAtMark, WithToken: h.leavers.withToken, Batched: h.batched,
+				At: h.at, Engines: h.engines, Gap: h.gap.latest - h.gap.mark, Skew: h.skewAtMark, WithToken: h.leavers.withToken, Batched: h.batched,
 			}
 		}
 		saved = append(saved, target)
@@ -40,7 +40,7 @@ func (e *engine) save() stored.Engine {
 	saved := stored.Engine{
 		Source: e.kind.Name, Labels: e.labels, Wanted: e.wanted, LastSeen: e.lastSeen.UnixNano(),
 		At: e.settledAt, PreviousAt: e.previousAt, RestartedAt: e.restartedAt, Interval: cmp.Or(e.usualInterval, int64(e.interval())), Scrapes: e.scrapes,
-		Levels: map[string]float64{}, WithToken: e.leavers.withToken,
+		Levels: map[string]float64{}, Behind: map[string]float64{}, WithToken: e.leavers.withToken,
 		Health: stored.Health{
 			State: h.state.String(), At: h.at, ProgressAt: h.progressAt, KnownUntil: h.knownUntil, AliveAt: h.aliveAt,
 			Holding: h.holding, Stuck: h.stuck, FailedScrapes: h.failedScrapes,
@@ -52,6 +52,11 @@ func (e *engine) save() stored.Engine {
 	for role := range source.NumRoles {
 		if e.levels[role].at != 0 {
 			saved.Levels[role.String()] = e.level(role)
+		}
+	}
+	for _, role := range []source.Role{source.E2E, source.Success, source.Ended} {
+		if behind := e.endings.handedOut() - e.endings.sums[role]; e.seenAt(role) != 0 && behind > 0 && !e.kind.SuccessExcludesAborts {
+			saved.Behind[role.String()] = behind
 		}
 	}
 	for id, created := range e.created {
@@ -91,7 +96,7 @@ func (t *Tracker) Restore(saved []stored.Target, now time.Time) (expired int) {
 		}
 		t.restore(g.serverOf(t.sources.Named(target.Server.Source)), target.Server, now)
 		if h := target.HTTP; h != nil {
-			g.http = httpRule{at: h.At, engines: h.Engines, skewAtMark: h.Skew, batched: h.Batched, gap: highWater{mark: h.Deficit}}
+			g.http = httpRule{at: h.At, engines: h.Engines, skewAtMark: h.Skew, batched: h.Batched, gap: highWater{latest: h.Gap}}
 			g.http.leavers.resume(h.WithToken)
 		}
 	}
@@ -117,6 +122,11 @@ func (t *Tracker) restore(e *engine, from *stored.Engine, now time.Time) {
 		// The load is not reported until a scrape confirms it.
 		if role, known := source.ParseRole(name); known {
 			e.levels[role] = level{at: from.At, value: value}
+		}
+	}
+	for name, behind := range from.Behind {
+		if role, known := source.ParseRole(name); known {
+			e.endings.sums[role] = -behind
 		}
 	}
 	h := &from.Health

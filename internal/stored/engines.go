@@ -2,6 +2,7 @@ package stored
 
 import (
 	"errors"
+	"maps"
 	"math"
 	"slices"
 )
@@ -30,6 +31,8 @@ type Engine struct {
 	Births                                          []Birth
 	// Levels are the gauges that had a value, by role.
 	Levels map[string]float64
+	// Behind is, by role, how many ended requests another role's series had shown first.
+	Behind map[string]float64
 	// TTFTMark is the highest floor of the TTFT rule; nil before it has one.
 	TTFTMark *float64
 	// WithToken is the requests that had a first token, and had not ended.
@@ -73,22 +76,22 @@ type Health struct {
 type HTTPRule struct {
 	At      int64
 	Engines int
-	// Deficit is how far the responses less the calls were under their highest.
-	Deficit, Skew, WithToken float64
-	Batched                  bool
+	// Gap is how far the responses less the calls were above what had been counted; it may be negative.
+	Gap, Skew, WithToken float64
+	Batched              bool
 }
 
 func (t *Target) check() error {
 	isCount := func(v float64) bool { return v >= 0 && v <= 1<<53 }
-	sound := t.HTTP == nil || (isCount(t.HTTP.Deficit) && isCount(t.HTTP.Skew) && isCount(t.HTTP.WithToken))
+	sound := t.HTTP == nil || (isCount(math.Abs(t.HTTP.Gap)) && isCount(t.HTTP.Skew) && isCount(t.HTTP.WithToken))
 	engines := t.Engines
 	if t.Server != nil {
 		engines = append(slices.Clip(engines), *t.Server)
 	}
 	for _, e := range engines {
 		sound = sound && isCount(e.WithToken) && (e.TTFTMark == nil || isCount(math.Abs(*e.TTFTMark)))
-		for _, level := range e.Levels {
-			sound = sound && isCount(level)
+		for _, value := range slices.Concat(slices.Collect(maps.Values(e.Levels)), slices.Collect(maps.Values(e.Behind))) {
+			sound = sound && isCount(value)
 		}
 		for _, s := range e.Series {
 			sound = sound && isCount(s.Total) && !slices.ContainsFunc(s.Buckets, func(b HistogramBucket) bool { return !isCount(b.Count) })
