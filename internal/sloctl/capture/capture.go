@@ -16,16 +16,10 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
-// MaxDocumentBytes bounds one line, JSON document, protobuf message or scrape, once decompressed.
-const MaxDocumentBytes = 128 << 20
-
 // Stdin is the path that stands for standard input.
 const Stdin = "-"
 
-var (
-	errUnknownFormat = errors.New("not a format that sloctl reads")
-	errTooLarge      = fmt.Errorf("one line or document may be at most %d MiB: split it", MaxDocumentBytes>>20)
-)
+var errUnknownFormat = errors.New("not a format that sloctl reads")
 
 // Error is input that cannot be read.
 type Error struct {
@@ -71,6 +65,7 @@ type Reader struct {
 
 // Read reads files, folders and standard input. In a folder, a file of an
 // unknown format is skipped with a warning; one that is named is an error.
+// So it is with a benchmark's summary, unless there is nothing else to read.
 func (r *Reader) Read(paths ...string) error {
 	if r.Sources == nil {
 		r.Sources = source.NewCatalog(source.Options{})
@@ -80,10 +75,15 @@ func (r *Reader) Read(paths ...string) error {
 		return err
 	}
 	var skipped []string
+	var summary error
+	readAny := false
 	for _, in := range inputs {
-		f := &file{Reader: r, name: in.path}
+		f := &file{Reader: r, name: in.path, inFolder: in.inFolder}
 		switch err := f.read(); {
+		case err == nil && f.summaries > 0 && f.summaries == f.objects:
+			summary = f.errorAt(0, errSummary)
 		case err == nil:
+			readAny = true
 		case !in.inFolder || !errors.Is(err, errUnknownFormat):
 			return err
 		case f.looksLikeTelemetry():
@@ -94,6 +94,9 @@ func (r *Reader) Read(paths ...string) error {
 	}
 	if len(skipped) > 0 {
 		r.warn("skipped, as %v: %s", errUnknownFormat, strings.Join(skipped, ", "))
+	}
+	if !readAny {
+		return summary
 	}
 	return nil
 }

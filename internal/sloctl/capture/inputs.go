@@ -3,10 +3,7 @@ package capture
 import (
 	"errors"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // input is one file or stream to read.
@@ -28,59 +25,24 @@ const (
 )
 
 func (r *Reader) listInputs(paths []string) ([]input, error) {
-	var inputs []input
-	seen := map[string]bool{}
-	add := func(path string, inFolder bool, info fs.FileInfo) {
-		// A file that is named twice, or named beside its folder, is read once.
-		absolute, _ := filepath.Abs(path)
-		if seen[absolute] {
-			return
+	found := finder{reader: r, folderAt: map[string]*folder{}}
+	for _, path := range paths {
+		if err := found.addNamed(path); err != nil {
+			return nil, pathError(path, err)
 		}
-		seen[absolute] = true
-		in := input{path, inFolder, filesLast}
-		if info == nil || !info.Mode().IsRegular() {
+	}
+	var inputs []input
+	for _, entry := range found.distinctFiles() {
+		in := input{entry.path(), entry.folder != nil, filesLast}
+		if entry.info == nil || !entry.info.Mode().IsRegular() {
 			in.order = streamsNext
-		} else if r.Artifact != nil && r.isArtifact(path) {
+		} else if r.Artifact != nil && r.isArtifact(in.path) {
 			in.order = artifactsFirst
 		}
 		inputs = append(inputs, in)
 	}
-	for _, path := range paths {
-		if path == Stdin {
-			add(path, false, nil)
-			continue
-		}
-		info, err := os.Stat(path)
-		if err == nil && info.IsDir() {
-			err = walkFolder(path, func(file string, info fs.FileInfo) { add(file, true, info) })
-		} else if err == nil {
-			add(path, false, info)
-		}
-		if err != nil {
-			return nil, pathError(path, err)
-		}
-	}
 	slices.SortStableFunc(inputs, func(a, b input) int { return int(a.order - b.order) })
 	return inputs, nil
-}
-
-// walkFolder visits the regular files below a folder, but not those that are hidden.
-func walkFolder(folder string, visit func(string, fs.FileInfo)) error {
-	// The separator makes WalkDir enter a folder that is given as a symbolic link.
-	root := filepath.Clean(folder) + string(filepath.Separator)
-	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		hidden := path != root && strings.HasPrefix(entry.Name(), ".")
-		if hidden && entry.IsDir() {
-			return filepath.SkipDir
-		}
-		if info, err := os.Stat(path); !hidden && err == nil && info.Mode().IsRegular() {
-			visit(path, info)
-		}
-		return nil
-	})
 }
 
 // isArtifact reads the start of a file.

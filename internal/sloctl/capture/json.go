@@ -22,6 +22,7 @@ func (f *file) readJSON(r *bufio.Reader) error {
 		case f.firstObjectOnly && !doc.has("event_type"):
 			return nil
 		case err == nil:
+			f.objects++
 			err = f.readDocument(doc)
 		}
 		if unknown := errors.Is(err, errUnknownFormat); unknown && f.recognised {
@@ -39,30 +40,52 @@ func (f *file) readJSON(r *bufio.Reader) error {
 }
 
 func (f *file) readDocument(doc *document) error {
+	read, items := f.readerOf(doc)
+	if items > maxItems {
+		return errTooManyItems
+	}
+	return read(doc)
+}
+
+// readerOf tells an object's format by its keys, and how many items reading it would hold at once.
+func (f *file) readerOf(doc *document) (read func(*document) error, items int) {
 	switch {
 	case doc.has("resourceSpans") || doc.has("resource_spans"):
-		return readOTLP(doc.text, jsonTraces.UnmarshalTraces, f.Traces)
+		return otlpReader(jsonTraces.UnmarshalTraces, f.Traces), doc.listed
 	case doc.has("resourceMetrics") || doc.has("resource_metrics"):
-		return readOTLP(doc.text, jsonMetrics.UnmarshalMetrics, f.Metrics)
+		return otlpReader(jsonMetrics.UnmarshalMetrics, f.Metrics), doc.listed
 	case doc.has("resourceLogs") || doc.has("resource_logs"):
-		return readOTLP(doc.text, jsonLogs.UnmarshalLogs, f.Logs)
+		return otlpReader(withTextLimit(jsonLogs.UnmarshalLogs), f.Logs), doc.listed
 	case doc.has("event_type") && bytes.Contains(doc.text, []byte(`"infer.`)):
-		return f.readArtifactEvent(doc)
+		return f.readArtifactEvent, doc.listed + doc.fields
 	case doc.has("event_type") && f.recognised:
-		return nil // An artifact may hold other tools' records too.
+		return func(*document) error { return nil }, 0 // An artifact may hold other tools' records too.
 	case doc.has("attributes") && (doc.has("end_unix_ns") || doc.has("name")):
-		return f.readFlatSpan(doc)
+		return f.readFlatSpan, doc.listed + doc.fields
 	case doc.has("ttfts") || (doc.has("completed") && doc.has("duration")):
-		return f.readBench(doc)
+		return f.readBench, doc.listed - doc.inRows + doc.longestRow // Each request's gaps are summed as they are read.
+	default:
+		return f.readOtherObject, 0
+	}
+}
+
+func otlpReader[T any](unmarshal func([]byte) (T, error), to func(T)) func(*document) error {
+	return func(doc *document) error { return readOTLP(doc.text, unmarshal, to) }
+}
+
+func (f *file) readOtherObject(doc *document) error {
+	switch {
 	case !json.Valid(doc.text):
 		return fmt.Errorf("not valid JSON: %w", json.Unmarshal(doc.text, &struct{}{}))
 	case len(doc.keys) == 0:
 		return nil // An exporter writes an empty batch as {}.
 	case doc.has("choices") || doc.has("log"): // Not every chunk of a response, or line of a container, is a request's.
-		_, err := f.readLogLine(string(doc.text))
+		_, err := f.readLogLine(doc.text)
 		return err
+	case doc.listed+doc.fields > maxItems: // Such as a profiler's trace.
+		return errUnknownFormat
 	default:
-		isRequest, err := f.readLogLine(string(doc.text))
+		isRequest, err := f.readLogLine(doc.text)
 		if err == nil && !isRequest {
 			return errUnknownFormat
 		}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -13,8 +14,32 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
-// recordLine matches a line of OTLP JSON, of flat spans or of an artifact.
-var recordLine = regexp.MustCompile(`^\{(?:\s*"resource_?(?i:spans|metrics|logs)"|.*"(?:end_unix_ns"|event_type":\s*"infer\.))`)
+var (
+	otlpStart    = regexp.MustCompile(`^\{\s*"resource_?(?i:spans|metrics|logs)"`)
+	artifactType = regexp.MustCompile(`event_type":\s*"infer\.`)
+)
+
+// isRecord recognises a whole line of OTLP JSON, of flat spans or of an artifact.
+func isRecord(text []byte) bool {
+	return text[0] == '{' && (otlpStart.Match(text) || bytes.Contains(text, []byte(`end_unix_ns"`)) || artifactType.Match(text)) && json.Valid(text)
+}
+
+// readLine reuses the buffer. A bufio.Scanner would search a long line again after each read.
+func readLine(r *bufio.Reader, buffer []byte) ([]byte, error) {
+	buffer = buffer[:0]
+	for {
+		piece, err := r.ReadSlice('\n')
+		buffer = append(withRoom(buffer, len(piece)), bytes.TrimSuffix(piece, []byte("\n"))...)
+		switch {
+		case len(buffer) > MaxDocumentBytes:
+			return nil, errTooLarge
+		case errors.Is(err, io.EOF) && len(buffer) > 0:
+			return buffer, nil
+		case !errors.Is(err, bufio.ErrBufferFull):
+			return buffer, err
+		}
+	}
+}
 
 // readLogLines reads an engine's log, or a streamed response, of which some lines may have been passed already.
 // Text with no request in it is of no known format.
@@ -22,31 +47,31 @@ func (f *file) readLogLines(r *bufio.Reader, line int) error {
 	if head, _ := peek(r); bytes.IndexByte(head, 0) >= 0 {
 		return f.errorAt(0, errUnknownFormat)
 	}
-	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, MaxDocumentBytes)
 	var broken error
 	var brokenLine int
-	for lines.Scan() {
+	whole, err := readLine(r, nil)
+	for ; err == nil; whole, err = readLine(r, whole) {
 		line++
 		// A lone carriage return ends a piece of a progress bar, or a line of an old Mac.
-		for text := range bytes.SplitSeq(lines.Bytes(), []byte("\r")) {
+		for text := range bytes.SplitSeq(whole, []byte("\r")) {
 			switch {
 			case len(bytes.TrimSpace(text)) == 0:
 				continue
 			case broken != nil:
 				return f.errorAt(brokenLine, broken)
-			case recordLine.Match(text) && json.Valid(text): // It would be misread as a log's line, or skipped with its file.
+			case isRecord(text): // It would be misread as a log's line, or skipped with its file.
 				return f.errorAt(1, fmt.Errorf("the start of the file is damaged, though line %d is a record: remove what comes before it", line))
 			}
 			var isRequest bool
-			isRequest, broken = f.readLogLine(string(text))
+			isRequest, broken = f.readLogLine(text)
+			if errors.Is(broken, errTooManyItems) {
+				return f.errorAt(line, broken)
+			}
 			f.recognised, brokenLine = f.recognised || isRequest, line
 		}
 	}
-	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return f.errorAt(line+1, errTooLarge)
-	case err != nil:
+	switch {
+	case !errors.Is(err, io.EOF):
 		return f.errorAt(line+1, err)
 	case broken != nil:
 		f.leaveOut("%s:%d: %v, and was left out", f.name, brokenLine, errCutOff)
@@ -56,7 +81,11 @@ func (f *file) readLogLines(r *bufio.Reader, line int) error {
 	return nil
 }
 
-func (f *file) readLogLine(text string) (isRequest bool, err error) {
+func (f *file) readLogLine(line []byte) (isRequest bool, err error) {
+	text := string(line)
+	if hasTooManyItems(text) {
+		return false, errTooManyItems
+	}
 	if err := f.Sources.ReadLogText(text, &source.Log{}); errors.Is(err, source.ErrNoRequest) {
 		return false, nil
 	} else if err != nil {

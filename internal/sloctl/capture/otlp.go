@@ -29,10 +29,17 @@ const firstField = 0x0a
 func readOTLP[T any](data []byte, unmarshal func([]byte) (T, error), to func(T)) error {
 	content, err := unmarshal(data)
 	if err != nil {
-		return fmt.Errorf("not valid OTLP: %w", err)
+		return otlpError(err)
 	}
 	deliver(to, content)
 	return nil
+}
+
+func otlpError(err error) error {
+	if isPastLimit(err) {
+		return err
+	}
+	return fmt.Errorf("not valid OTLP: %w", err)
 }
 
 // isFramed recognises the file exporter's binary form: each message follows its length.
@@ -109,11 +116,26 @@ func (f *file) readProtobuf(r io.Reader) error {
 // readMessage tries each signal in turn: protobuf does not say which it holds,
 // but the fields of a span, a log record and a metric do not fit one another.
 func (f *file) readMessage(message []byte) error {
-	err := readOTLP(message, protoTraces.UnmarshalTraces, f.Traces)
-	if err == nil || readOTLP(message, protoLogs.UnmarshalLogs, f.Logs) == nil || readOTLP(message, protoMetrics.UnmarshalMetrics, f.Metrics) == nil {
-		return nil
+	err := readProto(message, tracesShape, protoTraces.UnmarshalTraces, f.Traces)
+	if !mayBeOtherSignal(err) {
+		return err
+	}
+	if err := readProto(message, logsShape, withTextLimit(protoLogs.UnmarshalLogs), f.Logs); !mayBeOtherSignal(err) {
+		return err
+	}
+	if err := readProto(message, metricsShape, protoMetrics.UnmarshalMetrics, f.Metrics); !mayBeOtherSignal(err) {
+		return err
 	}
 	return err
+}
+
+func mayBeOtherSignal(err error) bool { return err != nil && !isPastLimit(err) }
+
+func readProto[T any](message []byte, as shape, unmarshal func([]byte) (T, error), to func(T)) error {
+	if err := new(protoCounter).count(message, as, 1); err != nil {
+		return otlpError(err)
+	}
+	return readOTLP(message, unmarshal, to)
 }
 
 func readBounded(r io.Reader) ([]byte, error) {

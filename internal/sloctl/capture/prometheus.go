@@ -33,7 +33,9 @@ func (f *file) readPrometheus(r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	text = lineEnd.ReplaceAll(text, []byte("\n"))
+	if text, err = f.tidyLines(text); err != nil {
+		return err
+	}
 	// A count that is cut short would read as a restart.
 	if start := bytes.LastIndexByte(text, '\n') + 1; f.isRead(text[start:]) {
 		f.leaveOut("%s:%d: %v, and was left out", f.name, 1+bytes.Count(text, []byte("\n")), errCutOff)
@@ -43,7 +45,7 @@ func (f *file) readPrometheus(r io.Reader) error {
 		return f.errorAt(line, fmt.Errorf("%s is repeated: give each scrape a file of its own", series))
 	}
 	types := f.missingTypes(text)
-	text = append(types, text...)
+	text = slices.Insert(text, 0, types...)
 	families, err := parsePrometheus(append(text, '\n'))
 	if syntax, ok := errors.AsType[expfmt.ParseError](err); ok {
 		line := syntax.Line - bytes.Count(types, []byte("\n"))
@@ -65,16 +67,46 @@ func (f *file) readPrometheus(r io.Reader) error {
 	return nil
 }
 
-var (
-	lineEnd = regexp.MustCompile(`[ \t]+(?:\r\n?|\n)|\r\n?`)
-	// afterName matches all of a sample's line but the name of its metric.
-	afterName  = regexp.MustCompile(`(?:_bucket|_count)?[{ ].*`)
-	bucketLine = regexp.MustCompile(`(?m)^([\w:]+)_bucket\{`)
-)
+// tidyLines ends each line with a bare new line, in place, and refuses a page that is past a limit.
+func (f *file) tidyLines(text []byte) ([]byte, error) {
+	tidy, labels := text[:0], 0
+	for number := 1; len(text) > 0; number++ {
+		end := bytes.IndexAny(text, "\r\n")
+		if end < 0 {
+			end = len(text)
+		}
+		line, rest := text[:end], text[end:]
+		inLine := countLabels(line)
+		switch labels += inLine; {
+		case number > maxScrapeLines:
+			return nil, f.errorAt(number, errTooManyLines)
+		case inLine > maxSampleLabels:
+			return nil, f.errorAt(number, errTooManyLabels)
+		case labels > maxItems:
+			return nil, f.errorAt(number, errTooManyItems)
+		case len(rest) == 0:
+			return append(tidy, line...), nil
+		}
+		text = bytes.TrimPrefix(bytes.TrimPrefix(rest, []byte("\r")), []byte("\n"))
+		tidy = append(append(tidy, bytes.TrimRight(line, " \t")...), '\n')
+	}
+	return tidy, nil
+}
+
+// countLabels may count too many, where a value has both quotes and equals signs, but never too few.
+func countLabels(line []byte) int {
+	if bytes.HasPrefix(line, []byte("#")) {
+		return 0
+	}
+	return min(bytes.Count(line, []byte("=")), bytes.Count(line, []byte(`"`))/2)
+}
 
 // isRead tells whether a sample's line is of a metric in some engine's table.
 func (f *file) isRead(sample []byte) bool {
-	return f.Sources.Metric(string(afterName.ReplaceAll(sample, nil))) != nil
+	if end := bytes.IndexAny(sample, "{ "); end >= 0 {
+		sample = bytes.TrimSuffix(bytes.TrimSuffix(sample[:end], []byte("_count")), []byte("_bucket"))
+	}
+	return f.Sources.Metric(string(sample)) != nil
 }
 
 // repeatedSeries finds where a second scrape begins. The parser would mix the buckets of one with the count of another.
@@ -99,9 +131,12 @@ func (f *file) missingTypes(text []byte) (types []byte) {
 	if bytes.Contains(text, []byte("# TYPE ")) {
 		return nil
 	}
-	for _, found := range bucketLine.FindAllSubmatch(text, -1) {
-		line := fmt.Appendf(nil, "# TYPE %s histogram\n", found[1])
-		if f.Sources.Metric(string(found[1])) != nil && !bytes.Contains(types, line) {
+	for sample := range bytes.Lines(text) {
+		name, _, isBucket := bytes.Cut(sample, []byte("_bucket{"))
+		if !isBucket || f.Sources.Metric(string(name)) == nil {
+			continue
+		}
+		if line := fmt.Appendf(nil, "# TYPE %s histogram\n", name); !bytes.Contains(types, line) {
 			types = append(types, line...)
 		}
 	}

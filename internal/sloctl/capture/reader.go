@@ -27,6 +27,10 @@ var (
 type file struct {
 	*Reader
 	name string
+	// inFolder tells that the file was found, and not named.
+	inFolder bool
+	// objects counts the JSON objects read, and summaries the benchmark results among them that were skipped.
+	objects, summaries int
 	// recognised tells that some of the file was of a known format.
 	recognised bool
 	// head is the start of the file's text, once decompressed and decoded.

@@ -19,6 +19,10 @@ type document struct {
 	line int
 	// keys are where the strings directly inside the object start and end in text.
 	keys [][2]int
+	// listed counts the entries of lists, and fields those of objects, at any depth.
+	listed, fields int
+	// inRows counts the entries of rows, which are lists directly inside lists.
+	inRows, longestRow int
 }
 
 // has tells whether the object has the key, without decoding it.
@@ -39,13 +43,20 @@ type splitter struct {
 	line int
 	doc  document
 
-	depth, stringStart int
-	inString, escaped  bool
-	// words are where NaN or Infinity may stand.
-	words []int
+	open              []container
+	stringStart       int
+	inString, escaped bool
+	// startsEntry tells that the last byte was a comma or an opening bracket.
+	startsEntry bool
 	// lastLine is the line of the object's last byte that is not white space.
 	lastLine int
 	broken   bool
+}
+
+// container is an object or list that is not yet closed.
+type container struct {
+	isList, isRow bool
+	entries       int
 }
 
 // next returns io.EOF after the last object. Its result is valid until the next call.
@@ -63,15 +74,17 @@ func (s *splitter) next() (*document, error) {
 			return &s.doc, err
 		}
 		chunk, _ := s.in.Peek(s.in.Buffered())
+		s.doc.text = withRoom(s.doc.text, len(chunk))
 		used := s.scan(chunk)
 		_, _ = s.in.Discard(used) // These bytes are in the buffer.
 		switch {
 		case len(s.doc.text) > MaxDocumentBytes:
 			return &s.doc, errTooLarge
-		case s.broken && s.lastLine != s.doc.line:
+		case len(s.open) > maxNesting && !s.broken:
+			return &s.doc, errTooDeep
+		case len(s.open) > maxNesting, s.broken && s.lastLine != s.doc.line:
 			return &s.doc, errUnclosed
-		case s.depth == 0:
-			s.replaceWords()
+		case len(s.open) == 0:
 			return &s.doc, nil
 		}
 	}
@@ -103,8 +116,9 @@ func (s *splitter) skip(text string) bool {
 	return err == nil
 }
 
-// scan takes bytes up to the object's end, and returns how many it took.
+// scan takes bytes up to the object's end, or until it nests too deep, and returns how many it took.
 func (s *splitter) scan(chunk []byte) int {
+	copied := 0
 	for i, c := range chunk {
 		if c == '\n' {
 			s.line++
@@ -114,56 +128,60 @@ func (s *splitter) scan(chunk []byte) int {
 			continue
 		}
 		s.lastLine = s.line + 1
-		at := len(s.doc.text) + i
+		at := len(s.doc.text) + i - copied
 		if s.inString {
 			s.scanString(c, at)
 			continue
 		}
+		if s.startsEntry && c != ']' && c != '}' {
+			s.countEntry()
+		}
+		s.startsEntry = c == ',' || c == '{' || c == '['
 		switch c {
-		case 'N', 'I':
-			s.words = append(s.words, at)
+		case 'N', 'y':
+			if i == 0 || chunk[i-1] == 'a' || chunk[i-1] == 't' { // It may end NaN or Infinity.
+				s.doc.text, copied = replaceWord(append(s.doc.text, chunk[copied:i+1]...)), i+1
+			}
 		case '"':
 			s.inString, s.stringStart = true, at+1
-		case '{', '[':
-			s.depth++
+		case '{':
+			s.open = append(s.open, container{})
+		case '[':
+			s.open = append(s.open, container{isList: true, isRow: s.open[len(s.open)-1].isList})
 		case '}', ']':
-			if s.depth--; s.depth == 0 {
-				s.doc.text = append(s.doc.text, chunk[:i+1]...)
-				return i + 1
-			}
+			s.open = s.open[:len(s.open)-1]
+		}
+		if len(s.open) == 0 || len(s.open) > maxNesting {
+			chunk = chunk[:i+1]
+			break
 		}
 	}
-	s.doc.text = append(s.doc.text, chunk...)
+	s.doc.text = append(s.doc.text, chunk[copied:]...)
 	return len(chunk)
 }
 
-// replaceWords writes Python's NaN and Infinity as 1e999, which is valid JSON and reads as not finite.
-func (s *splitter) replaceWords() {
-	if len(s.words) == 0 {
+func (s *splitter) countEntry() {
+	in := &s.open[len(s.open)-1]
+	in.entries++
+	if !in.isList {
+		s.doc.fields++
 		return
 	}
-	const number = "1e999"
-	var text []byte
-	copied, key := 0, 0
-	for _, at := range s.words {
-		for _, word := range []string{"NaN", "Infinity"} {
-			if at < copied || !bytes.HasPrefix(s.doc.text[at:], []byte(word)) {
-				continue
-			}
-			key = s.doc.moveKeys(key, at, len(text)-copied)
-			text, copied = append(append(text, s.doc.text[copied:at]...), number...), at+len(word)
-		}
+	s.doc.listed++
+	if in.isRow {
+		s.doc.inRows++
+		s.doc.longestRow = max(s.doc.longestRow, in.entries)
 	}
-	s.doc.moveKeys(key, len(s.doc.text), len(text)-copied)
-	s.doc.text, s.words = append(text, s.doc.text[copied:]...), s.words[:0]
 }
 
-// moveKeys shifts the keys from the given one on that start before end, and returns the next.
-func (d *document) moveKeys(key, end, by int) int {
-	for ; key < len(d.keys) && d.keys[key][0] < end; key++ {
-		d.keys[key] = [2]int{d.keys[key][0] + by, d.keys[key][1] + by}
+// replaceWord writes a last NaN or Infinity, as Python has them, as 1e999, which is valid JSON and reads as not finite.
+func replaceWord(text []byte) []byte {
+	for _, word := range []string{"NaN", "Infinity"} {
+		if before, found := bytes.CutSuffix(text, []byte(word)); found {
+			return append(before, "1e999"...)
+		}
 	}
-	return key
+	return text
 }
 
 // maxKeys is more strings than any known format has directly inside its object.
@@ -177,7 +195,7 @@ func (s *splitter) scanString(c byte, at int) {
 		s.escaped = true
 	case c == '"':
 		s.inString = false
-		if s.depth == 1 && len(s.doc.keys) < maxKeys {
+		if len(s.open) == 1 && len(s.doc.keys) < maxKeys {
 			s.doc.keys = append(s.doc.keys, [2]int{s.stringStart, at})
 		}
 	}
