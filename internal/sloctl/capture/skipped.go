@@ -4,14 +4,16 @@ import (
 	"bytes"
 	"path/filepath"
 	"regexp"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
 var (
 	// telemetryName matches what scrapes and exports are called, and archives, which may hold them.
 	telemetryName = regexp.MustCompile(`(?i)\.(?:prom|otlp|pb|binpb|zip|tar|tgz|xz|bz2|lz4|7z)(?:\.gz|\.zst)?$|` +
 		`^(?:(?:spans|traces|metrics)(?:[-_.].*)?\.(?:jsonl?|ndjson|txt)|\d{10}[\d.]*(?:txt)?)(?:\.gz|\.zst)?$`)
-	// telemetryText matches OTLP's keys, spans as Jaeger, Zipkin and the SDKs' consoles write them, and Prometheus's API.
-	telemetryText = regexp.MustCompile(`"(?:(?:resource|scope)_?(?i:spans|metrics|logs)|(?i:span_?id)|__name__)"\s*:|gen_ai\.(?:latency|usage)\.|(?m:^# TYPE \S+ (?:counter|gauge|histogram)\b)`)
+	// telemetryText matches OTLP's keys, spans as Jaeger, Zipkin and the SDKs' consoles write them, Prometheus's API and a benchmark's requests.
+	telemetryText = regexp.MustCompile(`"(?:(?:resource|scope)_?(?i:spans|metrics|logs)|(?i:span_?id)|__name__|ttfts)"\s*:|gen_ai\.(?:latency|usage)\.|(?m:^# TYPE \S+ (?:counter|gauge|histogram)\b)`)
 	sampleLine    = regexp.MustCompile(`^[\w:]+(?:\{.*\})?` + valuePattern)
 )
 
@@ -22,6 +24,9 @@ func (f *file) looksLikeTelemetry() bool {
 	}
 	for line := range bytes.Lines(f.head) {
 		if f.Sources.IsEngineMetric(string(line)) && sampleLine.Match(line) {
+			return true
+		}
+		if f.Sources.ReadLogText(string(line), &source.Log{}) == nil {
 			return true
 		}
 	}

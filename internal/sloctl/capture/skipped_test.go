@@ -56,6 +56,8 @@ func TestOnlyWhatMayHaveHeldCountsIsLeftOut(t *testing.T) {
 		{"scrapes.zip", "PK\x03\x04\x00\x00", true},
 		{"with-headers", "HTTP/1.1 200 OK\n\nvllm:request_success_total 1\n", true},
 		{"jaeger.json", `{"data":[{"spans":[{"spanID":"1"}]}]}`, true},
+		{"truncated.log", "\x00\x00\x00\x00\x00\nRequestStats(status='finished', ttft_ms=1)\n", true},
+		{"commented.json", "// run 1\n" + `{"ttfts": [1]}`, true},
 		{"commands.txt", "curl localhost:8000/metrics | grep vllm:request_success_total > after.prom\n", false},
 		{"requests.jsonl", `{"id": "r0", "ttft": 0.1}` + "\n", false},
 		{"metrics.png", "\x89PNG\r\n\x1a\n\x00", false},
