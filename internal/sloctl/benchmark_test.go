@@ -2,6 +2,7 @@ package sloctl
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"runtime"
 	"runtime/metrics"
@@ -59,6 +60,29 @@ func BenchmarkEvalOfAHundredThousandAndAMillionSpans(b *testing.B) {
 		b.ReportMetric(perSpan[1]/perSpan[0], "x-time/span")
 		b.ReportMetric(heap[1], "heap-MB")
 		b.ReportMetric(heap[1]/heap[0], "x-heap")
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
+// BenchmarkEvalOfAHundredAndNineHundredEngines reports the ratio of the times for each engine, which is 1 if time is linear.
+func BenchmarkEvalOfAHundredAndNineHundredEngines(b *testing.B) {
+	sizes := []int{100, 900}
+	var folders []string
+	for _, engines := range sizes {
+		pages := files{}
+		for i := range 20 * engines {
+			pages[fmt.Sprintf("%d/%d", i%engines, 1790000000+15*(i/engines))] = page{fast: i / engines}.String()
+		}
+		folders = append(folders, tree(b, pages))
+	}
+	for b.Loop() {
+		var perEngine [2]float64
+		for i, folder := range folders {
+			start := time.Now()
+			require.Zero(b, sloctl(b, "", "eval --slo server.ttft:500 "+folder).code)
+			perEngine[i] = float64(time.Since(start)) / float64(sizes[i])
+		}
+		b.ReportMetric(perEngine[1]/perEngine[0], "x-time/engine")
 	}
 	b.ReportMetric(0, "ns/op")
 }

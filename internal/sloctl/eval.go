@@ -87,12 +87,24 @@ func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 		return exitError{exitInput, err}
 	}
 	if f.gate {
+		warnUngated(evaluations, warner(cmd))
 		return gate(evaluations)
 	}
 	return nil
 }
 
+func warnUngated(evaluations []*eval.Evaluation, warn func(string)) {
+	for i, e := range evaluations {
+		if !eval.HasTarget(e.Policy) && (i == 0 || evaluations[i-1].Policy != e.Policy) {
+			warn("policy " + e.Policy.Name + " has no target, so the gate does not check it")
+		}
+	}
+}
+
 func gate(evaluations []*eval.Evaluation) error {
+	if i := slices.IndexFunc(evaluations, (*eval.Evaluation).FailsTogether); i >= 0 {
+		return exitError{exitFailed, errors.New("gate failed: policy " + evaluations[i].Policy.Name + " is under its target, over all its groups")}
+	}
 	worst := slices.MaxFunc(evaluations, func(a, b *eval.Evaluation) int { return cmp.Compare(a.Gate(), b.Gate()) })
 	switch worst.Gate() {
 	case eval.NoTarget:
@@ -100,7 +112,7 @@ func gate(evaluations []*eval.Evaluation) error {
 	case eval.Failed:
 		return exitError{exitFailed, errors.New("gate failed: policy " + worst.Policy.Name + " is under its target")}
 	case eval.Undecided:
-		return exitError{exitUndecided, errors.New("gate undecided: policy " + worst.Policy.Name + ": " + worst.WhyUndecided())}
+		return exitError{exitUndecided, errors.New("gate undecided: policy " + worst.Policy.Name + ": " + terminal.Text(worst.WhyUndecided()))}
 	default:
 		return nil
 	}

@@ -33,7 +33,7 @@ func TestExitCodes(t *testing.T) {
 		{"", "eval --gate --slo server.e2e:8000 --target 0.9 @captures/incident/spans.jsonl.gz", exitOK, ""},
 		{"", "eval --gate --slo server.e2e:8000 --target 0.9 @captures/incident", exitFailed, ""},
 		{"", "eval --gate --config @../examples/vllm-scrape.yaml @captures/incident", exitFailed, "policy chat"},
-		{flatSpans("0.1") + `{"name":"llm_req`, gate + "1 -", exitOK, "standard input:2: the last line is cut off"},
+		{flatSpans("0.1") + `{"name":"llm_req`, gate + "1 -", exitUndecided, "standard input:2: the last line is cut off"},
 		{`{"name":"s","status":{"status_code":"ERROR"},"attributes":{"gen_ai.latency.time_to_first_token":0}}`, gate + "0.5 -", exitFailed, ""},
 		{"", "eval --target 0.5 --slo-file @../examples/policies/chat.slo.json -", exitOK, "keeps its own target of 0.99"},
 		{"", gate + "1 " + folderOf(t, flatSpans("0.1"), "Notes:\n{\"resourceSpans\":[...]}\n"), exitOK, "skipped"},

@@ -101,7 +101,9 @@ func (f *policyFlags) finish(o *eval.Options, warn func(string)) error {
 		eval.SetTarget(cp.Policy, f.target, warn)
 	}
 	if len(f.by) > 0 {
-		o.Config.Dimensions = f.by
+		o.Config.Dimensions, o.Expected = f.by, f.by
+	} else if !slices.Equal(o.Config.Dimensions, config.Default().Dimensions) {
+		o.Expected = o.Config.Dimensions
 	}
 	o.Config.DeriveTPOT = o.Config.DeriveTPOT && !f.noDeriveTPOT
 	return nil

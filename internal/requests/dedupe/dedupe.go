@@ -54,6 +54,9 @@ type Set struct {
 	// They are interleaved, so that looking in both costs one cache miss.
 	slots        [][2]Fingerprint
 	newer, older generation
+	// maxCapacity is how far the set may grow, and forgot tells that it has dropped items.
+	maxCapacity int
+	forgot      bool
 }
 
 // generation is one of the two tables.
@@ -65,6 +68,20 @@ type generation struct {
 // New returns an empty set. It takes 32 bytes for each unit of capacity once it is used.
 func New(horizon time.Duration, capacity int) *Set {
 	return &Set{horizon: int64(horizon), capacity: capacity, older: generation{column: 1}}
+}
+
+// GrowUpTo lets the set double its capacity in place of forgetting, as long as that stays within the limit.
+func (s *Set) GrowUpTo(capacity int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.maxCapacity = capacity
+}
+
+// Forgot tells whether any item has been forgotten, so that its repeat would be taken for new.
+func (s *Set) Forgot() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.forgot
 }
 
 // Check remembers the items, and sets repeated[i] to whether items[i] was seen before.
@@ -96,6 +113,21 @@ func (s *Set) rotate() {
 	s.newer, s.older = s.older, s.newer
 }
 
+// grow makes both generations the older one of a set twice the size.
+func (s *Set) grow() {
+	old := s.slots
+	s.capacity *= 2
+	s.slots = make([][2]Fingerprint, 2*s.capacity)
+	for _, pair := range old {
+		for _, item := range pair {
+			if item != None {
+				*s.find(s.older.column, item) = item
+			}
+		}
+	}
+	s.older.count, s.older.last, s.newer.count = s.older.count+s.newer.count, s.newer.last, 0
+}
+
 func (s *Set) forgetOlder() {
 	if s.older.count == 0 {
 		return
@@ -103,7 +135,7 @@ func (s *Set) forgetOlder() {
 	for i := range s.slots {
 		s.slots[i][s.older.column] = None
 	}
-	s.older.count = 0
+	s.older.count, s.forgot = 0, true
 }
 
 // add tells whether the item is new.
@@ -113,7 +145,11 @@ func (s *Set) add(item Fingerprint, now int64) bool {
 		return false
 	}
 	if s.newer.count == s.capacity {
-		s.rotate()
+		if s.older.count > 0 && 2*s.capacity <= s.maxCapacity {
+			s.grow()
+		} else {
+			s.rotate()
+		}
 		slot = s.find(s.newer.column, item)
 	}
 	if s.newer.count == 0 {

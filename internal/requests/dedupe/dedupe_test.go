@@ -42,3 +42,19 @@ func TestAnItemIsRememberedWithinBothBoundsAndNeverInvented(t *testing.T) {
 		}
 	})
 }
+
+func TestASetGrowsToItsLimitBeforeItForgets(t *testing.T) {
+	set, now := New(time.Minute, 4), time.Unix(1, 0)
+	set.GrowUpTo(16)
+	items, repeated := make([]Fingerprint, 33), make([]bool, 33)
+	for i := range items {
+		items[i] = Fingerprint(i).With("")
+	}
+	set.Check(items[:32], repeated, now)
+	require.NotContains(t, repeated, true)
+	set.Check(items[:32], repeated, now)
+	require.NotContains(t, repeated[:32], false)
+	require.False(t, set.Forgot())
+	set.Check(items[32:], repeated, now)
+	require.True(t, set.Forgot())
+}

@@ -2,7 +2,6 @@ package capture
 
 import (
 	"cmp"
-	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -27,10 +26,15 @@ type Scrape struct {
 	Metrics pmetric.Metrics
 	// Failed is set where Order stands in for a scrape that got no answer. It has no file.
 	Failed bool
+	// Server is the number that Order gives the server. One folder may hold several.
+	Server int
+	// Doubt is set by Order, and says why the counts of the scrape's server cannot be trusted.
+	Doubt string
 
 	// created and progress place a scrape that has no time: when its engine started, and the sum of its counts.
 	created, progress   float64
 	ofEngine, hasCounts bool
+	shows               shows
 	sources             *source.Catalog
 }
 
@@ -52,7 +56,10 @@ func newScrape(sources *source.Catalog, file string, metrics pmetric.Metrics) *S
 	for metric := range walk.Metrics(metrics) {
 		s.ofEngine = s.ofEngine || sources.IsEngineMetric(metric.Name())
 		known := s.sources.Metric(metric.Name())
-		if known == nil || known.Role.IsGauge() {
+		if known == nil {
+			continue
+		}
+		if s.shows.note(known, metric); known.Role.IsGauge() {
 			continue
 		}
 		for _, point := range walk.Numbers(metric).All() {
@@ -74,8 +81,8 @@ func compareCounts(a, b *Scrape) int {
 }
 
 // Order sorts scrapes, and gives their points a time and a service.instance.id
-// for each target. Those of a target with no time at all are spread from first to last.
-// A target's lone scrape counts from the engine's start, and warn is told so.
+// for each server. Those of a server with no time at all are spread from first to last.
+// A server's lone scrape counts from the engine's start, and warn is told so.
 // Each gets the metric up, as from a scraper, and failed scrapes fill a gap that a restart follows.
 func Order(scrapes []*Scrape, first, last time.Time, warn func(string)) []*Scrape {
 	byTarget := map[string][]*Scrape{}
@@ -86,9 +93,10 @@ func Order(scrapes []*Scrape, first, last time.Time, warn func(string)) []*Scrap
 			warn(s.File + ": skipped, as it has no metric of a known engine")
 		}
 	}
+	servers := splitServers(byTarget, warn)
+	doubtServers(servers)
 	var ordered []*Scrape
-	for i, target := range slices.Sorted(maps.Keys(byTarget)) {
-		list := sortTarget(byTarget[target])
+	for i, list := range servers {
 		if len(list) == 1 && list[0].hasCounts {
 			warn(list[0].File + ": this is the only scrape in its folder, so its counts run from the engine's start")
 			list = []*Scrape{atStart(list[0]), list[0]}
@@ -100,6 +108,7 @@ func Order(scrapes []*Scrape, first, last time.Time, warn func(string)) []*Scrap
 		fillTimes(list, first, last)
 		list = append(list, failed...)
 		for _, s := range list {
+			s.Server = i
 			s.addUp()
 			s.Metrics.ResourceMetrics().At(0).Resource().Attributes().PutStr("service.instance.id", "scrapes-"+strconv.Itoa(i))
 			walk.Points(s.Metrics, func(p walk.Point) { p.SetTimestamp(s.Time) })

@@ -22,6 +22,8 @@ import (
 type artifacts struct {
 	byFile map[string]*artifact
 	index  join.Index
+	// spans and requests count those read, of any phase.
+	spans, requests int
 }
 
 type artifact struct {
@@ -61,13 +63,16 @@ func (e *evaluator) addArtifactEvent(event capture.ArtifactEvent) error {
 		a = &artifact{cases: map[string][]*source.StormlogRequest{}, windows: map[string]*capture.PhaseWindow{}}
 		e.artifacts.byFile[event.File] = a
 	}
+	if event.Request != nil {
+		e.artifacts.requests++
+	}
 	switch {
 	case event.Request != nil && event.Request.Measured():
 		id := cmp.Or(event.Request.CaseID, "unknown")
 		a.cases[id] = append(a.cases[id], event.Request)
 	case event.Request != nil && event.Request.Phase != "warmup" && !a.oddPhase:
 		a.oddPhase = true
-		e.warn(fmt.Sprintf("%s: requests of phase %q were left out: only %q ones count", event.File, event.Request.Phase, source.StormlogMeasured))
+		e.leaveOut(fmt.Sprintf("%s: requests of phase %q were left out: only %q ones count", event.File, event.Request.Phase, source.StormlogMeasured))
 	case event.Window != nil && event.Window.Phase == source.StormlogMeasured:
 		a.windows[event.Window.CaseID] = event.Window
 	case event.Policy != nil && a.policy != nil:
@@ -85,12 +90,16 @@ func (a *artifacts) addSpans(traces ptrace.Traces, sources *source.Catalog) {
 	for span := range walk.Spans(traces) {
 		var request source.Request
 		if reader.Read(span, labels, &request) && !request.Client {
+			a.spans++
 			a.index.AddServer(&request)
 		}
 	}
 }
 
 func (e *evaluator) judgeArtifacts() error {
+	if a := &e.artifacts; a.spans > a.requests {
+		e.warn(fmt.Sprintf("there are %d spans for the artifacts' %d requests: a span counts only through its request, so judge other traffic by itself", a.spans, a.requests))
+	}
 	for _, file := range slices.Sorted(maps.Keys(e.artifacts.byFile)) {
 		a, policies := e.artifacts.byFile[file], e.Policies
 		if len(policies) == 0 {
@@ -101,6 +110,14 @@ func (e *evaluator) judgeArtifacts() error {
 			policies = []config.CompiledPolicy{{Policy: a.policy}}
 			if len(a.cases) == 0 {
 				e.evaluation(evaluationKey{policy: a.policy, run: file})
+			}
+		}
+		if len(a.cases) == 0 {
+			e.leaveOut(file + ": the artifact has no measured requests")
+		}
+		for _, id := range slices.Sorted(maps.Keys(a.windows)) {
+			if len(a.cases[cmp.Or(id, "unknown")]) == 0 {
+				e.leaveOut(fmt.Sprintf("%s: case %q was measured, but has no requests", file, id))
 			}
 		}
 		shared := a.sharedJoinIDs()

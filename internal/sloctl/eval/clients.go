@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"slices"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -50,6 +51,9 @@ func (c *cohort) judge(request *source.Request, model string) {
 }
 
 func (e *evaluator) addBench(place string, result *source.BenchResult) {
+	if len(e.Policies) > 0 && !slices.ContainsFunc(e.Policies, func(cp config.CompiledPolicy) bool { return cp.CountsClients() }) {
+		e.warn(place + ": the benchmark result is not used, as no policy has a client criterion")
+	}
 	c := cohort{run: place}
 	if seconds := result.Seconds(); seconds > 0 {
 		c.interval = &Interval{Kind: measuredSpan, Cohort: allMeasured, Seconds: seconds}

@@ -19,6 +19,9 @@ import (
 // scrapesToFollow is one more than those from before and after a run, which say nothing of the time between.
 const scrapesToFollow = 3
 
+// enginesPerScrape is how many engines may be visited for each scrape read, so that time stays linear in their number.
+const enginesPerScrape = 8
+
 // engines gathers what engine metrics say, for each policy.
 type engines struct {
 	sources *source.Catalog
@@ -39,6 +42,13 @@ type engines struct {
 	// times has the times of the first few scrapes.
 	times  map[int64]bool
 	doubts []enginemetrics.Doubt
+	// pageDoubts hold for every policy, and pageServers is how many servers the pages are of.
+	pageDoubts  omissions
+	pageServers int
+	// roles are the kinds of metric that came.
+	roles [source.NumRoles]bool
+	// most is the most engines that were present at once, and unvisited the scrapes since they were all visited.
+	most, unvisited int
 }
 
 // loss is the requests that engines show to have left no span, and those that may have left none.
@@ -93,7 +103,13 @@ func (n *engines) addMetrics(metrics pmetric.Metrics) {
 func (n *engines) keepWhatIsRead(metrics pmetric.Metrics) {
 	for _, resource := range metrics.ResourceMetrics().All() {
 		for _, scope := range resource.ScopeMetrics().All() {
-			scope.Metrics().RemoveIf(func(metric pmetric.Metric) bool { return n.sources.Metric(metric.Name()) == nil })
+			scope.Metrics().RemoveIf(func(metric pmetric.Metric) bool {
+				known := n.sources.Metric(metric.Name())
+				if known != nil {
+					n.roles[known.Role] = true
+				}
+				return known == nil
+			})
 		}
 	}
 }
@@ -111,15 +127,27 @@ func (n *engines) count(first, last time.Time, warn func(string)) {
 	slices.SortStableFunc(batches, func(a, b timed) int { return a.at.Compare(b.at) })
 	for _, b := range batches {
 		n.tracker.Read(b.metrics, b.at)
-		n.tracker.Settle(b.at, n.quiet)
-		n.sampleLoad(b.at)
+		if n.noteScrapes(b.at, b.metrics.ResourceMetrics().Len()) {
+			n.tracker.Settle(b.at, n.quiet)
+			n.sampleLoad(b.at)
+		}
 	}
 	n.tracker.CountPending()
 	n.tracker.FromFiles = true
-	for _, s := range capture.Order(n.scrapes, first, last, warn) {
+	ordered, servers := capture.Order(n.scrapes, first, last, warn), map[int]bool{}
+	for _, s := range ordered {
+		servers[s.Server] = true
+	}
+	n.pageServers = len(servers)
+	for _, s := range n.scrapes {
+		if s.Doubt != "" {
+			n.pageDoubts.add(s.Doubt)
+		}
+	}
+	for _, s := range ordered {
 		n.tracker.Read(s.Metrics, s.Time.AsTime())
 		n.tracker.CountPending()
-		if !s.Failed {
+		if !s.Failed && n.noteScrapes(s.Time.AsTime(), 1) {
 			n.sampleLoad(s.Time.AsTime())
 		}
 	}
@@ -127,13 +155,26 @@ func (n *engines) count(first, last time.Time, warn func(string)) {
 	n.doubts = n.tracker.Doubts()
 }
 
-func (n *engines) sampleLoad(at time.Time) {
+// noteScrapes tells whether enough scrapes have been read to pay for a visit to every engine.
+func (n *engines) noteScrapes(at time.Time, count int) (due bool) {
 	if len(n.times) < scrapesToFollow {
 		n.times[at.UnixNano()] = true
 	}
+	if n.unvisited += count; n.unvisited*enginesPerScrape < max(n.most, n.pageServers) {
+		return false
+	}
+	n.unvisited = 0
+	return true
+}
+
+func (n *engines) sampleLoad(at time.Time) {
 	// With room for no group, all engines are summed in one.
 	for _, load := range n.tracker.Loads(at, 0) {
-		if load.Running == nil {
+		present := 0
+		for _, count := range load.Engines {
+			present += int(count)
+		}
+		if n.most = max(n.most, present); load.Running == nil {
 			continue
 		}
 		for i := range n.timelines {

@@ -34,6 +34,8 @@ type Options struct {
 	Sources  []string
 	// Target stands in where an artifact's own policy has no joint target.
 	Target float64
+	// Expected are the dimensions that some request of each policy should have.
+	Expected []string
 	// Each is told of every judgement, if it is set.
 	Each func(*policy.Policy, *tally.Judged)
 	// Logger takes the warnings of the live packages.
@@ -53,6 +55,8 @@ type evaluator struct {
 	engines     engines
 	artifacts   artifacts
 	sawSpans    bool
+	omissions   omissions
+	repeats     repeats
 }
 
 type evaluationKey struct {
@@ -66,18 +70,20 @@ type evaluationKey struct {
 func Run(ctx context.Context, options Options, reader capture.Reader, paths ...string) ([]*Evaluation, error) {
 	e := &evaluator{Options: options, warn: reader.Warn, sources: config.Catalog(options.Config), byKey: map[evaluationKey]*Evaluation{}}
 	e.Config.Join.MaxPending = math.MaxInt // A request's span may be anywhere in the input.
+	e.Logger = e.Logger.WithOptions(zap.Hooks(e.omissions.noteWarning))
 	e.intake = requests.New(e.Config, e.Policies, requests.Options{Sink: e.count, WantIDs: true, Logger: e.Logger})
+	e.repeats.init(e.intake.Seen, e.Config.Dedupe)
 	e.engines.init(e)
-	reader.Sources = e.sources
+	reader.Sources, reader.LeftOut = e.sources, e.omissions.add
 	reader.Traces = func(traces ptrace.Traces) {
 		if e.artifacts.present() {
 			e.artifacts.addSpans(traces, e.sources)
 		} else if len(e.Policies) > 0 {
 			e.sawSpans = true
-			e.intake.Traces(ctx, traces, offlineNow)
+			e.repeats.dropped += e.intake.Traces(ctx, traces, offlineNow).Duplicate
 		}
 	}
-	reader.Logs = func(logs plog.Logs) { e.intake.Logs(logs, offlineNow) }
+	reader.Logs = func(logs plog.Logs) { e.repeats.dropped += e.intake.Logs(logs, offlineNow).Duplicate }
 	reader.Metrics, reader.Scrape, reader.Bench, reader.Artifact = e.engines.addMetrics, e.engines.addScrape, e.addBench, e.addArtifactEvent
 	if err := reader.Read(paths...); err != nil {
 		return nil, err
@@ -89,21 +95,41 @@ func Run(ctx context.Context, options Options, reader capture.Reader, paths ...s
 	if len(e.Policies) == 0 && len(e.evaluations) == 0 {
 		return nil, ErrNoPolicy
 	}
-	for _, evaluation := range e.evaluations {
-		if evaluation.Run == "" && evaluation.last > 0 {
-			evaluation.setInterval(between(requestSpan, allMeasured, evaluation.first, evaluation.last))
-		}
-	}
+	e.setIntervals()
 	e.attachEngines()
 	for _, cp := range e.Policies {
 		if !slices.ContainsFunc(e.evaluations, func(found *Evaluation) bool { return found.Policy == cp.Policy }) {
 			e.evaluation(evaluationKey{policy: cp.Policy})
 		}
 	}
+	e.noteOmissions()
 	slices.SortStableFunc(e.evaluations, func(a, b *Evaluation) int {
 		return cmp.Or(cmp.Compare(e.indexOf(a), e.indexOf(b)), cmp.Compare(a.Run, b.Run), cmp.Compare(a.Case, b.Case), cmp.Compare(a.group, b.group))
 	})
 	return e.evaluations, nil
+}
+
+// setIntervals gives all the groups of a policy one duration, so that their rates add up.
+func (e *evaluator) setIntervals() {
+	for i := range e.Policies {
+		own := e.evaluationsOf(i)
+		first, last := extent(own)
+		for _, evaluation := range own {
+			if evaluation.Run == "" && last > 0 {
+				evaluation.setInterval(between(requestSpan, allMeasured, first, last))
+			}
+		}
+	}
+}
+
+// extent is from the first start to the last end of the requests that have no run of their own; 0 if none has a time.
+func extent(evaluations []*Evaluation) (first, last int64) {
+	for _, e := range evaluations {
+		if e.Run == "" && e.last > 0 {
+			first, last = min(cmp.Or(first, e.first), e.first), max(last, e.last)
+		}
+	}
+	return first, last
 }
 
 func (e *evaluator) indexOf(evaluation *Evaluation) int {
@@ -113,6 +139,7 @@ func (e *evaluator) indexOf(evaluation *Evaluation) int {
 func (e *evaluator) count(judged []tally.Judged, _ time.Time) {
 	for i := range judged {
 		j := &judged[i]
+		e.repeats.check(j)
 		e.add(evaluationKey{policy: e.Policies[j.Policy].Policy, group: selector.Group(j.Group)}, j)
 	}
 }

@@ -47,6 +47,10 @@ type Evaluation struct {
 	MaybeLost float64
 	// Doubts are reasons why the counts in Engines may be too low by an unknown amount.
 	Doubts []string
+	// Together is all the policy's groups as one, where they share Engines because the scrapes do not tell them apart.
+	Together *Evaluation
+	// OnlyGaps tells that the policy needs a TPOT histogram, and the engines have only that of the gaps between tokens.
+	OnlyGaps bool
 	// Outages are in order.
 	Outages []Outage
 	// Interval is where Seconds comes from; nil if the run has no length.
@@ -68,6 +72,8 @@ type Evaluation struct {
 	followed bool
 	// mismatch says how the spans and the scrapes disagree; "" if they do not.
 	mismatch string
+	// leftOut is input that may have held misses, and mixed says how good requests may hide bad ones.
+	leftOut, mixed []string
 }
 
 // Interval is the time that rates divide by.
@@ -124,6 +130,9 @@ func (e *Evaluation) add(j *tally.Judged) {
 func (e *Evaluation) Unmeasurable() string {
 	if e.Population == EngineMetrics {
 		if joint, found := e.Engines.Attainment(); found && !joint.NoLower {
+			if e.Engines.Offered()+e.Engines.OutageSeconds() == 0 {
+				return "no_finished_requests"
+			}
 			return ""
 		}
 		for i, c := range e.Policy.Criteria {
@@ -188,6 +197,9 @@ func (e *Evaluation) OfferedCriterionAttainment(criterion int) (tally.Bounds, bo
 	share, found := e.Figures.OfferedCriterionAttainment(criterion)
 	if e.Population == EngineMetrics {
 		share, found = e.Engines.OfferedCriterionAttainment(criterion)
+	} else if e.Together != nil {
+		share, found = e.Requests.CriterionAttainment(criterion)
+		share = e.withAllLost(share)
 	}
 	return e.withDoubts(share, found && !share.NoLower)
 }
@@ -200,6 +212,10 @@ func (e *Evaluation) OfferedAttainment() (tally.Bounds, bool) {
 	}
 	if e.Population != EngineFinished || e.Unmeasurable() != "" {
 		return tally.Bounds{}, false
+	}
+	if e.Together != nil {
+		share, found := e.Requests.Attainment()
+		return e.withDoubts(e.withAllLost(share), found)
 	}
 	return e.withDoubts(e.Figures.OfferedAttainment())
 }

@@ -31,11 +31,14 @@ func HasTarget(p *policy.Policy) bool {
 // Gate compares the joint and marginal bounds with their targets. With scrapes, they are of all offered requests.
 func (e *Evaluation) Gate() Gate {
 	result := e.boundsGate(e.MaybeLost)
-	if result != NoTarget && (len(e.CohortIssues) > 0 || len(e.Doubts) > 0 || e.mismatch != "") {
+	if result != NoTarget && len(e.Obstacles()) > 0 {
 		return max(result, Undecided)
 	}
 	return result
 }
+
+// FailsTogether tells that the policy's groups miss a target as a whole, so that one of them must, though nothing says which.
+func (e *Evaluation) FailsTogether() bool { return e.Together != nil && e.Together.Gate() == Failed }
 
 // WhyUndecided explains a gate that is undecided.
 func (e *Evaluation) WhyUndecided() string {
@@ -50,13 +53,20 @@ func (e *Evaluation) WhyUndecided() string {
 	if e.Population == EngineMetrics && e.Policy.Target == 0 && e.Engines.OutageSeconds() > 0 {
 		unmeasurable = "" // Targets for single criteria need no joint bounds.
 	}
-	return cmp.Or(e.mismatch, unmeasurable, strings.Join(e.CohortIssues, ", "), strings.Join(e.Doubts, "; "), why)
+	reasons := e.Obstacles()
+	if unmeasurable != "" {
+		reasons = slices.Insert(reasons, 0, unmeasurable)
+	}
+	return cmp.Or(strings.Join(reasons, "; "), why)
 }
 
 func (e *Evaluation) whyBoundsStraddle() string {
 	var reasons []string
 	if seconds, _ := e.OutageSeconds(); seconds > 0 {
 		reasons = append(reasons, fmt.Sprintf("nobody counted the requests that an outage of %.0f s turned away", seconds))
+	}
+	if e.Together != nil && e.lost() > 0 {
+		reasons = append(reasons, fmt.Sprintf("the scrapes do not say which groups the %.0f requests with no span were of", e.lost()))
 	}
 	if stopped, _ := e.Stopped(); stopped > 0 {
 		reasons = append(reasons, fmt.Sprintf("%.0f stop buttons are misses in the lower bound only", stopped))
@@ -77,7 +87,7 @@ func (e *Evaluation) boundsGate(maybeLost float64) Gate {
 	joint, _ := e.Attainment()
 	marginal, total := e.CriterionAttainment, e.Requests.Total()
 	if offered, found := e.OfferedAttainment(); found {
-		joint, marginal, total = offered, e.OfferedCriterionAttainment, e.Engines.Offered()
+		joint, marginal, total = offered, e.OfferedCriterionAttainment, e.mostOffered()
 	}
 	return compareAll(e.Policy, widened(joint, total, maybeLost), func(i int) (tally.Bounds, bool) {
 		share, found := marginal(i)

@@ -41,11 +41,32 @@ func (e *Evaluation) OutageSeconds() (float64, bool) {
 func (e *Evaluation) LostShare() float64 {
 	withSpans, total := tally.Bounds{Lower: 1}, e.Requests.Total()
 	if e.Engines != nil {
-		if share, found := e.Engines.ShareOfOffered(e.Engines.Ended()); found {
+		if e.Together != nil {
+			withSpans, total = e.withAllLost(withSpans), e.mostOffered()
+		} else if share, found := e.Engines.ShareOfOffered(e.Engines.Ended()); found {
 			withSpans, total = share, e.Engines.Offered()
 		}
 	}
 	return 1 - widened(withSpans, total, e.MaybeLost).Lower
+}
+
+// lost returns the requests that the engines show to have left no span.
+func (e *Evaluation) lost() float64 {
+	return e.Engines.With(tally.Abandoned) + e.Engines.With(tally.Rejected)
+}
+
+// mostOffered returns the most requests that the engines show the group to have been offered.
+func (e *Evaluation) mostOffered() float64 {
+	if e.Together != nil {
+		return e.Requests.Total() + e.lost()
+	}
+	return e.Engines.Offered()
+}
+
+// withAllLost makes a share of a group's spans one of its offered requests, where the lost ones may all be its own, or none.
+func (e *Evaluation) withAllLost(ofSpans tally.Bounds) tally.Bounds {
+	ofSpans.Lower *= min(e.Requests.Total()/e.mostOffered(), 1-e.Engines.OutageShare())
+	return ofSpans
 }
 
 // withDoubts withholds the lower bound of a share of offered requests, if any number of them may have gone uncounted.

@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
@@ -17,10 +20,13 @@ const coverageSlack = 0.1
 func (e *evaluator) attachEngines() {
 	e.engines.tracker.HasSpans = len(e.evaluations) > 0
 	first, last := time.Now(), time.Now()
-	if i := slices.IndexFunc(e.evaluations, func(found *Evaluation) bool { return found.last > 0 }); i >= 0 {
-		first, last = time.Unix(0, e.evaluations[i].first), time.Unix(0, e.evaluations[i].last)
+	if start, end := extent(e.evaluations); end > 0 {
+		first, last = time.Unix(0, start), time.Unix(0, end)
 	}
 	e.engines.count(first, last, e.warn)
+	if e.artifacts.present() && e.engines.pageServers+len(e.engines.batches) > 0 {
+		e.warn("the engine metrics are not used: an artifact has every request that was offered")
+	}
 	for i, cp := range e.Policies {
 		if cp.CountsClients() || e.artifacts.present() {
 			continue
@@ -60,8 +66,11 @@ func (e *evaluator) attachToPolicy(i int) {
 			spans.Merge(evaluation.Requests.Counts)
 		}
 		mismatch := e.reconcile(whole, spans)
+		together := &Evaluation{Policy: p, Population: EngineFinished, Figures: tally.Figures{Requests: spans, Engines: &whole}}
 		for _, evaluation := range own {
-			evaluation.mismatch = mismatch
+			if evaluation.mismatch = mismatch; len(own) > 1 {
+				evaluation.Together = together
+			}
 		}
 		return
 	}
@@ -164,10 +173,33 @@ func (e *evaluator) noteDoubts(i int) {
 	if takesNone && outage > 0 {
 		doubts = append(doubts, fmt.Sprintf("an outage of %.0f s is not counted, since the policy's match or conditions select none of the scrapes", outage))
 	}
+	doubts = append(doubts, e.engines.pageDoubts...)
 	for _, why := range doubts {
 		e.warn(fmt.Sprintf("policy %s: %s", e.Policies[i].Name, why))
 	}
 	for _, evaluation := range e.evaluationsOf(i) {
-		evaluation.Doubts = doubts
+		if evaluation.Doubts = doubts; evaluation.Population == EngineMetrics {
+			e.checkHistograms(evaluation)
+		} else if evaluation.Together != nil {
+			evaluation.Together.Doubts = doubts
+		}
+	}
+}
+
+// checkHistograms doubts one that is of other requests than those that finished, as when only some servers have it.
+func (e *evaluator) checkHistograms(evaluation *Evaluation) {
+	counts := evaluation.Engines
+	for i, c := range evaluation.Policy.Criteria {
+		observed := counts.Observations(i, judge.Pass) + counts.Observations(i, judge.Fail) + counts.Observations(i, judge.CriterionUnknown)
+		finished := counts.With(tally.Finished)
+		switch {
+		case observed == 0:
+			evaluation.OnlyGaps = evaluation.OnlyGaps || (c.Key == policy.ServerTPOT && e.engines.roles[source.ITL] && !e.engines.roles[source.TPOT])
+		case c.Key == policy.ServerITL:
+		case counts.Offered() == 0, observed < (1-coverageSlack)*finished:
+			why := fmt.Sprintf("the histogram of %s has %.0f requests, but the engines count %.0f as finished", c.Key, observed, finished)
+			e.warn(fmt.Sprintf("policy %s: %s", evaluation.Policy.Name, why))
+			evaluation.Doubts = append(slices.Clip(evaluation.Doubts), why)
+		}
 	}
 }

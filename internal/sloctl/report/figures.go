@@ -6,6 +6,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
@@ -53,6 +54,9 @@ func attainmentFigures(e *eval.Evaluation) []figure {
 		return []figure{ofRequests}
 	}
 	note = fmt.Sprintf("%s/%s offered", count(min(attainment.Lower*e.Engines.Ended(), e.Engines.With(tally.Finished))), count(e.Engines.Offered()))
+	if e.Together != nil {
+		note = fmt.Sprintf("%s met, of %s finished and any of the engines' lost requests", count(met), count(total))
+	}
 	if e.Engines.OutageSeconds() > 0 {
 		note += ", and any that the outage turned away"
 	}
@@ -94,8 +98,17 @@ func advice(e *eval.Evaluation) (sentences []string) {
 	} else if e.Population == eval.EngineFinished && e.Engines == nil && e.Unmeasurable() == "" {
 		sentences = append(sentences, "Attainment leaves out requests that left no span. Offered attainment counts them, and needs the engine's scrapes.")
 	}
+	if e.Together != nil {
+		sentences = append(sentences, "The scrapes do not tell these groups apart, so the lost requests and the outage are those of all groups.")
+		if whole, found := e.Together.OfferedAttainment(); found {
+			sentences = append(sentences, "The offered attainment of all groups together is "+between(whole, percent)+".")
+		}
+	}
+	if e.OnlyGaps {
+		sentences = append(sentences, "This engine has no histogram of TPOT, only one of the gaps between tokens: write server.itl in place of server.tpot.")
+	}
 	if e.Gate() == eval.Undecided && e.Unmeasurable() == "" {
-		sentences = append(sentences, "The target is undecided: "+e.WhyUndecided()+".")
+		sentences = append(sentences, "The target is undecided: "+terminal.Text(e.WhyUndecided())+".")
 	}
 	return sentences
 }

@@ -49,7 +49,7 @@ func between(b tally.Bounds, format func(float64) string) string {
 	if b.NoLower {
 		return "at most " + format(b.Upper)
 	}
-	if b.Lower == b.Upper {
+	if format(b.Lower) == format(b.Upper) {
 		return format(b.Lower)
 	}
 	return format(b.Lower) + " to " + format(b.Upper)

@@ -71,6 +71,7 @@ type detailsJSON struct {
 	Causes    map[string]float64     `json:"causes"`
 	Reached   map[string]reachedJSON `json:"reached"`
 	Gate      *string                `json:"gate"`
+	Obstacles []string               `json:"gate_obstacles,omitempty"`
 	Engine    *engineJSON            `json:"engine"`
 }
 
@@ -80,6 +81,7 @@ type reachedJSON struct {
 }
 
 type engineJSON struct {
+	Shared        bool     `json:"shared,omitempty"`
 	Offered       float64  `json:"offered"`
 	Finished      float64  `json:"finished"`
 	Failed        float64  `json:"failed"`
@@ -174,7 +176,7 @@ func toJSON(e *eval.Evaluation) evaluationJSON {
 
 func details(e *eval.Evaluation) detailsJSON {
 	d := detailsJSON{
-		Group: map[string]string{}, Overflow: e.Overflow, Component: e.Component, Run: e.Run, Case: e.Case,
+		Group: map[string]string{}, Overflow: e.Overflow, Component: e.Component, Run: e.Run, Case: e.Case, Obstacles: e.Obstacles(),
 		Causes: map[string]float64{}, Reached: map[string]reachedJSON{}, Gate: known(e.Gate().String(), e.Gate() != eval.NoTarget),
 	}
 	for _, pair := range e.Group {
@@ -189,7 +191,7 @@ func details(e *eval.Evaluation) detailsJSON {
 	}
 	if n := e.Engines; n != nil {
 		d.Engine = &engineJSON{
-			n.Offered(), n.With(tally.Finished), n.With(tally.EngineFailed),
+			e.Together != nil, n.Offered(), n.With(tally.Finished), n.With(tally.EngineFailed),
 			known(e.Abandoned()), known(e.DrivenAway()), known(e.Stopped()), n.With(tally.Rejected), known(e.OutageSeconds()),
 			offeredJSON(boundsOf(e.OfferedAttainment())), boundsOf(n.Attainment()),
 			map[string]engineCriterionJSON{},

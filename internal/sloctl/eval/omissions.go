@@ -1,0 +1,114 @@
+package eval
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.uber.org/zap/zapcore"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// maxReasons bounds those of one kind that an evaluation lists.
+const maxReasons = 5
+
+// omissions are the input that was left out, and may have held requests.
+type omissions []string
+
+func (o *omissions) add(why string) {
+	if len(*o) < maxReasons && !slices.Contains(*o, why) {
+		*o = append(*o, why)
+	}
+}
+
+// noteWarning picks out the warnings with which the live packages give up on input.
+func (o *omissions) noteWarning(entry zapcore.Entry) error {
+	switch {
+	case strings.HasPrefix(entry.Message, "A condition could not be evaluated"):
+		o.add("spans on which a condition could not be evaluated were left out")
+	case strings.HasPrefix(entry.Message, "Too many engines"):
+		o.add("engines past the limit were left out")
+	}
+	return nil
+}
+
+// leaveOut warns of input that may have held requests, and keeps the gate from passing.
+func (e *evaluator) leaveOut(why string) {
+	e.warn(why)
+	e.omissions.add(why)
+}
+
+type policyDimension struct {
+	policy *policy.Policy
+	name   string
+}
+
+// noteOmissions tells each evaluation what was left out of it, and what was mixed in it.
+func (e *evaluator) noteOmissions() {
+	if e.repeats.dropped > 0 {
+		e.warn(fmt.Sprintf("%d repeated spans or log records were counted once", e.repeats.dropped))
+	}
+	found := map[policyDimension]bool{}
+	for _, evaluation := range e.evaluations {
+		for _, pair := range evaluation.Group {
+			found[policyDimension{evaluation.Policy, pair[0]}] = true
+		}
+	}
+	warned := map[string]bool{}
+	for _, evaluation := range e.evaluations {
+		evaluation.leftOut, evaluation.mixed = e.omissions, e.whyMixed(evaluation, found)
+		for _, why := range evaluation.mixed {
+			if message := fmt.Sprintf("policy %s: %s", evaluation.Policy.Name, why); !warned[message] {
+				warned[message] = true
+				e.warn(message)
+			}
+		}
+	}
+}
+
+// whyMixed returns the ways in which good requests may hide bad ones. Found has each policy's dimensions that have a value.
+func (e *evaluator) whyMixed(evaluation *Evaluation, found map[policyDimension]bool) (reasons []string) {
+	if evaluation.Requests.Total() == 0 && evaluation.Engines == nil {
+		return nil
+	}
+	if evaluation.Overflow {
+		reasons = append(reasons, fmt.Sprintf("the groups past the first %d are merged into one: group by less, or raise cardinality_limit in --config", e.Config.CardinalityLimit))
+	}
+	for _, name := range e.Expected {
+		if found[policyDimension{evaluation.Policy, name}] {
+			continue
+		}
+		why := fmt.Sprintf("no request has the attribute %q, so nothing is grouped by it", name)
+		if strings.Contains(name, ",") {
+			why += ": give --by once for each attribute"
+		}
+		reasons = append(reasons, why)
+	}
+	if why := e.repeats.doubt(); why != "" && evaluation.Run == "" {
+		reasons = append(reasons, why)
+	}
+	if evaluation.Engines != nil && len(e.engines.batches) > 0 && e.engines.pageServers > 0 {
+		reasons = append(reasons, "engine metrics come both as OTLP and as pages, so an engine may count twice: give one kind")
+	}
+	return reasons
+}
+
+// flawless tells that every request certainly met the policy, so that no grouping or weighting of them can miss a target.
+func (e *Evaluation) flawless() bool {
+	whole := func(share tally.Bounds, found bool) bool { return found && !share.NoLower && share.Lower == 1 }
+	return whole(e.Attainment()) && e.LostShare() == 0 && (e.Population != EngineMetrics || gapsAllPass(*e.Engines))
+}
+
+// Obstacles are the reasons, other than its bounds, why the evaluation cannot pass a gate.
+func (e *Evaluation) Obstacles() []string {
+	reasons := slices.Concat(e.CohortIssues, e.Doubts, e.leftOut)
+	if e.mismatch != "" {
+		reasons = slices.Insert(reasons, 0, e.mismatch)
+	}
+	if len(e.mixed) > 0 && !e.flawless() {
+		reasons = append(reasons, e.mixed...)
+	}
+	return reasons
+}
