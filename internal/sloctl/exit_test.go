@@ -36,7 +36,7 @@ func TestExitCodes(t *testing.T) {
 		{flatSpans("0.1") + `{"name":"llm_req`, gate + "1 -", exitUndecided, "standard input:2: the last line is cut off"},
 		{`{"name":"s","status":{"status_code":"ERROR"},"attributes":{"gen_ai.latency.time_to_first_token":0}}`, gate + "0.5 -", exitFailed, ""},
 		{"", "eval --target 0.5 --slo-file @../examples/policies/chat.slo.json -", exitOK, "keeps its own target of 0.99"},
-		{"", gate + "1 " + folderOf(t, flatSpans("0.1"), "Notes:\n{\"resourceSpans\":[...]}\n"), exitOK, "skipped"},
+		{"", gate + "1 " + folderOf(t, flatSpans("0.1"), "Notes:\n{\"resourceSpans\":[...]}\n"), exitUndecided, "skipped, as it looks like telemetry"},
 		{"vllm:cache_config_info 1\nvllm:cache_config_info 1\n", "eval --slo server.ttft:1 -", exitOK, ""},
 		{strings.Replace(artifact, `"warmup"`, `"Measured"`, 1), "eval -", exitOK, `phase "Measured" were left out`},
 
