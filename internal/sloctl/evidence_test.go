@@ -104,7 +104,8 @@ func TestWhatWasLeftOutMergedOrDoubtedBlocksTheGate(t *testing.T) {
 		"a policy with no target":     {config("policies: [" + policy + "}, {name: q, criteria: {server.ttft: 1ms}}]"), files{"s": good}, exitOK, "policy q has no target"},
 		"a condition that has an error": {
 			config("policies: [" + policy + `, conditions: ['span.attributes["tenant"] == "a" or Substring(span.attributes["tenant"], 0, 9) == "b"']}]`),
-			files{"s": good + bad}, exitUndecided, "could not be evaluated were left out",
+			files{"s": good + bad},
+			exitUndecided, "could not be evaluated were left out",
 		},
 
 		"scrapes with no counts":    {ttft, files{"s": good, "0": page{}.without("seconds"), "1": page{}.without("seconds")}, exitUndecided, "no count of finished"},
@@ -119,7 +120,8 @@ func TestWhatWasLeftOutMergedOrDoubtedBlocksTheGate(t *testing.T) {
 		"two servers, one at a time": {ttft, files{"a1790000000": zero, "a1790000010": page{slow: 9}.String(), "b1790000020": page{fast: 999, born: 1}.String()}, exitUndecided, "two servers or runs"},
 		"one server, named by phase": {ttft, files{"before-1790000000": zero, "1790000010": zero, "1790000020": hundred, "after-1790000030": hundred}, exitOK, "100 offered"},
 		"a page of neither server": {
-			ttft, files{"a1790000000": zero, "a1790000010": hundred, "b1790000000": zero, "b1790000010": hundred, "last": page{fast: 100, slow: 99}.String()},
+			ttft,
+			files{"a1790000000": zero, "a1790000010": hundred, "b1790000000": zero, "b1790000010": hundred, "last": page{fast: 100, slow: 99}.String()},
 			exitUndecided, "which of the folder's servers",
 		},
 		"OTLP metrics beside pages": {ttft, files{"otlp": otlp, "0": zero, "1": page{fast: 100, slow: 20}.String()}, exitUndecided, "both as OTLP and as pages"},
