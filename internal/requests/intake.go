@@ -33,6 +33,8 @@ type Options struct {
 // Results counts the items of a batch by what became of them.
 type Results struct {
 	Judged, Unmatched, Ignored, Duplicate int
+	// ConditionErrors counts the times that a condition could not be evaluated.
+	ConditionErrors int
 }
 
 // Intake is safe for concurrent use, if its sink is.

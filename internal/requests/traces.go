@@ -35,6 +35,7 @@ func (b *batch) span(ctx context.Context, resource ptrace.ResourceSpans, scope p
 	for i := range (r.policies & b.conditional).All() {
 		holds, err := b.policies[i].Conditions.Hold(ctx, resource, scope, span)
 		if err != nil {
+			b.results.ConditionErrors++
 			b.warnConditions.Do(func() {
 				b.Logger.Warn("A condition could not be evaluated on a span, and counts as false. This is said once",
 					zap.String("policy", b.policies[i].Name), zap.Error(err))

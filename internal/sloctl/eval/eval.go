@@ -70,7 +70,6 @@ type evaluationKey struct {
 func Run(ctx context.Context, options Options, reader capture.Reader, paths ...string) ([]*Evaluation, error) {
 	e := &evaluator{Options: options, warn: reader.Warn, sources: config.Catalog(options.Config), byKey: map[evaluationKey]*Evaluation{}}
 	e.Config.Join.MaxPending = math.MaxInt // A request's span may be anywhere in the input.
-	e.Logger = e.Logger.WithOptions(zap.Hooks(e.omissions.noteWarning))
 	e.intake = requests.New(e.Config, e.Policies, requests.Options{Sink: e.count, WantIDs: true, Logger: e.Logger})
 	e.repeats.init(e.intake.Seen, e.Config.Dedupe)
 	e.engines.init(e)
@@ -80,10 +79,10 @@ func Run(ctx context.Context, options Options, reader capture.Reader, paths ...s
 			e.artifacts.addSpans(traces, e.sources)
 		} else if len(e.Policies) > 0 {
 			e.sawSpans = true
-			e.repeats.dropped += e.intake.Traces(ctx, traces, offlineNow).Duplicate
+			e.noteResults(e.intake.Traces(ctx, traces, offlineNow))
 		}
 	}
-	reader.Logs = func(logs plog.Logs) { e.repeats.dropped += e.intake.Logs(logs, offlineNow).Duplicate }
+	reader.Logs = func(logs plog.Logs) { e.noteResults(e.intake.Logs(logs, offlineNow)) }
 	reader.Metrics, reader.Scrape, reader.Bench, reader.Artifact = e.engines.addMetrics, e.engines.addScrape, e.addBench, e.addArtifactEvent
 	if err := reader.Read(paths...); err != nil {
 		return nil, err

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"go.uber.org/zap/zapcore"
-
+	"github.com/otelcol-slo/otelcol-slo/internal/enginemetrics"
+	"github.com/otelcol-slo/otelcol-slo/internal/requests"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
@@ -23,15 +23,11 @@ func (o *omissions) add(why string) {
 	}
 }
 
-// noteWarning picks out the warnings with which the live packages give up on input.
-func (o *omissions) noteWarning(entry zapcore.Entry) error {
-	switch {
-	case strings.HasPrefix(entry.Message, "A condition could not be evaluated"):
-		o.add("spans on which a condition could not be evaluated were left out")
-	case strings.HasPrefix(entry.Message, "Too many engines"):
-		o.add("engines past the limit were left out")
+func (e *evaluator) noteResults(results requests.Results) {
+	e.repeats.dropped += results.Duplicate
+	if results.ConditionErrors > 0 {
+		e.omissions.add("spans on which a condition could not be evaluated were left out")
 	}
-	return nil
 }
 
 // leaveOut warns of input that may have held requests, and keeps the gate from passing.
@@ -47,6 +43,9 @@ type policyDimension struct {
 
 // noteOmissions tells each evaluation what was left out of it, and what was mixed in it.
 func (e *evaluator) noteOmissions() {
+	if e.engines.tracker.TakePointCounts()[enginemetrics.OverLimit] > 0 {
+		e.omissions.add("engines past the limit were left out")
+	}
 	if e.repeats.dropped > 0 {
 		e.warn(fmt.Sprintf("%d repeated spans or log records were counted once", e.repeats.dropped))
 	}
