@@ -38,7 +38,8 @@ type fastDeployChunk struct {
 	ID      string          `json:"id"`
 	Model   string          `json:"model"`
 	Metrics json.RawMessage `json:"metrics"`
-	Choices []struct {
+	// Choices is an array so that a hostile list takes no memory. A request has at most 128.
+	Choices [128]*struct {
 		FinishReason string `json:"finish_reason"`
 	} `json:"choices"`
 	Usage struct {
@@ -103,8 +104,11 @@ func readFastDeployChunk(text string, log *Log) error {
 }
 
 func (c *fastDeployChunk) describe(m *fastDeployMetrics, log *Log) {
-	o, finished := m.observe(), len(c.Choices) == 0
+	o, finished := m.observe(), c.Choices[0] == nil
 	for _, choice := range c.Choices {
+		if choice == nil {
+			break
+		}
 		if finished = finished || choice.FinishReason != ""; IsFailure(choice.FinishReason) {
 			o.Success = judge.Failed
 		}

@@ -193,3 +193,8 @@ func fuzzLog(f *testing.F, file string) {
 
 func FuzzTokenSpeed(f *testing.F) { fuzzLog(f, "tokenspeed.log") }
 func FuzzFastDeploy(f *testing.F) { fuzzLog(f, "fastdeploy.sse") }
+
+func TestALongListOfChoicesTakesNoMemory(t *testing.T) {
+	line := `data: {"metrics":{"arrival_time":1,"first_token_time":1},"choices":[` + strings.Repeat(`{"finish_reason":"stop"},`, 20_000) + `{}]}`
+	assert.Less(t, testing.AllocsPerRun(1, func() { assert.True(t, readLog(line, &source.Request{})) }), 1000.0)
+}

@@ -49,6 +49,7 @@ func newScrape(sources *source.Catalog, file string, metrics pmetric.Metrics) *S
 	if filepath.Base(s.Target) == "scrapes" {
 		s.Target = filepath.Dir(s.Target)
 	}
+	s.Target = resolve(s.Target)
 	if found := unixTime.FindStringSubmatch(filepath.Base(file)); found != nil {
 		nanoseconds, _ := strconv.ParseUint((found[1] + found[2] + found[3] + "000000000")[:19], 10, 64) // Nineteen digits fit.
 		s.Time = pcommon.Timestamp(nanoseconds)
