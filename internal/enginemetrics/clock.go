@@ -14,6 +14,8 @@ type clock struct {
 	skew int64
 	// latest is the greatest time given out, and seen when that was, by our clock.
 	latest, seen int64
+	// firstOld is the first time since then that was too old.
+	firstOld int64
 }
 
 // place returns the time to count a point at.
@@ -24,13 +26,15 @@ func (c *clock) place(stamp, now int64) (at int64) {
 	case notAhead(stamp) && notBehind(stamp):
 	case notAhead(stamp-c.skew) && notBehind(stamp-c.skew):
 		at = stamp - c.skew
-	case notAhead(stamp) && now-c.seen <= clockSlack: // An old point, while newer ones keep coming.
+	case notAhead(stamp) && (now-c.seen <= clockSlack || stamp <= cmp.Or(c.firstOld, stamp)):
+		// It is a late retry, unless only old times come, and they move on.
+		c.firstOld = cmp.Or(c.firstOld, stamp)
 	default:
 		at = cmp.Or(c.latest, now) + int64(time.Millisecond)
 		c.skew = stamp - at
 	}
 	if at > c.latest {
-		c.latest, c.seen = at, now
+		c.latest, c.seen, c.firstOld = at, now, 0
 	}
 	return at
 }

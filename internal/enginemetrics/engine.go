@@ -30,6 +30,9 @@ type engine struct {
 	countsFrom, countsAt, usualInterval int64
 	// stalePages is how many scrapes in a row were older than what had been counted.
 	stalePages int
+	// former is the totals before a restart, which are remembered until the scrape formerUntil.
+	former      map[seriesID]float64
+	formerUntil int
 	// wanted has the attributes that chose its policies and group. It is restored until a point has come.
 	wanted       map[string]string
 	restored     bool

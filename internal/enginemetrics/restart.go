@@ -1,6 +1,8 @@
 package enginemetrics
 
 import (
+	"math"
+	"slices"
 	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
@@ -28,6 +30,9 @@ const (
 	stalePatience = time.Minute
 )
 
+// mainRoles grow with every request.
+var mainRoles = []source.Role{source.TTFT, source.E2E, source.HTTPDuration, source.PromptTokens, source.GeneratedTokens}
+
 // continuityOf goes by the birth time where there is one: _created, or a point's start time.
 func (e *engine) continuityOf(s *scrape) continuity {
 	var sameBirth bool
@@ -42,7 +47,8 @@ func (e *engine) continuityOf(s *scrape) continuity {
 			sameBirth = true
 		}
 	}
-	var fell, fellFar bool
+	// A small counter halves with one request, so it decides only where the page has no larger one.
+	var fell, hasMain, mainFellFar, otherFellFar bool
 	for id, sample := range s.samples {
 		known := e.series[id]
 		if known == nil || known.last == nil || sample.delta || known.at < e.restartedAt {
@@ -51,13 +57,18 @@ func (e *engine) continuityOf(s *scrape) continuity {
 		if (id.role == source.TTFT || id.role == source.E2E) && known.beganAnew(sample, s.at) {
 			return reborn
 		}
+		isMain := slices.Contains(mainRoles, id.role)
+		if hasMain = hasMain || isMain; isMain && e.scrapes < e.formerUntil && known.isBackAt(e.former[id], sample.whole.total()) {
+			return stale
+		}
 		if _, isLess := sample.whole.since(known.last); isLess {
 			sameBirth = sameBirth || (sample.start != 0 && sample.start == known.start && !known.startIsSenders)
-			fell, fellFar = true, fellFar || known.fellFar(id.role, sample.whole.total(), s.at)
+			far := known.fellFar(id.role, sample.whole.total(), s.at)
+			fell, mainFellFar, otherFellFar = true, mainFellFar || (far && isMain), otherFellFar || far
 		}
 	}
 	switch {
-	case fellFar && !sameBirth:
+	case !sameBirth && (mainFellFar || (otherFellFar && !hasMain)):
 		return fellAway
 	case fell:
 		return stale
@@ -76,9 +87,17 @@ func (s *series) fellFar(role source.Role, total float64, at int64) bool {
 		return false
 	case fall <= 0: // It has as many observations in other buckets.
 		return true
+	case fall <= minSkew && total > 0:
+		return false
 	default:
 		return fall >= s.total/2 || (fall > smallFall*s.total && (s.previousAt == 0 || fall > s.total-s.before))
 	}
+}
+
+// isBackAt tells that a count has jumped back to where it stood before a restart.
+func (s *series) isBackAt(former, total float64) bool {
+	const manyRequests = 100
+	return former >= manyRequests && s.total < former/4 && math.Abs(total-former) <= smallFall*former
 }
 
 // follow takes note of a scrape's continuity, and tells whether the scrape is to be counted.
@@ -96,6 +115,12 @@ func (e *engine) follow(s *scrape, c continuity) bool {
 	case c != continues && e.restartedAt != s.at:
 		e.restartedAt, e.step.restarted = s.at, true
 		e.step.byTTFT += e.ttftRule.restart()
+		if c == fellAway { // With no birth time, a second scraper's page from before the restart would look like a surge.
+			e.former, e.formerUntil = map[seriesID]float64{}, e.scrapes+2
+			for id, known := range e.series {
+				e.former[id] = known.total
+			}
+		}
 		// The other series will change too, perhaps in a later scrape. That is no second restart.
 		clear(e.created)
 	}

@@ -31,20 +31,39 @@ func TestAFallIsARestartOnlyIfNothingElseExplainsIt(t *testing.T) {
 		finished float64
 		stale    bool
 	}{
-		"a stale page":                      {born(7, million, million+20, million+18, million+40), 40, true},
-		"with no birth time":                {born(0, million, million+20, million+18, million+40), 40, true},
-		"of a young engine":                 {born(0, 0, 10, 20, 16, 30), 30, true},
-		"any fall under one birth time":     {born(7, 900, 910, 5, 920), 20, true},
-		"another engine behind one address": {born(0, million, million+10, 300_000, million+20), 20, true},
-		"a page from before a restart":      {slices.Concat(born(7, 900, 910), born(8, 3), born(7, 910), born(8, 9)), 19, true},
-		"a restart with no birth time":      {born(0, million, million+20, 15, 40), 60, false},
-		"stale for good is a new baseline":  {born(7, slices.Concat([]int{900, 910}, slices.Repeat([]int{5}, 12), []int{25})...), 30, true},
+		"a stale page":                        {born(7, million, million+20, million+18, million+40), 40, true},
+		"with no birth time":                  {born(0, million, million+20, million+18, million+40), 40, true},
+		"of a young engine":                   {born(0, 0, 10, 20, 16, 30), 30, true},
+		"any fall under one birth time":       {born(7, 900, 910, 5, 920), 20, true},
+		"another engine behind one address":   {born(0, million, million+10, 300_000, million+20), 20, true},
+		"a page from before a restart":        {slices.Concat(born(7, 900, 910), born(8, 3), born(7, 910), born(8, 9)), 19, true},
+		"a restart with no birth time":        {born(0, million, million+20, 15, 40), 60, false},
+		"the same, and a page from before it": {born(0, million, million+10, 3, million+10, 20, 30), 40, true},
+		"a stale page just after a restart":   {born(0, million, million+10, 0, 2, 1, 10), 20, true},
+		"stale for good is a new baseline":    {born(7, slices.Concat([]int{900, 910}, slices.Repeat([]int{5}, 12), []int{25})...), 30, true},
 	} {
 		got := newCounter(t, "server.ttft: 1s").each(fixture.Scrapes(t, c.pages...)...)
 		assert.Equal(t, results{c.finished}, got.results(), name)
 		assert.Equal(t, c.stale, got.TakePointCounts()[StalePage] > 0, name)
 		assert.Equal(t, c.stale, len(got.Doubts()) > 0, name)
 	}
+}
+
+func TestASmallCounterThatHalvesIsNoRestart(t *testing.T) {
+	var pages []string
+	for _, counts := range [][2]int{{0, 0}, {10, 0}, {20, 1}, {19, 0}, {40, 1}} {
+		pages = append(pages, load{firstTokens: 1_000_000 + counts[0] + counts[1], finished: 1_000_000 + counts[0], aborted: counts[1]}.String())
+	}
+	assert.Equal(t, results{40, 0, 1}, newCounter(t, "server.ttft: 1s").each(fixture.Scrapes(t, pages...)...).results())
+}
+
+func TestALateRetryIsNoClockThatWasSetBack(t *testing.T) {
+	c, began := newCounter(t, "server.ttft: 1s"), time.Unix(1_800_000_000, 0)
+	for _, s := range [][3]time.Duration{{1000, 0, 0}, {2000, 120, 120}, {3000, 240, 240}, {1000, 0, 310}, {4000, 360, 360}} {
+		c.Read(fixture.Scrape(t, idleAt(int(s[0])), began.Add(s[1]*time.Second)), began.Add(s[2]*time.Second))
+		c.CountPending()
+	}
+	assert.Equal(t, results{3000}, c.results())
 }
 
 func TestAnUnchangedStartTimeIsABirthTimeToo(t *testing.T) {
