@@ -1,6 +1,7 @@
 # One of many replicas behind a load balancer. Prometheus scrapes each on port 8889, and sums them. See docs/fleet.md.
+# The brackets around POD_IP are for IPv6, and do no harm to IPv4.
 extensions:
-  health_check: {endpoint: "${env:POD_IP:-127.0.0.1}:13133"}
+  health_check: {endpoint: "[${env:POD_IP:-127.0.0.1}]:13133"}
   file_storage:
     directory: ${env:STATE_DIR:-/var/lib/otelcol-slo}
     create_directory: true
@@ -8,7 +9,7 @@ extensions:
 receivers:
   otlp:
     protocols:
-      grpc: {endpoint: "${env:POD_IP:-127.0.0.1}:4317"}
+      grpc: {endpoint: "[${env:POD_IP:-127.0.0.1}]:4317"}
 
 processors:
   memory_limiter: {check_interval: 1s, limit_mib: 800}
@@ -25,7 +26,7 @@ processors:
 
 exporters:
   prometheus:
-    endpoint: ${env:POD_IP:-127.0.0.1}:8889
+    endpoint: "[${env:POD_IP:-127.0.0.1}]:8889"
     enable_open_metrics: true   # Carries the exemplars.
   otlp_grpc:
     endpoint: ${env:OTLP_BACKEND:-127.0.0.1:14317}

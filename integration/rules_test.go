@@ -120,6 +120,14 @@ var (
 			target: 0.99, series: map[string]string{metSeries: "0+60x60", finishedCount: "0+60x60", `slo_engine_requests_total{slo_engine_result="rejected"`: "0+40x60"},
 			firing: map[string][]string{"30m": append([]string{"SLORequestsRejected page"}, bothTargetsBurn...)},
 		},
+		"requests overflow for a while": {
+			target: 0.99, series: map[string]string{metSeries: "0+60x90", metSeries + `,otel_metric_overflow="true"`: "0+0x30 5+5x10 55+0x50"},
+			firing: map[string][]string{"30m": nil, "40m": {"SLOGroupsOverflow ticket"}, "70m": nil},
+		},
+		"engines overflow": {
+			target: 0.99, pipeline: "metrics", series: map[string]string{finishedCount + `,otel_metric_overflow="true"`: "0+60x60"},
+			firing: map[string][]string{"30m": {"SLOGroupsOverflow ticket"}},
+		},
 		"gglib's queue": {
 			target: 0.99, pipeline: "metrics", series: map[string]string{`slo_engine_queue_breached{job="a"`: "0+0x30 1+0x30"},
 			firing: map[string][]string{"30m": nil, "40m": {"SLOQueueBreached ticket"}},

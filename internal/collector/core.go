@@ -53,11 +53,15 @@ type core struct {
 	// lifecycle orders Start and Shutdown.
 	lifecycle sync.Mutex
 	running   int
+	// closing is closed by beginClosing, and keeps a shutdown from waiting for a slow flush.
+	closing      chan struct{}
+	beginClosing func()
 
 	// flushing guards the rest, and orders the exports.
 	flushing           sync.Mutex
 	pipelines          []*pipeline
 	lastFlush          time.Time
+	warnedOverflow     time.Time
 	saveFailing        bool
 	warnedUnmeasurable map[criterionOfPolicy]bool
 }
@@ -72,12 +76,19 @@ func newCore(settings Settings, cfg *config.Config) (*core, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &core{settings: settings, cfg: cfg, policies: policies, logger: logger, warnedUnmeasurable: map[criterionOfPolicy]bool{}}, nil
+	closing := make(chan struct{})
+	return &core{
+		settings: settings, cfg: cfg, policies: policies, logger: logger, warnedUnmeasurable: map[criterionOfPolicy]bool{},
+		closing: closing, beginClosing: sync.OnceFunc(func() { close(closing) }),
+	}, nil
 }
 
 func (c *core) isProcessor() bool { return c.settings.Kind == component.KindProcessor }
 
 func (c *core) start(ctx context.Context, host component.Host) error {
+	for _, warning := range config.Warnings(c.cfg) {
+		c.logger.Warn(warning)
+	}
 	for _, cp := range c.policies {
 		if cp.Keys().Has(policy.ServerITL) {
 			c.logger.Warn("No span can meet server.itl, which only engine histograms measure; for a verdict on each request use server.tpot",
@@ -102,6 +113,13 @@ func (c *core) start(ctx context.Context, host component.Host) error {
 	return nil
 }
 
+const (
+	// idleFlushes is how long a group must be idle before it gives its place to a busy one.
+	idleFlushes = 8
+	// minEngineIdle keeps an engine from looking idle between two scrapes.
+	minEngineIdle = 5 * time.Minute
+)
+
 func (c *core) openStores(now time.Time) {
 	plans := make([]tally.Plan, len(c.policies))
 	for i, cp := range c.policies {
@@ -113,8 +131,14 @@ func (c *core) openStores(now time.Time) {
 		c.requestSchemas = append(c.requestSchemas, emit.RequestCounters(cp.Policy))
 		c.engineSchemas = append(c.engineSchemas, emit.EngineCounters(cp.Policy))
 	}
-	settings := tally.Settings{Lateness: c.cfg.Lateness, MinRateSpan: c.cfg.FlushInterval, MaxGroups: c.cfg.CardinalityLimit}
-	c.requests, c.engines = tally.NewRequestStore(plans, settings, now), tally.NewEngineStore(plans, settings, now)
+	settings := tally.Settings{
+		Lateness: c.cfg.Lateness, MinRateSpan: c.cfg.FlushInterval, MaxGroups: c.cfg.CardinalityLimit,
+		// A group's totals show only after zero_hold, and a scraper needs as long again to see them.
+		IdleAfter: idleFlushes*c.cfg.FlushInterval + 2*c.cfg.ZeroHold,
+	}
+	c.requests = tally.NewRequestStore(plans, settings, now)
+	settings.IdleAfter = max(settings.IdleAfter, minEngineIdle)
+	c.engines = tally.NewEngineStore(plans, settings, now)
 	c.scrapes = enginemetrics.NewTracker(c.cfg, c.policies, func(id tally.GroupID, counts tally.Engines, at int64) {
 		c.engines.Add(id, counts, at, time.Now())
 	}, c.logger)
@@ -141,6 +165,7 @@ func (c *core) stop(ctx context.Context) error {
 	if c.stopTicking == nil {
 		return nil
 	}
+	c.beginClosing()
 	c.stopTicking()
 	emitting.remove(c)
 	for _, p := range c.pipelines {

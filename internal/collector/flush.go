@@ -2,6 +2,7 @@ package collector
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -15,8 +16,8 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-// exportTimeout keeps an exporter that blocks from holding up a shutdown for long.
-const exportTimeout = 10 * time.Second
+// closeTimeout bounds the export under way and the last flush together, within the 30 s that Kubernetes gives a pod.
+const closeTimeout = 20 * time.Second
 
 // pipeline is a metrics pipeline, which is open between its Start and its Shutdown.
 type pipeline struct {
@@ -64,15 +65,19 @@ func (c *core) openPipeline(p *pipeline) {
 }
 
 func (c *core) closePipeline(ctx context.Context, p *pipeline) {
+	// The Collector may shut down with a context that is already cancelled.
+	ctx = context.WithoutCancel(ctx)
+	bounded, cancel := context.WithTimeout(ctx, closeTimeout)
+	defer cancel()
+	c.beginClosing()
+	p.Interrupt()
 	c.flushing.Lock()
 	defer c.flushing.Unlock()
 	if !p.open {
 		return
 	}
 	<-p.idle
-	// The Collector may shut down with a context that is already cancelled.
-	ctx = context.WithoutCancel(ctx)
-	c.flush(ctx, true, func(points *emit.Points) { c.send(ctx, p, points, true) })
+	c.flush(ctx, true, func(points *emit.Points) { c.send(bounded, p, points, true) })
 	p.open = false
 }
 
@@ -96,6 +101,8 @@ func (c *core) flushRunning(ctx context.Context) {
 		for patience := time.After(c.cfg.FlushInterval / 2); started > 0; started-- {
 			select {
 			case <-done:
+			case <-c.closing:
+				return
 			case <-patience:
 				return
 			}
@@ -129,10 +136,10 @@ func (c *core) settle(now time.Time, all bool) {
 // send takes a pipeline whose idle token has been taken, and gives the token back.
 func (c *core) send(ctx context.Context, p *pipeline, points *emit.Points, final bool) {
 	defer func() { p.idle <- struct{}{} }()
-	ctx, cancel := context.WithTimeout(ctx, exportTimeout)
-	defer cancel()
 	err := p.Send(ctx, points, final)
 	switch {
+	case errors.Is(err, emit.ErrInterrupted):
+		return
 	case err != nil && final:
 		c.logger.Warn("The metrics pipeline refused the last flush; without storage, the counts since the flush before are lost", zap.Error(err))
 	case err != nil && !p.failing:

@@ -29,7 +29,12 @@ func (c *core) snapshot(now time.Time) *tally.Snapshot {
 // points does the upkeep of a flush, and returns what there is to send.
 func (c *core) points(ctx context.Context, now time.Time) *emit.Points {
 	for _, store := range c.stores() {
-		store.Sweep(now, c.delivered(store.schemas))
+		if overflowed := store.Sweep(now, c.delivered(store.schemas)); overflowed && now.Sub(c.warnedOverflow) >= time.Hour {
+			c.warnedOverflow = now
+			c.logger.Warn("There are more groups than cardinality_limit, so new ones are counted in the overflow group until an idle one makes room; "+
+				"raise the limit, or remove the dimension that has too many values. This is said once an hour",
+				zap.Int("cardinality_limit", c.cfg.CardinalityLimit), zap.Strings("dimensions", c.cfg.Dimensions))
+		}
 	}
 	snapshot, groups := c.snapshot(now), 0
 	for i := range snapshot.Policies {

@@ -81,6 +81,9 @@ type Criterion struct {
 	Max time.Duration `mapstructure:"max"`
 	// AttainmentTarget is the share of requests that must pass this criterion alone.
 	AttainmentTarget *float64 `mapstructure:"attainment_target,omitempty"`
+
+	// inMinutes tells that Max was written as 500m is, which may be a slip for 500ms.
+	inMinutes bool
 }
 
 // Dedupe bounds the memory of spans that were counted.

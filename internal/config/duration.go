@@ -10,7 +10,10 @@ import (
 
 const day = 24 * time.Hour
 
-var leadingDays = regexp.MustCompile(`^(\d+(?:\.\d+)?)d(.*)$`)
+var (
+	leadingDays  = regexp.MustCompile(`^(\d+(?:\.\d+)?)d(.*)$`)
+	wholeMinutes = regexp.MustCompile(`^\d+m$`)
+)
 
 // parseDuration is stricter than confmap, which reads a bare 500 as nanoseconds, and knows days.
 func parseDuration(raw any) (time.Duration, error) {

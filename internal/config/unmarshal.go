@@ -182,15 +182,14 @@ func decodeMap[V any](raw any, example string, decode func(any) (V, error)) (map
 func decodeCriterion(raw any) (c Criterion, err error) {
 	fields, isMap := raw.(map[string]any)
 	if !isMap {
-		c.Max, err = parseDuration(raw)
-		return c, err
+		return decodeLimit(raw)
 	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		if key != "max" && key != "attainment_target" {
 			return c, fmt.Errorf("unknown key %q: write {max: 500ms, attainment_target: 0.99}", key)
 		}
 	}
-	if c.Max, err = parseDuration(fields["max"]); err != nil {
+	if c, err = decodeLimit(fields["max"]); err != nil {
 		return c, fmt.Errorf("max: %w", err)
 	}
 	if target, given := fields["attainment_target"]; given {
@@ -199,6 +198,11 @@ func decodeCriterion(raw any) (c Criterion, err error) {
 		}
 	}
 	return c, nil
+}
+
+func decodeLimit(raw any) (Criterion, error) {
+	limit, err := parseDuration(raw)
+	return Criterion{Max: limit, inMinutes: wholeMinutes.MatchString(fmt.Sprint(raw))}, err
 }
 
 func decodeTarget(raw any) (*float64, error) {

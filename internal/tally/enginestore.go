@@ -21,7 +21,7 @@ func (s *EngineStore) Add(id GroupID, counts Engines, scraped int64, at time.Tim
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	pc := s.policies[id.Policy]
-	g, _ := s.group(pc, []byte(id.Group), now)
+	g, _ := s.group(id.Policy, []byte(id.Group), now)
 	addTo(g.totals, counts.Counts)
 	if windowed := pc.countsAt(g, eventTime(scraped, now), now); windowed != nil {
 		addTo(windowed, counts.Counts[:pc.Windowed])

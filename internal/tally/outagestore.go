@@ -21,7 +21,7 @@ func (s *OutageStore) Add(key selector.Group, seconds float64, at time.Time) {
 	now := at.UnixNano()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	g, _ := s.group(s.policies[0], []byte(key), now)
+	g, _ := s.group(0, []byte(key), now)
 	g.totals[0] += seconds
 	s.policies[0].countsAt(g, now, now)
 }

@@ -31,6 +31,8 @@ type policyCounts struct {
 	fine     int64
 	lateness int64
 	longest  int64
+	// revision is the last one given out. A group that returns must not repeat one of its earlier life.
+	revision uint64
 }
 
 type group struct {
@@ -59,9 +61,22 @@ func newPolicyCounts(layout Layout, lateness time.Duration, now int64) *policyCo
 }
 
 func (pc *policyCounts) newGroup(key selector.Group, now int64) *group {
-	g := &group{start: now, totals: make([]float64, len(pc.Columns)), byWindow: make([]buckets, len(pc.windows))}
+	g := &group{start: now, lastSeen: now, totals: make([]float64, len(pc.Columns)), byWindow: make([]buckets, len(pc.windows))}
 	pc.groups[key] = g
+	pc.revise(g)
 	return g
+}
+
+func (pc *policyCounts) revise(g *group) {
+	pc.revision++
+	g.revision = pc.revision
+}
+
+func (pc *policyCounts) overflow(now int64) *group {
+	if g := pc.groups[selector.Overflow]; g != nil {
+		return g
+	}
+	return pc.newGroup(selector.Overflow, now)
 }
 
 // end is where the policy's windows end.
@@ -70,7 +85,7 @@ func (pc *policyCounts) end(now int64) int64 { return floor(now-pc.lateness, pc.
 // countsAt returns the windowed counts that an event belongs to; nil if it is too old for every window.
 func (pc *policyCounts) countsAt(g *group, event, now int64) []float64 {
 	g.lastSeen = now
-	g.revision++
+	pc.revise(g)
 	if len(pc.windows) == 0 || event < now-pc.lateness-2*pc.longest {
 		return nil
 	}
@@ -98,8 +113,6 @@ func (pc *policyCounts) fold(g *group, end int64) {
 	g.recent = slices.Delete(g.recent, 0, passed)
 }
 
-// idle tells whether a folded group has nothing left to report.
-func (pc *policyCounts) idle(g *group, now int64) bool {
-	return now-g.lastSeen > pc.longest && len(g.recent) == 0 &&
-		!slices.ContainsFunc(g.byWindow, func(b buckets) bool { return len(b) > 0 })
+func (g *group) windowsAreEmpty() bool {
+	return len(g.recent) == 0 && !slices.ContainsFunc(g.byWindow, func(b buckets) bool { return len(b) > 0 })
 }

@@ -67,7 +67,7 @@ func (s *RequestStore) Add(batch []Judged, at time.Time) (late, overflowed int) 
 		j := &batch[i]
 		pc, r := s.policies[j.Policy], j.Request
 		if i == 0 || j.Policy != batch[i-1].Policy || string(j.Group) != string(batch[i-1].Group) {
-			g, inOverflow = s.group(pc, j.Group, now)
+			g, inOverflow = s.group(j.Policy, j.Group, now)
 		}
 		event := eventTime(r.End, now)
 		columns := RequestColumns{s.plans[j.Policy].Policy}

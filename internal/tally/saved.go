@@ -98,7 +98,7 @@ func (r restorer) row(saved []float64, width int) []float64 {
 
 func (r restorer) restore(from stored.Group) {
 	g := r.newGroup(selector.Group(from.Group), from.Start)
-	g.lastSeen, g.revision, g.totals = from.LastSeen, 1, r.row(from.Totals, len(r.Columns))
+	g.lastSeen, g.totals = from.LastSeen, r.row(from.Totals, len(r.Columns))
 	r.merge(&g.recent, from.Recent, r.fine)
 	for i, saved := range from.Windows {
 		if at := r.windowAt[i]; at >= 0 {

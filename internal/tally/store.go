@@ -3,6 +3,7 @@
 package tally
 
 import (
+	"hash/maphash"
 	"maps"
 	"slices"
 	"sync"
@@ -18,19 +19,24 @@ type Settings struct {
 	MinRateSpan time.Duration
 	// MaxGroups bounds the groups of all policies together, overflow groups aside.
 	MaxGroups int
+	// IdleAfter is how long a group must have had no count before a busy one may take its place.
+	IdleAfter time.Duration
 }
 
 // Store holds the groups of each policy. It is safe for concurrent use.
 type Store struct {
 	settings Settings
 
-	mu       sync.Mutex
-	policies []*policyCounts
-	groups   int
+	mu         sync.Mutex
+	policies   []*policyCounts
+	groups     int
+	candidates candidates
+	// overflowed tells that an overflow group was counted in since the last sweep.
+	overflowed bool
 }
 
 func newStore(layouts []Layout, settings Settings, now time.Time) *Store {
-	s := &Store{settings: settings}
+	s := &Store{settings: settings, candidates: candidates{seed: maphash.MakeSeed(), byHash: map[uint64]candidate{}}}
 	for _, layout := range layouts {
 		s.policies = append(s.policies, newPolicyCounts(layout, settings.Lateness, now.UnixNano()))
 	}
@@ -38,7 +44,8 @@ func newStore(layouts []Layout, settings Settings, now time.Time) *Store {
 }
 
 // group finds or makes a group; without room for one, it returns the overflow group.
-func (s *Store) group(pc *policyCounts, key []byte, now int64) (g *group, overflowed bool) {
+func (s *Store) group(policy int, key []byte, now int64) (g *group, overflowed bool) {
+	pc := s.policies[policy]
 	if g = pc.groups[selector.Group(key)]; g != nil {
 		return g, false
 	}
@@ -46,10 +53,9 @@ func (s *Store) group(pc *policyCounts, key []byte, now int64) (g *group, overfl
 		s.groups++
 		return pc.newGroup(selector.Group(key), now), false
 	}
-	if g = pc.groups[selector.Overflow]; g == nil {
-		g = pc.newGroup(selector.Overflow, now)
-	}
-	return g, true
+	s.overflowed = true
+	s.candidates.vote(policy, key, now)
+	return pc.overflow(now), true
 }
 
 // eventTime places an unknown or future time at now.
@@ -84,18 +90,33 @@ func (s *Store) eachGroup(visit func(id GroupID, pc *policyCounts, g *group)) {
 }
 
 // Sweep is the upkeep before a flush. It makes the exemplars gathered since the last sweep visible to snapshots,
-// and removes each idle group whose counts have been delivered.
-func (s *Store) Sweep(now time.Time, delivered func(id GroupID, revision uint64) bool) {
+// removes each expired group, and lets busy groups take the places of idle ones. Only a group whose counts have been
+// delivered goes. It tells whether any count went to an overflow group since the last sweep.
+func (s *Store) Sweep(at time.Time, delivered func(id GroupID, revision uint64) bool) (overflowed bool) {
+	now := at.UnixNano()
+	var expired, idle []idleGroup
 	s.eachGroup(func(id GroupID, pc *policyCounts, g *group) {
 		g.exemplars, g.nextExemplars = g.nextExemplars, nil
-		pc.fold(g, pc.end(now.UnixNano()))
-		if pc.idle(g, now.UnixNano()) && delivered(id, g.revision) {
-			delete(pc.groups, id.Group)
-			if id.Group != selector.Overflow {
-				s.groups--
-			}
+		pc.fold(g, pc.end(now))
+		switch unused := now - g.lastSeen; {
+		case unused > pc.longest && g.windowsAreEmpty():
+			expired = append(expired, idleGroup{id, g.revision, g.lastSeen})
+		case unused > int64(s.settings.IdleAfter) && id.Group != selector.Overflow:
+			idle = append(idle, idleGroup{id, g.revision, g.lastSeen})
 		}
 	})
+	// delivered may wait for a pipeline, so it is called without the lock.
+	undelivered := func(g idleGroup) bool { return !delivered(g.id, g.revision) }
+	for _, g := range slices.DeleteFunc(expired, undelivered) {
+		s.mu.Lock()
+		s.remove(g, now)
+		s.mu.Unlock()
+	}
+	s.admit(slices.DeleteFunc(idle, undelivered), now)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	overflowed, s.overflowed = s.overflowed, false
+	return overflowed
 }
 
 // Copy returns the groups of each policy as of now, and changes nothing.

@@ -22,6 +22,10 @@ type progress struct {
 	exemplars exemplars
 }
 
+func (p *progress) has(revision uint64) bool {
+	return p != nil && p.Totals != nil && p.revision == revision
+}
+
 func (e *export) addCounters(key groupKey, group *tally.GroupCounts) {
 	p := e.groups[key]
 	if p == nil || p.start != group.Start {

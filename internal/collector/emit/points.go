@@ -13,12 +13,14 @@ import (
 type Points struct {
 	at     int64
 	groups []groupCounts
-	gauges []gauge
+	gauges map[owner][]gauge
+	// owners are the keys of gauges, in a stable order.
+	owners []owner
 }
 
 // NewPoints reads a snapshot. The schemas are those of its policies, and every point will carry the time.
 func NewPoints(snapshot *tally.Snapshot, at time.Time, requests, engines []*CounterSchema) *Points {
-	pts := &Points{at: at.UnixNano()}
+	pts := &Points{at: at.UnixNano(), gauges: map[owner][]gauge{}}
 	for i := range snapshot.Policies {
 		p := &snapshot.Policies[i]
 		pts.addPolicy(p.Policy)
@@ -62,12 +64,16 @@ type groupCounts struct {
 }
 
 type gauge struct {
-	series
+	kind
 	value float64
 }
 
 func (pts *Points) gauge(o owner, k kind, value float64) {
-	pts.gauges = append(pts.gauges, gauge{series{o, k}, value})
+	gauges := pts.gauges[o]
+	if gauges == nil {
+		pts.owners = append(pts.owners, o)
+	}
+	pts.gauges[o] = append(gauges, gauge{k, value})
 }
 
 func (pts *Points) bounds(o owner, m *metrics.Metric, b tally.Bounds, attributes ...attribute) {

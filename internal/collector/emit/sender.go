@@ -3,7 +3,9 @@ package emit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/collector/consumer"
@@ -12,6 +14,9 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
+
+// exportTimeout is for each export by itself. A flush may take any number of them.
+const exportTimeout = 10 * time.Second
 
 // Settings are the same for every pipeline of a component.
 type Settings struct {
@@ -25,13 +30,17 @@ type Settings struct {
 // PipelineSender sends points down one metrics pipeline. It remembers what that
 // pipeline accepted, so a failed export is made good by the next one.
 type PipelineSender struct {
-	settings Settings
-	next     consumer.Metrics
+	settings    Settings
+	next        consumer.Metrics
+	interrupted atomic.Bool
 
 	// mu is released while the pipeline has a payload, so that a slow one holds up nothing else.
 	mu     sync.Mutex
 	groups map[groupKey]*progress
-	gauges map[series]bool
+	gauges map[owner][]gauge
+	// refusals counts, for each part, the flushes in a row that did not deliver it, and failures those that left out any.
+	refusals map[partID]int
+	failures int
 }
 
 type groupKey struct {
@@ -41,15 +50,14 @@ type groupKey struct {
 
 // NewPipelineSender returns a sender that has sent nothing.
 func NewPipelineSender(settings Settings, next consumer.Metrics) *PipelineSender {
-	return &PipelineSender{settings: settings, next: next, groups: map[groupKey]*progress{}, gauges: map[series]bool{}}
+	return &PipelineSender{settings: settings, next: next, groups: map[groupKey]*progress{}, gauges: map[owner][]gauge{}}
 }
 
 // Delivered tells whether the pipeline has accepted a group's counts as of the revision.
 func (ps *PipelineSender) Delivered(schema *CounterSchema, group selector.Group, revision uint64) bool {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
-	p := ps.groups[groupKey{schema, group}]
-	return p != nil && p.Totals != nil && p.revision == revision
+	return ps.groups[groupKey{schema, group}].has(revision)
 }
 
 // export is one Send: a run of payloads, and the first error among them.
@@ -68,39 +76,33 @@ func (ps *PipelineSender) Send(ctx context.Context, points *Points, final bool) 
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	e := &export{PipelineSender: ps, payload: newPayload(&ps.settings), at: points.at, final: final}
-	liveGroups := make(map[groupKey]bool, len(points.groups))
-	for _, counts := range points.groups {
-		key := groupKey{counts.schema, counts.Group}
-		liveGroups[key] = true
-		e.addCounters(key, counts.GroupCounts)
+	parts := append(e.counterParts(points), e.gaugeParts(points)...)
+	e.order(parts)
+	refusals := make(map[partID]int, len(parts))
+	for _, p := range parts {
+		refusals[p.id] = ps.refusals[p.id] + 1
+	}
+	ps.refusals = refusals
+	for _, p := range parts {
+		if ctx.Err() != nil || (!final && ps.interrupted.Load()) {
+			return cmp.Or(e.err, ctx.Err(), ErrInterrupted)
+		}
+		p.add()
+		e.onAccepted(func() { delete(refusals, p.id) })
 		e.sendIfOver(ctx, payloadBytes)
-	}
-	for key, p := range ps.groups {
-		if !liveGroups[key] {
-			e.endCounters(key, p)
-			e.sendIfOver(ctx, payloadBytes)
-		}
-	}
-	liveGauges := make(map[series]bool, len(points.gauges))
-	for i := 0; i < len(points.gauges) && !final; i++ {
-		g := &points.gauges[i]
-		liveGauges[g.series] = true
-		e.payload.add(g.series, 0, e.at, g.value)
-		if !ps.gauges[g.series] {
-			e.onAccepted(func() { ps.gauges[g.series] = true })
-		}
-		e.sendIfOver(ctx, payloadBytes)
-	}
-	for s := range ps.gauges {
-		if !liveGauges[s] {
-			e.payload.add(s, 0, e.at, 0).SetFlags(stale)
-			e.onAccepted(func() { delete(ps.gauges, s) })
-			e.sendIfOver(ctx, payloadBytes)
-		}
 	}
 	e.sendIfOver(ctx, 0)
+	if ps.failures++; e.err == nil {
+		ps.failures = 0
+	}
 	return e.err
 }
+
+// ErrInterrupted is a flush that made way for the final one.
+var ErrInterrupted = errors.New("the flush was interrupted")
+
+// Interrupt ends every Send but the final one after its current export. To cancel that export could count its deltas twice.
+func (ps *PipelineSender) Interrupt() { ps.interrupted.Store(true) }
 
 func (e *export) onAccepted(record func()) {
 	e.payload.onAccepted = append(e.payload.onAccepted, record)
@@ -110,6 +112,8 @@ func (e *export) sendIfOver(ctx context.Context, bytes int) {
 	if e.payload.bytes <= bytes {
 		return
 	}
+	ctx, cancel := context.WithTimeout(ctx, exportTimeout)
+	defer cancel()
 	e.mu.Unlock()
 	err := e.next.ConsumeMetrics(ctx, e.payload.batch)
 	e.mu.Lock()

@@ -44,6 +44,10 @@ func (w *writer) alertOnEvidence() {
 	}
 	w.alert("SLONoData", "ticket", "5m", "absent("+data+")",
 		"nothing was counted for "+evidenceWindow+". Either there is no traffic, or its telemetry does not arrive.")
+	overflow := is(overflowLabel, "true")
+	w.alert("SLOGroupsOverflow", "ticket", "5m",
+		fmt.Sprintf("%s > 0 or %s > 0", w.rate(policyLabel, metrics.Requests, evidenceWindow, overflow), w.rate(policyLabel, metrics.EngineRequests, evidenceWindow, overflow)),
+		"there are more groups than cardinality_limit, so some share the overflow group, where one that fails can go unseen.")
 	if w.hasOffered() {
 		withSpans := w.rate(policyLabel, metrics.EngineRequests, evidenceWindow, ended)
 		w.alert("SLOSpanCoverageLow", "ticket", "10m",
