@@ -3,6 +3,7 @@ extensions:
   file_storage:
     directory: ${env:STATE_DIR:-/var/lib/otelcol-slo}
     create_directory: true
+    fsync: true   # Or a power cut can bring back totals below those that were sent.
 
 receivers:
   otlp:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -75,8 +76,15 @@ func TestNoSeriesStarves(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			run(t, chat+"temporality: delta", func(r *rig) {
-				sink, stop := r.gated(gate)
+				var over atomic.Bool
+				sink, stop := r.gated(func(ctx context.Context) error {
+					if over.Load() { // The fake clock stands still while a flush waits for a shutdown's lock.
+						return nil
+					}
+					return gate(ctx)
+				})
 				defer stop()
+				defer over.Store(true)
 				r.sendNames("m", groups)
 				attainments := func() int { return len(sink.Live("slo.attainment slo.window=1h slo.bound=lower")) }
 				for i := 0; i < 60 && (sink.Sum(misses) < groups || attainments() < groups); i++ {

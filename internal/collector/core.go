@@ -58,11 +58,13 @@ type core struct {
 	beginClosing func()
 
 	// flushing guards the rest, and orders the exports.
-	flushing           sync.Mutex
-	pipelines          []*pipeline
-	lastFlush          time.Time
-	warnedOverflow     time.Time
-	saveFailing        bool
+	flushing       sync.Mutex
+	pipelines      []*pipeline
+	lastFlush      time.Time
+	warnedOverflow time.Time
+	saveFailing    bool
+	// restarted tells that the counters have had new start times since the last save.
+	restarted          bool
 	warnedUnmeasurable map[criterionOfPolicy]bool
 }
 
@@ -161,9 +163,9 @@ func (c *core) count(judged []tally.Judged, now time.Time) {
 	c.settings.Instruments.recordCounted(context.Background(), late, overflowed)
 }
 
-func (c *core) stop(ctx context.Context) error {
+func (c *core) stop(ctx context.Context) {
 	if c.stopTicking == nil {
-		return nil
+		return
 	}
 	c.beginClosing()
 	c.stopTicking()
@@ -172,7 +174,7 @@ func (c *core) stop(ctx context.Context) error {
 		c.closePipeline(ctx, p)
 	}
 	c.settle(time.Now(), true) // For storage: input may have come after the last flush.
-	return c.closeStore(context.WithoutCancel(ctx))
+	c.closeStore(context.WithoutCancel(ctx))
 }
 
 // every calls work at each interval until stop, which waits for a call in progress.

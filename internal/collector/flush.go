@@ -27,6 +27,15 @@ type pipeline struct {
 	idle chan struct{}
 }
 
+func (p *pipeline) takeIfIdle() bool {
+	select {
+	case <-p.idle:
+		return true
+	default:
+		return false
+	}
+}
+
 // fallbackInstanceID keeps replicas apart when the Collector's resource has had its own id removed.
 var fallbackInstanceID = uuid.NewString()
 
@@ -71,12 +80,13 @@ func (c *core) closePipeline(ctx context.Context, p *pipeline) {
 	defer cancel()
 	c.beginClosing()
 	p.Interrupt()
+	<-p.idle
 	c.flushing.Lock()
 	defer c.flushing.Unlock()
 	if !p.open {
+		p.idle <- struct{}{}
 		return
 	}
-	<-p.idle
 	c.flush(ctx, true, func(points *emit.Points) { c.send(bounded, p, points, true) })
 	p.open = false
 }
@@ -88,10 +98,9 @@ func (c *core) flushRunning(ctx context.Context) {
 	c.flush(ctx, false, func(points *emit.Points) {
 		started, done := 0, make(chan struct{}, len(c.pipelines))
 		for _, p := range c.pipelines {
-			if !p.open || len(p.idle) == 0 {
+			if !p.open || !p.takeIfIdle() {
 				continue
 			}
-			<-p.idle
 			started++
 			go func() {
 				c.send(ctx, p, points, false)
@@ -114,10 +123,10 @@ func (c *core) flush(ctx context.Context, final bool, export func(*emit.Points))
 	c.settle(time.Now(), final)
 	points := c.points(ctx, time.Now())
 	// After a crash, a cumulative counter must not resume below what was sent, and a delta must not be sent again.
-	if c.cfg.Temporality == config.Cumulative {
-		c.save(ctx)
-	} else {
+	if c.cfg.Temporality == config.Delta {
 		defer c.save(ctx)
+	} else if c.save(ctx); c.restartIfUnmarked() {
+		points = c.points(ctx, time.Now())
 	}
 	export(points)
 }

@@ -98,10 +98,10 @@ func (i *Instance) Shutdown(ctx context.Context) error {
 		return nil
 	}
 	i.registry.release(c)
-	if !wasRunning {
-		return nil
+	if wasRunning {
+		c.stop(ctx)
 	}
-	return c.stop(ctx)
+	return nil
 }
 
 // Traces judges a batch of spans.

@@ -20,6 +20,11 @@ func (c *core) restore(ctx context.Context, host component.Host) error {
 		return nil
 	}
 	store, saved, err := state.Open(ctx, host, *c.cfg.Storage, state.Owner{Kind: c.settings.Kind, ID: c.settings.ID, Logger: c.logger})
+	if state.IsFull(err) {
+		c.logger.Warn("The storage is too full to open, so counting starts from zero; each flush tries to save", zap.Error(err))
+		c.database = store
+		return nil
+	}
 	if err != nil {
 		return fmt.Errorf("storage: %w", err)
 	}
@@ -35,6 +40,13 @@ func (c *core) restore(ctx context.Context, host component.Host) error {
 			}
 		})
 	}
+	if store.Behind() {
+		c.logger.Warn("The last saves before this start failed, so the counters start from zero with new start times; the windows are restored as far as they were saved")
+		for _, st := range c.stores() {
+			st.Restart(time.Now(), func(_ tally.GroupID, counts tally.GroupCounts) []float64 { return counts.Totals })
+		}
+		saved.Targets = nil // What the engines gained since these baselines was sent already.
+	}
 	if c.intake.Seen != nil {
 		c.intake.Seen.Restore(saved.Seen)
 	}
@@ -42,7 +54,7 @@ func (c *core) restore(ctx context.Context, host component.Host) error {
 		c.logger.Info("The stop was too long to count what the engines did meanwhile, so their next scrapes are new baselines", zap.Int("engines", expired))
 	}
 	delta := c.cfg.Temporality == config.Delta
-	if restored > 0 && !delta && saved.InstanceID != c.instanceID() {
+	if restored > 0 && !delta && !store.Behind() && saved.InstanceID != c.instanceID() {
 		c.logger.Warn("The restored totals go on under a new service.instance.id, so a backend that sums both series counts them twice; pin the id in service::telemetry::resource")
 	}
 	if delta && len(c.pipelines) > 1 {
@@ -63,17 +75,19 @@ func (c *core) state() *stored.State {
 
 func (c *core) saveStores() (saved []stored.Policy) {
 	for _, st := range c.stores() {
-		// Of several pipelines, go by the one that got furthest: a delta may be lost, but not sent twice.
-		saved = append(saved, st.Save(func(id tally.GroupID, start int64) (furthest tally.Delivery) {
-			for _, pipe := range c.pipelines {
-				if d := pipe.Delivery(st.schemas[id.Policy], id.Group, start); d.Until > furthest.Until {
-					furthest = d
-				}
-			}
-			return furthest
-		})...)
+		saved = append(saved, st.Save(func(id tally.GroupID, start int64) tally.Delivery { return c.furthest(st, id, start) })...)
 	}
 	return saved
+}
+
+// furthest goes by the pipeline that got furthest: a delta may be lost, but not sent twice.
+func (c *core) furthest(st store, id tally.GroupID, start int64) (furthest tally.Delivery) {
+	for _, pipe := range c.pipelines {
+		if d := pipe.Delivery(st.schemas[id.Policy], id.Group, start); d.Until > furthest.Until {
+			furthest = d
+		}
+	}
+	return furthest
 }
 
 func (c *core) save(ctx context.Context) {
@@ -81,22 +95,52 @@ func (c *core) save(ctx context.Context) {
 		return
 	}
 	err := c.database.Save(ctx, c.state())
-	if err != nil && !c.saveFailing {
-		c.logger.Warn("Cannot save the counts; counting goes on, and each flush tries again", zap.Error(err))
+	switch {
+	case err != nil && !c.saveFailing:
+		c.logger.Warn("Cannot save the counts; counting goes on, and each flush tries again. Until one succeeds, a restart starts the counters from zero", zap.Error(err))
+	case err == nil && c.saveFailing:
+		c.logger.Info("The counts are saved again")
+		c.restarted = false
 	}
-	c.saveFailing = err != nil
+	if c.saveFailing = err != nil; c.saveFailing && !c.database.Behind() {
+		if err := c.database.MarkBehind(ctx); err != nil {
+			c.logger.Debug("Cannot mark the stored state as behind", zap.Error(err))
+		}
+	}
 }
 
-func (c *core) closeStore(ctx context.Context) error {
+// restartIfUnmarked is for storage that takes no write at all. The next start will resume the stored totals
+// under their start times, so nothing higher may be sent under those.
+func (c *core) restartIfUnmarked() (restarted bool) {
+	if !c.saveFailing || c.database.Behind() || c.restarted {
+		return false
+	}
+	c.logger.Warn("The storage takes no write at all, so the counters go on from zero with new start times")
+	for _, st := range c.stores() {
+		st.Restart(time.Now(), func(id tally.GroupID, counts tally.GroupCounts) []float64 {
+			return c.furthest(st, id, counts.Start).Totals
+		})
+	}
+	c.restarted = true
+	return true
+}
+
+// closeStore returns no error, since one would end a Collector that is only reloading.
+func (c *core) closeStore(ctx context.Context) {
 	if c.database == nil {
-		return nil
+		return
 	}
 	saved := c.state()
 	if c.intake.Seen != nil {
 		saved.Seen = c.intake.Seen.Save()
 	}
-	if err := errors.Join(c.database.Save(ctx, saved), c.database.Close(ctx)); err != nil {
-		return fmt.Errorf("storage: %w", err)
+	err := c.database.Save(ctx, saved)
+	if err != nil && saved.Seen != nil {
+		c.logger.Warn("Cannot save which spans were seen, so a retry across this restart counts twice", zap.Error(err))
+		saved.Seen = nil
+		err = c.database.Save(ctx, saved)
 	}
-	return nil
+	if err = errors.Join(err, c.database.Close(ctx)); err != nil {
+		c.logger.Error("Cannot save the counts at shutdown, so those that no pipeline has accepted are lost", zap.Error(err))
+	}
 }

@@ -68,6 +68,17 @@ func (s *Store) Restore(saved []stored.Policy, resume func(id GroupID, start int
 	return groups
 }
 
+// Restart gives every group a new start time, and takes what sent returns off its totals. The windows stay.
+func (s *Store) Restart(now time.Time, sent func(GroupID, GroupCounts) []float64) {
+	s.eachGroup(func(id GroupID, pc *policyCounts, g *group) {
+		for i, count := range sent(id, GroupCounts{Start: g.start, Totals: g.totals}) {
+			g.totals[i] -= count
+		}
+		g.start = max(now.UnixNano(), g.start+1)
+		pc.revise(g)
+	})
+}
+
 // restorer maps saved columns and windows to today's, by name and by length.
 type restorer struct {
 	*policyCounts

@@ -22,7 +22,14 @@ const (
 var errPanicked = errors.New("the database panicked")
 
 // Store is one component's place in a storage extension.
-type Store struct{ client storage.Client }
+type Store struct {
+	extension storage.Extension
+	owner     Owner
+	// file is "" unless the extension is file_storage, and client is nil until the database has opened.
+	file   string
+	client storage.Client
+	behind bool
+}
 
 // Owner is the component whose state it is.
 type Owner struct {
@@ -32,40 +39,51 @@ type Owner struct {
 }
 
 // Open returns the store and the state in it, which is empty on the first start and after damage.
+// With an error for which IsFull holds, the store can be used all the same: each Save tries to open it again.
 func Open(ctx context.Context, host component.Host, extensionID component.ID, owner Owner) (*Store, *stored.State, error) {
 	extension, isStorage := host.GetExtensions()[extensionID].(storage.Extension)
 	if !isStorage {
 		return nil, nil, fmt.Errorf("%q is not a storage extension that runs: define it under extensions, and list it in service::extensions", extensionID)
 	}
-	file := databaseFile(extension, owner)
-	if file == "" {
-		return open(ctx, extension, owner)
-	}
-	if err := setAsideIfDamaged(file, owner.Logger); err != nil {
-		return nil, nil, err
-	}
-	store, state, err := open(ctx, extension, owner)
-	if !errors.Is(err, errPanicked) {
-		return store, state, err
-	}
-	if err := setAside(file, err, owner.Logger); err != nil {
-		return nil, nil, err
-	}
-	return open(ctx, extension, owner)
+	store := &Store{extension: extension, owner: owner, file: databaseFile(extension, owner)}
+	state, err := store.open(ctx)
+	return store, state, err
 }
 
-func open(ctx context.Context, extension storage.Extension, owner Owner) (*Store, *stored.State, error) {
-	store, state := &Store{}, &stored.State{}
-	err := guarded(func() (err error) {
-		if store.client, err = extension.GetClient(ctx, owner.Kind, owner.ID, ""); err != nil {
+func (s *Store) open(ctx context.Context) (*stored.State, error) {
+	if s.file == "" {
+		return s.connect(ctx)
+	}
+	if err := setAsideIfDamaged(s.file, s.owner.Logger); err != nil {
+		return nil, err
+	}
+	state, err := s.connect(ctx)
+	if !errors.Is(err, errPanicked) {
+		return state, err
+	}
+	if err := setAside(s.file, err, s.owner.Logger); err != nil {
+		return nil, err
+	}
+	return s.connect(ctx)
+}
+
+func (s *Store) connect(ctx context.Context) (state *stored.State, err error) {
+	err = guarded(func() (err error) {
+		if s.client, err = s.extension.GetClient(ctx, s.owner.Kind, s.owner.ID, ""); err != nil {
 			return err
 		}
-		if state, err = store.load(ctx, owner.Logger); err != nil {
-			return errors.Join(err, store.Close(ctx))
+		if err = s.readMark(ctx); err == nil {
+			state, err = s.load(ctx, s.owner.Logger)
+		}
+		if err != nil {
+			return errors.Join(err, s.Close(ctx))
 		}
 		return nil
 	})
-	return store, state, err
+	if err != nil {
+		s.client = nil
+	}
+	return state, err
 }
 
 func (s *Store) load(ctx context.Context, logger *zap.Logger) (*stored.State, error) {
@@ -94,14 +112,27 @@ func guarded(access func() error) (err error) {
 
 // Save replaces the stored state.
 func (s *Store) Save(ctx context.Context, state *stored.State) error {
+	if s.client == nil {
+		if _, err := s.open(ctx); err != nil {
+			return err
+		}
+	}
 	data, err := Encode(state)
 	if err != nil {
 		return err
 	}
-	return guarded(func() error { return s.client.Set(ctx, Key, data) })
+	return guarded(func() error {
+		if err := s.client.Set(ctx, Key, data); err != nil {
+			return err
+		}
+		return s.clearMark(ctx)
+	})
 }
 
 // Close releases the database.
 func (s *Store) Close(ctx context.Context) error {
+	if s.client == nil {
+		return nil
+	}
 	return guarded(func() error { return s.client.Close(ctx) })
 }
