@@ -31,6 +31,9 @@ type CompiledPolicy struct {
 // TakesEngines tells whether engine metrics count for the policy. Only spans can meet conditions.
 func (cp CompiledPolicy) TakesEngines() bool { return cp.HasServerCriteria() && cp.Conditions == nil }
 
+// TakesGateways tells the same of gateways' metrics.
+func (cp CompiledPolicy) TakesGateways() bool { return cp.CountsClients() && cp.Conditions == nil }
+
 // Compile reads the policy files and compiles every policy. It is no method, since Config is public.
 func Compile(c *Config, logger *zap.Logger) ([]CompiledPolicy, error) {
 	if len(c.Policies) == 0 {

@@ -14,7 +14,7 @@ func (t *Tracker) countAbandoned(g *target, at int64, moved []*engine) {
 	engines, counted := g.behindHTTPCounters()
 	for _, e := range moved {
 		switch {
-		case e == g.server:
+		case e == g.server, e.kind.Gateway:
 		case counted && len(e.step.ttft)+len(e.step.e2e) > maxPending: // The server's points never have the engine's times.
 			g.server.step = step{broken: true}
 			t.countForEngine(e, at)

@@ -18,6 +18,7 @@ const (
 	severalPrompts = "the engines finished more calls than their server answered, as when a call has several prompts, and that hides abandoned requests"
 	stalePages     = "some scrapes have lower counts than the one before with no sign of a restart, and were left out; if they are of several servers, give each a folder of its own"
 	unclearRestart = "an engine's counts fell, which was taken for a restart, and what it did just before is not known"
+	gatewayLosses  = "a gateway refused or failed requests, which only a policy with client criteria alone counts"
 	unmatchedStep  = "the HTTP counters and the engines' counts did not always cover the same time, and abandoned requests were not counted then"
 )
 

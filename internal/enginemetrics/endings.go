@@ -40,7 +40,7 @@ func (r *endings) add(kind *source.Source, gains []gain, at int64) (added [tally
 			added[tally.EngineFailed] += count
 		}
 	}
-	ended, failed := max(r.sums[source.E2E], r.sums[source.Ended], r.sums[source.Success]), max(r.labelled[source.Success], r.labelled[source.Ended])
+	ended, failed := max(r.sums[source.E2E], r.sums[source.Ended], r.sums[source.Success]), max(r.labelled[source.Success], r.labelled[source.Ended], r.labelled[source.E2E])
 	if successBegins {
 		r.beforeSuccess = ended - failed
 	}

@@ -7,7 +7,12 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
-const maxSeries = 64
+func (e *engine) maxSeries() int {
+	if e.kind.Gateway {
+		return maxGatewaySeries
+	}
+	return 64
+}
 
 // engineID tells one engine, or one data-parallel rank, from all others.
 type engineID struct {
@@ -114,8 +119,8 @@ func (e *engine) dropSuperseded(s *scrape, points *PointCounts) {
 	}
 }
 
-// apply takes in a scrape, or a late piece of the last one, and returns what it added.
-func (e *engine) apply(s *scrape, whole bool) (gains []gain) {
+// apply takes in a scrape, or a late piece of the last one, and returns what it added. Counting began at since.
+func (e *engine) apply(s *scrape, whole bool, since int64) (gains []gain) {
 	if s.at > e.settledAt {
 		e.previousAt, e.settledAt = e.settledAt, s.at
 		e.scrapes++
@@ -129,11 +134,11 @@ func (e *engine) apply(s *scrape, whole bool) (gains []gain) {
 	// A counter, or a label's value, appears with its first use. The very first scrape may have been seen only in part.
 	sawWholeScrape, endedAtMost := e.scrapes > 2 || (whole && e.scrapes > 1), e.endedAtMost(s)
 	for id, sample := range s.samples {
-		fromZero := sawWholeScrape && (id.variant != 0 || !id.role.IsHistogram())
-		if id.role == source.Success || id.role == source.Ended {
+		fromZero := sawWholeScrape && (id.variant != 0 || !id.role.IsHistogram() || e.kind.Gateway)
+		if (id.role == source.Success || id.role == source.Ended) && !e.kind.Gateway {
 			fromZero = fromZero && sample.whole.total() <= endedAtMost
 		}
-		if counts := e.advance(id, sample, s.at, fromZero); counts != nil {
+		if counts := e.advance(id, sample, s.at, fromZero || e.isNewborn(id, sample, s.at, since)); counts != nil {
 			gains = append(gains, gain{id.role, sample, counts, e.series[id].previousAt == 0, e.series[id].afterGap})
 		}
 	}
@@ -168,7 +173,7 @@ func (e *engine) endedAtMost(s *scrape) float64 {
 func (e *engine) advance(id seriesID, sample *sample, at int64, fromZero bool) (gained histogram) {
 	known := e.series[id]
 	if known == nil {
-		if len(e.series) == maxSeries {
+		if len(e.series) >= e.maxSeries() {
 			return nil
 		}
 		known = &series{}

@@ -38,6 +38,9 @@ func (e *engine) hasLoad() bool {
 
 // hasHealth tells an engine from another set of labels of the same one.
 func (e *engine) hasHealth() bool {
+	if e.kind.Gateway {
+		return false
+	}
 	return e.hasLoad() || (!e.target.hasLoad && e.seenAt(source.TTFT, source.E2E) != 0)
 }
 

@@ -44,6 +44,14 @@ func (h histogram) checked(count float64) histogram {
 	return h
 }
 
+// inSeconds divides the bounds in place.
+func (h histogram) inSeconds(perSecond float64) histogram {
+	for i := 0; perSecond != 1 && i < len(h); i++ {
+		h[i].lower, h[i].upper = h[i].lower/perSecond, h[i].upper/perSecond
+	}
+	return h
+}
+
 func fromExplicit(point pmetric.HistogramDataPoint) histogram {
 	counts, bounds := point.BucketCounts(), point.ExplicitBounds()
 	if counts.Len() == 0 || counts.Len() > maxBuckets {

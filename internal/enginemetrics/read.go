@@ -116,6 +116,7 @@ func (r *reader) addNumbers(points pmetric.NumberDataPointSlice) {
 		value := p.DoubleValue() + float64(p.IntValue())
 		usable := isCount(value) && p.ValueType() != pmetric.NumberDataPointValueTypeEmpty && !p.Flags().NoRecordedValue()
 		switch {
+		case r.role.IsGauge() && r.metric.Source.Gateway: // Its requests are in some engine's load already.
 		case r.role.IsGauge() && !r.delta:
 			r.addGauge(p, value, usable)
 		case p.Flags().NoRecordedValue():
@@ -153,7 +154,7 @@ func (r *reader) addWhole(p point, h histogram, exponential bool) {
 		r.points[Invalid]++
 	default:
 		if s := r.sampleOf(p, len(h)); s != nil {
-			s.whole, s.exponential = h, exponential
+			s.whole, s.exponential = h.inSeconds(r.metric.PerSecond), exponential
 		}
 	}
 }
@@ -220,10 +221,8 @@ func (r *reader) sampleOf(p point, weight int) *sample {
 	if r.delta && added.start != 0 {
 		added.start -= r.shift
 	}
-	if reason, found := p.Attributes().Get(r.labelTable().Reason); found {
-		added.aborted = r.metric.Source.AbortIsAbandoned && reason.Str() == "abort"
-		added.failure = !added.aborted && source.IsFailure(reason.Str())
-	}
+	ending := r.metric.Source.EndingOf(p.Attributes())
+	added.failure, added.aborted = ending == source.EndedInError, ending == source.ClientLeft
 	s.samples[id] = added
 	return added
 }
@@ -242,8 +241,8 @@ func (r *reader) scrapeOf(p point, weight int) *scrape {
 	}
 	stamp := cmp.Or(source.UnixNanos(p.Timestamp()), r.now.UnixNano())
 	at := e.target.clock.place(stamp, r.now.UnixNano())
-	// Rejections have no rank's label, and appear with the first one, on a server that is already known.
-	if r.shift = stamp - at; isNew && r.role == source.Rejected {
+	// A gateway's series appear with their first use, on a server that is already known. So do rejections, which have no rank's label.
+	if r.shift = stamp - at; isNew && (r.role == source.Rejected || e.kind.Gateway) {
 		e.scrapes = e.target.scrapesBefore(at)
 	}
 	s := r.pendingAt(e, at)

@@ -126,7 +126,7 @@ func (e *engine) follow(s *scrape, c continuity) bool {
 	}
 	e.stalePages = 0
 	for id, created := range s.created {
-		if len(e.created) < maxSeries {
+		if len(e.created) < e.maxSeries() {
 			e.created[id] = created
 		}
 	}

@@ -154,7 +154,7 @@ func (e *engine) restoreSeries(from *stored.Engine) {
 	}
 	for _, point := range from.Series {
 		role, known := source.ParseRole(point.Role)
-		if !known || len(e.series) == maxSeries {
+		if !known || len(e.series) == e.maxSeries() {
 			continue
 		}
 		s := &series{

@@ -69,15 +69,21 @@ func (t *Tracker) settleOldest(e *engine) bool {
 	default:
 		t.points[Used] += s.points
 	}
-	t.countGains(e, s, e.apply(s, t.FromFiles))
+	t.countGains(e, s, e.apply(s, t.FromFiles, t.since))
 	return true
 }
 
 // countGains counts all that one engine's scrape tells by itself.
 func (t *Tracker) countGains(e *engine, s *scrape, gains []gain) {
 	ended := e.endings.add(e.kind, gains, s.at)
-	e.step.add(gains, ended)
+	if !e.kind.Gateway {
+		e.step.add(gains, ended)
+	}
 	if e == e.target.server {
+		return
+	}
+	if e.kind.Gateway {
+		t.countGateway(e, s.at, gains, ended)
 		return
 	}
 	t.lookForTwin(e, s.at)
@@ -141,7 +147,7 @@ func (t *Tracker) spread(e *engine, id tally.GroupID, counts tally.Engines, at i
 func (t *Tracker) judge(counts tally.Engines, kind *source.Source, g gain) {
 	p := counts.Columns.Policy
 	for i, c := range p.Criteria {
-		if !g.role.IsLatency() || c.Key != keyOfRole[g.role] {
+		if key, found := keyOf(kind, g.role); !found || c.Key != key {
 			continue
 		}
 		s := g.counts.split(c.MaxMS / 1000)

@@ -25,9 +25,20 @@ const (
 	expiry = 15 * time.Minute
 )
 
-var keyOfRole = [...]policy.Key{
-	source.TTFT: policy.ServerTTFT, source.E2E: policy.ServerE2E, source.Queue: policy.ServerQueue,
-	source.TPOT: policy.ServerTPOT, source.ITL: policy.ServerITL,
+// The criteria that each latency serves, from an engine and from a gateway.
+var (
+	serverKeys = map[source.Role]policy.Key{
+		source.TTFT: policy.ServerTTFT, source.E2E: policy.ServerE2E, source.Queue: policy.ServerQueue,
+		source.TPOT: policy.ServerTPOT, source.ITL: policy.ServerITL,
+	}
+	clientKeys = map[source.Role]policy.Key{source.TTFT: policy.ClientTTFT, source.E2E: policy.ClientE2E, source.TPOT: policy.ClientTPOT}
+)
+
+func keyOf(kind *source.Source, role source.Role) (key policy.Key, found bool) {
+	if key, found = serverKeys[role]; kind.Gateway {
+		key, found = clientKeys[role]
+	}
+	return key, found
 }
 
 // Sink takes what one scrape adds to one policy's group. The time is the scrape's, in Unix nanoseconds.
@@ -48,11 +59,13 @@ type Tracker struct {
 	sources  *source.Catalog
 	policies []config.CompiledPolicy
 	selector *selector.Selector
-	// eligible policies take engine metrics.
-	eligible   selector.PolicySet
-	sink       Sink
-	stallAfter time.Duration
-	logger     *zap.Logger
+	// The policies that take engines' metrics, and those that take gateways'.
+	ofEngines, ofGateways selector.PolicySet
+	sink                  Sink
+	stallAfter            time.Duration
+	// since is when counting began, in Unix nanoseconds.
+	since  int64
+	logger *zap.Logger
 
 	mu      sync.Mutex
 	labels  *selector.Labels
@@ -72,14 +85,17 @@ type Tracker struct {
 // NewTracker returns a tracker that knows no engine.
 func NewTracker(cfg *config.Config, policies []config.CompiledPolicy, sink Sink, logger *zap.Logger) *Tracker {
 	t := &Tracker{
-		sources: config.Catalog(cfg), policies: policies, sink: sink, stallAfter: cfg.StallAfter, logger: logger,
+		sources: config.Catalog(cfg), policies: policies, sink: sink, stallAfter: cfg.StallAfter, since: time.Now().UnixNano(), logger: logger,
 		engines: map[engineID]*engine{}, targets: map[uint64]*target{}, waiting: map[*target]bool{},
 		availability: map[tally.GroupID]*availability{}, warned: map[warning]bool{}, doubts: map[string]selector.PolicySet{},
 		fingerprints: map[fingerprint]*engine{},
 	}
 	for i, cp := range policies {
 		if cp.TakesEngines() {
-			t.eligible |= selector.Only(i)
+			t.ofEngines |= selector.Only(i)
+		}
+		if cp.TakesGateways() {
+			t.ofGateways |= selector.Only(i)
 		}
 	}
 	schema := t.sources.NewSchema(cfg.Dimensions)
@@ -96,7 +112,14 @@ func (t *Tracker) choose(e *engine, resource, attributes pcommon.Map) {
 			t.labels.Offer(key, value)
 		}
 	}
-	e.policies, e.group, e.wanted = t.selector.Select(t.labels)&t.eligible, selector.Group(t.labels.AppendGroup(nil)), t.labels.Found()
+	if model, found := attributes.Get(e.kind.Labels.Model); found {
+		t.labels.Offer(source.ResponseModel, model)
+	}
+	eligible := t.ofEngines
+	if e.kind.Gateway {
+		eligible = t.ofGateways
+	}
+	e.policies, e.group, e.wanted = t.selector.Select(t.labels)&eligible, selector.Group(t.labels.AppendGroup(nil)), t.labels.Found()
 }
 
 func (t *Tracker) enrol(id engineID) *engine {

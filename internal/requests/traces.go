@@ -17,6 +17,7 @@ func (in *Intake) Traces(ctx context.Context, traces ptrace.Traces, now time.Tim
 	for _, resource := range traces.ResourceSpans().All() {
 		b.setResource(resource.Resource())
 		for _, scope := range resource.ScopeSpans().All() {
+			b.spans.SetScope(resource, scope)
 			for _, span := range scope.Spans().All() {
 				b.span(ctx, resource, scope, span)
 			}

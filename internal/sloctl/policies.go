@@ -40,6 +40,9 @@ func loadCollector(cmd *cobra.Command, path string) (*collectorconfig.Collector,
 	if err != nil {
 		return nil, &capture.Error{File: path, Err: err}
 	}
+	for _, warning := range config.Warnings(collector.Config) {
+		warner(cmd)(warning)
+	}
 	return collector, nil
 }
 

@@ -3,26 +3,15 @@ package source
 import (
 	"math/bits"
 	"slices"
-	"strings"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 )
 
-// builtIn lists the sources in the order in which they are asked. The first to claim a span or a metric's name has it.
-var builtIn = []*Source{
-	stormlog, // Its spans follow the GenAI convention too, and say more.
-	genAI,
-	vllm,
-	datadog,
-	sglang,
-	tensorRT,
-	tokenSpeed,
-	fastDeploy,
-	gglib,
-	server,
-}
+// builtIn lists the sources in the order in which they are asked. The first to claim a span or a metric has it.
+// Gateways come first, since some borrow a library's attributes and mean something else by them.
+var builtIn = slices.Concat(gateways, libraries, engines)
 
 // Options are the settings that change how telemetry is read.
 type Options struct {
@@ -57,43 +46,12 @@ func NewCatalog(options Options) *Catalog {
 	return c
 }
 
-func (c *Catalog) addMetrics(s *Source) {
-	prefixes := slices.Clone(s.prefixes)
-	for _, prefix := range s.prefixes {
-		// Some exporters escape the colon.
-		prefixes = append(prefixes, strings.ReplaceAll(prefix, ":", "_"))
-	}
-	if s != server {
-		c.prefixes = append(c.prefixes, prefixes...)
-	}
-	var ranks [NumRoles]int
-	for _, row := range s.metrics {
-		rank := ranks[row.role]
-		ranks[row.role]++
-		for _, prefix := range prefixes {
-			for name, part := range row.spellings(strings.HasSuffix(prefix, ".")) {
-				if c.metrics[prefix+name] == nil {
-					c.metrics[prefix+name] = &Metric{s, row.role, part, rank, max(1, row.repeats), s == server, row.roleOf}
-				}
-			}
-		}
-	}
-}
-
 // Named returns the source of that name, or nil.
 func (c *Catalog) Named(name string) *Source {
 	if i := slices.IndexFunc(c.sources, func(s *Source) bool { return s.Name == name }); i >= 0 {
 		return c.sources[i]
 	}
 	return nil
-}
-
-// Metric returns nil for a name that no source's table has.
-func (c *Catalog) Metric(name string) *Metric { return c.metrics[name] }
-
-// IsEngineMetric tells whether text starts as some engine's metrics do, be it one that is read or not.
-func (c *Catalog) IsEngineMetric(text string) bool {
-	return slices.ContainsFunc(c.prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
 // NewSchema returns a schema that groups by the dimensions, and finds the model under any source's name for it.

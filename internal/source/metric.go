@@ -45,9 +45,6 @@ const (
 	NumRoles
 )
 
-// IsLatency tells whether the role is what a criterion limits.
-func (r Role) IsLatency() bool { return r <= ITL }
-
 // IsHistogram tells whether the role comes as a histogram.
 func (r Role) IsHistogram() bool { return r < Success }
 
@@ -73,6 +70,8 @@ type metricName struct {
 	name string
 	// repeats is how many times the engine records each observation, if more than once.
 	repeats float64
+	// perSecond is how many of a histogram's units make a second, if it is not in seconds.
+	perSecond float64
 	// roleOf, if set, gives each point's role from its labels, or false for a point that is not read.
 	roleOf func(labels pcommon.Map) (Role, bool)
 }
@@ -83,8 +82,8 @@ type Metric struct {
 	Role   Role
 	Part   Part
 	// Rank is lower for the preferred of two names for one thing. It is stored, so a new name goes after the others of its role.
-	Rank    int
-	Repeats float64
+	Rank               int
+	Repeats, PerSecond float64
 	// Shared tells that other programs have the name too, so that it is read only beside an engine's own metrics.
 	Shared bool
 
@@ -113,10 +112,39 @@ func (row metricName) spellings(dotted bool) map[string]Part {
 	}
 }
 
+// Ending is how the requests of a series ended.
+type Ending uint8
+
+// The endings.
+const (
+	Finished Ending = iota
+	EndedInError
+	ClientLeft
+)
+
+// EndingOf reads it from a point's labels.
+func (s *Source) EndingOf(labels pcommon.Map) Ending {
+	if s.Labels.EndingOf != nil {
+		return s.Labels.EndingOf(labels)
+	}
+	switch reason := textOf(labels, s.Labels.Reason); {
+	case s.AbortIsAbandoned && reason == "abort":
+		return ClientLeft
+	case IsFailure(reason):
+		return EndedInError
+	default:
+		return Finished
+	}
+}
+
 // Labels says what the labels of a source's metrics mean. A label that it does not list tells engines apart.
 type Labels struct {
 	// Reason says how a request ended. It is a variant too.
 	Reason string
+	// EndingOf, if set, says so in its place. The labels that it reads must be among the variants.
+	EndingOf func(labels pcommon.Map) Ending
+	// Model names the model, where that label is too common a word to be looked for everywhere.
+	Model string
 	// Variants divide one engine's metric into several series.
 	Variants []string
 	// UpperBound and LowerBound are on the buckets of a histogram that comes as plain sums.

@@ -9,6 +9,8 @@ type Source struct {
 	// Name is part of an engine's stored identity, so it never changes.
 	Name string
 
+	// Gateway tells that the metrics are taken at the client boundary. They serve client.* criteria, and are no engine's.
+	Gateway bool
 	// CountsAbandoned tells that the engine observes TTFT at the first token and
 	// e2e at the finish, and that a request whose client left gets no finish.
 	CountsAbandoned bool

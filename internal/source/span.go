@@ -18,15 +18,33 @@ type spanFields struct {
 	requestID                         pcommon.Value
 	finish                            finish
 	// marked are the sources that one of the attributes points to.
-	marked  sourceSet
-	catalog *Catalog
+	marked sourceSet
+	*spanContext
 
 	hasLatency, hasRequestID, isGeneration, hasErrorType, hasStamp bool
 }
 
+// spanContext is what stays the same from span to span.
+type spanContext struct {
+	catalog  *Catalog
+	resource ptrace.ResourceSpans
+	scope    ptrace.ScopeSpans
+	labels   *selector.Labels
+}
+
+// setModel names the model of a span that has it under a name of its own.
+func (c *spanContext) setModel(model string) {
+	if model != "" {
+		c.labels.Offer(ResponseModel, pcommon.NewValueStr(model))
+	}
+}
+
+// scopeName names the instrumentation that made the span.
+func (c *spanContext) scopeName() string { return c.scope.Scope().Name() }
+
 // SpanReader reads spans on one goroutine.
 type SpanReader struct {
-	catalog *Catalog
+	spanContext
 	wantIDs bool
 	fields  spanFields
 	weights weigher
@@ -34,21 +52,31 @@ type SpanReader struct {
 
 // NewSpanReader returns a reader that fills in request ids only if asked to, since counting alone does not need them.
 func (c *Catalog) NewSpanReader(wantIDs bool) SpanReader {
-	return SpanReader{catalog: c, wantIDs: wantIDs}
+	return SpanReader{spanContext: spanContext{catalog: c, resource: ptrace.NewResourceSpans(), scope: ptrace.NewScopeSpans()}, wantIDs: wantIDs}
+}
+
+// SetScope moves on to the spans of another scope.
+func (r *SpanReader) SetScope(resource ptrace.ResourceSpans, scope ptrace.ScopeSpans) {
+	r.resource, r.scope = resource, scope
 }
 
 // Read fills request and labels from the span, and tells whether it describes a request.
 func (r *SpanReader) Read(span ptrace.Span, labels *selector.Labels, request *Request) bool {
 	f := &r.fields
-	f.scan(r.catalog, span.Attributes(), labels)
-	claimed, counts := f.readClient(span, request)
-	if !counts || (!claimed && !r.readServer(span, request)) {
+	r.labels = labels
+	f.scan(&r.spanContext, span.Attributes())
+	if !r.readRequest(span, request) {
 		return false
 	}
 	request.TraceID, request.SpanID, request.ParentID = span.TraceID(), span.SpanID(), span.ParentSpanID()
 	request.Start, request.End = UnixNanos(span.StartTimestamp()), UnixNanos(span.EndTimestamp())
 	request.Weight = r.weights.of(span.TraceState().AsRaw())
 	return true
+}
+
+func (r *SpanReader) readRequest(span ptrace.Span, request *Request) (counts bool) {
+	claimed, counts := r.fields.readClient(span, request)
+	return counts && (claimed || r.readServer(span, request))
 }
 
 // readClient tells whether the span is a client's, and whether it describes a request at all.
@@ -97,8 +125,9 @@ const (
 	requestPrefix = "gen_ai.request."
 )
 
-func (f *spanFields) scan(catalog *Catalog, attributes pcommon.Map, labels *selector.Labels) {
-	*f = spanFields{catalog: catalog}
+func (f *spanFields) scan(context *spanContext, attributes pcommon.Map) {
+	*f = spanFields{spanContext: context}
+	labels := context.labels
 	labels.ClearItem()
 	for key, value := range attributes.All() {
 		labels.Offer(key, value)

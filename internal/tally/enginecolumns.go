@@ -57,12 +57,15 @@ func (c EngineColumns) Abandoned(k AbandonedKind) int {
 func (c EngineColumns) outage() int   { return c.Abandoned(NumAbandonedKinds) }
 func (c EngineColumns) followed() int { return c.outage() + 1 }
 
-// Watched counts the scrapes in which abandoned requests would have shown. It is the only column not windowed.
+// Watched counts the scrapes in which abandoned requests would have shown. It and the next are not windowed.
 func (c EngineColumns) Watched() int { return c.followed() + 1 }
 
+// Gateway counts the scrapes of gateways.
+func (c EngineColumns) Gateway() int { return c.Watched() + 1 }
+
 func (c EngineColumns) names() []string {
-	names := make([]string, c.Watched()+1)
-	names[c.Watched()] = "watched"
+	names := make([]string, c.Gateway()+1)
+	names[c.Watched()], names[c.Gateway()] = "watched", "gateway"
 	names[c.outage()], names[c.followed()] = "outage seconds", "followed seconds"
 	for k := range NumAbandonedKinds {
 		names[c.Abandoned(k)] = "abandoned " + k.String()

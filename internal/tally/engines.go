@@ -14,7 +14,7 @@ type Engines struct {
 // NewEngines returns a row of zeros that has every column.
 func NewEngines(p *policy.Policy) Engines {
 	columns := EngineColumns{p}
-	return Engines{columns, make([]float64, columns.Watched()+1)}
+	return Engines{columns, make([]float64, columns.Gateway()+1)}
 }
 
 // AddResults counts requests by how they ended. Abandoned ones go through AddAbandoned.
@@ -24,6 +24,9 @@ func (e Engines) AddResults(results [NumResults]float64, watched bool) {
 		e.Counts[e.Columns.Watched()]++
 	}
 }
+
+// MarkGateway notes that a gateway has given counts.
+func (e Engines) MarkGateway() { e.Counts[e.Columns.Gateway()]++ }
 
 // AddObservations counts observations of one criterion.
 func (e Engines) AddObservations(criterion int, pass, fail, unknown float64) {

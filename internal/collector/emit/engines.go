@@ -21,11 +21,13 @@ func EngineCounters(p *policy.Policy) *CounterSchema {
 		schema.counters = append(schema.counters, counter{kindOf(metrics.Abandoned, attribute{metrics.AbandonedKindKey, k.String()}), columns.Abandoned(k), columns.Watched()})
 	}
 	for i, c := range p.Criteria {
+		shownBy := always
 		if c.Key.IsClient() {
-			continue
+			shownBy = columns.Gateway()
 		}
 		for _, o := range []judge.CriterionOutcome{judge.Pass, judge.Fail, judge.CriterionUnknown} {
-			schema.add(columns.Observations(i, o), kindOf(metrics.Observations, attribute{metrics.CriterionKey, c.Key.String()}, attribute{metrics.CriterionOutcomeKey, o.String()}))
+			k := kindOf(metrics.Observations, attribute{metrics.CriterionKey, c.Key.String()}, attribute{metrics.CriterionOutcomeKey, o.String()})
+			schema.counters = append(schema.counters, counter{k, columns.Observations(i, o), shownBy})
 		}
 	}
 	return schema
