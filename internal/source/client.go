@@ -17,7 +17,22 @@ type clientFields struct {
 	input, output        number
 	// serverCounted tells that output is the server's count, and not a local tokenizer's.
 	serverCounted, succeeded bool
+	// proof is what succeeded needs besides. With noProofNeeded, succeeded is taken at its word.
+	proof proof
+	// finished tells that there is a finish reason. That, or a count of output tokens, proves completion.
+	finished bool
 }
+
+// proof says what to make of a span that has no error, no finish reason and no output tokens.
+type proof uint8
+
+const (
+	noProofNeeded proof = iota
+	// proofSometimesWritten makes it unknown: the library may leave both off a call that completed.
+	proofSometimesWritten
+	// proofAlwaysWritten makes it a failure: the call was cut off.
+	proofAlwaysWritten
+)
 
 func (c *clientFields) observe() judge.Observation {
 	o := blankClient
@@ -40,6 +55,14 @@ func (c *clientFields) observe() judge.Observation {
 		tpot.Reason = judge.NoOutputTokens
 	default:
 		*tpot = judge.TPOT(c.ttft.unchecked(judge.NoClientTTFTOrE2E), c.e2e.unchecked(judge.NoClientTTFTOrE2E), o.OutputTokens)
+	}
+	// A count of 0 proves nothing: some libraries start from it.
+	switch {
+	case !c.succeeded || c.finished || o.OutputTokens > 0:
+	case c.proof == proofAlwaysWritten:
+		o.Success = judge.Failed
+	case c.proof == proofSometimesWritten:
+		o.DoubtCompletion()
 	}
 	return o
 }

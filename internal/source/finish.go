@@ -5,6 +5,7 @@ import (
 	"unicode"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
 const (
@@ -37,7 +38,7 @@ func finishOf(v pcommon.Value) finish {
 // finishOfText goes by whole words, which spares every span a JSON parser.
 func finishOfText(text string) finish {
 	result := finishUnknown
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) }) {
+	for word := range strings.FieldsFuncSeq(text, endsWord) {
 		switch strings.ToLower(word) {
 		case "stop", "length", "tool_calls":
 			result = max(result, finishNormal)
@@ -48,6 +49,24 @@ func finishOfText(text string) finish {
 		}
 	}
 	return result
+}
+
+func endsWord(r rune) bool { return r != '_' && !unicode.IsLetter(r) }
+
+// readFinish reads a client's finish reason under each key. Providers have many words for a normal
+// end, so any word proves one, except those that a library writes when it was given none.
+func (c *clientFields) readFinish(span ptrace.Span, keys ...string) {
+	for _, key := range keys {
+		text := textAt(span, key)
+		c.succeeded = c.succeeded && !IsFailure(text)
+		for word := range strings.FieldsFuncSeq(text, endsWord) {
+			switch strings.ToLower(word) {
+			case "unknown", "other", "null", "none", "undefined", "unspecified", "finish_reason_unspecified", "not_finished", "in_progress", "queued":
+			default:
+				c.finished = true
+			}
+		}
+	}
 }
 
 // IsFailure tells whether a finish reason, as a metric's label gives it, is a failure.

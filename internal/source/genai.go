@@ -29,8 +29,9 @@ func readGenAISpan(span ptrace.Span, f *spanFields, r *Request) (claimed, counts
 	c := clientFields{
 		ttft: numberAt(span, "gen_ai.response.time_to_first_chunk").times(1000), e2e: durationOf(span),
 		input: f.inputTokens.or(f.promptTokens), output: f.outputTokens.or(f.completionTokens),
-		serverCounted: true, succeeded: !f.showsFailure(span),
+		serverCounted: true, succeeded: !f.showsFailure(span), proof: proofSometimesWritten,
 	}
+	c.readFinish(span, finishReasons, finishReason)
 	id := textAt(span, "gen_ai.response.id")
 	*r = Request{Observation: c.observe(), Client: true, ID: id}
 	r.JoinID, _ = f.catalog.shareID(id, true)

@@ -27,7 +27,7 @@ func causeOfMiss(failed policy.KeySet, o *Observation) Cause {
 
 func (b *blame) addCriterion(key policy.Key, o *Observation) {
 	ttft, e2e := o.Values[policy.ServerTTFT], o.Values[policy.ServerE2E]
-	client, server := o.Values[key], e2e
+	client, server := Value{MS: o.Values[key].MS}, e2e // It failed, so it has a value.
 	switch key {
 	case policy.ServerQueue:
 		b[CauseQueue] = o.Values[key].MS

@@ -18,7 +18,7 @@ func Criterion(c *policy.Criterion, v Value) CriterionOutcome {
 	switch {
 	case v.Known() && v.MS <= c.MaxMS:
 		return Pass
-	case v.Known():
+	case v.Known(), v.Reason == NoCompletion && v.MS > c.MaxMS:
 		return Fail
 	case v.Reason == AtMostOneOutputToken:
 		return NotApplicable

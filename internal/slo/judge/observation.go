@@ -105,6 +105,14 @@ func Blank(client, server Reason) Observation {
 	return o
 }
 
+// DoubtCompletion is for a call that shows neither an error nor an end. It keeps the client's values only to fail by.
+func (o *Observation) DoubtCompletion() {
+	o.Success = Unverified
+	for key := range policy.ClientKeys.All() {
+		o.Values[key].Reason = NoCompletion
+	}
+}
+
 // Join adds the engine's view to a client's. Success and tokens stay the
 // client's, unless the engine knows of a failure that the client did not see.
 func (o *Observation) Join(server *Observation) {

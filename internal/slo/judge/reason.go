@@ -29,6 +29,8 @@ const (
 	SeveralSpans
 	ConflictingSpans
 	Contradicted
+	// NoCompletion marks a call that may have been cut off. Its value can fail a limit, but never pass one.
+	NoCompletion
 	NumReasons
 )
 
@@ -54,6 +56,7 @@ var reasonNames = [NumReasons]string{
 	SeveralSpans:            "several_spans",
 	ConflictingSpans:        "conflicting_spans",
 	Contradicted:            "contradicted_value",
+	NoCompletion:            "no_completion",
 }
 
 func (r Reason) String() string { return reasonNames[r] }
@@ -77,6 +80,9 @@ func PossibleReasons(p *policy.Policy, key policy.Key) []Reason {
 		return []Reason{AggregateOnly}
 	}
 	reasons := append([]Reason{NegativeValue, NonFiniteValue}, reasonsByKey[key]...)
+	if key.IsClient() {
+		reasons = append(reasons, NoCompletion)
+	}
 	if p.CountsClients() && !key.IsClient() {
 		reasons = append(reasons, NoJoinedSpan, SeveralSpans, ConflictingSpans)
 	}
