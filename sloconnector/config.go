@@ -1,6 +1,9 @@
 package sloconnector
 
-import "github.com/otelcol-slo/otelcol-slo/internal/config"
+import (
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+)
 
 // Config is the connector's configuration. Start from the factory's default,
 // fill it in Go or through confmap, and call Validate before you use it.
@@ -12,6 +15,12 @@ type (
 	Policy = config.Policy
 	// Criterion is a limit on one latency.
 	Criterion = config.Criterion
+	// Source describes the spans and metrics of a system that has no built-in source.
+	Source = source.Declaration
+	// SpanField is where a source's span has one value.
+	SpanField = source.SpanField
+	// MetricField is one of a source's metrics.
+	MetricField = source.MetricField
 	// Dedupe bounds the memory of spans that were counted.
 	Dedupe = config.Dedupe
 	// Join bounds the requests that wait for more evidence.

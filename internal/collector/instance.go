@@ -110,7 +110,10 @@ func (i *Instance) Traces(ctx context.Context, traces ptrace.Traces) {
 }
 
 // Metrics reads the engine metrics of a batch. The instance must have a pipeline.
-func (i *Instance) Metrics(metrics pmetric.Metrics) { i.core.scrapes.Read(metrics, time.Now()) }
+func (i *Instance) Metrics(metrics pmetric.Metrics) {
+	i.core.scrapes.Read(metrics, time.Now())
+	i.core.intake.Unclaimed.Metrics(metrics)
+}
 
 // Logs judges a batch of log records.
 func (i *Instance) Logs(ctx context.Context, logs plog.Logs) {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
-	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
 // CompiledPolicy is a policy that is ready to use, with the requests that it applies to.
@@ -155,9 +154,4 @@ func (p *Policy) selection() string {
 		text = fmt.Appendf(text, " %q=%q", name, slices.Compact(slices.Sorted(slices.Values(p.Match[name]))))
 	}
 	return string(text)
-}
-
-// Catalog returns the sources that the configuration reads.
-func Catalog(c *Config) *source.Catalog {
-	return source.NewCatalog(source.Options{DeriveTPOT: c.DeriveTPOT})
 }

@@ -7,6 +7,7 @@ import (
 	"go.opentelemetry.io/collector/component"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
 // Detail is how much a stamp says.
@@ -31,6 +32,8 @@ const (
 type Config struct {
 	// Policies are the promises to judge requests by.
 	Policies []Policy `mapstructure:"policies"`
+	// Sources describe systems that have no built-in source.
+	Sources []source.Declaration `mapstructure:"sources,omitempty"`
 	// Dimensions are the attributes that metrics are grouped by.
 	Dimensions []string `mapstructure:"dimensions"`
 	// Detail is "verdict", or "full" to stamp each criterion too.

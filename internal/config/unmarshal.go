@@ -65,13 +65,21 @@ func (c *Config) Unmarshal(conf *confmap.Conf) error {
 	if err != nil {
 		return err
 	}
+	sources, err := decodeSources(raw["sources"])
+	if err != nil {
+		return err
+	}
 	delete(raw, "policies")
+	delete(raw, "sources")
 	type plain Config // without this method
 	if err := confmap.NewFromStringMap(raw).Unmarshal((*plain)(c)); err != nil {
 		return err
 	}
 	if policies != nil {
 		c.Policies = policies
+	}
+	if sources != nil {
+		c.Sources = sources
 	}
 	return nil
 }
@@ -141,9 +149,7 @@ func (p *Policy) decodeField(key string, raw any) (err error) {
 	}
 	switch key {
 	case "name", "file":
-		if _, isText := raw.(string); !isText {
-			return errors.New("give a string, in quotes if need be")
-		}
+		_, err = decodeText(raw)
 	case "attainment_target":
 		p.AttainmentTarget, err = decodeTarget(raw)
 	case "criteria":
@@ -151,17 +157,37 @@ func (p *Policy) decodeField(key string, raw any) (err error) {
 	case "match":
 		p.Match, err = decodeMap(raw, "tier: [batch, bulk]", decodeMatchValues)
 	case "conditions":
-		for _, item := range ListOf(raw) {
-			text, isText := item.(string)
-			if !isText {
-				return errors.New("write each condition as a string in single quotes")
-			}
-			p.Conditions = append(p.Conditions, text)
-		}
+		p.Conditions, err = decodeConditions(raw)
 	default:
 		return errors.New("unknown key: the keys are name, criteria, attainment_target, file, match and conditions")
 	}
 	return err
+}
+
+func decodeText(raw any) (string, error) {
+	text, isText := raw.(string)
+	switch {
+	case raw == nil:
+		return "", errNoValue
+	case !isText:
+		return "", errors.New("give a string, in quotes if need be")
+	default:
+		return text, nil
+	}
+}
+
+func decodeConditions(raw any) (conditions []string, err error) {
+	if raw == nil {
+		return nil, errNoValue
+	}
+	for _, item := range ListOf(raw) {
+		text, isText := item.(string)
+		if !isText {
+			return nil, errors.New("write each condition as a string in single quotes")
+		}
+		conditions = append(conditions, text)
+	}
+	return conditions, nil
 }
 
 func decodeMap[V any](raw any, example string, decode func(any) (V, error)) (map[string]V, error) {

@@ -25,7 +25,8 @@ const (
 // Validate reports every mistake in the settings, and the first in the policies.
 func (c *Config) Validate() error {
 	_, err := Compile(c, zap.NewNop())
-	errs := []error{err, CheckDimensions(c.Dimensions), c.checkWindows()}
+	_, sourcesErr := c.compileSources()
+	errs := []error{err, sourcesErr, CheckDimensions(c.Dimensions), c.checkWindows()}
 	for _, check := range []struct {
 		ok  bool
 		fix string

@@ -16,6 +16,11 @@ import (
 // Warnings lists the settings that are valid but probably not meant, each with its fix. It is no method, since Config is public.
 func Warnings(c *Config) []string {
 	warnings := labelClashes(c.Dimensions)
+	for i, d := range c.Sources {
+		for _, key := range d.Unused() {
+			warnings = append(warnings, fmt.Sprintf("%s: %s is not read at the client boundary: remove it, or write boundary: server", describeSource(i, d.Name), key))
+		}
+	}
 	for i, p := range c.Policies {
 		for _, key := range slices.Sorted(maps.Keys(p.Criteria)) {
 			if limit := p.Criteria[key]; limit.inMinutes && limit.Max >= implausibleLimit(key) {

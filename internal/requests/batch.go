@@ -12,6 +12,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+	"github.com/otelcol-slo/otelcol-slo/internal/unclaimed"
 )
 
 // chunk is how many requests are judged between two visits to the shared
@@ -25,6 +26,7 @@ type batch struct {
 	results Results
 	labels  *selector.Labels
 	spans   source.SpanReader
+	sampler unclaimed.Sampler
 
 	// The route of the last item that took all its labels from the current resource.
 	resourceRoute route
@@ -168,6 +170,9 @@ func (b *batch) noteUnmatched(request *source.Request) {
 	switch {
 	case request.Client && b.clientSide == 0:
 		b.results.Ignored++
+		b.warnClients.Do(func() {
+			b.Logger.Warn("A client's or a gateway's spans arrive, but no policy has a client criterion such as client.ttft or client.e2e, so they are not counted. This is said once")
+		})
 	case request.Client:
 		b.results.Unmatched++
 	default:

@@ -14,6 +14,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+	"github.com/otelcol-slo/otelcol-slo/internal/unclaimed"
 )
 
 // Sink takes requests to count. It must not keep them past the call.
@@ -42,6 +43,8 @@ type Intake struct {
 	Options
 	// Seen holds the items that were counted; nil if de-duplication is off.
 	Seen *dedupe.Set
+	// Unclaimed is told of spans that no source knows.
+	Unclaimed *unclaimed.Notices
 
 	policies []config.CompiledPolicy
 	sources  *source.Catalog
@@ -55,14 +58,15 @@ type Intake struct {
 	waiting waiting
 	streams streams
 
-	batches                       sync.Pool
-	warnUnmatched, warnConditions sync.Once
+	batches                                    sync.Pool
+	warnUnmatched, warnConditions, warnClients sync.Once
 }
 
 // New compiles the policies into tables.
 func New(cfg *config.Config, policies []config.CompiledPolicy, options Options) *Intake {
 	sources := config.Catalog(cfg)
 	in := &Intake{Options: options, policies: policies, sources: sources, schema: sources.NewSchema(cfg.Dimensions)}
+	in.Unclaimed = unclaimed.New(sources, options.Logger)
 	for i, cp := range policies {
 		in.stampers = append(in.stampers, stamp.New(cp.Policy, cfg.Detail == config.DetailFull))
 		if cp.Conditions != nil {

@@ -28,23 +28,32 @@ func (in *Intake) Traces(ctx context.Context, traces ptrace.Traces, now time.Tim
 
 func (b *batch) span(ctx context.Context, resource ptrace.ResourceSpans, scope ptrace.ScopeSpans, span ptrace.Span) {
 	request := b.next()
-	if !b.spans.Read(span, b.labels, request) {
-		b.results.Ignored++
+	isRequest := b.spans.Read(span, b.labels, request)
+	if err := b.spans.TakeError(); err != nil {
+		b.noteConditionError(zap.String("of", "sources"), err)
+	}
+	if !isRequest {
+		if b.results.Ignored++; !b.spans.Claimed() && b.sampler.Picks(span) {
+			b.Unclaimed.Span(resource.Resource(), scope.Scope(), span)
+		}
 		return
 	}
 	r := b.route()
 	for i := range (r.policies & b.conditional).All() {
 		holds, err := b.policies[i].Conditions.Hold(ctx, resource, scope, span)
 		if err != nil {
-			b.results.ConditionErrors++
-			b.warnConditions.Do(func() {
-				b.Logger.Warn("A condition could not be evaluated on a span, and counts as false. This is said once",
-					zap.String("policy", b.policies[i].Name), zap.Error(err))
-			})
+			b.noteConditionError(zap.String("policy", b.policies[i].Name), err)
 		}
 		if !holds {
 			r.policies &^= selector.Only(i)
 		}
 	}
 	b.take(r, item{attributes: span.Attributes(), mayHaveStamps: b.spans.MayHaveStamps(), fingerprint: dedupe.OfSpan(request.TraceID, request.SpanID)})
+}
+
+func (b *batch) noteConditionError(whose zap.Field, err error) {
+	b.results.ConditionErrors++
+	b.warnConditions.Do(func() {
+		b.Logger.Warn("A condition could not be evaluated on a span, and counts as false. This is said once", whose, zap.Error(err))
+	})
 }

@@ -115,11 +115,12 @@ func (l *Labels) Value(ref Ref) string {
 	return ""
 }
 
+
 // Found returns the wanted attributes that have a value. An item that has just these gets the same policies and group.
-func (s *Labels) Found() map[string]string {
+func (l *Labels) Found() map[string]string {
 	found := map[string]string{}
-	for i, name := range s.schema.names {
-		if value := cmp.Or(s.item[i], s.resource[i]); value != "" {
+	for i, name := range l.schema.names {
+		if value := cmp.Or(l.item[i], l.resource[i]); value != "" {
 			found[name] = value
 		}
 	}

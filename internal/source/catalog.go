@@ -17,22 +17,28 @@ var builtIn = slices.Concat(gateways, libraries, engines)
 type Options struct {
 	// DeriveTPOT allows server.tpot for a single request.
 	DeriveTPOT bool
+	// Declared are the compiled sources of the configuration, which are asked before the built-in ones.
+	Declared []*Source
 }
 
 // Catalog is the sources of one configuration, with their tables indexed. It does not change once it is built.
 type Catalog struct {
 	options    Options
 	sources    []*Source
+	declared   []*declaredSpans
 	marks      markIndex
 	metrics    map[string]*Metric
 	prefixes   []string
 	modelNames []string
 }
 
-// NewCatalog indexes the built-in sources.
+// NewCatalog indexes the declared and the built-in sources.
 func NewCatalog(options Options) *Catalog {
-	c := &Catalog{options: options, sources: builtIn, metrics: map[string]*Metric{}}
+	c := &Catalog{options: options, sources: slices.Concat(options.Declared, builtIn), metrics: map[string]*Metric{}}
 	for i, s := range c.sources {
+		if s.declared != nil {
+			c.declared = append(c.declared, s.declared)
+		}
 		for _, key := range s.marks {
 			c.marks.add(key, i)
 		}
@@ -42,6 +48,13 @@ func NewCatalog(options Options) *Catalog {
 			}
 		}
 		c.addMetrics(s)
+	}
+	// A declared metric has no prefix but its whole name.
+	c.prefixes = slices.DeleteFunc(c.prefixes, func(prefix string) bool { return prefix == "" })
+	for _, s := range options.Declared {
+		for _, row := range s.metrics {
+			c.prefixes = append(c.prefixes, row.name)
+		}
 	}
 	return c
 }

@@ -17,6 +17,7 @@ func TestEachRoleHasAStoredName(t *testing.T) {
 
 func TestEachSourceHasANameAndMetricsOfItsOwn(t *testing.T) {
 	catalog := NewCatalog(Options{})
+	require.LessOrEqual(t, MaxDeclared+len(builtIn), 64, "a sourceSet has a bit for each")
 	for _, s := range builtIn {
 		require.NotEmpty(t, s.Name)
 		assert.Same(t, s, catalog.Named(s.Name))

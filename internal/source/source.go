@@ -34,6 +34,8 @@ type Source struct {
 	// modelNames are the attributes and labels that the source uses in place of gen_ai.request.model.
 	modelNames []string
 
+	// declared reads the spans of a source from the configuration, which go by conditions and have no marks.
+	declared *declaredSpans
 	// marks are span attributes. The source is asked about a span only if it has one of them.
 	// Those that vLLM's spans have, and any under gen_ai.request or gen_ai.usage, cannot be marks.
 	marks []string

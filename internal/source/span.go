@@ -48,6 +48,9 @@ type SpanReader struct {
 	wantIDs bool
 	fields  spanFields
 	weights weigher
+	// claimed tells that some source knew the last span, and err is the first error of a declared condition.
+	claimed bool
+	err     error
 }
 
 // NewSpanReader returns a reader that fills in request ids only if asked to, since counting alone does not need them.
@@ -75,7 +78,11 @@ func (r *SpanReader) Read(span ptrace.Span, labels *selector.Labels, request *Re
 }
 
 func (r *SpanReader) readRequest(span ptrace.Span, request *Request) (counts bool) {
+	if len(r.catalog.declared) > 0 && r.readDeclared(span, request) {
+		return true
+	}
 	claimed, counts := r.fields.readClient(span, request)
+	r.claimed = claimed || counts
 	return counts && (claimed || r.readServer(span, request))
 }
 
@@ -111,6 +118,16 @@ func (r *SpanReader) readServer(span ptrace.Span, request *Request) (counts bool
 	}
 	r.catalog.applyOptions(request)
 	return true
+}
+
+// Claimed tells whether a source knew the span last read, although it did not count it.
+func (r *SpanReader) Claimed() bool { return r.claimed }
+
+// TakeError returns the first error that a declared source's condition has met since the last call.
+func (r *SpanReader) TakeError() error {
+	err := r.err
+	r.err = nil
+	return err
 }
 
 // MayHaveStamps tells whether the span last read has any attribute under "slo.".
