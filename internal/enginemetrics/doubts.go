@@ -12,6 +12,8 @@ import (
 type Doubt struct {
 	Policies selector.PolicySet
 	Why      string
+	// OfGateway tells that it says nothing of any engine.
+	OfGateway bool
 }
 
 const (
@@ -19,6 +21,8 @@ const (
 	stalePages     = "some scrapes have lower counts than the one before with no sign of a restart, and were left out; if they are of several servers, give each a folder of its own"
 	unclearRestart = "an engine's counts fell, which was taken for a restart, and what it did just before is not known"
 	gatewayLosses  = "a gateway refused or failed requests, which only a policy with client criteria alone counts"
+	twoGateways    = "two kinds of gateway count for one policy, so a request that passes through both counts twice; pick one with match"
+	tooManySeries  = "a gateway has too many series for one model, and the rest were left out; drop labels that are not needed"
 	unmatchedStep  = "the HTTP counters and the engines' counts did not always cover the same time, and abandoned requests were not counted then"
 )
 
@@ -55,7 +59,7 @@ func (t *Tracker) Doubts() (list []Doubt) {
 		g.noteDoubts(doubts)
 	}
 	for _, why := range slices.Sorted(maps.Keys(doubts)) {
-		list = append(list, Doubt{doubts[why], why})
+		list = append(list, Doubt{doubts[why], why, why == gatewayLosses || why == twoGateways || why == tooManySeries})
 	}
 	return list
 }

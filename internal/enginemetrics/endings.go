@@ -24,6 +24,9 @@ type endings struct {
 func (r *endings) add(kind *source.Source, gains []gain, at int64) (added [tally.NumResults]float64) {
 	var successBegins bool
 	for _, g := range gains {
+		if g.anyEnding {
+			continue
+		}
 		count := g.counts.total()
 		successBegins = successBegins || (g.role == source.Success && r.at[g.role] == 0 && !g.delta && count < g.whole.total())
 		r.sums[g.role], r.at[g.role] = r.sums[g.role]+count, at

@@ -20,6 +20,15 @@ func (t *Tracker) countGateway(e *engine, at int64, gains []gain, ended [tally.N
 	if len(gains) == 0 {
 		return
 	}
+	t.byGateway[e.kind] |= e.policies
+	for kind, policies := range t.byGateway {
+		if kind != e.kind {
+			t.doubtGateway(twoGateways, policies&e.policies)
+		}
+	}
+	if len(e.series) >= maxGatewaySeries {
+		t.doubtGateway(tooManySeries, e.policies)
+	}
 	left := ended[tally.Abandoned]
 	ended[tally.Abandoned] = 0
 	t.count(e, at, func(i int, counts tally.Engines) {
@@ -28,7 +37,7 @@ func (t *Tracker) countGateway(e *engine, at int64, gains []gain, ended [tally.N
 			counts.AddResults(ended, left > 0)
 			counts.AddAbandoned(tally.Unexplained, left)
 		} else if left+ended[tally.EngineFailed]+ended[tally.Rejected] > 0 {
-			t.doubts[gatewayLosses] |= selector.Only(i)
+			t.doubtGateway(gatewayLosses, selector.Only(i))
 		}
 		for _, g := range gains {
 			if !g.failure && !g.aborted { // How long it took to fail says nothing.
@@ -36,6 +45,16 @@ func (t *Tracker) countGateway(e *engine, at int64, gains []gain, ended [tally.N
 			}
 		}
 	})
+}
+
+// doubtGateway keeps the reason for a report on files, and logs it once otherwise.
+func (t *Tracker) doubtGateway(why string, policies selector.PolicySet) {
+	if policies == 0 {
+		return
+	}
+	if t.doubts[why] |= policies; !t.FromFiles {
+		t.warnTwice("A policy's figures from metrics may be wrong: " + why)
+	}
 }
 
 // isNewborn tells that a gateway's series began just now, and after the tracker did. A gateway lists no series before its first request.

@@ -3,6 +3,7 @@ package enginemetrics
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -35,6 +36,7 @@ type reader struct {
 	now          time.Time
 	resource     pcommon.Map
 	resourceHash uint64
+	scope        string
 	metric       *source.Metric
 	delta        bool
 	// role is that of the point being read.
@@ -48,9 +50,12 @@ func (t *Tracker) Read(metrics pmetric.Metrics, now time.Time) {
 	for _, resource := range metrics.ResourceMetrics().All() {
 		r := reader{Tracker: t, now: now, resource: resource.Resource().Attributes()}
 		var shared []pmetric.Metric
+		page := t.sources.NewPage(resource)
+		page.Follows = r.follows
 		for _, scope := range resource.ScopeMetrics().All() {
+			r.scope = scope.Scope().Name()
 			for _, metric := range scope.Metrics().All() {
-				if known := t.sources.Metric(metric.Name()); known != nil && known.Shared {
+				if known := page.Metric(r.scope, metric); known != nil && known.Shared {
 					shared = append(shared, metric)
 				} else if known != nil {
 					r.read(known, metric)
@@ -62,6 +67,21 @@ func (t *Tracker) Read(metrics pmetric.Metrics, now time.Time) {
 			r.read(t.sources.Metric(metric.Name()), metric)
 		}
 	}
+}
+
+// follows tells whether the resource has shown an engine of that kind before, since a page may come in several batches.
+func (r *reader) follows(kind *source.Source) bool {
+	resource := hashOf(r.resource, anyLabel)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	g := r.targets[resource]
+	return g != nil && slices.ContainsFunc(g.engines, func(e *engine) bool { return e.kind == kind })
+}
+
+// takes finds the point's role, and tells whether it is read.
+func (r *reader) takes(p point) (isRead bool) {
+	r.role, isRead = r.metric.RoleOf(p.Attributes())
+	return isRead && r.labelTable().Owns(r.scope, p.Attributes())
 }
 
 func (r *reader) read(known *source.Metric, metric pmetric.Metric) {
@@ -80,12 +100,16 @@ func (r *reader) read(known *source.Metric, metric pmetric.Metric) {
 	case wantsHistogram && kind == pmetric.MetricTypeHistogram:
 		r.delta = metric.Histogram().AggregationTemporality() == delta
 		for _, p := range metric.Histogram().DataPoints().All() {
-			r.addWhole(p, fromExplicit(p), false)
+			if r.takes(p) {
+				r.addWhole(p, fromExplicit(p), false)
+			}
 		}
 	case wantsHistogram && kind == pmetric.MetricTypeExponentialHistogram:
 		r.delta = metric.ExponentialHistogram().AggregationTemporality() == delta
 		for _, p := range metric.ExponentialHistogram().DataPoints().All() {
-			r.addWhole(p, fromExponential(p), true)
+			if r.takes(p) {
+				r.addWhole(p, fromExponential(p), true)
+			}
 		}
 	case !wantsHistogram && kind == pmetric.MetricTypeSum:
 		r.delta = metric.Sum().AggregationTemporality() == delta
@@ -109,8 +133,7 @@ type point interface {
 
 func (r *reader) addNumbers(points pmetric.NumberDataPointSlice) {
 	for _, p := range points.All() {
-		var isRead bool
-		if r.role, isRead = r.metric.RoleOf(p.Attributes()); !isRead {
+		if !r.takes(p) {
 			continue
 		}
 		value := p.DoubleValue() + float64(p.IntValue())
@@ -223,6 +246,7 @@ func (r *reader) sampleOf(p point, weight int) *sample {
 	}
 	ending := r.metric.Source.EndingOf(p.Attributes())
 	added.failure, added.aborted = ending == source.EndedInError, ending == source.ClientLeft
+	added.anyEnding = r.metric.AnyEnding
 	s.samples[id] = added
 	return added
 }
@@ -243,7 +267,7 @@ func (r *reader) scrapeOf(p point, weight int) *scrape {
 	at := e.target.clock.place(stamp, r.now.UnixNano())
 	// A gateway's series appear with their first use, on a server that is already known. So do rejections, which have no rank's label.
 	if r.shift = stamp - at; isNew && (r.role == source.Rejected || e.kind.Gateway) {
-		e.scrapes = e.target.scrapesBefore(at)
+		e.scrapes = e.target.scrapesBefore(e.kind, at)
 	}
 	s := r.pendingAt(e, at)
 	if s == nil {

@@ -48,6 +48,8 @@ type sample struct {
 	delta, exponential bool
 	// failure and aborted tell how the requests of a Success or Ended series ended.
 	failure, aborted bool
+	// anyEnding tells that the series does not say, and has failures too.
+	anyEnding bool
 }
 
 type gaugeSample struct {

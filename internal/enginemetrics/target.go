@@ -41,9 +41,12 @@ func (g *target) members() []*engine {
 	return append(slices.Clip(g.engines), g.server)
 }
 
-// scrapesBefore counts the earlier scrapes of the best-known engine.
-func (g *target) scrapesBefore(at int64) (most int) {
+// scrapesBefore counts the earlier scrapes of the best-known engine of a kind.
+func (g *target) scrapesBefore(kind *source.Source, at int64) (most int) {
 	for _, e := range g.engines {
+		if e.kind != kind {
+			continue
+		}
 		earlier := e.scrapes
 		if e.settledAt >= at {
 			earlier--

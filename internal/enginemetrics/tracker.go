@@ -61,8 +61,10 @@ type Tracker struct {
 	selector *selector.Selector
 	// The policies that take engines' metrics, and those that take gateways'.
 	ofEngines, ofGateways selector.PolicySet
-	sink                  Sink
-	stallAfter            time.Duration
+	// byGateway has the policies that each kind of gateway has counted for.
+	byGateway  map[*source.Source]selector.PolicySet
+	sink       Sink
+	stallAfter time.Duration
 	// since is when counting began, in Unix nanoseconds.
 	since  int64
 	logger *zap.Logger
@@ -88,7 +90,7 @@ func NewTracker(cfg *config.Config, policies []config.CompiledPolicy, sink Sink,
 		sources: config.Catalog(cfg), policies: policies, sink: sink, stallAfter: cfg.StallAfter, since: time.Now().UnixNano(), logger: logger,
 		engines: map[engineID]*engine{}, targets: map[uint64]*target{}, waiting: map[*target]bool{},
 		availability: map[tally.GroupID]*availability{}, warned: map[warning]bool{}, doubts: map[string]selector.PolicySet{},
-		fingerprints: map[fingerprint]*engine{},
+		fingerprints: map[fingerprint]*engine{}, byGateway: map[*source.Source]selector.PolicySet{},
 	}
 	for i, cp := range policies {
 		if cp.TakesEngines() {

@@ -1,4 +1,4 @@
 package source
 
 // engines run the models.
-var engines = []*Source{vllm, datadog, sglang, tensorRT, tokenSpeed, fastDeploy, gglib, server}
+var engines = []*Source{vllm, datadog, sglang, tensorRT, unprefixedTensorRT, nim, tokenSpeed, fastDeploy, gglib, server}

@@ -74,6 +74,8 @@ type metricName struct {
 	perSecond float64
 	// roleOf, if set, gives each point's role from its labels, or false for a point that is not read.
 	roleOf func(labels pcommon.Map) (Role, bool)
+	// anyEnding tells that a histogram has failed requests too, and no label for them.
+	anyEnding bool
 }
 
 // Metric is what a metric's name says of it.
@@ -86,8 +88,12 @@ type Metric struct {
 	Repeats, PerSecond float64
 	// Shared tells that other programs have the name too, so that it is read only beside an engine's own metrics.
 	Shared bool
+	// AnyEnding tells that the histogram has failed requests too and no label for them, so that it cannot count those that finished.
+	AnyEnding bool
 
 	roleOf func(labels pcommon.Map) (Role, bool)
+	// next is what the name means to the next source that has it.
+	next *Metric
 }
 
 // RoleOf returns the role of one of the metric's points, or false if that is not read.
@@ -151,6 +157,16 @@ type Labels struct {
 	UpperBound, LowerBound string
 	// Ignored are added on the way, and say nothing of the engine.
 	Ignored []string
+
+	// owns, if set, tells the source's series from another program's of the same name.
+	owns func(scope string, labels pcommon.Map) bool
+	// signs are for a source whose labels cannot tell. They are metrics that only it has, and one must be on the page.
+	signs []string
+}
+
+// Owns tells whether a series with one of the source's names is the source's. The scope is the instrumentation's name.
+func (l *Labels) Owns(scope string, labels pcommon.Map) bool {
+	return l.owns == nil || l.owns(scope, labels)
 }
 
 // IsVariant tells whether the label divides one engine's metric.

@@ -12,8 +12,13 @@ func (c *Catalog) addMetrics(s *Source) {
 		// Some exporters escape the colon.
 		prefixes = append(prefixes, strings.ReplaceAll(prefix, ":", "_"))
 	}
-	if s != server {
-		c.prefixes = append(c.prefixes, prefixes...)
+	for _, prefix := range prefixes {
+		if prefix != "" {
+			c.prefixes = append(c.prefixes, prefix)
+		}
+	}
+	if len(prefixes) == 0 {
+		prefixes = []string{""}
 	}
 	var ranks [NumRoles]int
 	for _, row := range s.metrics {
@@ -21,18 +26,36 @@ func (c *Catalog) addMetrics(s *Source) {
 		ranks[row.role]++
 		for _, prefix := range prefixes {
 			for name, part := range row.spellings(s.Relayed) {
-				if c.metrics[prefix+name] == nil {
-					c.metrics[prefix+name] = &Metric{
-						Source: s, Role: row.role, Part: part, Rank: rank, Repeats: max(1, row.repeats),
-						PerSecond: cmp.Or(row.perSecond, 1), Shared: s == server, roleOf: row.roleOf,
-					}
-				}
+				c.addMetric(prefix+name, &Metric{
+					Source: s, Role: row.role, Part: part, Rank: rank, Repeats: max(1, row.repeats),
+					PerSecond: cmp.Or(row.perSecond, 1), Shared: s == server, AnyEnding: row.anyEnding, roleOf: row.roleOf,
+				})
 			}
 		}
 	}
 }
 
-// Metric returns nil for a name that no source's table has.
+// addMetric puts a source's meaning of a name after those of the sources before it.
+func (c *Catalog) addMetric(name string, added *Metric) {
+	last := c.metrics[name]
+	if last == nil {
+		c.metrics[name] = added
+		return
+	}
+	for last.next != nil {
+		last = last.next
+	}
+	if last.Source != added.Source {
+		last.next = added
+	}
+}
+
+// IsSign tells whether the metric shows whose page it is on, and so must stay with those that are read.
+func (c *Catalog) IsSign(name string) bool {
+	return slices.ContainsFunc(c.sources, func(s *Source) bool { return slices.Contains(s.Labels.signs, name) })
+}
+
+// Metric returns nil for a name that no source's table has. It goes by the name alone; a Page tells whose the metric is.
 func (c *Catalog) Metric(name string) *Metric { return c.metrics[name] }
 
 // IsEngineMetric tells whether text starts as some engine's metrics do, be it one that is read or not.

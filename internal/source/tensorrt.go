@@ -30,6 +30,16 @@ var tensorRT = &Source{
 	},
 }
 
+// Older releases have the same metrics with no prefix. The label engine_type tells them from NIM's, and from any other program's.
+var unprefixedTensorRT = &Source{
+	Name:           "tensorrt_llm_unprefixed",
+	TokensAtFinish: true,
+	metrics:        tensorRT.metrics,
+	Labels: Labels{Reason: tensorRT.Labels.Reason, Variants: tensorRT.Labels.Variants, owns: func(_ string, labels pcommon.Map) bool {
+		return textOf(labels, "engine_type") != "" && textOf(labels, "model_name") != ""
+	}},
+}
+
 // Its span has vLLM's name, but an integer request id. Its -1 for "unknown" is refused like any negative number.
 func refineTensorRTSpan(span ptrace.Span, f *spanFields, r *Request) (counts bool) {
 	transfer := numberAt(span, tensorRTTransfer)

@@ -3,6 +3,8 @@ package source
 import (
 	"regexp"
 	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
 )
 
 // vLLM's spans set the convention, so serverspan.go reads them as they are.
@@ -10,7 +12,7 @@ var vllm = &Source{
 	Name:               "vllm",
 	shareID:            shareVLLMID,
 	modelNames:         []string{"model_name"},
-	Labels:             Labels{Reason: "finished_reason", Variants: []string{"reason"}},
+	Labels:             Labels{Reason: "finished_reason", Variants: []string{"reason"}, owns: isNotRouters},
 	CountsAbandoned:    true,
 	BehindHTTPCounters: true,
 	AbortIsAbandoned:   true,
@@ -34,6 +36,11 @@ var vllm = &Source{
 		{role: KVUsage, name: "kv_cache_usage_perc"},
 		{role: KVUsage, name: "gpu_cache_usage_perc"},
 	},
+}
+
+// The router of vLLM's production stack repeats each engine's load under the engine's names, by server and with no model.
+func isNotRouters(_ string, labels pcommon.Map) bool {
+	return textOf(labels, "server") == "" || textOf(labels, "model_name") != ""
 }
 
 // vLLM builds a request's id around the client's X-Request-Id, or around a random one that the response repeats.

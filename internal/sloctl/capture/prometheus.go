@@ -115,7 +115,7 @@ func (f *file) repeatedSeries(text []byte) (line int, series []byte) {
 	for sample := range bytes.Lines(text) {
 		line++
 		series = sample[:max(0, bytes.IndexByte(sample, ' '), bytes.LastIndexByte(sample, '}')+1)]
-		if !f.Sources.IsEngineMetric(string(series)) {
+		if !f.Sources.IsEngineMetric(string(series)) && (!bytes.Contains(series, []byte("_bucket{")) || !f.isRead(series)) {
 			continue
 		}
 		if seen[string(series)] && f.isRead(bytes.TrimSpace(sample)) {

@@ -54,9 +54,10 @@ func newScrape(sources *source.Catalog, file string, metrics pmetric.Metrics) *S
 		nanoseconds, _ := strconv.ParseUint((found[1] + found[2] + found[3] + "000000000")[:19], 10, 64) // Nineteen digits fit.
 		s.Time = pcommon.Timestamp(nanoseconds)
 	}
+	page := sources.NewPage(metrics.ResourceMetrics().At(0))
 	for metric := range walk.Metrics(metrics) {
-		s.ofEngine = s.ofEngine || sources.IsEngineMetric(metric.Name())
-		known := s.sources.Metric(metric.Name())
+		known := page.Metric("", metric)
+		s.ofEngine = s.ofEngine || sources.IsEngineMetric(metric.Name()) || (known != nil && !known.Shared)
 		if known == nil {
 			continue
 		}
@@ -143,7 +144,7 @@ func atStart(s *Scrape) *Scrape {
 	s.Metrics.CopyTo(zero.Metrics)
 	zero.Metrics.ResourceMetrics().At(0).ScopeMetrics().At(0).Metrics().RemoveIf(func(metric pmetric.Metric) bool {
 		known := s.sources.Metric(metric.Name())
-		return known == nil || known.Part != source.Whole
+		return (known == nil || known.Part != source.Whole) && !s.sources.IsSign(metric.Name())
 	})
 	for metric := range walk.Metrics(zero.Metrics) {
 		for _, point := range walk.Numbers(metric).All() {

@@ -45,8 +45,9 @@ type engines struct {
 	// pageDoubts hold for every policy, and pageServers is how many servers the pages are of.
 	pageDoubts  omissions
 	pageServers int
-	// roles are the kinds of metric that came.
-	roles [source.NumRoles]bool
+	// roles are the kinds of metric that came from engines.
+	roles      [source.NumRoles]bool
+	hasGateway bool
 	// most is the most engines that were present at once, and unvisited the scrapes since they were all visited.
 	most, unvisited int
 }
@@ -102,13 +103,19 @@ func (n *engines) addMetrics(metrics pmetric.Metrics) {
 
 func (n *engines) keepWhatIsRead(metrics pmetric.Metrics) {
 	for _, resource := range metrics.ResourceMetrics().All() {
+		page := n.sources.NewPage(resource)
 		for _, scope := range resource.ScopeMetrics().All() {
-			scope.Metrics().RemoveIf(func(metric pmetric.Metric) bool {
-				known := n.sources.Metric(metric.Name())
-				if known != nil {
+			for _, metric := range scope.Metrics().All() {
+				if known := page.Metric(scope.Scope().Name(), metric); known != nil && known.Source.Gateway {
+					n.hasGateway = true
+				} else if known != nil {
 					n.roles[known.Role] = true
 				}
-				return known == nil
+			}
+		}
+		for _, scope := range resource.ScopeMetrics().All() {
+			scope.Metrics().RemoveIf(func(metric pmetric.Metric) bool {
+				return n.sources.Metric(metric.Name()) == nil && !n.sources.IsSign(metric.Name())
 			})
 		}
 	}

@@ -16,7 +16,7 @@ import (
 // coverageSlack is how far the spans may outnumber the engines' count, or fall short of it, before the two are not one run.
 const coverageSlack = 0.1
 
-// attachEngines counts the scrapes, and gives each server policy's evaluations their engines.
+// attachEngines counts the scrapes, and gives each policy's evaluations their engines or gateways.
 func (e *evaluator) attachEngines() {
 	e.engines.tracker.HasSpans = len(e.evaluations) > 0
 	first, last := time.Now(), time.Now()
@@ -28,7 +28,11 @@ func (e *evaluator) attachEngines() {
 		e.warn("the engine metrics are not used: an artifact has every request that was offered")
 	}
 	for i, cp := range e.Policies {
-		if cp.CountsClients() || e.artifacts.present() {
+		if e.artifacts.present() {
+			continue
+		}
+		if cp.CountsClients() {
+			e.attachGateways(i)
 			continue
 		}
 		scraped := e.endedOf(i)
@@ -162,7 +166,7 @@ func (e *evaluator) noteDoubts(i int) {
 	takesNone := len(e.engines.groups[i]) == 0
 	var doubts []string
 	for _, doubt := range e.engines.doubts {
-		if (takesNone || doubt.Policies&selector.Only(i) != 0) && !slices.Contains(doubts, doubt.Why) {
+		if ((takesNone && !doubt.OfGateway) || doubt.Policies&selector.Only(i) != 0) && !slices.Contains(doubts, doubt.Why) {
 			doubts = append(doubts, doubt.Why)
 		}
 	}
@@ -178,6 +182,9 @@ func (e *evaluator) noteDoubts(i int) {
 		e.warn(fmt.Sprintf("policy %s: %s", e.Policies[i].Name, why))
 	}
 	for _, evaluation := range e.evaluationsOf(i) {
+		if evaluation.Population == Offered {
+			continue // A client's spans do not depend on the scrapes.
+		}
 		if evaluation.Doubts = doubts; evaluation.Population == EngineMetrics {
 			e.checkHistograms(evaluation)
 		} else if evaluation.Together != nil {

@@ -81,7 +81,14 @@ func lossFigures(e *eval.Evaluation) (list []figure) {
 		list = append(list, figure{"Maybe lost", "up to " + count(e.MaybeLost), "in no figure above; see the warning"})
 	}
 	if e.Engines != nil && e.Engines.With(tally.Rejected) > 0 {
-		list = append(list, figure{"Rejected", count(e.Engines.With(tally.Rejected)), "by the engine"})
+		by := "by the engine"
+		if !e.Policy.HasServerCriteria() {
+			by = "by the gateway"
+		}
+		list = append(list, figure{"Rejected", count(e.Engines.With(tally.Rejected)), by})
+	}
+	if e.Engines != nil && !e.Policy.HasServerCriteria() && e.Engines.With(tally.EngineFailed) > 0 {
+		list = append(list, figure{"Failed", count(e.Engines.With(tally.EngineFailed)), "ended in an error at the gateway"})
 	}
 	if seconds, known := e.OutageSeconds(); seconds > 0 {
 		list = append(list, figure{"Outage", count(seconds) + " s", "no engine served for " + percent(e.Engines.OutageShare()) + " of the time"})
