@@ -1,0 +1,27 @@
+# Envoy AI Gateway. Scrape the admin port of each external processor, or have it send OTLP, but not both.
+# See docs/gateways.md.
+receivers:
+  prometheus:
+    config:
+      scrape_configs:
+        - job_name: envoy-ai-gateway
+          scrape_interval: ${env:SCRAPE_INTERVAL:-5s}
+          static_configs: [{targets: ["${env:GATEWAY_ADDRESS:-127.0.0.1:1064}"]}]
+
+processors:
+  slo:
+    policies:
+      - name: chat
+        attainment_target: 0.99
+        criteria: # Each limit is a bound of its histogram.
+          client.ttft: 500ms
+          client.e2e: 10.24s
+
+exporters:
+  otlp_grpc:
+    endpoint: ${env:OTLP_BACKEND:-127.0.0.1:14317}
+    tls: {insecure: true}
+
+service:
+  pipelines:
+    metrics: {receivers: [prometheus], processors: [slo], exporters: [otlp_grpc]}

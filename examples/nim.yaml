@@ -1,0 +1,26 @@
+# NVIDIA NIM for LLMs, with metric names that have no prefix. See docs/engines.md.
+receivers:
+  prometheus:
+    config:
+      scrape_configs:
+        - job_name: nim
+          metrics_path: /v1/metrics
+          scrape_interval: ${env:SCRAPE_INTERVAL:-5s}
+          static_configs: [{targets: ["${env:ENGINE_ADDRESS:-127.0.0.1:8000}"]}]
+
+processors:
+  slo:
+    policies:
+      - name: chat
+        attainment_target: 0.99
+        criteria: # Each limit is a bound of its histogram.
+          server.ttft: 500ms
+
+exporters:
+  otlp_grpc:
+    endpoint: ${env:OTLP_BACKEND:-127.0.0.1:14317}
+    tls: {insecure: true}
+
+service:
+  pipelines:
+    metrics: {receivers: [prometheus], processors: [slo], exporters: [otlp_grpc]}
