@@ -32,16 +32,23 @@ type batch struct {
 	resourceRoute route
 	routeKnown    bool
 
+	resource     pcommon.Resource
+	processID    uint64
+	processKnown bool
+	// nested tells that the batch has a span that may be one of several for its call.
+	nested bool
+
 	held         int
 	requests     [chunk]source.Request
 	fingerprints [chunk]dedupe.Fingerprint
 	repeated     [chunk]bool
 	// judgedEnd[i] is where the entries of requests[i] end in judged.
 	judgedEnd [chunk]int
-	// joining[i] has the policies for which requests[i] waits for its server span.
-	joining [chunk]route
-	judged  []tally.Judged
-	groups  []byte
+	// deferred[i] has the policies for which requests[i] waits for its server span, or for the other spans of its call.
+	deferred  [chunk]route
+	processes [chunk]uint64
+	judged    []tally.Judged
+	groups    []byte
 }
 
 // route is where an item's labels send it.
@@ -65,6 +72,10 @@ func (in *Intake) begin(now time.Time) *batch {
 
 func (b *batch) end() Results {
 	b.count()
+	if b.nested {
+		b.countCalls(b.calls.Ready(), b.now)
+	}
+	b.nested, b.resource = false, pcommon.Resource{}
 	results := b.results
 	b.batches.Put(b)
 	return results
@@ -72,7 +83,7 @@ func (b *batch) end() Results {
 
 func (b *batch) setResource(resource pcommon.Resource) {
 	b.labels.SetResource(resource.Attributes())
-	b.routeKnown = false
+	b.resource, b.routeKnown, b.processKnown = resource, false, false
 }
 
 // next is the request to read an item into. It is overwritten unless take follows.
@@ -113,7 +124,12 @@ func (b *batch) take(r route, it item) {
 	}
 	if b.joined != 0 {
 		joining, joined = b.offerToJoin(request, counting, it.streamed)
-		b.joining[b.held] = route{joining, r.group}
+	}
+	if mayBeNested(request) && b.Sink != nil && counting != 0 {
+		joining, b.processes[b.held], b.nested = counting, b.process(), true
+	}
+	if b.clientSide != 0 {
+		b.deferred[b.held] = route{joining, r.group}
 	}
 	if r.policies == 0 {
 		b.noteUnmatched(request)
@@ -193,9 +209,13 @@ func (b *batch) count() {
 	if b.Sink != nil && len(b.judged) > 0 {
 		b.Sink(b.judged, b.now)
 	}
-	for i := 0; b.joined != 0 && i < b.held; i++ {
-		if b.joining[i].policies != 0 && !b.repeated[i] {
-			b.countLate(b.waiting.addClient(hold(&b.requests[i], b.joining[i], b.now)), b.now)
+	for i := 0; b.clientSide != 0 && i < b.held; i++ {
+		switch {
+		case b.deferred[i].policies == 0 || b.repeated[i]:
+		case mayBeNested(&b.requests[i]):
+			b.addToCalls(i)
+		default:
+			b.countLate(b.waiting.addClient(hold(&b.requests[i], b.deferred[i], b.now)), b.now)
 		}
 	}
 	b.held, b.judged, b.groups, b.routeKnown = 0, b.judged[:0], b.groups[:0], false

@@ -10,6 +10,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/requests/dedupe"
+	"github.com/otelcol-slo/otelcol-slo/internal/requests/nest"
 	"github.com/otelcol-slo/otelcol-slo/internal/requests/stamp"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
@@ -57,6 +58,7 @@ type Intake struct {
 	joined  selector.PolicySet
 	waiting waiting
 	streams streams
+	calls   nest.Calls
 
 	batches                                    sync.Pool
 	warnUnmatched, warnConditions, warnClients sync.Once
@@ -81,6 +83,7 @@ func New(cfg *config.Config, policies []config.CompiledPolicy, options Options) 
 	}
 	limits := limits{timeout: cfg.Join.Timeout, quiet: min(config.Quiet(cfg), cfg.Join.Timeout), maxPending: cfg.Join.MaxPending}
 	in.waiting.limits, in.streams.limits = limits, limits
+	in.calls.Wait, in.calls.Memory, in.calls.MaxSpans = limits.quiet, limits.timeout, min(limits.maxPending, maxNestedSpans)
 	in.selector = config.Selector(policies, in.schema)
 	if cfg.Dedupe.Enabled && options.Sink != nil {
 		in.Seen = dedupe.New(cfg.Dedupe.Horizon, cfg.Dedupe.MaxSpans)

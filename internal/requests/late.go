@@ -36,6 +36,7 @@ func hold(request *source.Request, r route, now time.Time) *held {
 // Settle counts the requests that have waited long enough, or all of them.
 func (in *Intake) Settle(now time.Time, all bool) {
 	in.countStreams(in.streams.settle(now, all), now)
+	in.countCalls(in.calls.Settle(now, all), now)
 	in.countLate(in.waiting.settle(now, all), now)
 }
 

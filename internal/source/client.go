@@ -1,6 +1,9 @@
 package source
 
 import (
+	"slices"
+	"strings"
+
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
@@ -71,4 +74,31 @@ func (c *clientFields) observe() judge.Observation {
 func durationOf(span ptrace.Span) number {
 	start, end := UnixNanos(span.StartTimestamp()), UnixNanos(span.EndTimestamp())
 	return number{float64(end-start) / 1e6, start != 0 && end != 0}
+}
+
+// untilEvent returns the milliseconds from a span's start to its first event of one of the names.
+func untilEvent(span ptrace.Span, names ...string) number {
+	for _, event := range span.Events().All() {
+		if slices.Contains(names, event.Name()) {
+			start, at := UnixNanos(span.StartTimestamp()), UnixNanos(event.Timestamp())
+			return number{float64(at-start) / 1e6, start != 0 && at != 0}
+		}
+	}
+	return number{}
+}
+
+// setCall makes a request of a library's span. The id is the response's.
+func (f *spanFields) setCall(c *clientFields, id string, r *Request) {
+	*r = Request{Observation: c.observe(), Client: true, ID: id, Layer: layerOf(f.scopeName()), Library: f.scopeName()}
+	r.JoinID, _ = f.catalog.shareID(id, true)
+}
+
+// layerOf knows the instrumentation of a provider's SDK by the end of its name.
+func layerOf(scope string) Layer {
+	for _, sdk := range [...]string{"openai", "openai_v2", "openai.v1", "anthropic"} {
+		if strings.HasSuffix(scope, sdk) {
+			return SDKLayer
+		}
+	}
+	return FrameworkLayer
 }

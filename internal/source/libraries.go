@@ -1,7 +1,4 @@
 package source
 
-// libraries make the spans of clients.
-var libraries = []*Source{
-	stormlog, // Its spans follow the GenAI convention too, and say more.
-	genAI,
-}
+// libraries make the spans of clients. Many follow the GenAI convention and say more, so that comes last.
+var libraries = []*Source{stormlog, vercel, openLIT, traceloop, openInference, langfuse, genAI}

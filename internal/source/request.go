@@ -13,6 +13,9 @@ type Request struct {
 	judge.Observation
 	// Client tells that a client reported the request, and not an engine.
 	Client bool
+	// Layer and Library, the name of the instrumentation, are set for a client only.
+	Layer   Layer
+	Library string
 	// ID is the request id as the reporter wrote it. It need not be unique.
 	ID string
 	// JoinID is the part of the id that a client and an engine share. An engine's may be read in one other way.
@@ -24,6 +27,16 @@ type Request struct {
 	// Weight is how many requests this one stands for after sampling.
 	Weight float64
 }
+
+// Layer says where a client's span stands among others that the same process may make for the call.
+type Layer uint8
+
+// The layers. OnlyLayer has no others, and FrameworkLayer is any that is not known to be a provider's SDK.
+const (
+	OnlyLayer Layer = iota
+	SDKLayer
+	FrameworkLayer
+)
 
 // UnixNanos converts a timestamp, which may lie beyond the range of int64.
 func UnixNanos(t pcommon.Timestamp) int64 { return int64(min(t, math.MaxInt64)) }

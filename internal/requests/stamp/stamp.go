@@ -117,7 +117,7 @@ func (s *Stamper) putDetail(attributes pcommon.Map, o *judge.Observation) {
 		names, value := &namesByKey[c.Key], o.Values[c.Key]
 		attributes.PutStr(names.outcome, judge.Criterion(c, value).String())
 		attributes.PutDouble(names.limit, c.MaxMS)
-		if value.Known() {
+		if value.Known() || judge.Criterion(c, value) == judge.Fail {
 			attributes.PutDouble(names.value, value.MS)
 		} else {
 			attributes.PutStr(names.reason, value.Reason.String())
