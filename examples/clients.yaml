@@ -1,5 +1,5 @@
-# Judges requests as the client sees them. It reads OpenTelemetry's GenAI client spans, or those of
-# Stormlog (a profiling and load-testing tool), together with the engine's spans.
+# Judges requests as the client sees them. It reads the spans of the libraries
+# in docs/clients.md, together with the engine's spans.
 receivers:
   otlp:
     protocols:
@@ -14,8 +14,8 @@ processors:
         criteria:
           client.e2e: 8s
           server.ttft: 5s
-        # If a framework and its SDK each make a span for one call, pick one:
-        # conditions: ['scope.name == "opentelemetry.instrumentation.openai_v2"']
+        # If an application and a proxy both report a call, pick one:
+        # match: {service.name: shop}
 
 exporters:
   otlp_grpc:

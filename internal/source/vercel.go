@@ -25,8 +25,12 @@ func readVercelSpan(span ptrace.Span, f *spanFields, r *Request) (claimed, count
 		return readLegacyVercelSpan(span, operation, f, r)
 	}
 	ttft := numberAt(span, vercelTTFT)
-	if (f.scopeName() != vercelScope && !ttft.present) || !f.isGenAICall(span) {
+	if f.scopeName() != vercelScope && !ttft.present {
 		return false, false
+	}
+	if !f.isGenAICall(span) { // The spans around a call are known, and are no requests.
+		operation := textAt(span, operationName)
+		return operation == "invoke_agent" || operation == "agent_step", false
 	}
 	c := f.genAIFields(span)
 	c.ttft, c.proof = c.ttft.or(ttft.times(1000)), proofAlwaysWritten
