@@ -22,9 +22,11 @@ type BenchResult struct {
 }
 
 // Check refuses a result that does not describe each request.
-func (b *BenchResult) Check() error {
+func (b *BenchResult) Check() error { return b.check("run vllm bench serve with --save-detailed") }
+
+func (b *BenchResult) check(fix string) error {
 	if b.TTFTs == nil || (b.ITLs == nil && b.Latencies == nil) {
-		return errors.New("this benchmark result has no per-request data: run vllm bench serve with --save-detailed")
+		return &SummaryError{Fix: fix}
 	}
 	if len(b.OutputLens) != len(b.TTFTs) || slices.ContainsFunc(b.OutputLens, func(n number) bool { return !n.present }) {
 		return errors.New("this benchmark result needs a number in output_lens for each request")
@@ -47,18 +49,22 @@ func (b *BenchResult) Check() error {
 	return nil
 }
 
-// Seconds returns the time from the first send to the last completion, or 0.
-func (b *BenchResult) Seconds() float64 { return b.Duration.seconds(0).MS / 1000 }
+// Run describes the run, which lasts from the first send to the last completion.
+func (b *BenchResult) Run() BenchRun {
+	return BenchRun{Model: b.Model, Seconds: b.Duration.seconds(0).MS / 1000}
+}
 
 // Requests yields the client's view of each request of a checked result. Their times, if any, are a monotonic clock's.
-func (b *BenchResult) Requests() iter.Seq[*Request] {
+func (b *BenchResult) Requests() iter.Seq[*Request] { return b.requests(true) }
+
+func (b *BenchResult) requests(serverCounted bool) iter.Seq[*Request] {
 	return func(yield func(*Request) bool) {
 		for i, ttft := range b.TTFTs {
 			output := itemAt(b.OutputLens, i)
 			latency := itemAt(b.Latencies, i).or(ttft.plus(number(itemAt(b.ITLs, i))))
 			c := clientFields{
 				ttft: ttft.times(1000), e2e: latency.times(1000), input: itemAt(b.InputLens, i), output: output,
-				serverCounted: true, succeeded: itemAt(b.Errors, i) == "" && output.value > 0,
+				serverCounted: serverCounted, succeeded: itemAt(b.Errors, i) == "" && output.value > 0,
 			}
 			start := itemAt(b.StartTimes, i)
 			request := Request{Observation: c.observe(), Client: true, ID: strconv.Itoa(i), Start: start.unixNanos(), End: start.plus(latency).unixNanos(), Weight: 1}

@@ -69,27 +69,3 @@ func (f *file) readArtifactEvent(doc *document) error {
 	}
 	return nil
 }
-
-// errSummary is why a benchmark result with no list of requests cannot be judged.
-var errSummary = new(source.BenchResult).Check()
-
-func (f *file) readBench(doc *document) error {
-	if f.Bench == nil {
-		deliver(f.PassedOver, "benchmark results")
-		return nil
-	}
-	if f.inFolder && !doc.has("ttfts") {
-		f.summaries++
-		f.warn("%s:%d: skipped, as %v", f.name, doc.line, errSummary)
-		return nil
-	}
-	var result source.BenchResult
-	if err := decodeJSON(doc.text, &result); err != nil {
-		return err
-	}
-	if err := result.Check(); err != nil {
-		return err
-	}
-	f.Bench(fmt.Sprintf("%s:%d", f.name, doc.line), &result)
-	return nil
-}

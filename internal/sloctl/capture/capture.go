@@ -47,8 +47,8 @@ type Reader struct {
 	Metrics func(pmetric.Metrics)
 	Logs    func(plog.Logs)
 	Scrape  func(*Scrape)
-	// Bench is told the file and line of each result.
-	Bench func(place string, result *source.BenchResult)
+	// Bench is told where each run of a benchmark is, and returns what takes its requests.
+	Bench func(place string, run source.BenchRun) (add func(*source.Request))
 	// An error from Artifact is reported at the record's line.
 	Artifact func(ArtifactEvent) error
 	// PassedOver is told of benchmark results and artifacts' requests whose function is nil.
@@ -80,8 +80,8 @@ func (r *Reader) Read(paths ...string) error {
 	for _, in := range inputs {
 		f := &file{Reader: r, name: in.path, inFolder: in.inFolder}
 		switch err := f.read(); {
-		case err == nil && f.summaries > 0 && f.summaries == f.objects:
-			summary = f.errorAt(0, errSummary)
+		case err == nil && f.summary != nil && !f.hasContent:
+			summary = f.errorAt(0, f.summary)
 		case err == nil:
 			readAny = true
 		case !in.inFolder || !errors.Is(err, errUnknownFormat):

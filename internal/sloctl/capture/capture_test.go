@@ -21,14 +21,19 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capture"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
 
-type content struct{ spans, points, warnings int }
+type content struct{ spans, points, requests, warnings int }
+
+func (c *content) bench(string, source.BenchRun) func(*source.Request) {
+	return func(*source.Request) { c.requests++ }
+}
 
 func read(input io.Reader) (got content, err error) {
 	reader := capture.Reader{
-		Stdin: input, Warn: func(string) { got.warnings++ },
+		Stdin: input, Bench: got.bench, Warn: func(string) { got.warnings++ },
 		Traces:  func(traces ptrace.Traces) { got.spans += traces.SpanCount() },
 		Metrics: func(metrics pmetric.Metrics) { got.points += metrics.DataPointCount() },
 		Scrape:  func(s *capture.Scrape) { got.points += s.Metrics.DataPointCount() },

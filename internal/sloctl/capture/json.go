@@ -41,6 +41,16 @@ func (f *file) readJSON(r *bufio.Reader) error {
 
 func (f *file) readDocument(doc *document) error {
 	read, items := f.readerOf(doc)
+	f.hasContent = f.hasContent || read != nil
+	if read == nil {
+		if read, items = f.benchReaderOf(doc); read == nil {
+			return f.readOtherObject(doc)
+		}
+		if f.Bench == nil {
+			deliver(f.PassedOver, "benchmark results")
+			return nil
+		}
+	}
 	if items > maxItems {
 		return errTooManyItems
 	}
@@ -48,10 +58,11 @@ func (f *file) readDocument(doc *document) error {
 }
 
 // readerOf tells an object's format by its keys, and how many items reading it would hold at once.
+// It gives nil for an object that is no telemetry.
 func (f *file) readerOf(doc *document) (read func(*document) error, items int) {
 	switch {
 	case doc.has("resourceSpans") || doc.has("resource_spans"):
-		return otlpReader(jsonTraces.UnmarshalTraces, f.Traces), doc.listed
+		return otlpReader(unmarshalTraces, f.Traces), doc.listed
 	case doc.has("resourceMetrics") || doc.has("resource_metrics"):
 		return otlpReader(jsonMetrics.UnmarshalMetrics, f.Metrics), doc.listed
 	case doc.has("resourceLogs") || doc.has("resource_logs"):
@@ -62,15 +73,13 @@ func (f *file) readerOf(doc *document) (read func(*document) error, items int) {
 		return func(*document) error { return nil }, 0 // An artifact may hold other tools' records too.
 	case doc.has("attributes") && (doc.has("end_unix_ns") || doc.has("name")):
 		return f.readFlatSpan, doc.listed + doc.fields
-	case doc.has("ttfts") || (doc.has("completed") && doc.has("duration")):
-		return f.readBench, doc.listed - doc.inRows + doc.longestRow // Each request's gaps are summed as they are read.
+	case isWrappedOTLP(doc):
+		return f.readWrappedOTLP, doc.listed
+	case isJaeger(doc):
+		return f.readJaeger, max(doc.listed, doc.fields/4) // A tag is one item, though it has several fields.
 	default:
-		return f.readOtherObject, 0
+		return nil, 0
 	}
-}
-
-func otlpReader[T any](unmarshal func([]byte) (T, error), to func(T)) func(*document) error {
-	return func(doc *document) error { return readOTLP(doc.text, unmarshal, to) }
 }
 
 func (f *file) readOtherObject(doc *document) error {

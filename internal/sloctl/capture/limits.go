@@ -21,6 +21,8 @@ const (
 	maxScrapeLines = 250_000
 	// maxSampleLabels bounds time: each label of a sample is compared with the others.
 	maxSampleLabels = 256
+	// maxQuotedTagBytes bounds the text of a Jaeger tag that is decoded in its turn.
+	maxQuotedTagBytes = 1024
 )
 
 var (

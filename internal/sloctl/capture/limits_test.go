@@ -82,14 +82,17 @@ func TestADocumentWithinTheLimitsIsRead(t *testing.T) {
 	expect(t, content{spans: 1}, `{"name":"a","attributes":{"a":"`+strings.Repeat("[,", items)+`"}}`, "brackets in a string")
 	expect(t, content{points: 1}, "a_b{"+numbered(`l%d="",`, 256)+"} 1\n", "256 labels")
 	row := "[" + strings.Repeat("0,", items/2) + "0]"
-	expect(t, content{}, `{"ttfts":[1,1],"itls":[`+row+","+row+"]}", "a long benchmark")
+	expect(t, content{requests: 2}, `{"ttfts":[1,1],"output_lens":[1,1],"itls":[`+row+","+row+"]}", "a long benchmark")
 }
 
 func TestPythonsWordsAreReadAcrossBuffers(t *testing.T) {
 	const count = 30_000
 	input := `{"a":[` + strings.Repeat("NaN,-Infinity,", count) + `0],"ttfts":[NaN],"model_id":"NaN Infinity","itls":[[]],"output_lens":[1]}`
 	var model string
-	reader := capture.Reader{Stdin: strings.NewReader(input), Bench: func(_ string, result *source.BenchResult) { model = result.Model }}
+	reader := capture.Reader{Stdin: strings.NewReader(input), Bench: func(_ string, run source.BenchRun) func(*source.Request) {
+		model = run.Model
+		return func(*source.Request) {}
+	}}
 	require.NoError(t, reader.Read(capture.Stdin))
 	assert.Equal(t, "NaN Infinity", model)
 }

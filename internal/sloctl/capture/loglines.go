@@ -15,13 +15,15 @@ import (
 )
 
 var (
-	otlpStart    = regexp.MustCompile(`^\{\s*"resource_?(?i:spans|metrics|logs)"`)
+	otlpStart = regexp.MustCompile(`^\{\s*"resource_?(?i:spans|metrics|logs)"`)
+	// exportKey matches the start of Jaeger's and Tempo's OTLP, and of AIPerf's records.
+	exportKey    = regexp.MustCompile(`^\{\s*"(?:(?:result|trace)":\s*\{\s*"resourceSpans"|batches":\s*\[\s*\{\s*"resource"|metadata":.*"benchmark_phase")`)
 	artifactType = regexp.MustCompile(`event_type":\s*"infer\.`)
 )
 
-// isRecord recognises a whole line of OTLP JSON, of flat spans or of an artifact.
+// isRecord recognises a whole line of OTLP JSON, of flat spans, of AIPerf's or of an artifact.
 func isRecord(text []byte) bool {
-	return text[0] == '{' && (otlpStart.Match(text) || bytes.Contains(text, []byte(`end_unix_ns"`)) || artifactType.Match(text)) && json.Valid(text)
+	return text[0] == '{' && (otlpStart.Match(text) || exportKey.Match(text) || bytes.Contains(text, []byte(`end_unix_ns"`)) || artifactType.Match(text)) && json.Valid(text)
 }
 
 // readLine reuses the buffer. A bufio.Scanner would search a long line again after each read.
@@ -93,6 +95,7 @@ func (f *file) readLogLine(line []byte) (isRequest bool, err error) {
 	}
 	logs := plog.NewLogs()
 	logs.ResourceLogs().AppendEmpty().ScopeLogs().AppendEmpty().LogRecords().AppendEmpty().Body().SetStr(text)
+	f.hasContent = true
 	deliver(f.Logs, logs)
 	return true, nil
 }

@@ -12,6 +12,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
 // sniffBytes is how much of a file decides its format.
@@ -29,8 +31,14 @@ type file struct {
 	name string
 	// inFolder tells that the file was found, and not named.
 	inFolder bool
-	// objects counts the JSON objects read, and summaries the benchmark results among them that were skipped.
-	objects, summaries int
+	// objects counts the JSON objects read.
+	objects int
+	// summary is the last benchmark summary that was skipped, and hasContent tells that the file had more than summaries.
+	summary    error
+	hasContent bool
+	// addRequest takes the requests of a benchmark that has an object for each.
+	addRequest    func(*source.Request)
+	sawOtherPhase bool
 	// recognised tells that some of the file was of a known format.
 	recognised bool
 	// head is the start of the file's text, once decompressed and decoded.
@@ -138,10 +146,10 @@ func (f *file) readText(r *bufio.Reader) error {
 		return f.readJSON(r)
 	case f.firstObjectOnly:
 		return nil
-	case prometheusStart.Match(bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))):
+	case isPrometheus(head):
 		return f.readPrometheus(r)
 	default:
-		return f.readLogLines(r, 0)
+		return f.readOtherText(r)
 	}
 }
 

@@ -13,7 +13,7 @@ var (
 	telemetryName = regexp.MustCompile(`(?i)\.(?:prom|otlp|pb|binpb|zip|tar|tgz|xz|bz2|lz4|7z)(?:\.gz|\.zst)?$|` +
 		`^(?:(?:spans|traces|metrics)(?:[-_.].*)?\.(?:jsonl?|ndjson|txt)|\d{10}[\d.]*(?:txt)?)(?:\.gz|\.zst)?$`)
 	// telemetryText matches OTLP's keys, spans as Jaeger, Zipkin and the SDKs' consoles write them, Prometheus's API and a benchmark's requests.
-	telemetryText = regexp.MustCompile(`"(?:(?:resource|scope)_?(?i:spans|metrics|logs)|(?i:span_?id)|__name__|ttfts)"\s*:|gen_ai\.(?:latency|usage)\.|(?m:^# TYPE \S+ (?:counter|gauge|histogram)\b)`)
+	telemetryText = regexp.MustCompile(`"(?:(?:resource|scope)_?(?i:spans|metrics|logs)|(?i:span_?id)|__name__|ttfts|ttft_s|benchmark_phase)"\s*:|gen_ai\.(?:latency|usage)\.|(?m:^# TYPE \S+ (?:counter|gauge|histogram)\b)`)
 	sampleLine    = regexp.MustCompile(`^[\w:]+(?:\{.*\})?` + valuePattern)
 )
 

@@ -35,6 +35,9 @@ func (d *document) has(key string) bool {
 	return false
 }
 
+// mentions tells whether the word is a key or a whole string anywhere in the object.
+func (d *document) mentions(word string) bool { return bytes.Contains(d.text, []byte(`"`+word+`"`)) }
+
 // splitter cuts text into objects, whether they stand one to a line,
 // pretty-printed or in an array. Unlike json.Decoder, it knows line numbers,
 // bounds an object's size, and lets Python's NaN and Infinity through.

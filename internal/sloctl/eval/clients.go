@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -50,16 +51,23 @@ func (c *cohort) judge(request *source.Request, model string) {
 	c.intake.Record(request, attributes, c.joined, offlineNow)
 }
 
-func (e *evaluator) addBench(place string, result *source.BenchResult) {
+// addBench begins a run, and returns what judges its requests.
+func (e *evaluator) addBench(place string, run source.BenchRun) func(*source.Request) {
 	if len(e.Policies) > 0 && !slices.ContainsFunc(e.Policies, func(cp config.CompiledPolicy) bool { return cp.CountsClients() }) {
 		e.warn(place + ": the benchmark result is not used, as no policy has a client criterion")
 	}
 	c := cohort{run: place}
-	if seconds := result.Seconds(); seconds > 0 {
-		c.interval = &Interval{Kind: measuredSpan, Cohort: allMeasured, Seconds: seconds}
+	if run.Seconds > 0 {
+		c.interval = &Interval{Kind: measuredSpan, Cohort: allMeasured, Seconds: run.Seconds}
 	}
 	e.begin(&c, e.Policies)
-	for request := range result.Requests() {
-		c.judge(request, result.Model)
+	var first, last int64
+	return func(request *source.Request) {
+		// A run has one group, so each of its evaluations sees the last interval.
+		if run.TimedByRequests && request.Start > 0 && request.End > request.Start {
+			first, last = min(cmp.Or(first, request.Start), request.Start), max(last, request.End)
+			c.interval = between(requestSpan, allMeasured, first, last)
+		}
+		c.judge(request, run.Model)
 	}
 }
