@@ -82,3 +82,16 @@ func TestASummaryNamesItsToolAndTheFix(t *testing.T) {
 		assert.Contains(t, got.stderr, c.fix)
 	}
 }
+
+func TestResultsOnOneLineStaySeparateRuns(t *testing.T) {
+	oneLine := strings.ReplaceAll(fixture.Read(t, "faults/sglang-bench/details.jsonl"), "\n", "\r")
+	assert.Len(t, sloctl(t, oneLine, "eval --json --goodput ttft:500 -").objects(t), 2)
+}
+
+func TestABenchmarksNumbersInQuotesAreRefused(t *testing.T) {
+	for file, number := range map[string]string{"llmperf.json": "11", "aiperf.jsonl": "1000.0"} {
+		got := sloctl(t, strings.ReplaceAll(fixture.Read(t, "faults/other-benchmarks", file), number, `"`+number+`"`), "eval --goodput ttft:500 -")
+		assert.Equal(t, exitInput, got.code, file)
+		assert.Contains(t, got.stderr, "needs a number in")
+	}
+}

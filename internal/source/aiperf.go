@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 )
 
@@ -58,9 +59,13 @@ func (a *AIPerfRecord) Request() (*Request, error) {
 	if err := cmp.Or(ttftErr, e2eErr); err != nil {
 		return nil, err
 	}
+	succeeded := a.Error == nil && !a.Metadata.Cancelled
+	if succeeded && m.E2E.Unit != "" && !e2e.present {
+		return nil, errors.New("this AIPerf record needs a number in request_latency")
+	}
 	c := clientFields{
 		ttft: ttft, e2e: e2e, input: m.InputUsage.Value.or(m.InputLength.Value), output: m.OutputUsage.Value.or(m.OutputLength.Value),
-		serverCounted: m.OutputUsage.Value.present, succeeded: a.Error == nil && !a.Metadata.Cancelled,
+		serverCounted: m.OutputUsage.Value.present, succeeded: succeeded,
 	}
 	return &Request{
 		Observation: c.observe(), Client: true, ID: a.Metadata.RequestID,

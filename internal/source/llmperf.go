@@ -1,6 +1,9 @@
 package source
 
-import "strconv"
+import (
+	"errors"
+	"strconv"
+)
 
 // ErrLLMPerfSummary is why LLMPerf's other file cannot be judged.
 var ErrLLMPerfSummary = &SummaryError{Fix: "give the _individual_responses.json file that LLMPerf writes to its --results-dir"}
@@ -18,11 +21,15 @@ type LLMPerfRecord struct {
 }
 
 // Request returns the client's view of the request, whose id is its place in the file.
-func (l *LLMPerfRecord) Request(index int) *Request {
+func (l *LLMPerfRecord) Request(index int) (*Request, error) {
+	failed := l.ErrorCode != nil || l.ErrorMessage != ""
+	if !failed && !l.OutputTokens.present {
+		return nil, errors.New("this LLMPerf record needs a number in number_output_tokens")
+	}
 	answered := l.TTFT.value > 0 || l.OutputTokens.value > 1 // The tokenizer finds one token in empty text.
 	c := clientFields{
 		ttft: l.TTFT.nonZero().times(1000), e2e: l.E2E.nonZero().times(1000), input: l.InputTokens, output: l.OutputTokens,
-		succeeded: l.ErrorCode == nil && l.ErrorMessage == "" && answered,
+		succeeded: !failed && answered,
 	}
-	return &Request{Observation: c.observe(), Client: true, ID: strconv.Itoa(index), Weight: 1}
+	return &Request{Observation: c.observe(), Client: true, ID: strconv.Itoa(index), Weight: 1}, nil
 }

@@ -42,7 +42,16 @@ func (f *file) readResult(doc *document, result benchResult) error {
 	if err := decodeJSON(doc.text, result); err != nil {
 		return err
 	}
-	return f.deliverResult(doc, fmt.Sprintf("%s:%d", f.name, doc.line), result)
+	return f.deliverResult(doc, f.placeOf(doc), result)
+}
+
+// placeOf names a result by its line, and also by its number if an earlier one is on that line.
+func (f *file) placeOf(doc *document) string {
+	if f.resultLine == doc.line {
+		return fmt.Sprintf("%s:%d#%d", f.name, doc.line, f.objects)
+	}
+	f.resultLine = doc.line
+	return fmt.Sprintf("%s:%d", f.name, doc.line)
 }
 
 func (f *file) readGuideLLM(doc *document) error {
@@ -53,13 +62,14 @@ func (f *file) readGuideLLM(doc *document) error {
 	if len(report.Benchmarks) == 0 {
 		return errUnknownFormat
 	}
+	place := f.placeOf(doc)
 	for i, benchmark := range report.Benchmarks {
 		if benchmark == nil {
 			return errors.New("not valid: a benchmark is null")
 		}
 		// The numbers are padded, so that the runs sort in order.
-		place := fmt.Sprintf("%s:%d#%0*d", f.name, doc.line, len(fmt.Sprint(len(report.Benchmarks))), i+1)
-		if err := f.deliverResult(doc, place, benchmark); err != nil {
+		run := fmt.Sprintf("%s/%0*d", place, len(fmt.Sprint(len(report.Benchmarks))), i+1)
+		if err := f.deliverResult(doc, run, benchmark); err != nil {
 			return err
 		}
 	}
@@ -120,8 +130,11 @@ func (f *file) readLLMPerf(doc *document) error {
 	if err := decodeJSON(doc.text, &record); err != nil {
 		return err
 	}
-	f.recordedRun(source.BenchRun{})(record.Request(f.objects - 1))
-	return nil
+	request, err := record.Request(f.objects - 1)
+	if err == nil {
+		f.recordedRun(source.BenchRun{})(request)
+	}
+	return err
 }
 
 // recordedRun begins, once, the run of a file that has an object for each request.

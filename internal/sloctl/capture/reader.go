@@ -33,6 +33,8 @@ type file struct {
 	inFolder bool
 	// objects counts the JSON objects read.
 	objects int
+	// resultLine is where the last benchmark result started.
+	resultLine int
 	// summary is the last benchmark summary that was skipped, and hasContent tells that the file had more than summaries.
 	summary    error
 	hasContent bool
