@@ -57,6 +57,28 @@ func (t *Tracker) doubtGateway(why string, policies selector.PolicySet) {
 	}
 }
 
+// restartShownBy returns the time from which series count anew. If those of a gateway that began again had been
+// missing, it restarted when they went, and what its other series have shown since then is counted already.
+func (e *engine) restartShownBy(s *scrape) int64 {
+	if !e.kind.Gateway {
+		return s.at
+	}
+	var lastSeen int64
+	for id, sample := range s.samples {
+		known := e.series[id]
+		if known == nil || known.last == nil || sample.delta {
+			continue
+		}
+		if _, fell := sample.whole.since(known.last); fell || known.beganAnew(sample, s.at) {
+			lastSeen = max(lastSeen, known.at)
+		}
+	}
+	if lastSeen == 0 || lastSeen >= e.settledAt {
+		return s.at
+	}
+	return lastSeen + 1
+}
+
 // isNewborn tells that a gateway's series began just now, and after the tracker did. A gateway lists no series before its first request.
 func (e *engine) isNewborn(id seriesID, sample *sample, at, since int64) bool {
 	born := sample.start

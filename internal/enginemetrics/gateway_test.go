@@ -154,3 +154,10 @@ func FuzzGatewayPages(f *testing.F) {
 		}
 	})
 }
+
+// A gateway's series come back one by one, so a restart may show only after some of its requests have been counted.
+func TestARestartThatShowsLateCountsNothingTwice(t *testing.T) {
+	const served, failed = "dynamo_frontend_requests_total{status=\"success\"} ", "dynamo_frontend_requests_total{status=\"error\"} "
+	pages := []string{served + "90\n", served + "90\n", failed + "7\n", failed + "8\n" + served + "2\n", failed + "8\n" + served + "3\n"}
+	assert.Equal(t, results{3, 8}, newCounter(t, "client.ttft: 1s").each(fixture.Scrapes(t, pages...)...).results())
+}

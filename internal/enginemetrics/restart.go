@@ -113,7 +113,7 @@ func (e *engine) follow(s *scrape, c continuity) bool {
 		clear(e.created)
 		e.ttftRule.marked, e.step.broken = false, true
 	case c != continues && e.restartedAt != s.at:
-		e.restartedAt, e.step.restarted = s.at, true
+		e.restartedAt, e.step.restarted = e.restartShownBy(s), true
 		e.step.byTTFT += e.ttftRule.restart()
 		if c == fellAway { // With no birth time, a second scraper's page from before the restart would look like a surge.
 			e.former, e.formerUntil = map[seriesID]float64{}, e.scrapes+2
