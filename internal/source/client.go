@@ -61,7 +61,7 @@ func (c *clientFields) observe() judge.Observation {
 	}
 	// A count of 0 proves nothing: some libraries start from it.
 	switch {
-	case !c.succeeded || c.finished || o.OutputTokens > 0:
+	case c.proof == noProofNeeded || !c.succeeded || c.finished || o.OutputTokens > 0:
 	case c.proof == proofAlwaysWritten:
 		o.Success = judge.Failed
 	case c.proof == proofSometimesWritten:

@@ -196,8 +196,7 @@ func (c *Calls) finish(n *node, due []Span) []Span {
 	if n.call.counted {
 		return due
 	}
-	for i := 0; i < len(n.call.nodes); i++ {
-		member := n.call.nodes[i]
+	for _, member := range n.call.nodes {
 		for _, k := range [...]key{member.keys[byResponse], member.endKey(0), member.endKey(-1), member.endKey(1)} {
 			for _, other := range c.index[k] {
 				if member.isTwin(other) && !n.call.sharesLibrary(other.call) {
