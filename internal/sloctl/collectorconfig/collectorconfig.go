@@ -36,8 +36,8 @@ type Use struct {
 	Dimensions []string
 	// TakesRequests tells that spans or log records reach the policy, and not only metrics.
 	TakesRequests bool
-	// TakesEngines tells that engine metrics can.
-	TakesEngines bool
+	// TakesEngines tells that engine metrics can, and TakesGateways that a gateway's can.
+	TakesEngines, TakesGateways bool
 }
 
 // Read reads a Collector's configuration file as the Collector would.
@@ -74,6 +74,7 @@ func Read(ctx context.Context, path string) (*Collector, error) {
 			}
 			use.TakesRequests = use.TakesRequests || takesRequests[key]
 			use.TakesEngines = use.TakesEngines || cp.TakesEngines()
+			use.TakesGateways = use.TakesGateways || cp.TakesGateways()
 			c.Uses[cp.Name] = use
 		}
 	}

@@ -14,6 +14,8 @@ const (
 	highestThreshold = 0.75
 	// acuteThreshold is the miss share at which SLOAcuteBurn fires, at least.
 	acuteThreshold = 0.25
+	// oneMiss is never a trend. A rate is extrapolated, hence the half.
+	oneMiss = 1.5
 	// twoSlowScrapes holds two samples where Prometheus scrapes once a minute, as it does by default.
 	twoSlowScrapes = "150s"
 
@@ -80,6 +82,8 @@ func (w *writer) watch(o objective) (rules []rule) {
 	return rules
 }
 
+func (w *writer) excusesOneMiss(target float64) bool { return target < 1 && w.MinRequests > 1 }
+
 func (w *writer) burnAlert(o objective, b burn, threshold float64) rule {
 	recorded := func(name string, window time.Duration) string {
 		return w.series(name+config.FormatWindow(window), is(criterionLabel, o.key))
@@ -90,8 +94,8 @@ func (w *writer) burnAlert(o objective, b burn, threshold float64) rule {
 		expr += fmt.Sprintf("\nand %s > %s", recorded(missShare, b.short), number(threshold))
 	}
 	expr += fmt.Sprintf("\nand %s >= %d", requests, w.MinRequests)
-	if o.target < 1 && w.MinRequests > 1 { // One miss is never a trend. The rate is extrapolated, hence the half.
-		expr += fmt.Sprintf("\nand %s * %s > 1.5", long, requests)
+	if w.excusesOneMiss(o.target) {
+		expr += fmt.Sprintf("\nand %s * %s > %v", long, requests, oneMiss)
 	}
 	alert := w.policyAlert(b.alert, b.severity, b.hold, expr, fmt.Sprintf("{{ $value | humanizePercentage }} of the last %s's %s missed (%s); the target of %s allows %s.",
 		config.FormatWindow(b.long), o.counted(), o.key, number(o.target), number(1-o.target)))

@@ -32,16 +32,14 @@ func (w *writer) alertOnEvidence() {
 	data := fmt.Sprintf("%s > 0 or %s", w.rate(policyLabel, metrics.EngineRequests, evidenceWindow), breached)
 	if w.hasRequests {
 		data = w.rate(policyLabel, metrics.Requests, evidenceWindow) + " > 0"
-		w.alert("SLOEvidenceUnknown", "ticket", "10m",
-			w.guarded(w.rate(w.by, metrics.Requests, evidenceWindow, is(outcomeLabel, judge.Unknown)), w.rate(w.by, metrics.Requests, evidenceWindow), ">", maxUnknown),
-			"{{ $value | humanizePercentage }} of requests cannot be judged; "+metricName(metrics.Unknowns)+" has the reason.")
-	} else if w.hasEngines {
-		by := w.by + ", " + criterionLabel
-		unknown := share(w.rate(by, metrics.Observations, evidenceWindow, criterionUnknown), w.rate(by, metrics.Observations, evidenceWindow))
-		w.alert("SLOEvidenceUnknown", "ticket", "10m",
-			fmt.Sprintf("%s > %s\nand on (%s) %s * %d >= %d", unknown, number(maxUnknown), w.by, w.rate(w.by, metrics.EngineRequests, evidenceWindow), evidenceSeconds, w.MinRequests),
-			"{{ $value | humanizePercentage }} of observations lie in the bucket that the limit cuts; move the limit to a bound.")
+		if w.gatewaysGiveResults() {
+			data += " or " + w.rate(policyLabel, metrics.EngineRequests, evidenceWindow) + " > 0"
+		}
 	}
+	if w.hasGateways {
+		data += " or " + w.rate(policyLabel, metrics.Observations, evidenceWindow, clientCriteria) + " > 0"
+	}
+	w.alertOnUnknowns()
 	w.alert("SLONoData", "ticket", "5m", "absent("+data+")",
 		"nothing was counted for "+evidenceWindow+". Either there is no traffic, or its telemetry does not arrive.")
 	overflow := is(overflowLabel, "true")
@@ -54,7 +52,7 @@ func (w *writer) alertOnEvidence() {
 			w.guarded(fmt.Sprintf("%s or 0 * %s", w.rate(policyLabel, metrics.Requests, evidenceWindow), withSpans), withSpans, "<", minCoverage),
 			"only {{ $value | humanizePercentage }} of the requests that the engines finished have a span.")
 	}
-	if !w.hasEngines {
+	if !w.hasEngines && !w.hasGateways {
 		return
 	}
 	lost := func(result tally.Result) string {
@@ -65,8 +63,36 @@ func (w *writer) alertOnEvidence() {
 		severity = "page"
 	}
 	w.alert("SLORequestsAbandoned", severity, "2m", lost(tally.Abandoned), "clients gave up on {{ $value | humanizePercentage }} of requests. Stop buttons count too.")
-	w.alert("SLORequestsRejected", "page", "2m", lost(tally.Rejected), "the engines refused {{ $value | humanizePercentage }} of requests.")
+	refused := "the engines refused"
+	if w.gatewaysGiveResults() {
+		refused = "the gateway refused, or could not serve,"
+	}
+	w.alert("SLORequestsRejected", "page", "2m", lost(tally.Rejected), refused+" {{ $value | humanizePercentage }} of requests.")
 	if keys := w.policy.Keys(); keys.Has(policy.ServerQueue) || keys.Has(policy.ServerTTFT) {
 		w.alert("SLOQueueBreached", "ticket", "5m", breached+" > 0", "requests keep waiting in gglib's queue past the limit.")
+	}
+}
+
+func (w *writer) alertOnUnknowns() {
+	const cutBucket = "of observations lie in the bucket that the limit cuts; move the limit to a bound."
+	unjudged := "of requests cannot be judged; " + metricName(metrics.Unknowns) + " has the reason."
+	spans := w.rate(w.by, metrics.Requests, evidenceWindow)
+	inSpans := w.guarded(w.rate(w.by, metrics.Requests, evidenceWindow, is(outcomeLabel, judge.Unknown)), spans, ">", maxUnknown)
+	inHistograms := func(criteria ...string) string {
+		by := w.by + ", " + criterionLabel
+		unknown := share(w.rate(by, metrics.Observations, evidenceWindow, append(criteria, criterionUnknown)...), w.rate(by, metrics.Observations, evidenceWindow, criteria...))
+		return fmt.Sprintf("%s > %s\nand on (%s) %s * %d >= %d", unknown, number(maxUnknown), w.by, w.rate(w.by, metrics.EngineRequests, evidenceWindow), evidenceSeconds, w.MinRequests)
+	}
+	alert := func(expr, summary string) {
+		w.alert("SLOEvidenceUnknown", "ticket", "10m", expr, "{{ $value | humanizePercentage }} "+summary)
+	}
+	switch {
+	case w.hasRequests && w.hasGateways: // Where spans come, they judge what a bucket cannot.
+		alert(fmt.Sprintf("(%s)\nor (%s\nunless on (%s) %s > 0)", inSpans, inHistograms(clientCriteria), w.by, spans),
+			"{{ if $labels."+criterionLabel+" }}"+cutBucket+"{{ else }}"+unjudged+"{{ end }}")
+	case w.hasRequests:
+		alert(inSpans, unjudged)
+	case w.hasEngines || w.hasGateways:
+		alert(inHistograms(), cutBucket)
 	}
 }

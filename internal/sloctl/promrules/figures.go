@@ -22,8 +22,10 @@ var bounds = []bound{
 }
 
 func (w *writer) recordFigures() {
-	if !w.hasRequests {
+	if w.hasGateways || (w.hasEngines && !w.hasRequests) {
 		w.recordAggregateAttainment()
+	}
+	if !w.hasRequests {
 		return
 	}
 	for _, b := range bounds {
@@ -70,7 +72,11 @@ func (w *writer) shareOfOffered(bound, by, results string) string {
 	if bound == metrics.UpperBound {
 		return fmt.Sprintf("clamp_max(%s / %s, 1)", requests, w.wanted(by))
 	}
-	return minOf(by, share(requests, w.rate(by, metrics.EngineRequests, figureWindow)), fmt.Sprintf("clamp_min(1 - %s, 0)", w.outageShare()))
+	counted := share(requests, w.rate(by, metrics.EngineRequests, figureWindow))
+	if w.gatewaysGiveResults() {
+		return counted
+	}
+	return minOf(by, counted, fmt.Sprintf("clamp_min(1 - %s, 0)", w.outageShare()))
 }
 
 // wanted is the rate of offered requests but for stop buttons, where that is more than a rounding error.
@@ -81,6 +87,9 @@ func (w *writer) wanted(by string) string {
 
 // zeroIfNoneFinished has a value only where none finished, though requests were wanted or no engine served. That holds whatever other evidence is missing.
 func (w *writer) zeroIfNoneFinished(by string) string {
+	if w.gatewaysGiveResults() {
+		return w.unlessFinished(by, "0 * "+w.wanted(by))
+	}
 	return w.unlessFinished(by, "0 * "+maxOf(by, w.wanted(by), w.outageShare()))
 }
 
@@ -90,9 +99,6 @@ func (w *writer) unlessFinished(by, expr string) string {
 
 // recordAggregateAttainment bounds the joint share by histograms alone, as the Collector's slo.aggregate.attainment does.
 func (w *writer) recordAggregateAttainment() {
-	if !w.hasEngines {
-		return
-	}
 	criteria := len(w.policy.Criteria)
 	if w.policy.Keys().Has(policy.ServerITL) {
 		criteria--

@@ -42,6 +42,8 @@ var (
 	criterionUnknown = is(criterionOutcomeLabel, judge.CriterionUnknown)
 	// notITL leaves out the histogram that counts gaps, and not requests.
 	notITL = isNot(criterionLabel, policy.ServerITL)
+	// clientCriteria are those that a gateway's histograms serve.
+	clientCriteria = criterionLabel + `=~"client[.].+"`
 )
 
 func metricName(m *metrics.Metric) string {

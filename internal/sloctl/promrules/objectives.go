@@ -39,7 +39,8 @@ func (w *writer) objectives() (list []objective) {
 		if !w.hasRequests {
 			return w.missesInHistograms(window, notITL)
 		}
-		return w.missesInSpans(window, w.rate(w.by, metrics.Requests, window, is(outcomeLabel, judge.Missed)))
+		spans := w.missesInSpans(window, w.rate(w.by, metrics.Requests, window, is(outcomeLabel, judge.Missed)))
+		return w.orGateways(spans, window, clientCriteria, w.policy.Target)
 	})
 	for _, c := range w.policy.Criteria {
 		key := is(criterionLabel, c.Key)
@@ -53,9 +54,13 @@ func (w *writer) objectives() (list []objective) {
 			case !w.hasRequests:
 				return w.missesInHistograms(window, key)
 			default: // Requests that failed are in no criterion's counts, and bad for each.
-				return w.missesInSpans(window, sumOf(w.by,
+				spans := w.missesInSpans(window, sumOf(w.by,
 					w.rate(w.by, metrics.CriterionRequests, window, key, criterionFailed),
 					w.rate(w.by, metrics.Misses, window, is(causeLabel, judge.CauseFailed))))
+				if !c.Key.IsClient() {
+					return spans
+				}
+				return w.orGateways(spans, window, key, c.Target)
 			}
 		})
 	}

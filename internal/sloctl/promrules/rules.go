@@ -67,8 +67,8 @@ type writer struct {
 	policy *policy.Policy
 	// by is the labels of a group: the policy's, and dimensions.
 	by, dimensions string
-	// hasRequests and hasEngines tell which counters the policy can have.
-	hasRequests, hasEngines bool
+	// hasRequests, hasEngines and hasGateways tell which counters the policy can have.
+	hasRequests, hasEngines, hasGateways bool
 	// Long windows are dear, so they are evaluated less often.
 	fast, slow []rule
 }
@@ -90,7 +90,7 @@ func Write(w io.Writer, collector *collectorconfig.Collector, options Options) e
 		dimensions := strings.Join(labels, ", ")
 		pw := &writer{
 			Options: options, policy: r.Policy, by: policyLabel + ", " + dimensions, dimensions: dimensions,
-			hasRequests: use.TakesRequests, hasEngines: use.TakesEngines,
+			hasRequests: use.TakesRequests, hasEngines: use.TakesEngines, hasGateways: use.TakesGateways,
 		}
 		file.Groups = append(file.Groups, pw.groups()...)
 	}
