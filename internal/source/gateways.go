@@ -3,7 +3,7 @@ package source
 import "go.opentelemetry.io/collector/pdata/pcommon"
 
 // gateways stand between clients and engines, and measure what a client would.
-var gateways = []*Source{dynamo, envoyAIGateway, agentgateway, llmD}
+var gateways = []*Source{dynamo, envoyAIGateway, agentgateway, llmD, liteLLM}
 
 // failedIfLabelled is for a gateway that gives one of these labels a value only on the series of its errors.
 func failedIfLabelled(keys ...string) func(pcommon.Map) Ending {

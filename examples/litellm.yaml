@@ -1,0 +1,39 @@
+# LiteLLM's proxy, with `callbacks: [prometheus, otel]` under litellm_settings, and with
+# OTEL_EXPORTER=otlp_grpc and OTEL_ENDPOINT=http://127.0.0.1:4317 in its environment. See docs/litellm.md.
+receivers:
+  otlp:
+    protocols:
+      grpc: {endpoint: "127.0.0.1:4317"}
+  prometheus:
+    config:
+      scrape_configs:
+        - job_name: litellm
+          metrics_path: /metrics/
+          scrape_interval: ${env:SCRAPE_INTERVAL:-5s}
+          static_configs: [{targets: ["${env:GATEWAY_ADDRESS:-127.0.0.1:4000}"]}]
+
+processors:
+  slo:
+    policies:
+      - name: answer
+        attainment_target: 0.99
+        criteria:
+          client.e2e: 10s
+
+  # Only the metrics have the time to the first token, so this one is in no traces pipeline.
+  slo/first_token:
+    policies:
+      - name: first_token
+        attainment_target: 0.99
+        criteria:
+          client.ttft: 1s
+
+exporters:
+  otlp_grpc:
+    endpoint: ${env:OTLP_BACKEND:-127.0.0.1:14317}
+    tls: {insecure: true}
+
+service:
+  pipelines:
+    traces: {receivers: [otlp], processors: [slo], exporters: [otlp_grpc]}
+    metrics: {receivers: [otlp, prometheus], processors: [slo, slo/first_token], exporters: [otlp_grpc]}
