@@ -1,10 +1,6 @@
 package source
 
 import (
-	"net/http"
-	"strconv"
-
-	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
@@ -27,23 +23,12 @@ var liteLLM = &Source{
 		{role: TTFT, name: "llm_api_time_to_first_token_metric"},
 		{role: E2E, name: "request_total_latency_metric"},
 		// The histograms have only successes. A call is counted here once, after its retries.
-		{role: Rejected, name: "proxy_failed_requests_metric", roleOf: liteLLMFailure},
+		// A 4xx counts too, since a provider's key that has expired gives one.
+		{role: Rejected, name: "proxy_failed_requests_metric"},
 	},
 }
 
 const liteLLMCallType = "llm.request.type"
-
-func liteLLMFailure(labels pcommon.Map) (Role, bool) {
-	status := textOf(labels, "exception_status")
-	// A missing or malformed key gets a 401, but is counted with no status.
-	keyless := status == "None" && textOf(labels, "exception_class") == "Exception" && textOf(labels, "hashed_api_key") == ""
-	return Rejected, !keyless && !liteLLMBlamesCaller(status)
-}
-
-func liteLLMBlamesCaller(status string) bool {
-	code, err := strconv.Atoi(status)
-	return err == nil && code/100 == 4 && code != http.StatusRequestTimeout && code != http.StatusTooManyRequests
-}
 
 // readLiteLLMSpan counts the proxy's own span. Its internal spans repeat the attributes, for each attempt and sometimes twice.
 func readLiteLLMSpan(span ptrace.Span, f *spanFields, r *Request) (claimed, counts bool) {
@@ -54,9 +39,6 @@ func readLiteLLMSpan(span ptrace.Span, f *spanFields, r *Request) (claimed, coun
 	case "acompletion", "completion", "atext_completion", "text_completion", "aresponses", "responses",
 		"anthropic_messages", "agenerate_content", "agenerate_content_stream":
 	default:
-		return true, false
-	}
-	if liteLLMBlamesCaller(textAt(span, "error.code")) {
 		return true, false
 	}
 	c := clientFields{

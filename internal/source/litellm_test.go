@@ -5,7 +5,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
@@ -37,7 +36,7 @@ func TestLiteLLMSpansFollowTheClientsLog(t *testing.T) {
 		Start, E2E float64
 	}
 	for _, c := range fixture.Lines[call](t, "captures/litellm/requests.jsonl.gz") {
-		if c.Case == "leave" || c.Status == 400 || c.Status == 401 {
+		if c.Case == "leave" || c.Status == 401 {
 			continue
 		}
 		require.NotEmpty(t, requests, c)
@@ -58,25 +57,13 @@ func TestLiteLLMSpans(t *testing.T) {
 		"a call":       {liteLLMCall, "client=true client.e2e=2000 tokens=0/5"},
 		"an attempt":   {liteLLMCall.With(attrs{"name": "litellm_request"}), ""},
 		"an embedding": {liteLLMCall.With(attrs{"llm.request.type": "aembedding"}), ""},
-		"a bad key":    {liteLLMCall.With(attrs{"error.type": "AuthenticationError", "error.code": "401"}), ""},
+		"a bad key":    {liteLLMCall.With(attrs{"error.type": "AuthenticationError", "error.code": "401"}), judge.Failed.String()},
 		"a timeout":    {liteLLMCall.With(attrs{"error.type": "Timeout", "error.code": "408"}), judge.Failed.String()},
 	}.check(t, readSpan)
 }
 
-func TestLiteLLMMetrics(t *testing.T) {
+func TestLiteLLMsLatencyPerTokenIsNoTPOT(t *testing.T) {
 	assert.Nil(t, catalog.Metric("litellm_deployment_latency_per_output_token"))
-	for _, c := range []struct {
-		status, class, key string
-		counts             bool
-	}{
-		{"500", "Openai.InternalServerError", "k", true}, {"429", "HTTPException", "k", true}, {"408", "Timeout", "k", true}, {"None", "Exception", "k", true},
-		{"400", "Openai.BadRequestError", "k", false}, {"None", "Exception", "", false},
-	} {
-		labels := pcommon.NewMap()
-		require.NoError(t, labels.FromRaw(map[string]any{"exception_status": c.status, "exception_class": c.class, "hashed_api_key": c.key}))
-		_, counts := catalog.Metric("litellm_proxy_failed_requests_metric_total").RoleOf(labels)
-		assert.Equal(t, c.counts, counts, c)
-	}
 }
 
 func FuzzLiteLLM(f *testing.F) {

@@ -25,8 +25,9 @@ func TestLiteLLMExample(t *testing.T) {
 	s.Send(fixture.Batches(t, "litellm")...)
 	const results, ttft = "slo.engine.requests slo.policy.name=answer gen_ai.request.model=chat ", "slo.aggregate.observations slo.criterion.key=client.ttft "
 	s.Await(figures{
-		"slo.requests slo.outcome=met": 8, "slo.requests slo.outcome=missed": 4,
-		results + "slo.engine.result=finished": 8, results + "slo.engine.result=rejected": 4,
+		"slo.requests slo.outcome=met": 8, "slo.requests slo.outcome=missed": 6,
+		results + "slo.engine.result=finished": 8, results + "slo.engine.result=rejected": 6,
+		"slo.engine.requests slo.policy.name=answer gen_ai.request.model=other slo.engine.result=rejected": 1,
 		ttft + "slo.criterion.outcome=pass": 4, ttft + "slo.criterion.outcome=fail": 2,
 	})
 }
