@@ -87,4 +87,5 @@ func FuzzLLMPerf(f *testing.F)  { fuzzFiles(f, "other-benchmarks/llmperf.json") 
 func FuzzSGLangBench(f *testing.F) {
 	fuzzFiles(f, "sglang-bench/details.jsonl", "sglang-bench/summary.jsonl")
 }
+
 func FuzzPasted(f *testing.F) { fuzzReader(f, "$ curl x\n"+histogramPage+"$ ", "% curl x\n"+oneSpan) }
