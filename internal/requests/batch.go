@@ -117,6 +117,7 @@ type item struct {
 // take judges and stamps the request at next, and holds it for counting.
 func (b *batch) take(r route, it item) {
 	request := b.next()
+	b.results.OfEngines = b.results.OfEngines || !request.Client
 	counting, joining, joined := r.policies&^b.clientSide, selector.PolicySet(0), &request.Observation
 	if request.Client {
 		r.policies &= b.clientSide

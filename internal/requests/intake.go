@@ -37,6 +37,8 @@ type Results struct {
 	Judged, Unmatched, Ignored, Duplicate int
 	// ConditionErrors counts the times that a condition could not be evaluated.
 	ConditionErrors int
+	// OfEngines tells that some of the requests were an engine's.
+	OfEngines bool
 }
 
 // Intake is safe for concurrent use, if its sink is.

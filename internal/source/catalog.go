@@ -50,7 +50,6 @@ func NewCatalog(options Options) *Catalog {
 		c.addMetrics(s)
 	}
 	// A declared metric has no prefix but its whole name.
-	c.prefixes = slices.DeleteFunc(c.prefixes, func(prefix string) bool { return prefix == "" })
 	for _, s := range options.Declared {
 		for _, row := range s.metrics {
 			c.prefixes = append(c.prefixes, row.name)

@@ -154,7 +154,7 @@ func (f MetricField) compile(key string) (metricName, error) {
 	}
 	switch row.perSecond = perSecondOf[f.Unit]; {
 	case role.String() != key || !slices.Contains(declaredRoles, role):
-		return row, fmt.Errorf("unknown key: the keys are %s", strings.Trim(strings.ReplaceAll(fmt.Sprint(declaredRoles), " ", ", "), "[]"))
+		return row, errors.New("unknown key: the keys are ttft, e2e, queue, tpot, itl, running, waiting")
 	case f.Name == "":
 		return row, errors.New("give the metric's name")
 	case role.IsGauge() && f.Unit != "":

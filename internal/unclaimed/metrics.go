@@ -2,13 +2,13 @@ package unclaimed
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"go.opentelemetry.io/collector/pdata/pmetric"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
-	"github.com/otelcol-slo/otelcol-slo/internal/walk"
 )
 
 var (
@@ -20,23 +20,23 @@ var (
 // Metrics warns of histograms of token latencies that no source has.
 func (n *Notices) Metrics(metrics pmetric.Metrics) {
 	found := map[string]string{}
-	for metric := range walk.Metrics(metrics) {
-		// A page with no TYPE lines gives a histogram's buckets as a gauge.
-		name, isBuckets := strings.CutSuffix(metric.Name(), "_bucket")
-		if kind := metric.Type(); !isBuckets && kind != pmetric.MetricTypeHistogram && kind != pmetric.MetricTypeExponentialHistogram {
-			continue
-		}
-		if !slices.ContainsFunc(mayBeOfTokens, func(word string) bool { return strings.Contains(name, word) }) ||
-			n.sources.Metric(name) != nil || n.sources.IsEngineMetric(name) {
-			continue
-		}
-		squeezed := squeeze(selector.Clean(name))
-		if i := slices.IndexFunc(metricGuesses, func(g guess) bool { return g.fits(squeezed) }); i >= 0 && found[metricGuesses[i].key] == "" {
-			unit := unitOf(name)
-			if unit == "UNIT" {
-				unit = unitOf("_" + metric.Unit())
+	for _, resource := range metrics.ResourceMetrics().All() {
+		page, isRead, unread := n.sources.NewPage(resource), false, map[string]string{}
+		for _, scope := range resource.ScopeMetrics().All() {
+			for _, metric := range scope.Metrics().All() {
+				name, key := latencyOf(metric)
+				if key == "" {
+					continue
+				}
+				isRead = isRead || n.sources.IsEngineMetric(name) || page.Metric(scope.Scope().Name(), metric) != nil
+				if !isRead && unread[key] == "" {
+					unread[key] = entryOf(name, metric.Unit())
+				}
 			}
-			found[metricGuesses[i].key] = fmt.Sprintf("{name: %s, unit: %s}", scalar(name), unit)
+		}
+		// A system that is read may have further histograms, which are passed over on purpose.
+		if !isRead {
+			maps.Copy(found, unread)
 		}
 	}
 	var parts []string
@@ -49,4 +49,29 @@ func (n *Notices) Metrics(metrics pmetric.Metrics) {
 		n.logger.Warn("Some histograms look like LLM latencies, but no source takes them, so they are not counted. To count them, check and add this, " +
 			"with boundary: client if they are a gateway's or a client's: sources: [{name: mine, boundary: server, metrics: {" + entry + "}}]")
 	}
+}
+
+// latencyOf returns a histogram's name, and its key in a sources entry; "" if it is no latency of tokens.
+func latencyOf(metric pmetric.Metric) (name, key string) {
+	// A page with no TYPE lines gives a histogram's buckets as a gauge.
+	name, isBuckets := strings.CutSuffix(metric.Name(), "_bucket")
+	if kind := metric.Type(); !isBuckets && kind != pmetric.MetricTypeHistogram && kind != pmetric.MetricTypeExponentialHistogram {
+		return "", ""
+	}
+	if !slices.ContainsFunc(mayBeOfTokens, func(word string) bool { return strings.Contains(name, word) }) {
+		return "", ""
+	}
+	squeezed := squeeze(selector.Clean(name))
+	if i := slices.IndexFunc(metricGuesses, func(g guess) bool { return g.fits(squeezed) }); i >= 0 {
+		return name, metricGuesses[i].key
+	}
+	return "", ""
+}
+
+func entryOf(name, ownUnit string) string {
+	unit := unitOf(name)
+	if unit == "UNIT" {
+		unit = unitOf("_" + ownUnit)
+	}
+	return fmt.Sprintf("{name: %s, unit: %s}", scalar(name), unit)
 }

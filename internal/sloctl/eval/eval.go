@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.uber.org/zap"
 
@@ -54,9 +55,11 @@ type evaluator struct {
 	byKey       map[evaluationKey]*Evaluation
 	engines     engines
 	artifacts   artifacts
-	sawSpans    bool
-	omissions   omissions
-	repeats     repeats
+	// sawEngineRequests tells that some engine's spans or log records were read.
+	sawEngineRequests bool
+	sawSpans          bool
+	omissions         omissions
+	repeats           repeats
 }
 
 type evaluationKey struct {
@@ -83,7 +86,15 @@ func Run(ctx context.Context, options Options, reader capture.Reader, paths ...s
 		}
 	}
 	reader.Logs = func(logs plog.Logs) { e.noteResults(e.intake.Logs(logs, offlineNow)) }
-	reader.Metrics, reader.Scrape, reader.Bench, reader.Artifact = e.engines.addMetrics, e.engines.addScrape, e.addBench, e.addArtifactEvent
+	reader.Metrics = func(metrics pmetric.Metrics) {
+		e.intake.Unclaimed.Metrics(metrics)
+		e.engines.addMetrics(metrics)
+	}
+	reader.Scrape = func(s *capture.Scrape) {
+		e.intake.Unclaimed.Metrics(s.Metrics)
+		e.engines.addScrape(s)
+	}
+	reader.Bench, reader.Artifact = e.addBench, e.addArtifactEvent
 	if err := reader.Read(paths...); err != nil {
 		return nil, err
 	}
@@ -98,7 +109,7 @@ func Run(ctx context.Context, options Options, reader capture.Reader, paths ...s
 	e.attachEngines()
 	for _, cp := range e.Policies {
 		if !slices.ContainsFunc(e.evaluations, func(found *Evaluation) bool { return found.Policy == cp.Policy }) {
-			e.evaluation(evaluationKey{policy: cp.Policy})
+			e.evaluation(evaluationKey{policy: cp.Policy}).OnlyEngines = e.sawEngineRequests || e.engines.roles[source.TTFT]
 		}
 	}
 	e.noteOmissions()

@@ -51,6 +51,8 @@ type Evaluation struct {
 	Together *Evaluation
 	// OnlyGaps tells that the policy needs a TPOT histogram, and the engines have only that of the gaps between tokens.
 	OnlyGaps bool
+	// OnlyEngines tells that the policy found no requests, in input that has some engine's.
+	OnlyEngines bool
 	// Outages are in order.
 	Outages []Outage
 	// Interval is where Seconds comes from; nil if the run has no length.

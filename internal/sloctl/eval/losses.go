@@ -43,7 +43,7 @@ func (e *Evaluation) LostShare() float64 {
 	if e.Engines != nil {
 		if e.Together != nil {
 			withSpans, total = e.withAllLost(withSpans), e.mostOffered()
-		} else if share, found := e.Engines.ShareOfOffered(e.Engines.Ended()); found {
+		} else if share, found := e.Engines.ShareOfOffered(e.served()); found {
 			withSpans, total = share, e.Engines.Offered()
 		}
 	}
@@ -73,4 +73,12 @@ func (e *Evaluation) withAllLost(ofSpans tally.Bounds) tally.Bounds {
 func (e *Evaluation) withDoubts(share tally.Bounds, found bool) (tally.Bounds, bool) {
 	share.NoLower = share.NoLower || len(e.Doubts) > 0
 	return share, found
+}
+
+// served returns the requests that the evaluation has a latency of. A failed one is among the spans, and in no histogram's share.
+func (e *Evaluation) served() float64 {
+	if e.Population == EngineMetrics {
+		return e.Engines.With(tally.Finished)
+	}
+	return e.Engines.Ended()
 }

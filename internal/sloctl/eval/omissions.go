@@ -25,6 +25,7 @@ func (o *omissions) add(why string) {
 
 func (e *evaluator) noteResults(results requests.Results) {
 	e.repeats.dropped += results.Duplicate
+	e.sawEngineRequests = e.sawEngineRequests || results.OfEngines
 	if results.ConditionErrors > 0 {
 		e.omissions.add("spans on which a condition could not be evaluated were left out")
 	}

@@ -121,8 +121,12 @@ func advice(e *eval.Evaluation) (sentences []string) {
 }
 
 func noRequests(e *eval.Evaluation) string {
-	if e.Policy.CountsClients() {
+	switch {
+	case e.Policy.CountsClients() && e.OnlyEngines:
 		return "no requests: this policy counts a client's requests; for an engine's spans, write server.ttft and the like"
+	case e.Policy.CountsClients():
+		return "no requests: this policy counts a client's or a gateway's requests; describe an unknown one under sources in --config"
+	default:
+		return "no requests: this policy counts an engine's spans, logs or scrapes"
 	}
-	return "no requests: this policy counts an engine's spans, logs or scrapes"
 }
