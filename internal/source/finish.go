@@ -54,14 +54,16 @@ func finishOfText(text string) finish {
 func endsWord(r rune) bool { return r != '_' && !unicode.IsLetter(r) }
 
 // readFinish reads a client's finish reason under each key. Providers have many words for a normal
-// end, so any word proves one, except those that a library writes when it was given none.
+// end, so any word proves one, except those of a failure and those that leave the end open.
 func (c *clientFields) readFinish(span ptrace.Span, keys ...string) {
 	for _, key := range keys {
 		text := textAt(span, key)
 		c.succeeded = c.succeeded && !IsFailure(text)
 		for word := range strings.FieldsFuncSeq(text, endsWord) {
 			switch strings.ToLower(word) {
-			case "unknown", "other", "null", "none", "undefined", "unspecified", "finish_reason_unspecified", "not_finished", "in_progress", "queued":
+			case "unknown", "other", "null", "none", "undefined", "unspecified", "finish_reason_unspecified", "not_finished", "in_progress", "queued", "incomplete":
+			case "canceled", "failed":
+				c.succeeded = false
 			default:
 				c.finished = true
 			}
