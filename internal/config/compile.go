@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -84,6 +85,9 @@ func (c *Config) compile(p Policy, logger *zap.Logger) (cp CompiledPolicy, err e
 		if len(p.Match[name]) == 0 {
 			return cp, fmt.Errorf("match: %s: give a value or a list of values", name)
 		}
+		if err := selector.CheckValues(name, p.Match[name]); err != nil {
+			return cp, fmt.Errorf("match: %s: %w", name, err)
+		}
 	}
 	if cp.Conditions, err = selector.ParseConditions(p.Conditions, component.TelemetrySettings{Logger: logger}); err != nil {
 		return cp, fmt.Errorf(`conditions: write OTTL such as 'span.attributes["tier"] == "gold"': %w`, err)
@@ -121,9 +125,10 @@ func (p *Policy) inline() (*policy.Policy, error) {
 		if err != nil {
 			return nil, fmt.Errorf("criteria: %w", err)
 		}
-		c := policy.Criterion{Key: key, MaxMS: float64(p.Criteria[name].Max) / float64(time.Millisecond)}
-		if err = policy.CheckLimit(c.MaxMS); err == nil {
-			c.Target, err = checkedTarget(p.Criteria[name].AttainmentTarget)
+		given := p.Criteria[name]
+		c := policy.Criterion{Key: key, MaxMS: millis(given.Max), PerInputTokenMS: millis(given.PerInputToken), PerOutputTokenMS: millis(given.PerOutputToken)}
+		if err = cmp.Or(policy.CheckLimit(c.MaxMS), c.CheckAllowances()); err == nil {
+			c.Target, err = checkedTarget(given.AttainmentTarget)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("criteria: %s: %w", name, err)
@@ -136,6 +141,8 @@ func (p *Policy) inline() (*policy.Policy, error) {
 	}
 	return policy.New(p.Name, criteria, target)
 }
+
+func millis(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 func checkedTarget(target *float64) (float64, error) {
 	if target == nil {

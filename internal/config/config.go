@@ -82,6 +82,9 @@ type Policy struct {
 type Criterion struct {
 	// Max is the greatest value that passes.
 	Max time.Duration `mapstructure:"max"`
+	// PerInputToken and PerOutputToken are added to Max for each of a request's tokens.
+	PerInputToken  time.Duration `mapstructure:"per_input_token,omitempty"`
+	PerOutputToken time.Duration `mapstructure:"per_output_token,omitempty"`
 	// AttainmentTarget is the share of requests that must pass this criterion alone.
 	AttainmentTarget *float64 `mapstructure:"attainment_target,omitempty"`
 

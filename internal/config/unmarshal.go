@@ -211,12 +211,19 @@ func decodeCriterion(raw any) (c Criterion, err error) {
 		return decodeLimit(raw)
 	}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		if key != "max" && key != "attainment_target" {
-			return c, fmt.Errorf("unknown key %q: write {max: 500ms, attainment_target: 0.99}", key)
+		if !slices.Contains([]string{"max", "attainment_target", "per_input_token", "per_output_token"}, key) {
+			return c, fmt.Errorf("unknown key %q: write {max: 500ms, attainment_target: 0.99}, and any of per_input_token and per_output_token", key)
 		}
 	}
 	if c, err = decodeLimit(fields["max"]); err != nil {
 		return c, fmt.Errorf("max: %w", err)
+	}
+	for key, allowance := range map[string]*time.Duration{"per_input_token": &c.PerInputToken, "per_output_token": &c.PerOutputToken} {
+		if value, given := fields[key]; given {
+			if *allowance, err = parseDuration(value); err != nil {
+				return c, fmt.Errorf("%s: %w", key, err)
+			}
+		}
 	}
 	if target, given := fields["attainment_target"]; given {
 		if c.AttainmentTarget, err = decodeTarget(target); err != nil {

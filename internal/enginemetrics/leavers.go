@@ -69,10 +69,11 @@ func (l *leavers) drivenAway(d departures, policies []config.CompiledPolicy, tak
 		}
 		floors[i] = forAll
 		for _, c := range policies[i].Criteria {
-			switch c.Key {
-			case policy.ServerTTFT:
+			switch {
+			case c.Scales(): // Any one request's limit may have been higher.
+			case c.Key == policy.ServerTTFT:
 				floors[i] = max(floors[i], l.byPolicy[i].lateFirstToken(d, c.MaxMS/1000, l.withToken))
-			case policy.ServerE2E:
+			case c.Key == policy.ServerE2E:
 				floors[i] = max(floors[i], l.byPolicy[i].stayedPast(d, c.MaxMS/1000, queueing))
 			}
 		}

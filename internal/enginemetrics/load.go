@@ -72,7 +72,7 @@ func (t *Tracker) Breaches(now time.Time, maxGroups int) map[tally.GroupID]float
 		for i := range e.policies.All() {
 			limit := inf
 			for _, c := range t.policies[i].Criteria {
-				if c.Key == policy.ServerQueue || c.Key == policy.ServerTTFT {
+				if (c.Key == policy.ServerQueue || c.Key == policy.ServerTTFT) && !c.Scales() {
 					limit = min(limit, c.MaxMS/1000)
 				}
 			}

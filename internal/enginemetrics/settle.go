@@ -151,6 +151,9 @@ func (t *Tracker) judge(counts tally.Engines, kind *source.Source, g gain) {
 			continue
 		}
 		s := g.counts.split(c.MaxMS / 1000)
+		if c.Scales() { // A histogram does not say how long a request was.
+			s.fail, s.unknown = 0, s.unknown+s.fail
+		}
 		counts.AddObservations(i, s.pass/g.repeats, s.fail/g.repeats, s.unknown/g.repeats)
 		switch {
 		case g.exponential && kind.Relayed:

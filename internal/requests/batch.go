@@ -89,7 +89,13 @@ func (b *batch) setResource(resource pcommon.Resource) {
 // next is the request to read an item into. It is overwritten unless take follows.
 func (b *batch) next() *source.Request { return &b.requests[b.held] }
 
-func (b *batch) route() route {
+func (b *batch) route(o *judge.Observation) route {
+	if b.labels.WantsLengths() && o.InputTokens > 0 {
+		b.labels.SetLength(selector.InputLength, o.InputTokens)
+	}
+	if b.labels.WantsLengths() && o.HasOutputTokens {
+		b.labels.SetLength(selector.OutputLength, o.OutputTokens)
+	}
 	if b.routeKnown && !b.labels.OnItem() {
 		return b.resourceRoute
 	}

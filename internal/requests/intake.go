@@ -27,7 +27,7 @@ type Options struct {
 	Stamp bool
 	// Sink counts them. With none, only server spans are remembered, for the stamps of their clients.
 	Sink Sink
-	// WantIDs gives the sink each request's id.
+	// WantIDs gives the sink each request's id and resource.
 	WantIDs bool
 	Logger  *zap.Logger
 }

@@ -34,7 +34,10 @@ func (b *batch) logRecord(record plog.LogRecord) {
 	if log.Model != "" {
 		b.labels.Offer(source.ResponseModel, pcommon.NewValueStr(log.Model))
 	}
-	r := b.route()
+	if b.WantIDs {
+		log.Resource = b.process()
+	}
+	r := b.route(&log.Observation)
 	r.policies &^= b.conditional
 	it := item{attributes: record.Attributes(), mayHaveStamps: true, streamed: log.Stream != ""}
 	if it.streamed && b.Sink != nil {

@@ -15,7 +15,7 @@ func (in *Intake) Record(request *source.Request, attributes pcommon.Map, joined
 	defer b.end()
 	b.setResource(pcommon.NewResource())
 	b.labels.SetItem(attributes)
-	r := b.route()
+	r := b.route(&request.Observation)
 	if r.policies &^= in.conditional; !joined {
 		r.policies &= in.clientSide
 	}

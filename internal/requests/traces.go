@@ -38,7 +38,10 @@ func (b *batch) span(ctx context.Context, resource ptrace.ResourceSpans, scope p
 		}
 		return
 	}
-	r := b.route()
+	if b.WantIDs {
+		request.Resource = b.process()
+	}
+	r := b.route(&request.Observation)
 	for i := range (r.policies & b.conditional).All() {
 		holds, err := b.policies[i].Conditions.Hold(ctx, resource, scope, span)
 		if err != nil {

@@ -17,6 +17,7 @@ type Schema struct {
 	lengths    uint64
 	dimensions []Ref
 	modelNames []string
+	hasLengths bool
 }
 
 // Ref is an attribute and its fallbacks, as positions in a Schema.
@@ -34,6 +35,7 @@ func NewSchema(dimensions []string, modelNames ...string) *Schema {
 // Want adds an attribute to look for. Its name is not empty. Call it before NewLabels.
 func (s *Schema) Want(name string) Ref {
 	names := []string{name}
+	s.hasLengths = s.hasLengths || name == InputLength || name == OutputLength
 	if name == Model {
 		names = append(names, s.modelNames...)
 	}
@@ -114,7 +116,6 @@ func (l *Labels) Value(ref Ref) string {
 	}
 	return ""
 }
-
 
 // Found returns the wanted attributes that have a value. An item that has just these gets the same policies and group.
 func (l *Labels) Found() map[string]string {

@@ -26,7 +26,7 @@ type policyFlags struct {
 
 func (f *policyFlags) declare(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.slo, "slo", nil, "a criterion as `KEY:MS`, such as server.ttft:500; a key with no boundary is a client one")
+	flags.StringArrayVar(&f.slo, "slo", nil, "a criterion as `KEY:MS`, such as server.ttft:500 or server.ttft:150+0.15/in; a key with no boundary is a client one")
 	flags.StringArrayVar(&f.goodput, "goodput", nil, "client limits as vllm bench serve takes them: `ttft:MS,tpot:MS,e2el:MS`")
 	flags.StringArrayVar(&f.files, "slo-file", nil, "a stormlog.infer.slo policy `FILE`")
 	flags.StringVar(&f.config, "config", "", "a Collector configuration `FILE`, for its policies and dimensions")

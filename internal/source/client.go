@@ -48,13 +48,12 @@ func (c *clientFields) observe() judge.Observation {
 	if o.Values[policy.ClientTTFTFromIntended].Reason = judge.NoClientTTFT; c.ttft.present {
 		o.Values[policy.ClientTTFTFromIntended] = c.ttft.plus(c.lag).millis(judge.NoDispatchLag)
 	}
-	var counted bool
 	o.InputTokens, _ = c.input.tokens()
-	o.OutputTokens, counted = c.output.tokens()
+	o.OutputTokens, o.HasOutputTokens = c.output.tokens()
 	switch tpot := &o.Values[policy.ClientTPOT]; {
 	case !c.serverCounted:
 		tpot.Reason = judge.TokensNotServerReported
-	case !counted:
+	case !o.HasOutputTokens:
 		tpot.Reason = judge.NoOutputTokens
 	default:
 		*tpot = judge.TPOT(c.ttft.unchecked(judge.NoClientTTFTOrE2E), c.e2e.unchecked(judge.NoClientTTFTOrE2E), o.OutputTokens)

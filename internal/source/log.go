@@ -88,9 +88,8 @@ func (c *Catalog) readLogMap(fields pcommon.Map, log *Log) bool {
 
 // countTokens sets the token counts of an observation that has its TTFT and e2e, and the TPOT that follows.
 func countTokens(o *judge.Observation, input, output number) {
-	var counted bool
 	o.InputTokens, _ = input.tokens()
-	if o.OutputTokens, counted = output.tokens(); counted {
+	if o.OutputTokens, o.HasOutputTokens = output.tokens(); o.HasOutputTokens {
 		o.Values[policy.ServerTPOT] = judge.TPOT(o.Values[policy.ServerTTFT], o.Values[policy.ServerE2E], o.OutputTokens)
 	}
 }

@@ -22,6 +22,8 @@ type Request struct {
 	JoinID, OtherJoinID string
 	TraceID             pcommon.TraceID
 	SpanID, ParentID    pcommon.SpanID
+	// Resource is a hash of the resource that reported the request, where ids are wanted.
+	Resource uint64
 	// Start and End are Unix nanoseconds; 0 where unknown.
 	Start, End int64
 	// Weight is how many requests this one stands for after sampling.

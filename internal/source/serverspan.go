@@ -18,13 +18,12 @@ func readServerSpan(span ptrace.Span, f *spanFields, request *Request) {
 	o.Values[policy.ServerTTFT], o.Values[policy.ServerE2E], o.Values[policy.ServerQueue] = ttft, e2e, queue
 	o.Phases.Queue, o.Phases.Prefill, o.Phases.Decode = queue.AsPhase(), f.prefill.phase(), f.decode.phase()
 
-	var counted bool
 	o.InputTokens, _ = f.promptTokens.or(f.inputTokens).tokens()
-	o.OutputTokens, counted = f.completionTokens.or(f.outputTokens).tokens()
+	o.OutputTokens, o.HasOutputTokens = f.completionTokens.or(f.outputTokens).tokens()
 
 	tpot := &o.Values[policy.ServerTPOT]
 	switch {
-	case !counted:
+	case !o.HasOutputTokens:
 		tpot.Reason = judge.MissingOutputTokens
 	case f.sequences.value > 1:
 		// Tokens summed over parallel sequences would make decoding look faster than it was.
@@ -36,7 +35,7 @@ func readServerSpan(span ptrace.Span, f *spanFields, request *Request) {
 	}
 
 	// An engine-side abort looks like a success, but for its lack of output.
-	if f.showsFailure(span) || (f.isGeneration && counted && o.OutputTokens == 0) {
+	if f.showsFailure(span) || (f.isGeneration && o.HasOutputTokens && o.OutputTokens == 0) {
 		o.Success = judge.Failed
 	}
 }

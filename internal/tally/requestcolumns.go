@@ -90,12 +90,10 @@ func (c RequestColumns) add(totals, windowed []float64, o *judge.Observation, j 
 		both(completeAt, weight)
 	}
 	for i := range c.Policy.Criteria {
-		criterion := &c.Policy.Criteria[i]
-		value := o.Values[criterion.Key]
-		outcome := judge.Criterion(criterion, value)
+		outcome, reason := judge.Criterion(&c.Policy.Criteria[i], o)
 		both(c.Criterion(i, outcome), weight)
 		if outcome == judge.CriterionUnknown {
-			totals[c.Unknown(i, value.Reason)] += weight
+			totals[c.Unknown(i, reason)] += weight
 		}
 	}
 }

@@ -33,6 +33,7 @@ func (c *call) merge() Span {
 			request.Success = judge.Failed
 		}
 		request.InputTokens, request.OutputTokens = cmp.Or(request.InputTokens, r.InputTokens), cmp.Or(request.OutputTokens, r.OutputTokens)
+		request.HasOutputTokens = request.HasOutputTokens || r.HasOutputTokens
 	}
 	return merged
 }

@@ -77,7 +77,7 @@ func (s *Stamper) First(attributes pcommon.Map, o *judge.Observation, j judge.Ju
 		attributes.PutStr(failedCriteria, keyLists[j.Failed])
 	}
 	if j.Unknown != 0 {
-		attributes.PutStr(unknownCriteria, listUnknown(j.Unknown, o))
+		attributes.PutStr(unknownCriteria, s.listUnknown(o))
 	}
 	if j.Outcome == judge.Missed {
 		attributes.PutStr(cause, j.Cause.String())
@@ -115,21 +115,26 @@ func (s *Stamper) putDetail(attributes pcommon.Map, o *judge.Observation) {
 	for i := range s.policy.Criteria {
 		c := &s.policy.Criteria[i]
 		names, value := &namesByKey[c.Key], o.Values[c.Key]
-		attributes.PutStr(names.outcome, judge.Criterion(c, value).String())
-		attributes.PutDouble(names.limit, c.MaxMS)
-		if value.Known() || judge.Criterion(c, value) == judge.Fail {
+		outcome, reason := judge.Criterion(c, o)
+		limit, _ := judge.Limit(c, o)
+		attributes.PutStr(names.outcome, outcome.String())
+		attributes.PutDouble(names.limit, limit)
+		if reason == judge.Measured {
 			attributes.PutDouble(names.value, value.MS)
 		} else {
-			attributes.PutStr(names.reason, value.Reason.String())
+			attributes.PutStr(names.reason, reason.String())
 		}
 	}
 }
 
-func listUnknown(keys policy.KeySet, o *judge.Observation) string {
+func (s *Stamper) listUnknown(o *judge.Observation) string {
 	list := make([]byte, 0, 256)
-	for key := range keys.All() {
-		list = append(append(list, ','), key.String()...)
-		list = append(append(list, '='), o.Values[key].Reason.String()...)
+	for i := range s.policy.Criteria {
+		c := &s.policy.Criteria[i]
+		if outcome, reason := judge.Criterion(c, o); outcome == judge.CriterionUnknown {
+			list = append(append(list, ','), c.Key.String()...)
+			list = append(append(list, '='), reason.String()...)
+		}
 	}
 	return string(list[1:])
 }

@@ -2,7 +2,11 @@
 // pure: no clock, no telemetry types, no allocation.
 package judge
 
-import "github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+import (
+	"math"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+)
 
 // Judgement is what one policy makes of one request.
 type Judgement struct {
@@ -13,17 +17,30 @@ type Judgement struct {
 	Failed, Unknown policy.KeySet
 }
 
-// Criterion judges one value against one limit.
-func Criterion(c *policy.Criterion, v Value) CriterionOutcome {
+// Limit returns a request's own limit. If that needs a token count which is missing, it is only the least that the limit can be.
+func Limit(c *policy.Criterion, o *Observation) (ms float64, certain bool) {
+	// The conversions keep the sum from being fused, so that the limit is the same on every processor.
+	ms = c.MaxMS + float64(c.PerInputTokenMS*o.InputTokens) + float64(c.PerOutputTokenMS*o.OutputTokens)
+	return min(ms, math.MaxFloat64), (c.PerInputTokenMS == 0 || o.InputTokens > 0) && (c.PerOutputTokenMS == 0 || o.HasOutputTokens)
+}
+
+// Criterion judges a request by one criterion. The reason says why, if the outcome is neither a pass nor a fail.
+func Criterion(c *policy.Criterion, o *Observation) (CriterionOutcome, Reason) {
+	v, limit, certain := o.Values[c.Key], c.MaxMS, true
+	if c.Scales() {
+		limit, certain = Limit(c, o)
+	}
 	switch {
-	case v.Known() && v.MS <= c.MaxMS:
-		return Pass
-	case v.Known(), v.Reason == NoCompletion && v.MS > c.MaxMS:
-		return Fail
+	case v.Known() && v.MS <= limit:
+		return Pass, Measured
+	case v.Known() && !certain:
+		return CriterionUnknown, NoTokenCount
+	case v.Known(), v.Reason == NoCompletion && v.MS > limit && certain:
+		return Fail, Measured
 	case v.Reason == AtMostOneOutputToken:
-		return NotApplicable
+		return NotApplicable, v.Reason
 	default:
-		return CriterionUnknown
+		return CriterionUnknown, v.Reason
 	}
 }
 
@@ -32,7 +49,7 @@ func Request(p *policy.Policy, o *Observation) Judgement {
 	var j Judgement
 	for i := range p.Criteria {
 		c := &p.Criteria[i]
-		switch Criterion(c, o.Values[c.Key]) {
+		switch outcome, _ := Criterion(c, o); outcome {
 		case Fail:
 			j.Failed = j.Failed.With(c.Key)
 		case CriterionUnknown:

@@ -90,6 +90,8 @@ type Observation struct {
 	Success Success
 	// Token counts are 0 where unknown.
 	InputTokens, OutputTokens float64
+	// HasOutputTokens tells a count of 0, as of an embedding, from none.
+	HasOutputTokens bool
 }
 
 // Blank returns an observation in which each boundary's values are unknown for the reason given.

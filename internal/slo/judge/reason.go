@@ -1,6 +1,10 @@
 package judge
 
-import "github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+import (
+	"slices"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+)
 
 // Reason says why a criterion has no value.
 type Reason uint8
@@ -31,10 +35,12 @@ const (
 	Contradicted
 	// NoCompletion marks a call that may have been cut off. Its value can fail a limit, but never pass one.
 	NoCompletion
+	NoTokenCount
 	NumReasons
 )
 
 var reasonNames = [NumReasons]string{
+	NoTokenCount:            "no_token_count",
 	AtMostOneOutputToken:    "at_most_one_output_token",
 	NegativeValue:           "negative_value",
 	NonFiniteValue:          "non_finite_value",
@@ -85,6 +91,9 @@ func PossibleReasons(p *policy.Policy, key policy.Key) []Reason {
 	}
 	if p.CountsClients() && !key.IsClient() {
 		reasons = append(reasons, NoJoinedSpan, SeveralSpans, ConflictingSpans)
+	}
+	if slices.ContainsFunc(p.Criteria, func(c policy.Criterion) bool { return c.Key == key && c.Scales() }) {
+		reasons = append(reasons, NoTokenCount)
 	}
 	return reasons
 }

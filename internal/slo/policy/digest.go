@@ -24,7 +24,8 @@ func (p *Policy) Canonical() string {
 		if c.Target != 0 {
 			target = `"attainment_target":` + canonicalNumber(c.Target) + ","
 		}
-		criteria[i] = fmt.Sprintf(`{%s"boundary":%q,"max_ms":%s,"metric":%q}`, target, boundary, canonicalNumber(c.MaxMS), metric)
+		criteria[i] = fmt.Sprintf(`{%s"boundary":%q,"max_ms":%s,"metric":%q%s%s}`, target, boundary, canonicalNumber(c.MaxMS), metric,
+			canonicalAllowance("per_input_token_ms", c.PerInputTokenMS), canonicalAllowance("per_output_token_ms", c.PerOutputTokenMS))
 	}
 	target := "null"
 	if p.Target != 0 {
@@ -36,6 +37,14 @@ func (p *Policy) Canonical() string {
 	}
 	return fmt.Sprintf(`{"attainment_target":%s,"criteria":[%s],"format":%q,"interval":%s,"name":%q,"population":%q,"unknown_policy":%q,"version":1}`,
 		target, strings.Join(criteria, ","), Format, interval, p.Name, Population, unknownPolicy)
+}
+
+// canonicalAllowance is empty for none, so that such a policy keeps Stormlog's digest.
+func canonicalAllowance(key string, ms float64) string {
+	if ms == 0 {
+		return ""
+	}
+	return fmt.Sprintf(",%q:%s", key, canonicalNumber(ms))
 }
 
 // canonicalNumber prints whole numbers in full, and others as Python's repr does.

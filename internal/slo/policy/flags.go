@@ -1,8 +1,10 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -10,7 +12,7 @@ import (
 // FlagsName is the name of a policy that was given as flags.
 const FlagsName = "cli"
 
-// ParseFlags reads criteria written as KEY:MS. A key with no boundary is a client one.
+// ParseFlags reads criteria written as KEY:MS, with +MS/in or +MS/out for an allowance for each token. A key with no boundary is a client one.
 func ParseFlags(flags []string) (*Policy, error) {
 	criteria := make([]Criterion, len(flags))
 	for i, flag := range flags {
@@ -34,9 +36,17 @@ func parseFlag(flag string) (Criterion, error) {
 	if err != nil {
 		return Criterion{}, err
 	}
-	ms, err := strconv.ParseFloat(strings.TrimSpace(limit), 64)
-	if err != nil {
-		return Criterion{}, fmt.Errorf("write the limit as a number of milliseconds with no unit, such as %s:500", key)
+	c := Criterion{Key: key}
+	for unit, allowance := range map[string]*float64{"in": &c.PerInputTokenMS, "out": &c.PerOutputTokenMS} {
+		pattern := regexp.MustCompile(`\+([\d.]+(?:e-?\d+)?)/` + unit + `(\+|$)`)
+		if found := pattern.FindStringSubmatch(limit); found != nil {
+			if *allowance, err = strconv.ParseFloat(found[1], 64); err == nil {
+				limit = strings.Replace(limit, found[0], found[2], 1)
+			}
+		}
 	}
-	return Criterion{Key: key, MaxMS: ms}, CheckLimit(ms)
+	if c.MaxMS, err = strconv.ParseFloat(strings.TrimSpace(limit), 64); err != nil {
+		return Criterion{}, fmt.Errorf("write the limit as a number of milliseconds with no unit, such as %[1]s:500, or with allowances for each token, such as %[1]s:500+0.15/in+40/out", key)
+	}
+	return c, cmp.Or(CheckLimit(c.MaxMS), c.CheckAllowances())
 }

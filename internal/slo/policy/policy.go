@@ -16,8 +16,26 @@ import (
 type Criterion struct {
 	Key   Key
 	MaxMS float64
+	// A request's limit is MaxMS plus each of these allowances times its tokens.
+	PerInputTokenMS, PerOutputTokenMS float64
 	// Target is the share of requests that must pass this criterion alone; 0 for none.
 	Target float64
+}
+
+// Scales tells whether the limit grows with the request.
+func (c *Criterion) Scales() bool { return c.PerInputTokenMS != 0 || c.PerOutputTokenMS != 0 }
+
+// CheckAllowances refuses one that is negative or not finite, and any on a time per token.
+func (c *Criterion) CheckAllowances() error {
+	for _, ms := range []float64{c.PerInputTokenMS, c.PerOutputTokenMS} {
+		if ms != 0 && CheckLimit(ms) != nil {
+			return errors.New("an allowance for each token must be a finite number of 0 or more")
+		}
+	}
+	if c.Scales() && (c.Key == ServerTPOT || c.Key == ClientTPOT || c.Key == ServerITL) {
+		return errors.New("this is a time per token already: remove the allowance, or put it on ttft or e2e")
+	}
+	return nil
 }
 
 // Policy is a named set of criteria that a request must meet together.

@@ -37,6 +37,8 @@ type Options struct {
 	Target float64
 	// Expected are the dimensions that some request of each policy should have.
 	Expected []string
+	// KeepSamples holds every request in memory.
+	KeepSamples bool
 	// Each is told of every judgement, if it is set.
 	Each func(*policy.Policy, *tally.Judged)
 	// Logger takes the warnings of the live packages.
@@ -157,6 +159,9 @@ func (e *evaluator) count(judged []tally.Judged, _ time.Time) {
 func (e *evaluator) add(key evaluationKey, j *tally.Judged) *Evaluation {
 	evaluation := e.evaluation(key)
 	evaluation.add(j)
+	if e.KeepSamples {
+		evaluation.Samples.add(key.policy, j)
+	}
 	if e.Each != nil {
 		e.Each(key.policy, j)
 	}

@@ -60,8 +60,10 @@ type Evaluation struct {
 	// CohortIssues is nil where the cohort cannot be checked.
 	CohortIssues []string
 
-	// Latencies are by criterion, of the requests that did not fail.
+	// Latencies are by criterion, of the requests that did not fail, less each request's allowances.
 	Latencies []Distribution
+	// Samples is empty unless the options ask for it.
+	Samples Samples
 	// Worst are the misses furthest over a limit, worst first.
 	Worst []Miss
 	// Timeline has the requests, and EngineTimeline what scrapes add.
@@ -114,11 +116,12 @@ func (e *Evaluation) add(j *tally.Judged) {
 	var ratio float64
 	for i, c := range e.Policy.Criteria {
 		value := r.Values[c.Key]
+		limit, _ := judge.Limit(&c, &r.Observation)
 		if value.Known() && r.Success != judge.Failed {
-			e.Latencies[i].add(value.MS, r.Weight)
+			e.Latencies[i].add(max(0, value.MS-(limit-c.MaxMS)), r.Weight)
 		}
-		if value.MS/c.MaxMS > ratio {
-			worst, ratio = c, value.MS/c.MaxMS
+		if value.MS/limit > ratio {
+			worst, ratio = c, value.MS/limit
 		}
 	}
 	if j.Judgement.Outcome == judge.Missed && (len(e.Worst) < worstKept || ratio > e.Worst[worstKept-1].Ratio) {

@@ -165,6 +165,9 @@ func latencyChart(e *eval.Evaluation, criterion int) *charts.Chart {
 		heights[int(min(max(0, math.Ceil(cell.MaxMS/width-1e-9)-1), float64(len(heights)-1)))] += cell.Weight
 	}
 	note := "Requests by latency in ms."
+	if e.Policy.Criteria[criterion].Scales() {
+		note = "Requests by latency in ms, less each one's allowance for its tokens."
+	}
 	if cells[len(cells)-1].MaxMS > top {
 		note += " The last bar holds all up to " + measured(cells[len(cells)-1].MaxMS) + "."
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
@@ -99,9 +100,21 @@ func criterionRows(e *eval.Evaluation) (rows [][]string) {
 			reached = fmt.Sprintf("p%s at no limit", decimals(100*share, 4))
 		}
 		rows = append(rows, []string{
-			c.Key.String(), milliseconds(c.MaxMS), count(e.CriterionCount(i, judge.Pass) + e.CriterionCount(i, judge.NotApplicable)),
+			c.Key.String(), limitOf(&c), count(e.CriterionCount(i, judge.Pass) + e.CriterionCount(i, judge.NotApplicable)),
 			count(e.CriterionCount(i, judge.Fail)), count(e.CriterionCount(i, judge.CriterionUnknown)), attainment, reached,
 		})
 	}
 	return rows
+}
+
+// limitOf writes the allowances as the flag does.
+func limitOf(c *policy.Criterion) string {
+	limit := milliseconds(c.MaxMS)
+	if c.PerInputTokenMS != 0 {
+		limit += " + " + decimals(c.PerInputTokenMS, 6) + "/in"
+	}
+	if c.PerOutputTokenMS != 0 {
+		limit += " + " + decimals(c.PerOutputTokenMS, 6) + "/out"
+	}
+	return limit
 }

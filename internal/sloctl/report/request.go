@@ -34,7 +34,9 @@ func Request(w io.Writer, p *policy.Policy, j *tally.Judged) error {
 	}
 	for _, c := range p.Criteria {
 		v := j.Request.Values[c.Key]
-		out.Criteria[c.Key.String()] = valueJSON{judge.Criterion(&c, v).String(), known(v.MS, v.Known()), c.MaxMS, known(v.Reason.String(), !v.Known())}
+		outcome, reason := judge.Criterion(&c, &j.Request.Observation)
+		limit, _ := judge.Limit(&c, &j.Request.Observation)
+		out.Criteria[c.Key.String()] = valueJSON{outcome.String(), known(v.MS, v.Known() || outcome == judge.Fail), limit, known(reason.String(), reason != judge.Measured)}
 	}
 	return writeLine(w, out)
 }
