@@ -31,6 +31,8 @@ require (
 
 require github.com/cespare/xxhash/v2 v2.3.0
 
+require gonum.org/v1/gonum v0.17.0 // indirect
+
 require (
 	github.com/Microsoft/go-winio v0.6.4 // indirect
 	github.com/alecthomas/participle/v2 v2.1.4 // indirect
