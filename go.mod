@@ -31,7 +31,7 @@ require (
 
 require github.com/cespare/xxhash/v2 v2.3.0
 
-require gonum.org/v1/gonum v0.17.0 // indirect
+require gonum.org/v1/gonum v0.17.0
 
 require (
 	github.com/Microsoft/go-winio v0.6.4 // indirect

@@ -13,7 +13,6 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
-	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capture"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/report"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
@@ -60,20 +59,12 @@ func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 	if f.gate && len(options.Policies) > 0 && !slices.ContainsFunc(options.Policies, func(r config.CompiledPolicy) bool { return eval.HasTarget(r.Policy) }) {
 		return errNoTarget
 	}
-	out, progress := bufio.NewWriter(cmd.OutOrStdout()), terminal.NewProgress(cmd.ErrOrStderr())
-	var warnings []string
-	warn := func(message string) {
-		progress.Clear()
-		warner(cmd)(message)
-		warnings = append(warnings, terminal.Text(message))
-	}
-	options.Logger = loggerTo(warn)
+	out := bufio.NewWriter(cmd.OutOrStdout())
 	var writeErr error
 	if f.perRequest {
 		options.Each = func(p *policy.Policy, j *tally.Judged) { writeErr = cmp.Or(writeErr, report.Request(out, p, j)) }
 	}
-	evaluations, err := eval.Run(cmd.Context(), options, capture.Reader{Stdin: cmd.InOrStdin(), Warn: warn, Progress: progress.Update}, paths...)
-	progress.Clear()
+	evaluations, warnings, err := evaluate(cmd, options, paths...)
 	switch {
 	case err != nil:
 		return errors.Join(err, out.Flush())

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,11 +44,15 @@ func (p reportPath) isPage() bool {
 }
 
 func (p reportPath) write(evaluations []*eval.Evaluation, warnings []string) error {
+	return p.save(func(w io.Writer) error { return report.HTML(w, evaluations, warnings) })
+}
+
+func (p reportPath) save(render func(io.Writer) error) error {
 	if p == "" {
 		return nil
 	}
 	var page bytes.Buffer
-	if err := report.HTML(&page, evaluations, warnings); err != nil {
+	if err := render(&page); err != nil {
 		return err
 	}
 	return os.WriteFile(string(p), page.Bytes(), 0o666)

@@ -53,6 +53,8 @@ type Evaluation struct {
 	OnlyGaps bool
 	// OnlyEngines tells that the policy found no requests, in input that has some engine's.
 	OnlyEngines bool
+	// EnginesScraped is the most engines that the scrapes showed at once, of any policy or group.
+	EnginesScraped int
 	// Outages are in order.
 	Outages []Outage
 	// Interval is where Seconds comes from; nil if the run has no length.

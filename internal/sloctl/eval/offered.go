@@ -24,6 +24,9 @@ func (e *evaluator) attachEngines() {
 		first, last = time.Unix(0, start), time.Unix(0, end)
 	}
 	e.engines.count(first, last, e.warn)
+	for _, evaluation := range e.evaluations {
+		evaluation.EnginesScraped = e.engines.most
+	}
 	if e.artifacts.present() && e.engines.pageServers+len(e.engines.batches) > 0 {
 		e.warn("the engine metrics are not used: an artifact has every request that was offered")
 	}

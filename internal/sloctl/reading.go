@@ -1,0 +1,23 @@
+package sloctl
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capture"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
+)
+
+// evaluate reads and judges the paths, and shows progress. It prints the warnings, and returns them for a page.
+func evaluate(cmd *cobra.Command, options eval.Options, paths ...string) (evaluations []*eval.Evaluation, warnings []string, err error) {
+	progress := terminal.NewProgress(cmd.ErrOrStderr())
+	defer progress.Clear()
+	warn := func(message string) {
+		progress.Clear()
+		warner(cmd)(message)
+		warnings = append(warnings, terminal.Text(message))
+	}
+	options.Logger = loggerTo(warn)
+	evaluations, err = eval.Run(cmd.Context(), options, capture.Reader{Stdin: cmd.InOrStdin(), Warn: warn, Progress: progress.Update}, paths...)
+	return evaluations, warnings, err
+}
