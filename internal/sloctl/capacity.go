@@ -1,0 +1,87 @@
+package sloctl
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capacity"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capacity/view"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
+)
+
+const maxRate = 1e9
+
+type capacityFlags struct {
+	policyFlags
+	rate float64
+	json bool
+	html reportPath
+}
+
+func capacityCommand() *cobra.Command {
+	var f capacityFlags
+	cmd := &cobra.Command{
+		Use:   "capacity [flags] PATH...",
+		Short: "Find the highest arrival rate at which one engine meets the target",
+		Long: "Finds the highest arrival rate at which one engine meets the target, from recorded traffic or a sweep.\n" +
+			"A PATH is read as by eval.\n\n" +
+			"Exit codes: 0; 2 for wrong usage; 3 if nothing could be measured; 5 for input that cannot be read.",
+		Example: "  sloctl capacity --slo server.ttft:500 --target 0.9 --rate 40 --html capacity.html run/",
+		Args:    needPaths,
+		RunE:    f.run,
+	}
+	f.declare(cmd)
+	cmd.Flags().Float64Var(&f.rate, "rate", 0, "also count the replicas for `N` requests a second")
+	cmd.Flags().BoolVar(&f.json, "json", false, "print a JSON object for each policy and group")
+	cmd.Flags().StringVar((*string)(&f.html), "html", "", "also write the result to `FILE`, as one web page")
+	return cmd
+}
+
+func (f *capacityFlags) run(cmd *cobra.Command, paths []string) error {
+	if usable := f.rate > 0 && f.rate <= maxRate; !usable && cmd.Flags().Changed("rate") {
+		return errors.New("--rate: give the requests a second, as a number above 0 and up to a billion")
+	}
+	if err := f.html.check(); err != nil {
+		return err
+	}
+	options, err := f.options(cmd)
+	if err != nil {
+		return err
+	}
+	if len(options.Policies) > 0 && !slices.ContainsFunc(options.Policies, func(p config.CompiledPolicy) bool { return p.Target != 0 }) {
+		return errors.New("capacity needs a joint target: give --target, or a policy that has one")
+	}
+	options.KeepSamples = true
+	evaluations, warnings, err := evaluate(cmd, options, paths...)
+	if err != nil {
+		return err
+	}
+	results := capacity.Of(evaluations)
+	for _, r := range results {
+		for _, warning := range r.Warnings {
+			warning = strings.TrimSuffix("policy "+r.Policy.Name+", "+r.Scope, ", ") + ": " + warning
+			if !slices.Contains(warnings, terminal.Text(warning)) {
+				warner(cmd)(warning)
+				warnings = append(warnings, terminal.Text(warning))
+			}
+		}
+	}
+	write := view.Text
+	if f.json {
+		write = view.JSON
+	}
+	page := func(w io.Writer) error { return view.HTML(w, results, f.rate, warnings) }
+	if err := cmp.Or(write(cmd.OutOrStdout(), results, f.rate), f.html.save(page)); err != nil {
+		return exitError{exitInput, err}
+	}
+	if !slices.ContainsFunc(results, func(r *capacity.Result) bool { return r.Unmeasurable == "" }) {
+		return exitError{exitUndecided, errors.New("no capacity could be measured: " + results[0].Unmeasurable)}
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package view
+
+import (
+	"encoding/json"
+	"io"
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capacity"
+)
+
+type object struct {
+	Policy       string            `json:"policy"`
+	Digest       string            `json:"policy_digest"`
+	Group        map[string]string `json:"group"`
+	Target       float64           `json:"target"`
+	Unmeasurable string            `json:"unmeasurable,omitempty"`
+	Rate         *float64          `json:"capacity_rps"`
+	Lower        *float64          `json:"capacity_lower_rps"`
+	Upper        *float64          `json:"capacity_upper_rps"`
+	InFlight     *float64          `json:"in_flight"`
+	Replicas     *float64          `json:"replicas"`
+	Busiest      *peak             `json:"busiest"`
+	Headroom     *float64          `json:"headroom"`
+	Engines      int               `json:"engines"`
+	Requests     int               `json:"requests"`
+	Lost         int               `json:"lost"`
+	Curve        []point           `json:"curve"`
+	Assumptions  []string          `json:"assumptions"`
+	Warnings     []string          `json:"warnings"`
+}
+
+type peak struct {
+	Rate    float64   `json:"rps"`
+	Seconds float64   `json:"seconds"`
+	Start   time.Time `json:"start"`
+}
+
+type point struct {
+	Load     float64 `json:"rps"`
+	Requests float64 `json:"requests"`
+	Lower    float64 `json:"attainment_lower"`
+	Upper    float64 `json:"attainment_upper"`
+}
+
+// JSON writes an object a line.
+func JSON(w io.Writer, results []*capacity.Result, rate float64) error {
+	encoder := json.NewEncoder(w)
+	for _, r := range results {
+		o := object{
+			Policy: r.Policy.Name, Digest: r.Policy.Digest(), Group: map[string]string{}, Target: r.Policy.Target, Unmeasurable: r.Unmeasurable,
+			Rate: r.Rate, Lower: r.Lower, Upper: r.Upper, InFlight: r.InFlight(), Replicas: r.Replicas(rate), Headroom: r.Headroom(r.Rate),
+			Engines: r.Engines, Requests: r.Requests, Lost: r.Lost, Curve: []point{}, Assumptions: r.Assumptions, Warnings: append([]string{}, r.Warnings...),
+		}
+		for _, pair := range r.Group {
+			o.Group[pair[0]] = pair[1]
+		}
+		if r.Unmeasurable == "" {
+			o.Busiest = &peak{r.Busiest.Rate, r.Busiest.Seconds, time.Unix(0, r.Busiest.Start).UTC()}
+		}
+		for _, p := range r.ByRate {
+			o.Curve = append(o.Curve, point(p))
+		}
+		if err := encoder.Encode(o); err != nil {
+			return err
+		}
+	}
+	return nil
+}
