@@ -40,8 +40,12 @@ function inspect(page) {
 
 // inBrowser returns the inspector's findings, and every path that the browser asked for.
 func inBrowser(t *testing.T, width int, args ...string) (findings string, requested []string) {
+	return pageInBrowser(t, width, "eval", args...)
+}
+
+func pageInBrowser(t *testing.T, width int, command string, args ...string) (findings string, requested []string) {
 	file := filepath.Join(t.TempDir(), "report.html")
-	collectortest.Sloctl(t, append([]string{"eval", "--html", file}, args...)...)
+	collectortest.Sloctl(t, append([]string{command, "--html", file}, args...)...)
 	var mu sync.Mutex
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()

@@ -39,7 +39,7 @@ func TestTheCapacityOfADay(t *testing.T) {
 	assert.InDelta(t, 40/got["capacity_lower_rps"].(float64)+0.5, got["replicas"], 0.5)
 	assert.Negative(t, got["headroom"], "the day rose to 5 a second")
 	assert.NotEmpty(t, got["curve"])
-	assert.Empty(t, run.stderr)
+	assert.Empty(t, got["warnings"])
 	assert.Equal(t, run, sloctl(t, "", line))
 }
 
@@ -77,7 +77,7 @@ func TestEnginesAreToldApartByTheirResource(t *testing.T) {
 func TestLostRequestsAreLoadAndMisses(t *testing.T) {
 	const line = "capacity --json --slo server.e2e:8000 --target 0.9 @captures/timeouts"
 	spansAlone, all := sloctl(t, "", line+"/spans.jsonl.gz").objects(t)[0], sloctl(t, "", line).objects(t)[0]
-	expect(t, spansAlone, fields{"capacity_rps": nil, "requests": 375.0})
+	expect(t, spansAlone, fields{"capacity_rps": nil, "requests": 375.0, "lost": nil})
 	expect(t, all, fields{"requests": 702.0, "lost": 327.0})
 	assert.Greater(t, all["busiest/rps"], spansAlone["busiest/rps"])
 	assert.Less(t, all["capacity_rps"], all["busiest/rps"])

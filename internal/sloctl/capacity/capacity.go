@@ -16,9 +16,10 @@ type Result struct {
 	Policy *policy.Policy
 	Group  [][2]string
 	Scope  string
-	// Requests includes the Lost ones, which left no span.
-	Engines, Requests, Lost int
-	Warnings, Assumptions   []string
+	// Requests includes the Lost ones, which left no span. Lost is nil without scrapes.
+	Engines, Requests     int
+	Lost                  *int
+	Warnings, Assumptions []string
 }
 
 // Of needs evaluations that kept their samples. The runs of a sweep are pooled.
@@ -79,7 +80,10 @@ func (r *Result) measure(runs []*eval.Evaluation) {
 			r.warn("requests often began before others that had waited longer, so several engines seem to share one resource: %s", sharedResource)
 		}
 		lost, timed := lostRequests(e, own)
-		if r.Lost += len(lost); !timed {
+		if e.Engines != nil && e.Population == eval.EngineFinished {
+			r.Lost = new(len(lost)) // Spans are all of one run.
+		}
+		if !timed {
 			r.warn("the scrapes do not say when the lost requests came, so they are spread evenly: the estimate may be too low, and there is no upper bound")
 			noUpper = true
 		}

@@ -24,7 +24,7 @@ type Estimate struct {
 	// Unmeasurable says why there are no figures, or is "".
 	Unmeasurable       string
 	Rate, Lower, Upper *float64
-	Busiest  Peak
+	Busiest            Peak
 	// ByRate and ByInFlight are what was seen. Fitted is the long run at each rate, up to the busiest.
 	ByRate, ByInFlight, Fitted []Point
 
@@ -104,12 +104,12 @@ func (e *Estimate) InFlight() *float64 {
 	return nil
 }
 
-// Headroom returns the share by which the busiest rate could grow before it reached a capacity. It is negative past that.
-func (e *Estimate) Headroom(capacity *float64) *float64 {
-	if capacity == nil {
+// Headroom returns the share by which the busiest rate could grow before it reached the estimate. It is negative past that.
+func (e *Estimate) Headroom() *float64 {
+	if e.Rate == nil {
 		return nil
 	}
-	return new(*capacity/e.Busiest.Rate - 1)
+	return new(*e.Rate/e.Busiest.Rate - 1)
 }
 
 // Replicas returns how many engines a rate needs, by the lower bound.

@@ -128,3 +128,17 @@ func TestUnknownVerdictsWidenTheBounds(t *testing.T) {
 	assert.Greater(t, *got.Upper, *known.Upper)
 	assert.InEpsilon(t, *known.Rate, *got.Rate, 0.01)
 }
+
+func TestTheLowerBoundHoldsForAShortRunThatStaysUnderCapacity(t *testing.T) {
+	const runs = 20
+	for _, s := range []server{{8, 1}, {32, 30}} {
+		truth, holds := s.capacity(0.9), 0
+		for seed := range uint64(runs) {
+			if *estimate([]engine{s.serve(seed+1, 1000/truth, day(0.95*truth))}, 0.9).Lower <= truth {
+				holds++
+			}
+		}
+		t.Logf("%g s: held %d", s.length, holds)
+		assert.GreaterOrEqual(t, holds, runs-1)
+	}
+}

@@ -47,7 +47,8 @@ func attainmentChart(title, note string, top, target float64) *charts.Chart {
 func marks(c *charts.Chart, points []capacity.Point, unit string) {
 	const halfWidth, halfHeight = 0.006, 0.016
 	for _, p := range points {
-		c.Box("neutral", "seen", max(0, p.Load-halfWidth*c.XMax), p.Load+halfWidth*c.XMax, max(0, p.Lower-halfHeight), p.Upper+halfHeight,
+		bottom := max(0, min(p.Lower, 1-halfHeight)-halfHeight)
+		c.Box("neutral", "seen", max(0, p.Load-halfWidth*c.XMax), p.Load+halfWidth*c.XMax, bottom, max(p.Upper, halfHeight)+halfHeight,
 			attainment(p)+" of "+report.Decimals(p.Requests, 0)+" requests at "+number(p.Load)+unit)
 	}
 }

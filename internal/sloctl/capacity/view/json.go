@@ -23,7 +23,7 @@ type object struct {
 	Headroom     *float64          `json:"headroom"`
 	Engines      int               `json:"engines"`
 	Requests     int               `json:"requests"`
-	Lost         int               `json:"lost"`
+	Lost         *int              `json:"lost"`
 	Curve        []point           `json:"curve"`
 	Assumptions  []string          `json:"assumptions"`
 	Warnings     []string          `json:"warnings"`
@@ -48,7 +48,7 @@ func JSON(w io.Writer, results []*capacity.Result, rate float64) error {
 	for _, r := range results {
 		o := object{
 			Policy: r.Policy.Name, Digest: r.Policy.Digest(), Group: map[string]string{}, Target: r.Policy.Target, Unmeasurable: r.Unmeasurable,
-			Rate: r.Rate, Lower: r.Lower, Upper: r.Upper, InFlight: r.InFlight(), Replicas: r.Replicas(rate), Headroom: r.Headroom(r.Rate),
+			Rate: r.Rate, Lower: r.Lower, Upper: r.Upper, InFlight: r.InFlight(), Replicas: r.Replicas(rate), Headroom: r.Headroom(),
 			Engines: r.Engines, Requests: r.Requests, Lost: r.Lost, Curve: []point{}, Assumptions: r.Assumptions, Warnings: append([]string{}, r.Warnings...),
 		}
 		for _, pair := range r.Group {

@@ -37,7 +37,7 @@ func figures(r *capacity.Result, rate float64) []figure {
 		fmt.Sprintf("at one engine, for %.0f s from %s", r.Busiest.Seconds, time.Unix(0, r.Busiest.Start).UTC().Format("2006-01-02 15:04:05 UTC")),
 	}}
 	basis := "the lower bound"
-	if headroom := r.Headroom(r.Rate); headroom != nil {
+	if headroom := r.Headroom(); headroom != nil {
 		basis = "the estimate"
 		list = append(list, figure{"Headroom", fmt.Sprintf("%+.0f%%", 100**headroom), "the capacity, against the busiest time"})
 	} else {
@@ -55,7 +55,10 @@ func figures(r *capacity.Result, rate float64) []figure {
 	if r.Engines > 1 {
 		engines = fmt.Sprint(r.Engines, " engines or runs")
 	}
-	return append(list, figure{"Requests", fmt.Sprint(r.Requests), fmt.Sprintf("of %s; %d were lost", engines, r.Lost)})
+	if r.Lost != nil {
+		engines += fmt.Sprintf(", with %d that the scrapes show as lost", *r.Lost)
+	}
+	return append(list, figure{"Requests", fmt.Sprint(r.Requests), "of " + engines})
 }
 
 func capacityFigure(r *capacity.Result) figure {
@@ -64,7 +67,7 @@ func capacityFigure(r *capacity.Result) figure {
 	case r.Rate == nil:
 		return figure{"Capacity", "not reached", "no load that was seen is shown to miss " + target}
 	case *r.Rate == 0:
-		return figure{"Capacity", "none", "even the lightest load misses " + target + ", so more engines would not help"}
+		return figure{"Capacity", "none", "even the lightest load misses " + target + ": look for a cause other than load"}
 	default:
 		return figure{"Capacity", perSecond(*r.Rate), "for one engine, at " + target}
 	}
@@ -73,13 +76,13 @@ func capacityFigure(r *capacity.Result) figure {
 func boundsFigure(r *capacity.Result) figure {
 	switch {
 	case r.Lower != nil && r.Upper != nil:
-		return figure{"Bounds", number(*r.Lower) + " to " + perSecond(*r.Upper), "for chance, unknown verdicts and unseen loads"}
+		return figure{"Bounds", number(*r.Lower) + " to " + number(*r.Upper), "req/s, allowing for chance, unknown verdicts and unseen loads"}
 	case r.Lower != nil && *r.Lower > 0:
 		return figure{"Bounds", "at least " + perSecond(*r.Lower), "the run shows no upper bound"}
 	case r.Upper != nil:
 		return figure{"Bounds", "at most " + perSecond(*r.Upper), "the run shows no lower bound"}
 	default:
-		return figure{"Bounds", "none", "too few requests are known to have met the policy"}
+		return figure{"Bounds", "none", "no rate is known to meet the target"}
 	}
 }
 
