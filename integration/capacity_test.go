@@ -39,7 +39,7 @@ func TestMarkupStaysTextOnTheCapacityPageInChromium(t *testing.T) {
 }
 
 func TestTheAutoscalingExampleReadsTheLoadOfItsModel(t *testing.T) {
-	query := regexp.MustCompile(`query: (.*)`).FindStringSubmatch(fixture.Read(t, "examples/autoscaling/keda.yaml"))[1]
+	query := regexp.MustCompile(`query: (.*)`).FindStringSubmatch(fixture.Read(t, "../examples/autoscaling/keda.yaml"))[1]
 	promtool(t, "test", "rules", fixture.Write(t, "test.yaml", fmt.Sprintf(`tests:
 - interval: 15s
   input_series:
