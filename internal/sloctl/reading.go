@@ -10,12 +10,17 @@ import (
 
 // evaluate reads and judges the paths, and shows progress. It prints the warnings, and returns them for a page.
 func evaluate(cmd *cobra.Command, options eval.Options, paths ...string) (evaluations []*eval.Evaluation, warnings []string, err error) {
+	return evaluateWithPrefix(cmd, "", options, paths...)
+}
+
+// evaluateWithPrefix begins each warning with the prefix, which tells several runs apart.
+func evaluateWithPrefix(cmd *cobra.Command, prefix string, options eval.Options, paths ...string) (evaluations []*eval.Evaluation, warnings []string, err error) {
 	progress := terminal.NewProgress(cmd.ErrOrStderr())
 	defer progress.Clear()
 	warn := func(message string) {
 		progress.Clear()
-		warner(cmd)(message)
-		warnings = append(warnings, terminal.Text(message))
+		warner(cmd)(prefix + message)
+		warnings = append(warnings, terminal.Text(prefix+message))
 	}
 	options.Logger = loggerTo(warn)
 	evaluations, err = eval.Run(cmd.Context(), options, capture.Reader{Stdin: cmd.InOrStdin(), Warn: warn, Progress: progress.Update}, paths...)

@@ -41,7 +41,7 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 			return errors.New("give a command")
 		},
 	}
-	root.AddCommand(evalCommand(), capacityCommand(), replayCommand(), rulesCommand())
+	root.AddCommand(evalCommand(), compareCommand(), capacityCommand(), replayCommand(), rulesCommand())
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(stdin)
 	root.SetOut(stdout)

@@ -1,0 +1,106 @@
+package sloctl
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/compare"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
+)
+
+type compareFlags struct {
+	policyFlags
+	tolerance  float64
+	json, gate bool
+	html       reportPath
+}
+
+func compareCommand() *cobra.Command {
+	var f compareFlags
+	cmd := &cobra.Command{
+		Use:   "compare [flags] OLD NEW",
+		Short: "Tell whether a new run is worse than an old one",
+		Long: "Compares two recorded runs. Each is a file, a folder, or - for standard input.\n\n" +
+			"Exit codes: 0; 2 for wrong usage; 5 for input that cannot be read.\n" +
+			"With --gate: 1 if the new run is worse, 3 if that cannot be decided.",
+		Example: "  sloctl compare --slo server.ttft:500 --slo server.tpot:50 --target 0.99 --gate old/ new/",
+		Args: func(_ *cobra.Command, paths []string) error {
+			if len(paths) != 2 {
+				return errors.New("give two runs, the old and then the new; put a run's files in one folder")
+			}
+			if paths[0] == "-" && paths[1] == "-" {
+				return errors.New("only one of the runs can be standard input")
+			}
+			return nil
+		},
+		RunE: f.run,
+	}
+	f.declare(cmd)
+	cmd.Flags().Float64Var(&f.tolerance, "tolerance", 0.1, "the change that does not count, as a share of the old latency or of the miss budget")
+	cmd.Flags().BoolVar(&f.json, "json", false, "print a JSON object for each policy and group")
+	cmd.Flags().StringVar((*string)(&f.html), "html", "", "also write the comparison to `FILE`, as one web page")
+	cmd.Flags().BoolVar(&f.gate, "gate", false, "exit with 1 or 3 unless every verdict is same or better")
+	return cmd
+}
+
+func (f *compareFlags) run(cmd *cobra.Command, paths []string) error {
+	if f.tolerance < 0 || f.tolerance > 1 || math.IsNaN(f.tolerance) {
+		return errors.New("--tolerance: write a share from 0 to 1, such as 0.1 for 10%")
+	}
+	if err := f.html.check(); err != nil {
+		return err
+	}
+	options, err := f.options(cmd)
+	if err != nil {
+		return err
+	}
+	options.KeepSamples = true
+	before, oldNotes, err := evaluateWithPrefix(cmd, "old run: ", options, paths[0])
+	if err != nil {
+		return err
+	}
+	after, newNotes, err := evaluateWithPrefix(cmd, "new run: ", options, paths[1])
+	if err != nil {
+		return err
+	}
+	comparisons := compare.Runs(before, after, f.tolerance)
+	for _, c := range comparisons {
+		for _, warning := range c.Warnings {
+			warner(cmd)("policy " + c.Title() + ": " + warning)
+		}
+	}
+	write := compare.Text
+	if f.json {
+		write = compare.JSON
+	}
+	page := func(w io.Writer) error {
+		return compare.HTML(w, comparisons, terminal.Text(paths[0]), terminal.Text(paths[1]), slices.Concat(oldNotes, newNotes))
+	}
+	if err := cmp.Or(write(cmd.OutOrStdout(), comparisons), f.html.save(page)); err != nil {
+		return exitError{exitInput, err}
+	}
+	if f.gate {
+		return gateComparisons(comparisons)
+	}
+	return nil
+}
+
+func gateComparisons(comparisons []*compare.Comparison) error {
+	worst := slices.MaxFunc(comparisons, func(a, b *compare.Comparison) int { return cmp.Compare(a.Verdict, b.Verdict) })
+	why := terminal.Text(strings.Join(worst.Reasons, "; "))
+	switch worst.Verdict {
+	case compare.Worse:
+		return exitError{exitFailed, fmt.Errorf("gate failed: policy %s: the new run is worse: %s", worst.Title(), why)}
+	case compare.Unknown:
+		return exitError{exitUndecided, fmt.Errorf("gate undecided: policy %s: %s", worst.Title(), why)}
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,160 @@
+// Package compare tells whether one recorded run is worse than another, and presents the answer.
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/report"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
+)
+
+// Verdict is how the new run stands to the old. Of several, the greatest counts.
+type Verdict int
+
+// The verdicts.
+const (
+	Same Verdict = iota
+	Better
+	Unknown
+	Worse
+)
+
+func (v Verdict) String() string { return [...]string{"same", "better", "unknown", "worse"}[v] }
+
+// Comparison is of one policy and group.
+type Comparison struct {
+	Policy *policy.Policy
+	// Old or New is nil if only the other run has the group.
+	Old, New  *eval.Evaluation
+	Tolerance float64
+	Verdict   Verdict
+	// Reasons are for the verdict, and Warnings say how the workloads differ.
+	Reasons, Warnings []string
+	Figures           []*Figure
+
+	// subject has the names that the two sides share.
+	subject  *eval.Evaluation
+	overlays []overlay
+}
+
+// Title names the policy and the group, safely for a terminal.
+func (c *Comparison) Title() string {
+	return strings.TrimSuffix(c.Policy.Name+": "+terminal.Text(report.Scope(c.subject)), ": ")
+}
+
+// Runs compares evaluations that kept their samples. The tolerance is a share of the old latency, or of the miss budget.
+func Runs(before, after []*eval.Evaluation, tolerance float64) []*Comparison {
+	comparisons, figures := pair(before, after), 0
+	for _, c := range comparisons {
+		if c.Tolerance = tolerance; c.Old != nil && c.New != nil {
+			c.measure()
+			figures += len(c.Figures)
+		}
+	}
+	for _, c := range comparisons {
+		c.judge(risk / float64(max(1, figures))) // Any one figure can fail a gate, so they share the risk.
+	}
+	return comparisons
+}
+
+// pair matches policies and groups. Benchmark results have names of their own, which count only where a side has several.
+func pair(before, after []*eval.Evaluation) (comparisons []*Comparison) {
+	type key struct{ policy, digest, scope string }
+	byName := severalRuns(before) || severalRuns(after)
+	subjectOf := func(e *eval.Evaluation) (key, *eval.Evaluation) {
+		subject := &eval.Evaluation{Component: e.Component, Case: e.Case, Group: e.Group, Overflow: e.Overflow}
+		if byName && e.Run != "" {
+			subject.Run = filepath.Base(e.Run)
+		}
+		return key{e.Policy.Name, e.Policy.Digest(), fmt.Sprintf("%q %q", report.Scope(subject), e.Group)}, subject
+	}
+	waiting := map[key][]*Comparison{}
+	for _, e := range before {
+		k, subject := subjectOf(e)
+		c := &Comparison{Policy: e.Policy, Old: e, subject: subject}
+		comparisons, waiting[k] = append(comparisons, c), append(waiting[k], c)
+	}
+	for _, e := range after {
+		if k, subject := subjectOf(e); len(waiting[k]) > 0 {
+			waiting[k][0].New, waiting[k] = e, waiting[k][1:]
+		} else {
+			comparisons = append(comparisons, &Comparison{Policy: e.Policy, New: e, subject: subject})
+		}
+	}
+	return comparisons
+}
+
+func severalRuns(evaluations []*eval.Evaluation) bool {
+	var first string
+	return slices.ContainsFunc(evaluations, func(e *eval.Evaluation) bool {
+		first = cmp.Or(first, e.Run)
+		return e.Run != "" && e.Run != first
+	})
+}
+
+func (c *Comparison) measure() {
+	before, after := newSide(c.Old), newSide(c.New)
+	c.Figures = c.shareFigures(before, after)
+	for i := range c.Policy.Criteria {
+		c.addLatencies(before, after, i)
+	}
+	c.Warnings = workloadWarnings(before, after)
+}
+
+func (c *Comparison) judge(risk float64) {
+	reasons := map[Verdict][]string{Unknown: slices.Concat(c.obstacles("old", c.Old), c.obstacles("new", c.New))}
+	for _, f := range c.Figures {
+		if blocks := f.judge(risk); blocks {
+			reasons[Unknown] = append(reasons[Unknown], f.Name+": "+f.Why)
+		} else if f.Verdict == Worse || f.Verdict == Better {
+			reasons[f.Verdict] = append(reasons[f.Verdict], fmt.Sprintf("%s went from %s to %s", f.Name, f.format(f.Old.Value), f.format(f.New.Value)))
+		}
+	}
+	for verdict := Better; verdict <= Worse; verdict++ {
+		if len(reasons[verdict]) > 0 {
+			c.Verdict, c.Reasons = verdict, reasons[verdict]
+		}
+	}
+}
+
+// obstacles are the ways in which a run's figures may not be the whole truth.
+func (c *Comparison) obstacles(name string, e *eval.Evaluation) (reasons []string) {
+	if e == nil {
+		return []string{"the " + name + " run has no requests of this policy and group"}
+	}
+	found := e.Obstacles()
+	if why := e.Unmeasurable(); why != "" {
+		found = append(found, "it is unmeasurable ("+why+")")
+	} else if e.Population == eval.EngineMetrics {
+		found = append(found, "it has only histograms, which do not show the noise")
+	} else if unknown := e.Requests.With(judge.Unknown); unknown > c.Tolerance*c.budget()*e.Requests.Total() {
+		found = append(found, report.Decimals(unknown, 1)+" requests could not be judged")
+	}
+	if e.MaybeLost > 0 {
+		found = append(found, fmt.Sprintf("up to %.0f requests may have been lost", e.MaybeLost))
+	}
+	for _, why := range found {
+		reasons = append(reasons, name+" run: "+why)
+	}
+	return reasons
+}
+
+// budget is the share that may miss: by the target, or else as many as certainly did in the old run.
+func (c *Comparison) budget() float64 {
+	if c.Policy.Target != 0 {
+		return 1 - c.Policy.Target
+	}
+	if c.Old != nil {
+		if share, found := c.Old.Attainment(); found {
+			return 1 - share.Upper
+		}
+	}
+	return 0
+}

@@ -1,0 +1,92 @@
+package compare
+
+import (
+	_ "embed"
+	"io"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/charts"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/report"
+)
+
+//go:embed page.html
+var pageText string
+
+var page = charts.NewPage(pageText)
+
+// maxCharts keeps a page of many groups small enough to open. The rest have their tables.
+const maxCharts = 150
+
+type section struct {
+	Title, Verdict, OldRequests, NewRequests string
+	Sentences, Warnings                      []string
+	Rows                                     [][]string
+	Charts                                   []*charts.Chart
+}
+
+// HTML writes one page that needs no network and no script. The notes are the warnings about the input.
+func HTML(w io.Writer, comparisons []*Comparison, oldName, newName string, notes []string) error {
+	var sections []section
+	var drawn int
+	for _, c := range comparisons {
+		s := section{
+			Title: c.Title(), Verdict: c.Verdict.String(), Sentences: c.sentences(), Warnings: c.Warnings,
+			OldRequests: report.Decimals(requestsOf(c.Old), 1), NewRequests: report.Decimals(requestsOf(c.New), 1),
+		}
+		for _, f := range c.Figures {
+			s.Rows = append(s.Rows, f.cells())
+		}
+		for _, o := range c.overlays {
+			if drawn++; drawn <= maxCharts {
+				s.Charts = append(s.Charts, o.chart())
+			}
+		}
+		sections = append(sections, s)
+	}
+	return page.Execute(w, struct {
+		Old, New        string
+		Headings, Notes []string
+		Sections        []section
+	}{oldName, newName, headings, notes, sections})
+}
+
+// overlay is one criterion's latencies in both runs.
+type overlay struct {
+	criterion     policy.Criterion
+	before, after distribution
+}
+
+func (o overlay) chart() *charts.Chart {
+	// A far outlier, or a far limit, would squeeze the curves together.
+	const steps, shownShare, nearLimit = 200, 0.995, 1.5
+	var top float64
+	for _, d := range []distribution{o.before, o.after} {
+		if len(d.values) > 0 {
+			top = max(top, float64(d.quantile(shownShare)))
+		}
+	}
+	limit := o.criterion.MaxMS
+	showLimit := !o.criterion.Scales() && limit <= nearLimit*top
+	note := "Share of requests within each latency in ms. Further right is slower."
+	if showLimit {
+		top = max(top, limit)
+	} else if !o.criterion.Scales() {
+		note += " The limit of " + latency(limit) + " ms is off the chart."
+	}
+	c := charts.New(o.criterion.Key.String(), note, top, 100, latency, func(v float64) string { return report.Decimals(v, 0) + "%" })
+	draw := func(class, label string, d distribution) {
+		var xs, ys []float64
+		for i := 0.0; i <= steps && len(d.values) > 0; i++ {
+			if ms := float64(d.quantile(i / steps)); ms <= c.XMax {
+				xs, ys = append(xs, ms), append(ys, 100*i/steps)
+			}
+		}
+		c.Line(class, label, xs, ys)
+	}
+	draw("neutral", "old", o.before)
+	draw("warn", "new", o.after)
+	if showLimit {
+		c.Target("limit "+latency(limit)+" ms", limit, 0, limit, c.YMax)
+	}
+	return c
+}
