@@ -30,6 +30,7 @@ function inspect(page) {
   document.querySelector("pre").textContent = [
     "charts: " + all("figure").filter(drawn).map(f => f.querySelector("h3").textContent).join(", "),
     "shaded: " + all("path.outage").filter(p => p.getBBox().width > 100).length,
+    "labels: " + all("figure:first-child text").map(text => text.textContent).join(" "),
     "active elements: " + all("script, img, iframe, a, form").length,
     "scrolls sideways: " + (page.documentElement.scrollWidth > page.documentElement.clientWidth),
     "background: " + page.defaultView.getComputedStyle(page.body).backgroundColor,
@@ -85,6 +86,17 @@ func TestTheReportInChromium(t *testing.T) {
 			assert.Contains(t, findings, want)
 		}
 	}
+}
+
+func TestWhatTheMissesShareInChromium(t *testing.T) {
+	t.Setenv("TZ", "UTC")
+	findings, _ := inBrowser(t, 390, "--slo", "server.ttft:500", "testdata/captures/mixed")
+	for _, want := range []string{
+		"What the misses share", "67% of the misses had prompts of 2,048 tokens or more", "too few requests", "Times are UTC.", "scrolls sideways: false",
+	} {
+		assert.Contains(t, findings, want)
+	}
+	assert.Contains(t, findings, "11:55 11:56 11:57")
 }
 
 func TestAnOutageInChromium(t *testing.T) {

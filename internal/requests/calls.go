@@ -26,6 +26,12 @@ func (b *batch) process() uint64 {
 	return b.processID
 }
 
+func (b *batch) identify(request *source.Request, attributes pcommon.Map) {
+	if request.Resource = b.process(); b.Describe != nil {
+		b.Describe(request, attributes, b.resource.Attributes())
+	}
+}
+
 func processOf(resource pcommon.Resource) (id uint64) {
 	for key, value := range resource.Attributes().All() {
 		id += uint64(dedupe.Fingerprint(xxhash.Sum64String(key)).With(value.AsString()))

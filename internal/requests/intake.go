@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.uber.org/zap"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
@@ -29,7 +30,9 @@ type Options struct {
 	Sink Sink
 	// WantIDs gives the sink each request's id and resource.
 	WantIDs bool
-	Logger  *zap.Logger
+	// Describe, if it is set beside WantIDs, is shown each request with its attributes, before it is judged.
+	Describe func(request *source.Request, item, resource pcommon.Map)
+	Logger   *zap.Logger
 }
 
 // Results counts the items of a batch by what became of them.

@@ -35,7 +35,9 @@ func (b *batch) logRecord(record plog.LogRecord) {
 		b.labels.Offer(source.ResponseModel, pcommon.NewValueStr(log.Model))
 	}
 	if b.WantIDs {
-		log.Resource = b.process()
+		*b.next() = log.Request // The batch's copy, so that log stays on the stack.
+		b.identify(b.next(), record.Attributes())
+		log.Request = *b.next()
 	}
 	r := b.route(&log.Observation)
 	r.policies &^= b.conditional

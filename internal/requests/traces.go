@@ -39,7 +39,7 @@ func (b *batch) span(ctx context.Context, resource ptrace.ResourceSpans, scope p
 		return
 	}
 	if b.WantIDs {
-		request.Resource = b.process()
+		b.identify(request, span.Attributes())
 	}
 	r := b.route(&request.Observation)
 	for i := range (r.policies & b.conditional).All() {

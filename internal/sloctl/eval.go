@@ -25,6 +25,7 @@ type evalFlags struct {
 	policyFlags
 	json, perRequest, gate bool
 	html                   reportPath
+	from, to               eval.Time
 }
 
 func evalCommand() *cobra.Command {
@@ -41,6 +42,8 @@ func evalCommand() *cobra.Command {
 		RunE: f.run,
 	}
 	f.declare(cmd)
+	cmd.Flags().Var(&f.from, "from", "judge only what ended after this: RFC 3339, Unix seconds, a local time such as 14:05, or +90s from the start")
+	cmd.Flags().Var(&f.to, "to", "judge only what ended by this, written as for --from")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print a stormlog.infer.slo_evaluation object for each policy and group")
 	cmd.Flags().BoolVar(&f.perRequest, "per-request", false, "print a JSON object for each request instead")
 	cmd.Flags().StringVar((*string)(&f.html), "html", "", "also write a report to `FILE`, as one web page")
@@ -60,6 +63,7 @@ func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 		return errNoTarget
 	}
 	out := bufio.NewWriter(cmd.OutOrStdout())
+	options.From, options.To, options.Explain = f.from, f.to, !f.perRequest || f.html != ""
 	var writeErr error
 	if f.perRequest {
 		options.Each = func(p *policy.Policy, j *tally.Judged) { writeErr = cmp.Or(writeErr, report.Request(out, p, j)) }

@@ -71,7 +71,10 @@ func (e Engines) Abandoned(k AbandonedKind) float64 { return e.Counts[e.Columns.
 // OutageSeconds returns the time in which no engine served.
 func (e Engines) OutageSeconds() float64 { return e.Counts[e.Columns.outage()] }
 
-// OutageShare returns the same as a share of the time for which the engines were followed.
+// FollowedSeconds returns the time for which the engines were followed.
+func (e Engines) FollowedSeconds() float64 { return e.Counts[e.Columns.followed()] }
+
+// OutageShare returns the outage as a share of the time for which the engines were followed.
 func (e Engines) OutageShare() float64 {
 	share, _ := Bounds{Lower: e.OutageSeconds()}.shareOf(e.Counts[e.Columns.followed()])
 	return share.Lower

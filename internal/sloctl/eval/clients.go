@@ -38,8 +38,10 @@ func (e *evaluator) begin(c *cohort, policies []config.CompiledPolicy) {
 		for i := range judged {
 			j := &judged[i]
 			evaluation := e.add(evaluationKey{policies[j.Policy].Policy, c.run, c.kase, selector.Group(j.Group)}, j)
-			evaluation.setInterval(c.interval)
-			evaluation.CohortIssues = c.issues
+			if evaluation != nil {
+				evaluation.setInterval(c.interval)
+				evaluation.CohortIssues = c.issues
+			}
 		}
 	}})
 }

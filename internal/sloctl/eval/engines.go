@@ -27,10 +27,16 @@ type engines struct {
 	sources *source.Catalog
 	tracker *enginemetrics.Tracker
 	quiet   time.Duration
+	period  *period
+	// scrapeTimes include those of failed scrapes, and untimed counts the pages that came with none.
+	scrapeTimes []int64
+	untimed     int
 	// Engine metrics wait here to be put in order: as text, and as OTLP.
 	scrapes []*capture.Scrape
 	batches []pmetric.Metrics
 	groups  []map[selector.Group]tally.Engines
+	// taking are the policies that take some engine, in the period or outside it.
+	taking selector.PolicySet
 	// timelines have the lost requests of each policy, and the load of all engines.
 	timelines []Timeline
 	// losses are by the policies that take the engines.
@@ -56,7 +62,7 @@ type engines struct {
 type loss struct{ lost, unexplained float64 }
 
 func (n *engines) init(e *evaluator) {
-	n.sources = e.sources
+	n.sources, n.period = e.sources, e.period
 	n.quiet, n.timelines = config.Quiet(e.Config), make([]Timeline, len(e.Policies))
 	for range e.Policies {
 		n.groups = append(n.groups, map[selector.Group]tally.Engines{})
@@ -71,6 +77,11 @@ func (n *engines) init(e *evaluator) {
 }
 
 func (n *engines) add(id tally.GroupID, counts tally.Engines, at int64) {
+	n.taking |= selector.Only(id.Policy)
+	counts, at, inPeriod := n.period.cut(counts, at)
+	if !inPeriod {
+		return
+	}
 	if lost := counts.Offered() - counts.Ended(); lost > 0 {
 		n.timelines[id.Policy].add(Moment{Start: at, Lost: lost, Stopped: counts.Abandoned(tally.Stopped)})
 	}
@@ -93,6 +104,9 @@ func (n *engines) followed(group selector.Group) bool {
 func (n *engines) addScrape(s *capture.Scrape) {
 	n.keepWhatIsRead(s.Metrics)
 	n.scrapes = append(n.scrapes, s)
+	if s.Time == 0 && s.Metrics.MetricCount() > 0 {
+		n.untimed++
+	}
 }
 
 func (n *engines) addMetrics(metrics pmetric.Metrics) {
@@ -133,6 +147,7 @@ func (n *engines) count(first, last time.Time, warn func(string)) {
 	}
 	slices.SortStableFunc(batches, func(a, b timed) int { return a.at.Compare(b.at) })
 	for _, b := range batches {
+		n.scrapeTimes = append(n.scrapeTimes, b.at.UnixNano())
 		n.tracker.Read(b.metrics, b.at)
 		if n.noteScrapes(b.at, b.metrics.ResourceMetrics().Len()) {
 			n.tracker.Settle(b.at, n.quiet)
@@ -152,6 +167,7 @@ func (n *engines) count(first, last time.Time, warn func(string)) {
 		}
 	}
 	for _, s := range ordered {
+		n.scrapeTimes = append(n.scrapeTimes, source.UnixNanos(s.Time))
 		n.tracker.Read(s.Metrics, s.Time.AsTime())
 		n.tracker.CountPending()
 		if !s.Failed && n.noteScrapes(s.Time.AsTime(), 1) {
@@ -181,7 +197,7 @@ func (n *engines) sampleLoad(at time.Time) {
 		for _, count := range load.Engines {
 			present += int(count)
 		}
-		if n.most = max(n.most, present); load.Running == nil {
+		if n.most = max(n.most, present); load.Running == nil || !n.period.holds(at.UnixNano()) {
 			continue
 		}
 		for i := range n.timelines {

@@ -39,6 +39,10 @@ type Options struct {
 	Expected []string
 	// KeepSamples holds every request in memory.
 	KeepSamples bool
+	// From and To limit the judgement to a period.
+	From, To Time
+	// Explain finds what the misses share and the confidence of percentiles, and warns of pooled runs.
+	Explain bool
 	// Each is told of every judgement, if it is set.
 	Each func(*policy.Policy, *tally.Judged)
 	// Logger takes the warnings of the live packages.
@@ -60,8 +64,12 @@ type evaluator struct {
 	// sawEngineRequests tells that some engine's spans or log records were read.
 	sawEngineRequests bool
 	sawSpans          bool
+	sawUntimed        bool
 	omissions         omissions
 	repeats           repeats
+	period            *period
+	// history is nil unless the options ask to explain.
+	history *history
 }
 
 type evaluationKey struct {
@@ -73,9 +81,20 @@ type evaluationKey struct {
 // Run reads the paths, and returns at least one evaluation for each policy.
 // Of the reader it uses the input, the warnings and the progress.
 func Run(ctx context.Context, options Options, reader capture.Reader, paths ...string) ([]*Evaluation, error) {
-	e := &evaluator{Options: options, warn: reader.Warn, sources: config.Catalog(options.Config), byKey: map[evaluationKey]*Evaluation{}}
+	if options.From.within != nil || options.To.within != nil {
+		return runPeriod(ctx, options, reader, paths)
+	}
+	return (&evaluator{Options: options}).run(ctx, reader, paths)
+}
+
+func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []string) ([]*Evaluation, error) {
+	e.warn, e.sources, e.byKey = reader.Warn, config.Catalog(e.Config), map[evaluationKey]*Evaluation{}
 	e.Config.Join.MaxPending = math.MaxInt // A request's span may be anywhere in the input.
 	e.intake = requests.New(e.Config, e.Policies, requests.Options{Sink: e.count, WantIDs: true, Logger: e.Logger})
+	if e.Explain {
+		e.history = newHistory(e.period)
+		e.intake.Describe = e.history.describe
+	}
 	e.repeats.init(e.intake.Seen, e.Config.Dedupe)
 	e.engines.init(e)
 	reader.Sources, reader.LeftOut = e.sources, e.omissions.add
@@ -105,6 +124,9 @@ func Run(ctx context.Context, options Options, reader capture.Reader, paths ...s
 		return nil, err
 	}
 	if len(e.Policies) == 0 && len(e.evaluations) == 0 {
+		if e.period != nil {
+			return nil, errors.New("no request of the artifact ended in the period")
+		}
 		return nil, ErrNoPolicy
 	}
 	e.setIntervals()
@@ -114,7 +136,13 @@ func Run(ctx context.Context, options Options, reader capture.Reader, paths ...s
 			e.evaluation(evaluationKey{policy: cp.Policy}).OnlyEngines = e.sawEngineRequests || e.engines.roles[source.TTFT]
 		}
 	}
+	if e.period != nil {
+		e.notePeriod()
+	}
 	e.noteOmissions()
+	if e.Explain {
+		e.explain()
+	}
 	slices.SortStableFunc(e.evaluations, func(a, b *Evaluation) int {
 		return cmp.Or(cmp.Compare(e.indexOf(a), e.indexOf(b)), cmp.Compare(a.Run, b.Run), cmp.Compare(a.Case, b.Case), cmp.Compare(a.group, b.group))
 	})
@@ -123,6 +151,10 @@ func Run(ctx context.Context, options Options, reader capture.Reader, paths ...s
 
 // setIntervals gives all the groups of a policy one duration, so that their rates add up.
 func (e *evaluator) setIntervals() {
+	if e.period != nil {
+		e.cutIntervals()
+		return
+	}
 	for i := range e.Policies {
 		own := e.evaluationsOf(i)
 		first, last := extent(own)
@@ -156,9 +188,23 @@ func (e *evaluator) count(judged []tally.Judged, _ time.Time) {
 	}
 }
 
+// add returns nil for a request outside the period.
 func (e *evaluator) add(key evaluationKey, j *tally.Judged) *Evaluation {
+	if e.Explain {
+		e.history.addRequest(j.Request)
+	}
+	if !e.period.holds(j.Request.End) {
+		if j.Request.End == 0 && !e.sawUntimed {
+			e.sawUntimed = true
+			e.leaveOut("requests with no time were left out, as nothing places them in the period")
+		}
+		return nil
+	}
 	evaluation := e.evaluation(key)
 	evaluation.add(j)
+	if e.Explain {
+		e.history.addJudgement(evaluation, j)
+	}
 	if e.KeepSamples {
 		evaluation.Samples.add(key.policy, j)
 	}

@@ -66,6 +66,8 @@ type Evaluation struct {
 	Latencies []Distribution
 	// Samples is empty unless the options ask for it.
 	Samples Samples
+	// Suspects are what the misses share, strongest first, if the options ask to explain.
+	Suspects []Suspect
 	// Worst are the misses furthest over a limit, worst first.
 	Worst []Miss
 	// Timeline has the requests, and EngineTimeline what scrapes add.
@@ -74,6 +76,9 @@ type Evaluation struct {
 
 	group       selector.Group
 	first, last int64
+	judgements  judgements
+	// independent is by criterion: how many independent requests its percentile rests on.
+	independent []float64
 	// followed tells that an outage would have shown.
 	followed bool
 	// mismatch says how the spans and the scrapes disagree; "" if they do not.
@@ -119,8 +124,8 @@ func (e *Evaluation) add(j *tally.Judged) {
 	for i, c := range e.Policy.Criteria {
 		value := r.Values[c.Key]
 		limit, _ := judge.Limit(&c, &r.Observation)
-		if value.Known() && r.Success != judge.Failed {
-			e.Latencies[i].add(max(0, value.MS-(limit-c.MaxMS)), r.Weight)
+		if ms, found := netLatency(&c, r); found {
+			e.Latencies[i].add(ms, r.Weight)
 		}
 		if value.MS/limit > ratio {
 			worst, ratio = c, value.MS/limit
@@ -131,6 +136,13 @@ func (e *Evaluation) add(j *tally.Judged) {
 		slices.SortStableFunc(e.Worst, func(a, b Miss) int { return cmp.Compare(b.Ratio, a.Ratio) })
 		e.Worst = e.Worst[:min(len(e.Worst), worstKept)]
 	}
+}
+
+// netLatency is the latency of a request that did not fail, less its allowances.
+func netLatency(c *policy.Criterion, r *source.Request) (ms float64, found bool) {
+	value := r.Values[c.Key]
+	limit, _ := judge.Limit(c, &r.Observation)
+	return max(0, value.MS-(limit-c.MaxMS)), value.Known() && r.Success != judge.Failed
 }
 
 // Unmeasurable says why the evaluation has no bounds, or "" if it has.
@@ -235,8 +247,13 @@ func (e *Evaluation) Reached(criterion int) (share, ms float64, found bool) {
 	if lost == 1 || len(e.Doubts) > 0 {
 		return share, 0, false
 	}
-	ms, found = e.Latencies[criterion].limitFor(share/(1-lost)*e.Requests.Total() - e.Requests.Criterion(criterion, judge.NotApplicable))
+	ms, found = e.limitForShare(criterion, share/(1-lost))
 	return share, ms, found
+}
+
+// limitForShare returns the least limit that a share of the requests with a span would pass.
+func (e *Evaluation) limitForShare(criterion int, share float64) (ms float64, found bool) {
+	return e.Latencies[criterion].limitFor(share*e.Requests.Total() - e.Requests.Criterion(criterion, judge.NotApplicable))
 }
 
 // CauseCount is the misses of one cause.

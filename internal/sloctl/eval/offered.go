@@ -23,6 +23,11 @@ func (e *evaluator) attachEngines() {
 	if start, end := extent(e.evaluations); end > 0 {
 		first, last = time.Unix(0, start), time.Unix(0, end)
 	}
+	if e.period != nil {
+		start, end := e.period.whole.recorded()
+		first, last = time.Unix(0, start), time.Unix(0, end)
+		e.engines.tracker.HasSpans = slices.ContainsFunc(e.period.whole.evaluations, func(found *Evaluation) bool { return found.last > 0 })
+	}
 	e.engines.count(first, last, e.warn)
 	for _, evaluation := range e.evaluations {
 		evaluation.EnginesScraped = e.engines.most
@@ -131,7 +136,7 @@ func (e *evaluator) reconcile(counts tally.Engines, spans tally.Requests) (misma
 // noteMaybeLost charges a policy with the requests that its scrapes leave open. If it
 // takes no engine at all, any request that an engine lost may have been one of its own.
 func (e *evaluator) noteMaybeLost(i int, scraped float64) {
-	takesNone, own := len(e.engines.groups[i]) == 0, e.evaluationsOf(i)
+	takesNone, own := e.engines.taking&selector.Only(i) == 0, e.evaluationsOf(i)
 	var count float64
 	for policies, loss := range e.engines.losses {
 		if takesNone {
@@ -166,7 +171,7 @@ func (e *evaluator) noteMaybeLost(i int, scraped float64) {
 // noteDoubts gives a policy the reasons why its counts may be too low by an unknown amount.
 // If it takes no engine at all, the trouble of any engine may have been its own.
 func (e *evaluator) noteDoubts(i int) {
-	takesNone := len(e.engines.groups[i]) == 0
+	takesNone := e.engines.taking&selector.Only(i) == 0
 	var doubts []string
 	for _, doubt := range e.engines.doubts {
 		if ((takesNone && !doubt.OfGateway) || doubt.Policies&selector.Only(i) != 0) && !slices.Contains(doubts, doubt.Why) {
@@ -179,6 +184,9 @@ func (e *evaluator) noteDoubts(i int) {
 	}
 	if takesNone && outage > 0 {
 		doubts = append(doubts, fmt.Sprintf("an outage of %.0f s is not counted, since the policy's match or conditions select none of the scrapes", outage))
+	}
+	if !takesNone && len(e.engines.groups[i]) == 0 {
+		doubts = append(doubts, "the scrapes do not cover the period")
 	}
 	doubts = append(doubts, e.engines.pageDoubts...)
 	for _, why := range doubts {

@@ -16,11 +16,8 @@ func plain(v float64) string { return decimals(v, 3) }
 
 // timeAxis is a run cut into equal steps.
 type timeAxis struct {
-	start, step int64
-	bins        []eval.Moment
-	// unit is the nanoseconds in one unit of the axis.
-	unit     float64
-	unitName string
+	start, end, step int64
+	bins             []eval.Moment
 	// scrapes are the moments with a load.
 	scrapes []eval.Moment
 	outages []eval.Outage
@@ -55,12 +52,7 @@ func newTimeAxis(e *eval.Evaluation) *timeAxis {
 		t.step = (t.step + spacing - 1) / spacing * spacing
 	}
 	t.bins = eval.Bin(moments, t.start, t.step, int(max(1, (end-t.start+t.step/2)/t.step)))
-	t.unit, t.unitName = float64(time.Second), "s"
-	if length := time.Duration(end - t.start); length > 3*time.Hour {
-		t.unit, t.unitName = float64(time.Hour), "h"
-	} else if length > 10*time.Minute {
-		t.unit, t.unitName = float64(time.Minute), "min"
-	}
+	t.end = max(end, t.start+t.step*int64(len(t.bins)))
 	return t
 }
 
@@ -74,11 +66,11 @@ func (t *timeAxis) scrapeSpacing() int64 {
 	return max(1, spacings[len(spacings)/2])
 }
 
-func (t *timeAxis) at(nanos int64) float64 { return float64(nanos-t.start) / t.unit }
+func (t *timeAxis) at(nanos int64) float64 { return time.Duration(nanos - t.start).Seconds() }
 
 func (t *timeAxis) chart(title, note string, yTop float64, yLabel func(float64) string) *charts.Chart {
-	label := func(v float64) string { return plain(v) + " " + t.unitName }
-	c := charts.New(title, note, t.at(t.start+t.step*int64(len(t.bins))), yTop, label, yLabel)
+	start := time.Unix(0, t.start)
+	c := charts.NewOverTime(title, note+" Times are "+start.Format("MST")+".", start, time.Duration(t.end-t.start), yTop, yLabel)
 	for _, o := range t.outages {
 		c.Outage(t.at(o.Start), t.at(o.End), "no engine served for "+count(o.Seconds())+" s")
 	}

@@ -93,7 +93,7 @@ func criterionRows(e *eval.Evaluation) (rows [][]string) {
 		}
 		share, ms, found := e.Reached(i)
 		if found {
-			reached = fmt.Sprintf("p%s %s", decimals(100*share, 4), measured(ms))
+			reached = fmt.Sprintf("p%s %s%s", decimals(100*share, 4), measured(ms), confidence(e, i))
 		} else if lost := e.LostShare(); lost > 1-share {
 			reached = fmt.Sprintf("p%s cannot be reached: up to %s never finished", decimals(100*share, 4), percent(lost))
 		} else if len(e.Latencies[i].Cells()) > 0 && len(e.Doubts) == 0 {
@@ -105,6 +105,19 @@ func criterionRows(e *eval.Evaluation) (rows [][]string) {
 		})
 	}
 	return rows
+}
+
+func confidence(e *eval.Evaluation, criterion int) string {
+	switch c, found := e.ReachedConfidence(criterion); {
+	case !found:
+		return ""
+	case c.TooFew:
+		return " (too few requests to be sure)"
+	case c.NoUpper:
+		return " (95% sure: " + measured(c.LowerMS) + " or more)"
+	default:
+		return " (95% sure: " + strings.TrimSuffix(measured(c.LowerMS), " ms") + " to " + measured(c.UpperMS) + ")"
+	}
 }
 
 // limitOf writes the allowances as the flag does.

@@ -22,7 +22,7 @@ const maxCharted = 50
 type section struct {
 	Policy, Scope, Digest, Began, Gate string
 	Figures                            []figure
-	Advice, Headings                   []string
+	Advice, Shared, Headings           []string
 	Criteria                           [][]string
 	Charts                             []*charts.Chart
 	Causes                             []bar
@@ -37,7 +37,7 @@ func HTML(w io.Writer, evaluations []*eval.Evaluation, warnings []string) error 
 	for i, e := range evaluations {
 		s := section{
 			Policy: e.Policy.Name, Scope: terminal.Text(scope(e)), Digest: e.Policy.Digest()[:12], Gate: e.Gate().String(),
-			Figures: figures(e), Advice: advice(e), Headings: criterionHeadings, Criteria: criterionRows(e), Causes: causeBars(e), Worst: worstRows(e),
+			Figures: figures(e), Advice: advice(e), Shared: whatMissesShare(e), Headings: criterionHeadings, Criteria: criterionRows(e), Causes: causeBars(e), Worst: worstRows(e),
 		}
 		if e.Interval != nil && e.Interval.Start > 0 {
 			s.Began = time.Unix(0, e.Interval.Start).UTC().Format("2006-01-02 15:04:05 UTC")

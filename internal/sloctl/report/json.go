@@ -70,14 +70,18 @@ type detailsJSON struct {
 	Case      string                 `json:"case_id,omitempty"`
 	Causes    map[string]float64     `json:"causes"`
 	Reached   map[string]reachedJSON `json:"reached"`
+	Suspects  []suspectJSON          `json:"suspects"`
 	Gate      *string                `json:"gate"`
 	Obstacles []string               `json:"gate_obstacles,omitempty"`
 	Engine    *engineJSON            `json:"engine"`
 }
 
 type reachedJSON struct {
-	Share float64  `json:"share"`
-	MS    *float64 `json:"value_ms"`
+	Share   float64  `json:"share"`
+	MS      *float64 `json:"value_ms"`
+	LowerMS *float64 `json:"lower_ms"`
+	UpperMS *float64 `json:"upper_ms"`
+	TooFew  bool     `json:"too_few_requests"`
 }
 
 type engineJSON struct {
@@ -176,7 +180,7 @@ func toJSON(e *eval.Evaluation) evaluationJSON {
 
 func details(e *eval.Evaluation) detailsJSON {
 	d := detailsJSON{
-		Group: map[string]string{}, Overflow: e.Overflow, Component: e.Component, Run: e.Run, Case: e.Case, Obstacles: e.Obstacles(),
+		Group: map[string]string{}, Overflow: e.Overflow, Component: e.Component, Run: e.Run, Case: e.Case, Obstacles: e.Obstacles(), Suspects: suspectsJSON(e),
 		Causes: map[string]float64{}, Reached: map[string]reachedJSON{}, Gate: known(e.Gate().String(), e.Gate() != eval.NoTarget),
 	}
 	for _, pair := range e.Group {
@@ -187,7 +191,9 @@ func details(e *eval.Evaluation) detailsJSON {
 	}
 	for i, c := range e.Policy.Criteria {
 		share, ms, found := e.Reached(i)
-		d.Reached[c.Key.String()] = reachedJSON{share, known(ms, found)}
+		sure, tried := e.ReachedConfidence(i)
+		bounded := tried && !sure.TooFew
+		d.Reached[c.Key.String()] = reachedJSON{share, known(ms, found), known(sure.LowerMS, bounded), known(sure.UpperMS, bounded && !sure.NoUpper), sure.TooFew}
 	}
 	if n := e.Engines; n != nil {
 		d.Engine = &engineJSON{

@@ -10,12 +10,16 @@ import (
 )
 
 type requestJSON struct {
-	ID       *string              `json:"id"`
-	Policy   string               `json:"policy"`
-	Verdict  string               `json:"verdict"`
-	Outcome  string               `json:"outcome"`
-	Cause    *string              `json:"cause"`
-	Criteria map[string]valueJSON `json:"criteria"`
+	ID           *string              `json:"id"`
+	Policy       string               `json:"policy"`
+	Verdict      string               `json:"verdict"`
+	Outcome      string               `json:"outcome"`
+	Cause        *string              `json:"cause"`
+	Criteria     map[string]valueJSON `json:"criteria"`
+	End          *int64               `json:"ended_at_ns"`
+	TraceID      *string              `json:"trace_id"`
+	InputTokens  *float64             `json:"input_tokens"`
+	OutputTokens *float64             `json:"output_tokens"`
 }
 
 type valueJSON struct {
@@ -31,6 +35,8 @@ func Request(w io.Writer, p *policy.Policy, j *tally.Judged) error {
 	out := requestJSON{
 		ID: known(id, id != ""), Policy: p.Name, Verdict: j.Judgement.Verdict.String(), Outcome: j.Judgement.Outcome.String(),
 		Cause: known(j.Judgement.Cause.String(), j.Judgement.Outcome == judge.Missed), Criteria: map[string]valueJSON{},
+		End: known(j.Request.End, j.Request.End > 0), TraceID: known(j.Request.TraceID.String(), !j.Request.TraceID.IsEmpty()),
+		InputTokens: known(j.Request.InputTokens, j.Request.InputTokens > 0), OutputTokens: known(j.Request.OutputTokens, j.Request.HasOutputTokens),
 	}
 	for _, c := range p.Criteria {
 		v := j.Request.Values[c.Key]

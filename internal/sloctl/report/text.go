@@ -35,6 +35,9 @@ func Text(w io.Writer, evaluations []*eval.Evaluation) error {
 		if len(causes) > 0 {
 			fmt.Fprintf(table, "\n  Misses by cause: %s\n", strings.Join(causes, ", "))
 		}
+		if sentences := whatMissesShare(e); len(sentences) > 0 {
+			fmt.Fprintf(table, "\n  What the misses share:\n    %s\n", strings.Join(sentences, "\n    "))
+		}
 	}
 	return table.Flush()
 }

@@ -1,0 +1,80 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
+)
+
+type suspectJSON struct {
+	Attribute string  `json:"attribute"`
+	Value     string  `json:"value"`
+	OfMisses  float64 `json:"share_of_misses"`
+	OfOthers  float64 `json:"share_of_others"`
+	Text      string  `json:"text"`
+}
+
+func suspectsJSON(e *eval.Evaluation) []suspectJSON {
+	list := []suspectJSON{}
+	for _, s := range e.Suspects {
+		list = append(list, suspectJSON{s.Attribute, s.Value, s.OfMisses, s.OfOthers, suspectSentence(s)})
+	}
+	return list
+}
+
+// whatMissesShare is empty if no request missed.
+func whatMissesShare(e *eval.Evaluation) (sentences []string) {
+	switch {
+	case e.Requests.With(judge.Missed) == 0:
+		return nil
+	case e.Requests.With(judge.Met) == 0:
+		return []string{"No request met the policy, so there is nothing to compare the misses with."}
+	case len(e.Suspects) == 0:
+		return []string{"No length, load or attribute stands out by more than chance explains."}
+	}
+	for _, s := range e.Suspects {
+		sentences = append(sentences, suspectSentence(s))
+	}
+	return sentences
+}
+
+func suspectSentence(s eval.Suspect) string {
+	tokens := thousands(s.AtLeast) + " tokens or more"
+	if s.Under > 0 {
+		tokens = "under " + thousands(s.Under) + " tokens"
+	}
+	trait := "had " + terminal.Text(selector.Clean(s.Attribute)+"="+selector.Clean(s.Value))
+	switch s.Attribute {
+	case selector.InputLength:
+		trait = "had prompts of " + tokens
+	case selector.OutputLength:
+		trait = "had answers of " + tokens
+	case eval.InFlight:
+		trait = "arrived with " + thousands(s.AtLeast) + " or more requests in the engine"
+	}
+	return fmt.Sprintf("%s of the misses %s, against %s of the others.", wholePercent(s.OfMisses), trait, wholePercent(s.OfOthers))
+}
+
+// wholePercent never rounds to none or to all.
+func wholePercent(share float64) string {
+	switch rounded := math.Round(100 * share); {
+	case rounded == 0 && share > 0:
+		return "under 1%"
+	case rounded == 100 && share < 1-1e-9:
+		return "over 99%"
+	default:
+		return decimals(rounded, 0) + "%"
+	}
+}
+
+func thousands(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", thousands(n/1000), n%1000)
+}

@@ -1,0 +1,110 @@
+package sloctl
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+// spanAt is a request that takes a second, with further attributes as JSON members.
+func spanAt(second, ttft float64, attributes string) string {
+	start := int64(1_790_000_000e9) + int64(second*1e9)
+	return fmt.Sprintf(`{"name":"llm_request","start_unix_ns":%d,"end_unix_ns":%d,"attributes":{"gen_ai.latency.time_to_first_token":%v%s}}`+"\n",
+		start, start+1e9, ttft, attributes)
+}
+
+func suspectsOf(t *testing.T, stdin, path string) (suspects []string) {
+	for _, found := range sloctl(t, stdin, "eval --json --slo server.ttft:500 "+path).objects(t)[0]["details/suspects"].([]any) {
+		suspects = append(suspects, fmt.Sprint(found.(fields)["attribute"], "=", found.(fields)["value"]))
+	}
+	return suspects
+}
+
+func TestTheSuspectsOfRecordedRuns(t *testing.T) {
+	assert.Equal(t, []string{"slo.input_length=2048-8191"}, suspectsOf(t, "", "@captures/mixed"))
+	assert.Equal(t, []string{"slo.in_flight=16-31"}, suspectsOf(t, "", "@captures/day-a"))
+	first := sloctl(t, "", "eval --slo server.ttft:500 @captures/mixed").stdout
+	assert.Contains(t, first, "67% of the misses had prompts of 2,048 tokens or more, against 8% of the others.")
+	assert.Equal(t, first, sloctl(t, "", "eval --slo server.ttft:500 @captures/mixed").stdout)
+}
+
+func TestABadReplicaIsASuspectButContentIDsAndResultsAreNot(t *testing.T) {
+	var spans strings.Builder
+	for i := range 300 {
+		attributes, ttft := fmt.Sprintf(`,"replica":"r%d"`, i%3), 0.1
+		if i%3 == 2 {
+			ttft = 1
+			attributes += `,"gen_ai.prompt":"hi","userId":"u1","slo.outcome":"missed","http.status_code":200,"note":"my own words",` +
+				`"ref":"85e2adf20514d8c66ecd80f99995b667","gen_ai.response.finish_reasons":"length"`
+		}
+		spans.WriteString(spanAt(float64(i), ttft, attributes))
+	}
+	assert.Equal(t, []string{"replica=r2"}, suspectsOf(t, spans.String(), "-"))
+}
+
+// drift is a standard normal series that stays alike for about so many steps.
+func drift(random *rand.Rand, steps float64) func() float64 {
+	keep, value := 1-1/steps, random.NormFloat64()
+	return func() float64 {
+		value = keep*value + math.Sqrt(1-keep*keep)*random.NormFloat64()
+		return value
+	}
+}
+
+func TestChanceNamesASuspectInAtMostOneRunOfTwenty(t *testing.T) {
+	const runs = 100
+	for _, burst := range []float64{1, 10, 60} {
+		named := 0
+		for seed := range uint64(runs) {
+			random := rand.New(rand.NewPCG(seed, uint64(burst)))
+			latency, length, tenant, pace := drift(random, burst), drift(random, burst), drift(random, burst), drift(random, burst)
+			var spans strings.Builder
+			for i, at := 0, 0.0; i < 500; i++ {
+				at += 0.2 * random.ExpFloat64() * math.Exp(pace()/2)
+				spans.WriteString(spanAt(at, 0.2*math.Exp(latency()), fmt.Sprintf(`,"gen_ai.usage.prompt_tokens":%d,"tenant":"t%d","zone":"z%d"`,
+					1+int(500*math.Exp(length())), int(tenant()+5), random.IntN(8))))
+			}
+			named += min(1, len(suspectsOf(t, spans.String(), "-")))
+		}
+		t.Logf("bursts of %v: %d of %d", burst, named, runs)
+		assert.LessOrEqual(t, named, runs/20, "bursts of %v", burst)
+	}
+}
+
+func TestTheIntervalOfReachedHoldsTheTruePercentile(t *testing.T) {
+	const runs = 100
+	p90 := 200 * math.Exp(1.28155)
+	for _, burst := range []float64{1, 5} {
+		held, width := 0, 0.0
+		for seed := range uint64(runs) {
+			latency := drift(rand.New(rand.NewPCG(seed, 1)), burst)
+			var spans strings.Builder
+			for i := range 500 {
+				spans.WriteString(spanAt(float64(i), 0.2*math.Exp(latency()), ""))
+			}
+			got := sloctl(t, spans.String(), "eval --json --slo server.ttft:500 --target 0.9 -").objects(t)[0]
+			lower, upper := got["details/reached/server.ttft/lower_ms"].(float64), got["details/reached/server.ttft/upper_ms"].(float64)
+			width += (upper - lower) / runs
+			if lower <= p90 && p90 <= upper {
+				held++
+			}
+		}
+		t.Logf("bursts of %v: %d of %d", burst, held, runs)
+		assert.GreaterOrEqual(t, held, runs*9/10)
+		assert.Less(t, width, 1.5*p90)
+	}
+	for requests, tooFew := range map[int]bool{367: true, 368: false} {
+		got := sloctl(t, strings.Repeat(spanAt(0, 0.1, ""), requests), "eval --json --slo server.ttft:500 -").objects(t)[0]
+		expect(t, got, fields{"details/reached/server.ttft/too_few_requests": tooFew})
+	}
+}
+
+func TestEachRequestHasItsTimeTraceAndTokens(t *testing.T) {
+	expect(t, sloctl(t, "", "eval --per-request --slo server.ttft:500 @captures/mixed").objects(t)[0],
+		fields{"ended_at_ns": 1798199684281158100.0, "trace_id": "f0caacb43b57293cd97e12fba8674000", "input_tokens": 400, "output_tokens": 124})
+	expect(t, sloctl(t, flatSpans("0.1"), "eval --per-request --slo server.ttft:500 -").objects(t)[0], fields{"trace_id": nil, "input_tokens": nil, "output_tokens": nil})
+}
