@@ -55,7 +55,7 @@ func runPeriod(ctx context.Context, options Options, reader capture.Reader, path
 		if err != nil {
 			return nil, fmt.Errorf("--from and --to need a copy of standard input: %w", err)
 		}
-		defer os.Remove(copied.Name())
+		defer func() { _ = os.Remove(copied.Name()) }()
 		defer copied.Close()
 		quiet.Stdin, reader.Stdin = io.TeeReader(reader.Stdin, copied), io.NewSectionReader(copied, 0, math.MaxInt64)
 	}
