@@ -46,6 +46,19 @@ func TestABadReplicaIsASuspectButContentIDsAndResultsAreNot(t *testing.T) {
 	assert.Equal(t, []string{"replica=r2"}, suspectsOf(t, spans.String(), "-"))
 }
 
+func TestABadReplicaIsNamedByItsInstanceID(t *testing.T) {
+	const uuid = "627cc493-f310-47de-96bd-71410b7dec0"
+	var spans strings.Builder
+	for i := range 300 {
+		start := int64(1_790_000_000+i) * 1e9
+		fmt.Fprintf(&spans, `{"resourceSpans":[{"resource":{"attributes":[{"key":"service.instance.id","value":{"stringValue":"%[1]s%[2]d"}},`+
+			`{"key":"container.id","value":{"stringValue":"c%[2]d"}}]},"scopeSpans":[{"spans":[{"name":"llm_request","startTimeUnixNano":"%[3]d",`+
+			`"endTimeUnixNano":"%[4]d","attributes":[{"key":"gen_ai.latency.time_to_first_token","value":{"doubleValue":%[5]v}}]}]}]}]}`+"\n",
+			uuid, i%3, start, start+1e9, []float64{0.1, 0.1, 0.9}[i%3])
+	}
+	assert.Equal(t, []string{"service.instance.id=" + uuid + "2"}, suspectsOf(t, spans.String(), "-"))
+}
+
 // drift is a standard normal series that stays alike for about so many steps.
 func drift(random *rand.Rand, steps float64) func() float64 {
 	keep, value := 1-1/steps, random.NormFloat64()

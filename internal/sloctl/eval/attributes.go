@@ -17,6 +17,9 @@ const (
 	maxTextBytes  = 128
 )
 
+// instanceID is the one identifier that can be a suspect, because it names a replica. It is often a UUID.
+const instanceID = "service.instance.id"
+
 // A name with one of these words holds what users wrote, an identifier, or a result of the request.
 var (
 	contentWords = strings.Fields("prompt completion content message input output text body query question answer argument args command " +
@@ -32,6 +35,9 @@ var (
 )
 
 func mayBeSuspect(name string) bool {
+	if name == instanceID {
+		return true
+	}
 	words := wordOfName.FindAllString(name, -1)
 	if slices.Contains(words, "response") && !slices.Contains(words, "model") {
 		return false
@@ -46,7 +52,8 @@ func mayBeSuspect(name string) bool {
 type column struct {
 	values []string
 	// codes are by row: 0 for no value, or else 1 more than its position in values.
-	codes []uint8
+	codes     []uint8
+	allowsIDs bool
 }
 
 func (c *column) code(row uint32) uint8 {
@@ -65,7 +72,7 @@ func (c *column) set(row uint32, value pcommon.Value, ofSpan bool) bool {
 	i := slices.Index(c.values, text)
 	if i < 0 {
 		isProse := ofSpan && strings.ContainsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r > unicode.MaxASCII })
-		if len(c.values) == maxValues || len(text) > maxTextBytes || isProse || identifier.MatchString(text) {
+		if len(c.values) == maxValues || len(text) > maxTextBytes || isProse || (!c.allowsIDs && identifier.MatchString(text)) {
 			return false
 		}
 		i, c.values = len(c.values), append(c.values, strings.Clone(text))
@@ -88,7 +95,7 @@ func (a *attributes) add(row uint32, from pcommon.Map, ofSpan bool) {
 		c, seen := a.columns[name]
 		if !seen && len(a.columns) < maxNames && a.kept < maxAttributes && len(name) <= maxTextBytes {
 			if mayBeSuspect(name) {
-				c = &column{}
+				c = &column{allowsIDs: name == instanceID}
 				a.kept++
 			}
 			a.columns[strings.Clone(name)] = c
