@@ -1,11 +1,14 @@
 package sloctl
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func everySecond(from, count int) string {
@@ -62,4 +65,21 @@ func TestRunsFarApartGetANote(t *testing.T) {
 	assert.Contains(t, sloctl(t, everySecond(0, 100)+everySecond(3600, 100), "eval --slo server.ttft:500 -").stderr, "sloctl compare")
 	assert.Empty(t, sloctl(t, everySecond(0, 100)+everySecond(120, 100), "eval --slo server.ttft:500 -").stderr)
 	assert.NotContains(t, sloctl(t, "", "eval --slo server.ttft:500 @captures/crash").stderr, "sloctl compare")
+}
+
+func TestTwoRunsRecordedSideBySideGetANote(t *testing.T) {
+	const eval = "eval --slo server.ttft:500 "
+	assert.Contains(t, sloctl(t, "", eval+"@captures/build-old @captures/build-slower").stderr, "sloctl compare")
+
+	earlier, later := t.TempDir(), t.TempDir()
+	rotated, current := filepath.Join(earlier, "spans-1.jsonl"), filepath.Join(later, "spans.jsonl")
+	require.NoError(t, os.WriteFile(rotated, []byte(everySecond(0, 100)), 0o600))
+	require.NoError(t, os.WriteFile(current, []byte(everySecond(100, 100)), 0o600))
+	for _, oneRun := range []string{
+		rotated + " " + current, earlier + " " + later, later + " " + later, "@captures/build-old/scrapes @captures/build-old/spans.jsonl.gz",
+	} {
+		got := sloctl(t, "", eval+oneRun)
+		assert.Equal(t, exitOK, got.code, oneRun)
+		assert.NotContains(t, got.stderr, "sloctl compare", oneRun)
+	}
 }

@@ -142,6 +142,7 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 	e.noteOmissions()
 	if e.Explain {
 		e.explain()
+		e.notePooledRuns(paths)
 	}
 	slices.SortStableFunc(e.evaluations, func(a, b *Evaluation) int {
 		return cmp.Or(cmp.Compare(e.indexOf(a), e.indexOf(b)), cmp.Compare(a.Run, b.Run), cmp.Compare(a.Case, b.Case), cmp.Compare(a.group, b.group))

@@ -165,5 +165,4 @@ func (e *evaluator) explain() {
 		}
 		evaluation.judgements = judgements{}
 	}
-	e.notePooledRuns()
 }

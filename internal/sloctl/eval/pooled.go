@@ -2,7 +2,10 @@ package eval
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -14,7 +17,7 @@ const (
 )
 
 // notePooledRuns warns, once, where a policy's requests seem to be of separate runs.
-func (e *evaluator) notePooledRuns() {
+func (e *evaluator) notePooledRuns(paths []string) {
 	for i := range e.Policies {
 		own := slices.DeleteFunc(e.evaluationsOf(i), func(found *Evaluation) bool { return found.Run != "" })
 		from, to, found := longestPause(own)
@@ -25,6 +28,21 @@ func (e *evaluator) notePooledRuns() {
 			return
 		}
 	}
+	// Runs that were recorded side by side look like replicas of one run, so the note allows for both.
+	hasRequests := func(found *Evaluation) bool { return found.Run == "" && found.Requests.Total() > 0 }
+	if len(paths) == 2 && slices.ContainsFunc(e.evaluations, hasRequests) && laidOutAlike(paths[0], paths[1]) {
+		e.warn(fmt.Sprintf("%s and %s are pooled as one run, which suits replicas: if they are separate runs, use sloctl compare OLD NEW", paths[0], paths[1]))
+	}
+}
+
+// laidOutAlike tells that two folders have an entry of the same name, which one run's rotated files, or its spans and scrapes, do not.
+func laidOutAlike(one, other string) bool {
+	entries, err := os.ReadDir(one)
+	return err == nil && slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		own, ownErr := os.Stat(filepath.Join(one, entry.Name()))
+		twin, twinErr := os.Stat(filepath.Join(other, entry.Name()))
+		return ownErr == nil && twinErr == nil && !os.SameFile(own, twin) && !strings.HasPrefix(entry.Name(), ".")
+	})
 }
 
 func longestPause(evaluations []*Evaluation) (from, to int64, partsRuns bool) {
