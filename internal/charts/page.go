@@ -8,7 +8,7 @@ import (
 //go:embed parts.html
 var parts string
 
-// NewPage parses a page that is built into the program. It may use the templates "style" and "chart".
+// NewPage parses a page that is built into the program. It may use the templates "head" (given the title), "style" and "chart".
 func NewPage(text string) *template.Template {
 	return template.Must(template.Must(template.New("page").Parse(parts)).Parse(text))
 }
