@@ -83,6 +83,13 @@ func TestLostRequestsAreLoadAndMisses(t *testing.T) {
 	assert.Less(t, all["capacity_rps"], all["busiest/rps"])
 }
 
+func TestCapacityAdmitsThatACrashLeavesRequestsUncounted(t *testing.T) {
+	run := sloctl(t, "", capacityAt90+"@captures/crash")
+	expect(t, run.objects(t)[0], fields{"lost": 0.0, "capacity_upper_rps": nil})
+	assert.Contains(t, run.stderr, "outage of 150 s")
+	assert.Contains(t, run.stderr, "may be too high")
+}
+
 func TestCapacitySaysWhatItCannotMeasure(t *testing.T) {
 	sampled := dayA(t, func(_ pcommon.Map, span ptrace.Span) bool { span.TraceState().FromRaw("ot=th:8"); return true })
 	for _, c := range []struct {

@@ -88,7 +88,8 @@ func (r *Result) measure(runs []*eval.Evaluation) {
 			noUpper = true
 		}
 		if seconds, _ := e.OutageSeconds(); seconds > 0 {
-			r.warn("an outage of %.0f s counts against the engine, though load may not have caused it", seconds)
+			r.warn("there was an outage of %.0f s, and only the requests that the spans or scrapes show are counted: "+
+				"the figures may be too high if load caused it, and too low if it did not", seconds)
 			noUpper = true
 		}
 		for _, obstacle := range e.Obstacles() {
