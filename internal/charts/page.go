@@ -12,3 +12,8 @@ var parts string
 func NewPage(text string) *template.Template {
 	return template.Must(template.Must(template.New("page").Parse(parts)).Parse(text))
 }
+
+// Style is the text of the template "style", for a page that must know its hash.
+func Style() string {
+	return NewPage("").Lookup("style").Tree.Root.String()
+}

@@ -4,6 +4,7 @@ package collector
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/collector/emit"
 	"github.com/otelcol-slo/otelcol-slo/internal/collector/state"
+	"github.com/otelcol-slo/otelcol-slo/internal/collector/status"
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/enginemetrics"
 	"github.com/otelcol-slo/otelcol-slo/internal/requests"
@@ -49,6 +51,10 @@ type core struct {
 	scrapes        *enginemetrics.Tracker
 	database       *state.Store
 	stopTicking    func()
+	// page is nil unless status is set.
+	page *status.Server
+
+	received received
 
 	// lifecycle orders Start and Shutdown.
 	lifecycle sync.Mutex
@@ -99,7 +105,7 @@ func (c *core) start(ctx context.Context, host component.Host) error {
 	}
 	c.settings.Instruments.startAtZero(ctx)
 	options := requests.Options{Stamp: c.isProcessor(), Logger: c.logger}
-	if len(c.pipelines) == 0 {
+	if len(c.pipelines) == 0 && !c.cfg.Status.HasValue() {
 		c.logger.Info("This processor is in no metrics pipeline, so it only stamps; add it to one for attainment and goodput")
 		c.intake = requests.New(c.cfg, c.policies, options)
 		return nil
@@ -110,7 +116,15 @@ func (c *core) start(ctx context.Context, host component.Host) error {
 	if err := c.restore(ctx, host); err != nil {
 		return err
 	}
-	emitting.add(c)
+	if err := c.serveStatus(ctx, host); err != nil {
+		if c.database != nil { // No Shutdown will close it, and nothing new is there to save.
+			err = errors.Join(err, c.database.Close(ctx))
+		}
+		return err
+	}
+	if len(c.pipelines) > 0 {
+		emitting.add(c)
+	}
 	c.stopTicking = every(c.cfg.FlushInterval, func() { c.flushRunning(context.Background()) })
 	return nil
 }
@@ -160,12 +174,16 @@ func (c *core) stores() []store {
 
 func (c *core) count(judged []tally.Judged, now time.Time) {
 	late, overflowed := c.requests.Add(judged, now)
+	c.received.late.Add(int64(late))
 	c.settings.Instruments.recordCounted(context.Background(), late, overflowed)
 }
 
 func (c *core) stop(ctx context.Context) {
 	if c.stopTicking == nil {
 		return
+	}
+	if c.page != nil {
+		c.page.Close()
 	}
 	c.beginClosing()
 	c.stopTicking()

@@ -139,7 +139,7 @@ func (c *core) settle(now time.Time, all bool) {
 	} else {
 		c.scrapes.Settle(now, config.Quiet(c.cfg))
 	}
-	c.settings.Instruments.recordEnginePoints(context.Background(), c.scrapes.TakePointCounts())
+	c.recordEnginePoints(c.scrapes.TakePointCounts())
 }
 
 // send takes a pipeline whose idle token has been taken, and gives the token back.

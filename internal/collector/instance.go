@@ -106,16 +106,17 @@ func (i *Instance) Shutdown(ctx context.Context) error {
 
 // Traces judges a batch of spans.
 func (i *Instance) Traces(ctx context.Context, traces ptrace.Traces) {
-	i.core.settings.Instruments.recordItems(ctx, i.core.intake.Traces(ctx, traces, time.Now()))
+	i.core.recordItems(ctx, i.core.intake.Traces(ctx, traces, time.Now()))
 }
 
 // Metrics reads the engine metrics of a batch. The instance must have a pipeline.
 func (i *Instance) Metrics(metrics pmetric.Metrics) {
+	i.core.received.metricBatches.Add(1)
 	i.core.scrapes.Read(metrics, time.Now())
 	i.core.intake.Unclaimed.Metrics(metrics)
 }
 
 // Logs judges a batch of log records.
 func (i *Instance) Logs(ctx context.Context, logs plog.Logs) {
-	i.core.settings.Instruments.recordItems(ctx, i.core.intake.Logs(logs, time.Now()))
+	i.core.recordItems(ctx, i.core.intake.Logs(logs, time.Now()))
 }

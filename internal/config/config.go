@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/config/confighttp"
+	"go.opentelemetry.io/collector/config/configoptional"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
@@ -60,6 +62,8 @@ type Config struct {
 	Join Join `mapstructure:"join"`
 	// Storage names the storage extension that keeps counts across restarts.
 	Storage *component.ID `mapstructure:"storage"`
+	// Status is the server of the status page, which is off unless it is set.
+	Status configoptional.Optional[confighttp.ServerConfig] `mapstructure:"status"`
 }
 
 // Policy is a policy, inline or from a file, and the requests that it applies to.
@@ -121,7 +125,15 @@ func Default() *Config {
 		StallAfter:       30 * time.Second,
 		Dedupe:           Dedupe{Enabled: true, Horizon: 10 * time.Minute, MaxSpans: 1_000_000},
 		Join:             Join{Timeout: 15 * time.Second, MaxPending: 100_000},
+		Status:           configoptional.Default(defaultStatus()),
 	}
+}
+
+func defaultStatus() confighttp.ServerConfig {
+	server := confighttp.NewDefaultServerConfig()
+	server.NetAddr.Endpoint = "127.0.0.1:8890"
+	server.ReadHeaderTimeout, server.ReadTimeout = 10*time.Second, 10*time.Second
+	return server
 }
 
 // Quiet is how long to wait for the rest of something that arrives in pieces.

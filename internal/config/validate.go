@@ -45,6 +45,8 @@ func (c *Config) Validate() error {
 		},
 		{c.Join.Timeout > 0, "join.timeout: give a duration above 0s"},
 		{c.Join.MaxPending > 0, "join.max_pending: give a number above 0"},
+		{!c.Status.HasValue() || len(c.Windows) > 0, "status: the page shows the shortest window, so give windows at least one"},
+		{!c.Status.HasValue() || c.Status.Get().NetAddr.Endpoint != "", "status.endpoint: give an address, such as 127.0.0.1:8890"},
 	} {
 		if !check.ok {
 			errs = append(errs, errors.New(check.fix))

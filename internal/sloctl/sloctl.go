@@ -32,7 +32,7 @@ type exitError struct {
 func Run(ctx context.Context, version string, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:           "sloctl",
-		Short:         "Judge recorded LLM requests by latency policies, replay them, and write alert rules",
+		Short:         "Judge recorded LLM requests by latency policies, replay them, write alert rules, and ask a Collector for its status",
 		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -41,7 +41,7 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 			return errors.New("give a command")
 		},
 	}
-	root.AddCommand(evalCommand(), compareCommand(), capacityCommand(), replayCommand(), rulesCommand())
+	root.AddCommand(evalCommand(), compareCommand(), capacityCommand(), replayCommand(), rulesCommand(), statusCommand())
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(stdin)
 	root.SetOut(stdout)

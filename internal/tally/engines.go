@@ -1,6 +1,8 @@
 package tally
 
 import (
+	"slices"
+
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 )
@@ -67,6 +69,13 @@ func (e Engines) With(r Result) float64 { return e.Counts[e.Columns.Result(r)] }
 
 // Abandoned returns the abandoned requests of one kind.
 func (e Engines) Abandoned(k AbandonedKind) float64 { return e.Counts[e.Columns.Abandoned(k)] }
+
+// WithoutStopButtons returns a copy in which those requests were never made.
+func (e Engines) WithoutStopButtons() Engines {
+	rest := Engines{e.Columns, slices.Clone(e.Counts)}
+	rest.AddAbandoned(Stopped, -e.Abandoned(Stopped))
+	return rest
+}
 
 // OutageSeconds returns the time in which no engine served.
 func (e Engines) OutageSeconds() float64 { return e.Counts[e.Columns.outage()] }

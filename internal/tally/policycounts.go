@@ -43,6 +43,8 @@ type group struct {
 	start, lastSeen int64
 	// exemplars are those that snapshots show, and nextExemplars take their place at the next sweep.
 	exemplars, nextExemplars []Exemplar
+	misses                   []Miss
+	oldestMiss               int
 	byWindow                 []buckets
 }
 

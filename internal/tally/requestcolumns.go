@@ -29,20 +29,20 @@ func (RequestColumns) Criterion(criterion int, o judge.CriterionOutcome) int {
 	return criteriaAt + criterion*int(judge.NumCriterionOutcomes) + int(o)
 }
 
+// Cause counts misses with the cause.
+func (c RequestColumns) Cause(cause judge.Cause) int {
+	return c.Criterion(len(c.Policy.Criteria), 0) + int(cause)
+}
+
 // windowed is the number of columns above, which are the ones that windows need.
-func (c RequestColumns) windowed() int { return c.Criterion(len(c.Policy.Criteria), 0) }
+func (c RequestColumns) windowed() int { return c.Cause(judge.NumCauses) }
 
 // InputTokens counts the input of requests with the outcome.
 func (c RequestColumns) InputTokens(o judge.Outcome) int { return c.windowed() + int(o) }
 
-// Cause counts misses with the cause.
-func (c RequestColumns) Cause(cause judge.Cause) int {
-	return c.InputTokens(judge.NumOutcomes) + int(cause)
-}
-
 // Unknown counts requests for which a criterion is unknown for the reason.
 func (c RequestColumns) Unknown(criterion int, reason judge.Reason) int {
-	return c.Cause(judge.NumCauses) + criterion*int(judge.NumReasons) + int(reason)
+	return c.InputTokens(judge.NumOutcomes) + criterion*int(judge.NumReasons) + int(reason)
 }
 
 func (c RequestColumns) width() int { return c.Unknown(len(c.Policy.Criteria), 0) }
@@ -81,7 +81,7 @@ func (c RequestColumns) add(totals, windowed []float64, o *judge.Observation, j 
 	both(c.OutputTokens(j.Outcome), weight*o.OutputTokens)
 	totals[c.InputTokens(j.Outcome)] += weight * o.InputTokens
 	if j.Outcome == judge.Missed {
-		totals[c.Cause(j.Cause)] += weight
+		both(c.Cause(j.Cause), weight)
 	}
 	if o.Success == judge.Failed {
 		return

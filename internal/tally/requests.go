@@ -38,6 +38,9 @@ func (r Requests) Criterion(criterion int, o judge.CriterionOutcome) float64 {
 	return r.Counts[r.Columns.Criterion(criterion, o)]
 }
 
+// Misses returns the requests that missed for the cause.
+func (r Requests) Misses(cause judge.Cause) float64 { return r.Counts[r.Columns.Cause(cause)] }
+
 // Good returns the requests that met the policy, without and with the unknown ones.
 func (r Requests) Good() Bounds { return r.bounds(r.Columns.Requests) }
 

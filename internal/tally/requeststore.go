@@ -10,7 +10,11 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
-const exemplarsPerCause = 3
+const (
+	exemplarsPerCause = 3
+	// LatestMisses is how many of its misses a group remembers.
+	LatestMisses = 5
+)
 
 // Plan is what a store needs to know of one policy.
 type Plan struct {
@@ -37,6 +41,14 @@ type Exemplar struct {
 	SpanID  pcommon.SpanID
 	Time    int64
 	Weight  float64
+}
+
+// Miss points to one of a group's latest misses.
+type Miss struct {
+	TraceID pcommon.TraceID
+	SpanID  pcommon.SpanID
+	Time    int64
+	Cause   judge.Cause
 }
 
 // RequestStore counts judged requests.
@@ -74,6 +86,7 @@ func (s *RequestStore) Add(batch []Judged, at time.Time) (late, overflowed int) 
 		columns.add(g.totals, pc.countsAt(g, event, now), &r.Observation, j.Judgement, r.Weight)
 		if j.Judgement.Outcome == judge.Missed && !r.TraceID.IsEmpty() {
 			g.offerExemplar(columns.Cause(j.Judgement.Cause), r, event)
+			g.noteMiss(Miss{r.TraceID, r.SpanID, event, j.Judgement.Cause})
 		}
 		if event < now-pc.lateness {
 			late++
@@ -95,4 +108,14 @@ func (g *group) offerExemplar(column int, r *source.Request, event int64) {
 	if held < exemplarsPerCause {
 		g.nextExemplars = append(g.nextExemplars, Exemplar{column, r.TraceID, r.SpanID, event, r.Weight})
 	}
+}
+
+// noteMiss overwrites the miss that arrived first, once the list is full.
+func (g *group) noteMiss(m Miss) {
+	if len(g.misses) < LatestMisses {
+		g.misses = append(g.misses, m)
+		return
+	}
+	g.misses[g.oldestMiss] = m
+	g.oldestMiss = (g.oldestMiss + 1) % LatestMisses
 }

@@ -35,6 +35,8 @@ type GroupCounts struct {
 	Totals    []float64
 	Windows   []Window
 	Exemplars []Exemplar
+	// Misses are the latest that have a trace id, in no order.
+	Misses []Miss
 }
 
 // Health is whether an engine serves.

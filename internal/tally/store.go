@@ -125,7 +125,7 @@ func (s *Store) Copy(now time.Time) [][]GroupCounts {
 	s.eachGroup(func(id GroupID, pc *policyCounts, g *group) {
 		counts := GroupCounts{
 			Group: id.Group, Start: g.start, Revision: g.revision, Totals: slices.Clone(g.totals), Exemplars: g.exemplars,
-			Windows: make([]Window, len(pc.windows)),
+			Misses: slices.Clone(g.misses), Windows: make([]Window, len(pc.windows)),
 		}
 		for i, w := range pc.windows {
 			counts.Windows[i] = w.sum(g.byWindow[i], g.recent, pc.end(now.UnixNano()), pc.Windowed, s.settings.MinRateSpan)

@@ -265,7 +265,7 @@ type CauseCount struct {
 // Causes returns the causes that occur, commonest first.
 func (e *Evaluation) Causes() (causes []CauseCount) {
 	for cause := range judge.NumCauses {
-		if count := e.Requests.Counts[e.Requests.Columns.Cause(cause)]; count > 0 {
+		if count := e.Requests.Misses(cause); count > 0 {
 			causes = append(causes, CauseCount{cause, count})
 		}
 	}

@@ -7,12 +7,13 @@ import (
 	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/charts"
+	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-func plain(v float64) string { return decimals(v, 3) }
+func plain(v float64) string { return numbers.Decimals(v, 3) }
 
 // timeAxis is a run cut into equal steps.
 type timeAxis struct {
@@ -95,7 +96,7 @@ func attainmentChart(e *eval.Evaluation, t *timeAxis) *charts.Chart {
 		}
 	}
 	if e.Policy.Target != 0 {
-		c.Target("target "+percent(e.Policy.Target), 0, 100*e.Policy.Target, c.XMax, 100*e.Policy.Target)
+		c.Target("target "+numbers.Percent(e.Policy.Target), 0, 100*e.Policy.Target, c.XMax, 100*e.Policy.Target)
 	}
 	if e.Engines != nil && e.Engines.Offered() > e.Engines.Ended() && len(t.scrapes) > 2 {
 		xs, ys := t.series(func(m eval.Moment) float64 { return 100 * m.Met / (judged(m) + m.Lost) })

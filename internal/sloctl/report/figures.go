@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
@@ -18,15 +19,15 @@ func figures(e *eval.Evaluation) []figure {
 	list := append(attainmentFigures(e), lossFigures(e)...)
 	if requests, tokens, found := e.Goodput(); found {
 		list = append(list, figure{
-			"Goodput", between(requests, rate) + " req/s",
-			fmt.Sprintf("%s tokens/s over %ss", between(tokens, count), decimals(e.Interval.Seconds, 1)),
+			"Goodput", numbers.Between(requests, rate) + " req/s",
+			fmt.Sprintf("%s tokens/s over %ss", numbers.Between(tokens, count), numbers.Decimals(e.Interval.Seconds, 1)),
 		})
 	}
 	if len(e.CohortIssues) > 0 {
 		list = append(list, figure{"Cohort", "not valid", strings.Join(e.CohortIssues, ", ")})
 	}
 	if gate := e.Gate(); e.Policy.Target != 0 {
-		list = append(list, figure{"Target", gate.String(), "at " + percent(e.Policy.Target)})
+		list = append(list, figure{"Target", gate.String(), "at " + numbers.Percent(e.Policy.Target)})
 	} else if gate != eval.NoTarget {
 		list = append(list, figure{"Target", gate.String(), "for single criteria"})
 	}
@@ -42,13 +43,13 @@ func attainmentFigures(e *eval.Evaluation) []figure {
 	case !measurable:
 		return []figure{{"Attainment", "unmeasurable", e.Unmeasurable()}}
 	case e.Population == eval.EngineMetrics:
-		return []figure{{"Offered attainment", between(attainment, percent), count(e.Engines.Offered()) + " offered, from histograms alone"}}
+		return []figure{{"Offered attainment", numbers.Between(attainment, numbers.Percent), count(e.Engines.Offered()) + " offered, from histograms alone"}}
 	}
 	note := fmt.Sprintf("%s/%s %s", count(met), count(total), map[string]string{eval.Offered: "offered", eval.EngineFinished: "finished"}[e.Population])
 	if unknown := e.Requests.With(judge.Unknown); unknown > 0 {
 		note += fmt.Sprintf(", %s unknown", count(unknown))
 	}
-	ofRequests := figure{"Attainment", between(attainment, percent), note}
+	ofRequests := figure{"Attainment", numbers.Between(attainment, numbers.Percent), note}
 	offered, found := e.OfferedAttainment()
 	if !found {
 		return []figure{ofRequests}
@@ -60,7 +61,7 @@ func attainmentFigures(e *eval.Evaluation) []figure {
 	if e.Engines.OutageSeconds() > 0 {
 		note += ", and any that the outage turned away"
 	}
-	return []figure{{"Offered attainment", between(offered, percent), note}, ofRequests}
+	return []figure{{"Offered attainment", numbers.Between(offered, numbers.Percent), note}, ofRequests}
 }
 
 func lossFigures(e *eval.Evaluation) (list []figure) {
@@ -91,7 +92,7 @@ func lossFigures(e *eval.Evaluation) (list []figure) {
 		list = append(list, figure{"Failed", count(e.Engines.With(tally.EngineFailed)), "ended in an error at the gateway"})
 	}
 	if seconds, known := e.OutageSeconds(); seconds > 0 {
-		list = append(list, figure{"Outage", count(seconds) + " s", "no engine served for " + percent(e.Engines.OutageShare()) + " of the time"})
+		list = append(list, figure{"Outage", count(seconds) + " s", "no engine served for " + numbers.Percent(e.Engines.OutageShare()) + " of the time"})
 	} else if known {
 		list = append(list, figure{"Outage", "0 s", "none in the scrapes"})
 	}
@@ -108,7 +109,7 @@ func advice(e *eval.Evaluation) (sentences []string) {
 	if e.Together != nil {
 		sentences = append(sentences, "The scrapes do not tell these groups apart, so the lost requests and the outage are those of all groups.")
 		if whole, found := e.Together.OfferedAttainment(); found {
-			sentences = append(sentences, "The offered attainment of all groups together is "+between(whole, percent)+".")
+			sentences = append(sentences, "The offered attainment of all groups together is "+numbers.Between(whole, numbers.Percent)+".")
 		}
 	}
 	if e.OnlyGaps {

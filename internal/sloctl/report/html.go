@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/charts"
+	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
@@ -77,7 +78,7 @@ func worstRows(e *eval.Evaluation) (rows []worstRow) {
 		row := worstRow{terminal.Text(selector.Clean(miss.Request.ID)), miss.Request.TraceID.String(), miss.Cause.String(), none, none, none}
 		if miss.Ratio > 0 {
 			row.Criterion, row.Value = miss.Criterion.Key.String(), measured(miss.Request.Values[miss.Criterion.Key].MS)
-			row.Ratio = decimals(miss.Ratio, 1) + "×"
+			row.Ratio = numbers.Decimals(miss.Ratio, 1) + "×"
 		}
 		rows = append(rows, row)
 	}

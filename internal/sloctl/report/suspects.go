@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
@@ -68,7 +69,7 @@ func wholePercent(share float64) string {
 	case rounded == 100 && share < 1-1e-9:
 		return "over 99%"
 	default:
-		return decimals(rounded, 0) + "%"
+		return numbers.Decimals(rounded, 0) + "%"
 	}
 }
 

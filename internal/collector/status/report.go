@@ -1,0 +1,181 @@
+// Package status says whether the policies are being met right now, as JSON and as a web page. It only reads.
+package status
+
+import (
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// Path is where the Report is served.
+const Path = "/api/v1/status"
+
+// State is how a group, a policy or all policies stand.
+type State string
+
+// The states.
+const (
+	Failing State = "failing"
+	AtRisk  State = "at_risk"
+	NoData  State = "no_data"
+	OK      State = "ok"
+)
+
+// severity puts NoData above OK, since silence is no success.
+func (s State) severity() int { return map[State]int{NoData: 1, AtRisk: 2, Failing: 3}[s] }
+
+// Words is the state at the start of a sentence.
+func (s State) Words() string {
+	if words, known := map[State]string{Failing: "Failing", AtRisk: "At risk", NoData: "No data", OK: "OK"}[s]; known {
+		return words
+	}
+	return string(s)
+}
+
+// Report is the status of one component. Its JSON is public.
+type Report struct {
+	State  State     `json:"state"`
+	Reason string    `json:"reason"`
+	At     time.Time `json:"at"`
+	// Advice says what to check, where a policy has no data.
+	Advice    []string  `json:"advice,omitempty"`
+	Collector Collector `json:"collector"`
+	Received  Received  `json:"received"`
+	Policies  []Policy  `json:"policies"`
+}
+
+// Collector names the one component that a report covers.
+type Collector struct {
+	Component  string    `json:"component"`
+	InstanceID string    `json:"instance_id"`
+	Started    time.Time `json:"started"`
+}
+
+// Received counts what has arrived since the start. The first five are spans and log records.
+type Received struct {
+	Judged                int64 `json:"judged"`
+	Unmatched             int64 `json:"unmatched"`
+	Ignored               int64 `json:"ignored"`
+	Duplicate             int64 `json:"duplicate"`
+	Late                  int64 `json:"late"`
+	MetricBatches         int64 `json:"metric_batches"`
+	EnginePoints          int64 `json:"engine_points"`
+	UnmatchedEnginePoints int64 `json:"unmatched_engine_points"`
+}
+
+// Policy is the figures of all a policy's groups together, and of each one, worst first.
+type Policy struct {
+	Name          string  `json:"name"`
+	Target        float64 `json:"target,omitempty"`
+	WindowSeconds float64 `json:"window_seconds"`
+	Summary
+	Groups []Group `json:"groups"`
+
+	index int
+}
+
+// Group is the requests of one group, the engines of one group, or both.
+type Group struct {
+	// Name is the values of its attributes, for people.
+	Name       string            `json:"name"`
+	Attributes map[string]string `json:"attributes"`
+	Overflow   bool              `json:"overflow,omitempty"`
+	Summary
+	LatestMisses []Miss `json:"latest_misses,omitempty"`
+
+	requests, engines *selector.Group
+	since             time.Time
+}
+
+// Summary is the state and the figures of the shortest window. A figure that there is no evidence for is nil.
+type Summary struct {
+	State  State  `json:"state"`
+	Reason string `json:"reason"`
+	// Attainment is the one number to trust, and Basis says which it is.
+	Attainment      *Bounds     `json:"attainment"`
+	Basis           Basis       `json:"basis,omitempty"`
+	SpanAttainment  *Bounds     `json:"span_attainment,omitempty"`
+	GoodputRequests *Bounds     `json:"goodput_requests,omitempty"`
+	GoodputTokens   *Bounds     `json:"goodput_tokens,omitempty"`
+	Requests        Outcomes    `json:"requests"`
+	EngineRequests  *Results    `json:"engine_requests,omitempty"`
+	OutageSeconds   float64     `json:"outage_seconds,omitempty"`
+	Causes          []Cause     `json:"causes,omitempty"`
+	Criteria        []Criterion `json:"criteria"`
+	Engines         *Engines    `json:"engines,omitempty"`
+}
+
+// Bounds hold a figure. Lower is nil where it is withheld.
+type Bounds struct {
+	Lower *float64 `json:"lower"`
+	Upper float64  `json:"upper"`
+}
+
+func boundsOf(b tally.Bounds, found bool) *Bounds {
+	switch {
+	case !found:
+		return nil
+	case b.NoLower:
+		return &Bounds{Upper: b.Upper}
+	}
+	return &Bounds{&b.Lower, b.Upper}
+}
+
+func (b *Bounds) tally() tally.Bounds {
+	if b.Lower == nil {
+		return tally.Bounds{Upper: b.Upper, NoLower: true}
+	}
+	return tally.Bounds{Lower: *b.Lower, Upper: b.Upper}
+}
+
+// Outcomes counts the requests that left a span or a log record.
+type Outcomes struct {
+	Met     float64 `json:"met"`
+	Missed  float64 `json:"missed"`
+	Unknown float64 `json:"unknown"`
+}
+
+// Results counts requests by the engines' metrics. DrivenAway and Stopped are among the Abandoned.
+type Results struct {
+	Finished   float64 `json:"finished"`
+	Failed     float64 `json:"failed"`
+	Rejected   float64 `json:"rejected"`
+	Abandoned  float64 `json:"abandoned"`
+	DrivenAway float64 `json:"driven_away"`
+	Stopped    float64 `json:"stopped"`
+}
+
+// Cause counts the misses that have one cause.
+type Cause struct {
+	Cause  string  `json:"cause"`
+	Misses float64 `json:"misses"`
+}
+
+// Criterion is one limit, and the share of requests within it, on the same basis as the policy's.
+type Criterion struct {
+	Key              string  `json:"key"`
+	MaxMS            float64 `json:"max_ms"`
+	PerInputTokenMS  float64 `json:"per_input_token_ms,omitempty"`
+	PerOutputTokenMS float64 `json:"per_output_token_ms,omitempty"`
+	Target           float64 `json:"target,omitempty"`
+	Attainment       *Bounds `json:"attainment"`
+}
+
+// Engines is the health and the load of engines at their last scrape.
+type Engines struct {
+	Serving       float64  `json:"serving"`
+	Stalled       float64  `json:"stalled"`
+	Down          float64  `json:"down"`
+	Running       *float64 `json:"running,omitempty"`
+	Waiting       *float64 `json:"waiting,omitempty"`
+	KVUtilization *float64 `json:"kv_utilization,omitempty"`
+}
+
+// Miss points to a request that missed.
+type Miss struct {
+	Time    time.Time `json:"time"`
+	TraceID string    `json:"trace_id"`
+	SpanID  string    `json:"span_id"`
+	Cause   string    `json:"cause"`
+}

@@ -1,0 +1,134 @@
+package status
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/charts"
+	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// longestTimeline keeps a timeline's steps short enough to show an incident.
+const longestTimeline = time.Hour
+
+// step is one stretch of a timeline, in seconds since its start.
+type step struct {
+	from, to float64
+	tally.Figures
+}
+
+// timelineWindow picks the shortest window that holds the group's life so far.
+func timelineWindow(windows []time.Duration, age time.Duration) int {
+	sorted := slices.Sorted(slices.Values(windows))
+	length := sorted[0]
+	for _, longer := range sorted[1:] {
+		if length < age && longer <= longestTimeline {
+			length = longer
+		}
+	}
+	return slices.Index(windows, length)
+}
+
+func (s *Source) charts(p *Policy, g *Group, now time.Time) []*charts.Chart {
+	compiled := &s.Policies[p.index]
+	window := timelineWindow(compiled.Windows, now.Sub(g.since))
+	var requests, engines, t tally.Timeline
+	if g.engines != nil {
+		engines = s.Engines(tally.GroupID{Policy: p.index, Group: *g.engines}, window, now)
+		t = engines
+	}
+	if g.requests != nil {
+		requests = s.Requests(tally.GroupID{Policy: p.index, Group: *g.requests}, window, now)
+		t = requests
+	}
+	length := t.End.Sub(t.Start)
+	steps := make([]step, len(t.Rows))
+	for i := range steps {
+		st := step{from: float64(i) * t.Step.Seconds(), to: min(float64(i+1)*t.Step.Seconds(), length.Seconds())}
+		if st.Requests = tally.NewRequests(compiled.Policy); g.requests != nil {
+			st.Requests.Merge(requests.Rows[i])
+		}
+		if g.engines != nil {
+			st.Engines = &tally.Engines{Columns: tally.EngineColumns{Policy: compiled.Policy}, Counts: engines.Rows[i]}
+		}
+		steps[i] = st
+	}
+	return []*charts.Chart{attainmentChart(t.Start.UTC(), length, steps, g.Basis, p.Target), requestsChart(t.Start.UTC(), length, steps, g.requests != nil)}
+}
+
+func shadeOutages(c *charts.Chart, steps []step) {
+	for _, st := range steps {
+		if st.Engines != nil && st.Engines.OutageSeconds() > 0 {
+			c.Outage(st.from, st.to, fmt.Sprintf("no engine served for %.0f s", st.Engines.OutageSeconds()))
+		}
+	}
+}
+
+func attainmentChart(start time.Time, length time.Duration, steps []step, basis Basis, target float64) *charts.Chart {
+	c := charts.NewOverTime("Attainment over time", "Times are UTC.", start, length, 1, func(v float64) string { return numbers.Decimals(100*v, 0) + "%" })
+	shadeOutages(c, steps)
+	var xs, lower, upper []float64
+	for _, st := range steps {
+		b, found := basis.attainment(st.Figures)
+		if !found {
+			b = tally.Bounds{Lower: math.NaN(), Upper: math.NaN()}
+		} else if b.NoLower {
+			b.Lower = math.NaN()
+		}
+		xs, lower, upper = append(xs, (st.from+st.to)/2), append(lower, b.Lower), append(upper, b.Upper)
+	}
+	if target > 0 {
+		c.Target("target", 0, target, c.XMax, target)
+	}
+	c.Line("unknown", "at most", xs, upper)
+	c.Line("good", "at least", xs, lower)
+	return c
+}
+
+// layer is one colour of a stacked bar.
+type layer struct {
+	class, label string
+	count        float64
+}
+
+func (st *step) layers(hasSpans bool) (layers []layer) {
+	if hasSpans {
+		layers = []layer{
+			{"good", "met", st.Requests.With(judge.Met)}, {"unknown", "unknown", st.Requests.With(judge.Unknown)}, {"bad", "missed", st.Requests.With(judge.Missed)},
+		}
+	}
+	e := st.Engines
+	switch {
+	case e == nil, hasSpans && e.Columns.Policy.CountsClients():
+		return layers
+	case !hasSpans:
+		layers = []layer{{"neutral", "finished", e.With(tally.Finished)}, {"bad", "failed", e.With(tally.EngineFailed)}}
+	}
+	return append(layers, layer{"warn", "left or rejected", e.With(tally.Abandoned) + e.With(tally.Rejected)})
+}
+
+func requestsChart(start time.Time, length time.Duration, steps []step, hasSpans bool) *charts.Chart {
+	// The last step is still filling. Dividing by its whole length keeps one scrape from making a spike.
+	seconds, top := steps[0].to, 0.0
+	for _, st := range steps {
+		total := 0.0
+		for _, l := range st.layers(hasSpans) {
+			total += l.count
+		}
+		top = max(top, total/seconds)
+	}
+	c := charts.NewOverTime("Requests a second", "The last bar is still filling.", start, length, top, func(v float64) string { return numbers.Decimals(v, 3) })
+	shadeOutages(c, steps)
+	for _, st := range steps {
+		gap, base := (st.to-st.from)/20, 0.0
+		for _, l := range st.layers(hasSpans) {
+			c.Box(l.class, l.label, st.from+gap, st.to-gap, base, base+l.count/seconds, fmt.Sprintf("%.0f %s", l.count, l.label))
+			base += l.count / seconds
+		}
+	}
+	return c
+}

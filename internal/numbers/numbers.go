@@ -1,0 +1,50 @@
+// Package numbers writes figures for people, in the same way in every report and page.
+package numbers
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// Percent has more digits near 100%, and never rounds up to it.
+func Percent(share float64) string {
+	if share > 0.99 && share < 1 {
+		return Decimals(math.Min(100*share, 99.999), 3) + "%"
+	}
+	return fmt.Sprintf("%.1f%%", 100*share)
+}
+
+// Decimals rounds, and writes no trailing zeros.
+func Decimals(v float64, places int) string {
+	scale := math.Pow10(places)
+	if v > 1e12 {
+		return strconv.FormatFloat(v, 'g', 4, 64)
+	}
+	return strconv.FormatFloat(math.Round(v*scale)/scale, 'f', -1, 64)
+}
+
+// Between writes both bounds, or one where they read the same.
+func Between(b tally.Bounds, format func(float64) string) string {
+	if b.NoLower {
+		return "at most " + format(b.Upper)
+	}
+	if format(b.Lower) == format(b.Upper) {
+		return format(b.Lower)
+	}
+	return format(b.Lower) + " to " + format(b.Upper)
+}
+
+// Limit writes a limit in milliseconds, with its allowances for each token as the --slo flag has them.
+func Limit(maxMS, perInputTokenMS, perOutputTokenMS float64) string {
+	limit := Decimals(maxMS, 6) + " ms"
+	if perInputTokenMS != 0 {
+		limit += " + " + Decimals(perInputTokenMS, 6) + "/in"
+	}
+	if perOutputTokenMS != 0 {
+		limit += " + " + Decimals(perOutputTokenMS, 6) + "/out"
+	}
+	return limit
+}
