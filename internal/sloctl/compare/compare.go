@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
@@ -135,7 +136,7 @@ func (c *Comparison) obstacles(name string, e *eval.Evaluation) (reasons []strin
 	} else if e.Population == eval.EngineMetrics {
 		found = append(found, "it has only histograms, which do not show the noise")
 	} else if unknown := e.Requests.With(judge.Unknown); unknown > c.Tolerance*c.budget()*e.Requests.Total() {
-		found = append(found, report.Decimals(unknown, 1)+" requests could not be judged")
+		found = append(found, numbers.Decimals(unknown, 1)+" requests could not be judged")
 	}
 	if e.MaybeLost > 0 {
 		found = append(found, fmt.Sprintf("up to %.0f requests may have been lost", e.MaybeLost))

@@ -5,8 +5,8 @@ import (
 	"io"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/charts"
+	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
-	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/report"
 )
 
 //go:embed page.html
@@ -31,7 +31,7 @@ func HTML(w io.Writer, comparisons []*Comparison, oldName, newName string, notes
 	for _, c := range comparisons {
 		s := section{
 			Title: c.Title(), Verdict: c.Verdict.String(), Sentences: c.sentences(), Warnings: c.Warnings,
-			OldRequests: report.Decimals(requestsOf(c.Old), 1), NewRequests: report.Decimals(requestsOf(c.New), 1),
+			OldRequests: numbers.Decimals(requestsOf(c.Old), 1), NewRequests: numbers.Decimals(requestsOf(c.New), 1),
 		}
 		for _, f := range c.Figures {
 			s.Rows = append(s.Rows, f.cells())
@@ -73,7 +73,7 @@ func (o overlay) chart() *charts.Chart {
 	} else if !o.criterion.Scales() {
 		note += " The limit of " + latency(limit) + " ms is off the chart."
 	}
-	c := charts.New(o.criterion.Key.String(), note, top, 100, latency, func(v float64) string { return report.Decimals(v, 0) + "%" })
+	c := charts.New(o.criterion.Key.String(), note, top, 100, latency, func(v float64) string { return numbers.Decimals(v, 0) + "%" })
 	draw := func(class, label string, d distribution) {
 		var xs, ys []float64
 		for i := 0.0; i <= steps && len(d.values) > 0; i++ {

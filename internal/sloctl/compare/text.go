@@ -7,8 +7,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
-	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/report"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
 )
 
@@ -72,16 +72,16 @@ func withInterval(value, interval Range, format func(Range) string) string {
 
 func (f *Figure) format(r Range) string {
 	if f.Unit == Share {
-		return r.words(report.Percent, "")
+		return r.words(numbers.Percent, "")
 	}
 	return r.words(latency, " ms")
 }
 
 func latency(ms float64) string {
 	if math.Abs(ms) < 10 {
-		return report.Decimals(ms, 3)
+		return numbers.Decimals(ms, 3)
 	}
-	return report.Decimals(ms, 1)
+	return numbers.Decimals(ms, 1)
 }
 
 func (f *Figure) formatChange(r Range) string {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
-	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/report"
 )
 
 // unlikeRatio is how far the load or the lengths may differ before they could explain a verdict.
@@ -16,7 +16,7 @@ func workloadWarnings(before, after side) (warnings []string) {
 	check := func(what, unit string, was, is float64) {
 		if was > 0 && is > 0 && max(was/is, is/was) > unlikeRatio {
 			warnings = append(warnings, fmt.Sprintf("the %s: %s %s in the old run and %s in the new, so a change may not be the build's",
-				what, report.Decimals(was, 2), unit, report.Decimals(is, 2)))
+				what, numbers.Decimals(was, 2), unit, numbers.Decimals(is, 2)))
 		}
 	}
 	check("load differs", "requests a second", before.rate(), after.rate())

@@ -29,8 +29,8 @@ func measured(ms float64) string {
 	return milliseconds(math.Ceil(ms*scale) / scale)
 }
 
-// scope names the component, run, case and group of an evaluation; it may be empty.
-func scope(e *eval.Evaluation) string {
+// Scope names the component, run, case and group of an evaluation; it may be empty.
+func Scope(e *eval.Evaluation) string {
 	var parts []string
 	if e.Component != "" {
 		parts = append(parts, e.Component)

@@ -37,7 +37,7 @@ func HTML(w io.Writer, evaluations []*eval.Evaluation, warnings []string) error 
 	sections := make([]section, len(evaluations))
 	for i, e := range evaluations {
 		s := section{
-			Policy: e.Policy.Name, Scope: terminal.Text(scope(e)), Digest: e.Policy.Digest()[:12], Gate: e.Gate().String(),
+			Policy: e.Policy.Name, Scope: terminal.Text(Scope(e)), Digest: e.Policy.Digest()[:12], Gate: e.Gate().String(),
 			Figures: figures(e), Advice: advice(e), Shared: whatMissesShare(e), Headings: criterionHeadings, Criteria: criterionRows(e), Causes: causeBars(e), Worst: worstRows(e),
 		}
 		if e.Interval != nil && e.Interval.Start > 0 {

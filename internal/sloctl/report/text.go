@@ -17,7 +17,7 @@ func Text(w io.Writer, evaluations []*eval.Evaluation) error {
 		if i > 0 {
 			fmt.Fprintln(table)
 		}
-		fmt.Fprintln(table, strings.TrimSuffix("Policy "+e.Policy.Name+": "+terminal.Text(scope(e)), ": "))
+		fmt.Fprintln(table, strings.TrimSuffix("Policy "+e.Policy.Name+": "+terminal.Text(Scope(e)), ": "))
 		for _, f := range figures(e) {
 			fmt.Fprintf(table, "  %s\t%s\t%s\n", f.Name, f.Value, f.Note)
 		}

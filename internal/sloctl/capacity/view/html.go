@@ -5,8 +5,8 @@ import (
 	"io"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/charts"
+	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capacity"
-	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/report"
 )
 
 //go:embed page.html
@@ -38,7 +38,7 @@ func HTML(w io.Writer, results []*capacity.Result, rate float64, warnings []stri
 }
 
 func attainmentChart(title, note string, top, target float64) *charts.Chart {
-	c := charts.New(title, note, top, 1, number, func(share float64) string { return report.Decimals(100*share, 0) + "%" })
+	c := charts.New(title, note, top, 1, number, func(share float64) string { return numbers.Decimals(100*share, 0) + "%" })
 	c.Target("target", 0, target, c.XMax, target)
 	return c
 }
@@ -49,7 +49,7 @@ func marks(c *charts.Chart, points []capacity.Point, unit string) {
 	for _, p := range points {
 		bottom := max(0, min(p.Lower, 1-halfHeight)-halfHeight)
 		c.Box("neutral", "seen", max(0, p.Load-halfWidth*c.XMax), p.Load+halfWidth*c.XMax, bottom, max(p.Upper, halfHeight)+halfHeight,
-			attainment(p)+" of "+report.Decimals(p.Requests, 0)+" requests at "+number(p.Load)+unit)
+			attainment(p)+" of "+numbers.Decimals(p.Requests, 0)+" requests at "+number(p.Load)+unit)
 	}
 }
 

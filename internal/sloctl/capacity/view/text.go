@@ -9,8 +9,8 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capacity"
-	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/report"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
 )
 
@@ -23,7 +23,7 @@ func title(r *capacity.Result) string {
 
 // number has three digits, since an engine may take hundredths of a request a second, or hundreds.
 func number(v float64) string {
-	return report.Decimals(v, min(6, max(0, 2-int(math.Floor(math.Log10(v+1e-9))))))
+	return numbers.Decimals(v, min(6, max(0, 2-int(math.Floor(math.Log10(v+1e-9))))))
 }
 
 func perSecond(rate float64) string { return number(rate) + " req/s" }
@@ -47,7 +47,7 @@ func figures(r *capacity.Result, rate float64) []figure {
 		list = append(list, figure{"In flight", number(*inFlight), "the mean at " + basis + ": an autoscaler's target"})
 	}
 	if replicas := r.Replicas(rate); replicas != nil {
-		list = append(list, figure{"Replicas", report.Decimals(*replicas, 0), "for " + perSecond(rate) + ", by the lower bound"})
+		list = append(list, figure{"Replicas", numbers.Decimals(*replicas, 0), "for " + perSecond(rate) + ", by the lower bound"})
 	} else if rate > 0 {
 		list = append(list, figure{"Replicas", "unknown", "no rate is known to meet the target"})
 	}
@@ -62,7 +62,7 @@ func figures(r *capacity.Result, rate float64) []figure {
 }
 
 func capacityFigure(r *capacity.Result) figure {
-	target := "the target of " + report.Percent(r.Policy.Target)
+	target := "the target of " + numbers.Percent(r.Policy.Target)
 	switch {
 	case r.Rate == nil:
 		return figure{"Capacity", "not reached", "no load that was seen is shown to miss " + target}
@@ -90,14 +90,14 @@ var curveHeadings = []string{"req/s", "requests", "attainment"}
 
 func attainment(p capacity.Point) string {
 	if p.Lower == p.Upper {
-		return report.Percent(p.Lower)
+		return numbers.Percent(p.Lower)
 	}
-	return report.Percent(p.Lower) + " to " + report.Percent(p.Upper)
+	return numbers.Percent(p.Lower) + " to " + numbers.Percent(p.Upper)
 }
 
 func curveRows(r *capacity.Result) (rows [][]string) {
 	for _, p := range r.ByRate {
-		rows = append(rows, []string{number(p.Load), report.Decimals(p.Requests, 0), attainment(p)})
+		rows = append(rows, []string{number(p.Load), numbers.Decimals(p.Requests, 0), attainment(p)})
 	}
 	return rows
 }
