@@ -17,10 +17,10 @@ UNIT_TEST := $(if $(RACE),CGO_ENABLED=1 go test -race,go test)
 
 build: dist/otelcol-slo dist/sloctl
 
-demo: build
+demo: build/my-collector dist/sloctl
 	@go run ./cmd/demo
 
-test: build
+test: build build/my-collector
 	$(UNIT_TEST) ./...
 	go test -tags e2e -count 1 ./test/e2e
 
@@ -48,11 +48,16 @@ release: build
 	scripts/release $(VERSION) "$(RELEASE_DIR)" $(PLATFORMS)
 
 clean:
-	rm -rf dist release .tools
+	rm -rf build dist release .tools
 
 dist/otelcol-slo: builder-config.yaml $(SOURCES) .tools/ocb
 	@echo "Building $@. A first build downloads and compiles the Collector: about ten minutes on two cores."
 	@scripts/with-progress ocb --config builder-config.yaml
+	@touch $@
+
+build/my-collector: builder-config-small.yaml $(SOURCES) .tools/ocb
+	@echo "Building $@, a Collector with only what the demo needs. A first build takes a few minutes."
+	@scripts/with-progress ocb --config builder-config-small.yaml
 	@touch $@
 
 dist/sloctl: builder-config.yaml $(SOURCES)

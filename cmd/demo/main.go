@@ -36,8 +36,8 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("Starting dist/otelcol-slo on %s with %s.\n", listen, configFile)
-	command := exec.Command("dist/otelcol-slo", "--config", configFile)
+	fmt.Printf("Starting build/my-collector on %s with %s.\n", listen, configFile)
+	command := exec.Command("build/my-collector", "--config", configFile)
 	command.Env = append(os.Environ(), "DEMO_LISTEN="+listen, "DEMO_BACKEND="+backend.Address)
 	collector, err := collectortest.Start(command, collectortest.Ready)
 	if err != nil {
