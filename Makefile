@@ -8,6 +8,7 @@ SOURCES := go.mod go.sum $(shell find cmd internal $(wildcard slo*/ gglib*/) -ty
 MODULES := . bench integration tools
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 RELEASE_DIR := release
+DEMO := build/my-collector build/demo dist/sloctl
 
 # RACE=1 runs the unit tests under the race detector, which needs a C compiler.
 UNIT_TEST := $(if $(RACE),CGO_ENABLED=1 go test -race,go test)
@@ -17,10 +18,10 @@ UNIT_TEST := $(if $(RACE),CGO_ENABLED=1 go test -race,go test)
 
 build: dist/otelcol-slo dist/sloctl
 
-demo: build/my-collector dist/sloctl
-	@go run ./cmd/demo
+demo: $(DEMO)
+	@build/demo
 
-test: build build/my-collector
+test: build $(DEMO)
 	$(UNIT_TEST) ./...
 	go test -tags e2e -count 1 ./test/e2e
 
@@ -58,6 +59,11 @@ dist/otelcol-slo: builder-config.yaml $(SOURCES) .tools/ocb
 build/my-collector: builder-config-small.yaml $(SOURCES) .tools/ocb
 	@echo "Building $@, a Collector with only what the demo needs. A first build takes a few minutes."
 	@scripts/with-progress ocb --config builder-config-small.yaml
+	@touch $@
+
+# Built and not started with `go run`, which takes Ctrl-C for a failure.
+build/demo: $(SOURCES)
+	go build -ldflags '-s -w' -o $@ ./cmd/demo
 	@touch $@
 
 dist/sloctl: builder-config.yaml $(SOURCES)

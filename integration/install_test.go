@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -26,11 +25,16 @@ func runIn(t *testing.T, folder, program string, args ...string) string {
 	return string(output)
 }
 
+// judgesACapture runs a Collector outside the checkout, and reads its status page and its metrics.
 func judgesACapture(t *testing.T, binary, config string) {
 	s := collectortest.New(t)
 	s.Binary, s.Dir = binary, filepath.Dir(binary)
-	s.Start(config, "processors: {slo: {policies: [{name: p, criteria: {server.ttft: 150ms, server.e2e: 4.5s}}]}}")
-	s.Send(fixture.Batches(t, "steady")...)
+	address := collectortest.Address(t)
+	s.Start(config, collectortest.Quick, fmt.Sprintf("processors: {slo: {status: {endpoint: %q}}}", address),
+		"processors: {slo: {policies: [{name: p, attainment_target: 0.99, criteria: {server.ttft: 150ms, server.e2e: 4.5s}}]}}")
+	collectortest.AwaitState(t, address, "no_data")
+	collectortest.Sloctl(t, "replay", "--endpoint", s.GRPC, "testdata/captures/steady/spans.jsonl.gz")
+	collectortest.AwaitState(t, address, "failing")
 	s.Stop()
 	s.Await(figures{"slo.requests slo.outcome=met": 216, "slo.requests": 301})
 }
@@ -47,15 +51,14 @@ func TestAnUnpackedRelease(t *testing.T) {
 	assert.Contains(t, runIn(t, unpacked, "./sloctl", "eval", "--slo-file", "examples/policies/chat.slo.json", fixture.Path(t, "testdata/captures/incident")), "283/488")
 }
 
-// The manifest is the one that the docs give. The clone holds what is committed.
+// The manifest is the one that the docs give, pointed at the clone as they say. The clone holds what is committed.
 func TestOnesOwnManifestWithAClone(t *testing.T) {
 	folder := t.TempDir()
 	runIn(t, folder, "git", "clone", "--quiet", "file://"+fixture.Path(t), "otelcol-slo")
-	docs, err := os.ReadFile(fixture.Path(t, "docs/install.md"))
+	small, err := os.ReadFile(filepath.Join(folder, "otelcol-slo/builder-config-small.yaml"))
 	require.NoError(t, err)
-	manifest := regexp.MustCompile("(?s)```yaml\n(dist:.*?)```").FindSubmatch(docs)
-	require.NotNil(t, manifest)
-	runIn(t, folder, fixture.Path(t, ".tools/ocb"), "--config", fixture.Write(t, "manifest.yaml", string(manifest[1])))
+	manifest := strings.Replace(string(small), "=> ../\n", "=> ../otelcol-slo\n", 1)
+	runIn(t, folder, fixture.Path(t, ".tools/ocb"), "--config", fixture.Write(t, "manifest.yaml", manifest))
 	judgesACapture(t, filepath.Join(folder, "build/my-collector"), collectortest.Base)
 }
 

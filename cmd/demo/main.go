@@ -1,12 +1,15 @@
-// Command demo replays a recorded vLLM run through the built Collector, and
-// prints what the Collector exported. Run it from the repository's root.
+// Command demo replays a recorded vLLM run through a small Collector, and prints what the Collector
+// exported. On a terminal it then plays the run on the status page. Run it from the repository's root.
 package main
 
 import (
+	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
-	"os/exec"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -14,58 +17,75 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
 )
 
-const (
-	configFile = "cmd/demo/collector.yaml"
-	recording  = "testdata/captures/timeouts"
-)
-
 func main() {
-	if err := run(); err != nil {
+	serve := flag.Bool("serve", isTerminal(os.Stdout), "after the table, play the incident on the status page until Ctrl-C (the default on a terminal)")
+	flag.Parse()
+	if err := run(*serve); err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
 		os.Exit(1)
 	}
 }
 
-func run() error {
-	backend, err := collectortest.StartBackend()
-	if err != nil {
-		return err
+// isTerminal rules out the null device, which is a character device too.
+func isTerminal(file *os.File) bool {
+	info, err := file.Stat()
+	if err != nil || info.Mode()&os.ModeCharDevice == 0 {
+		return false
 	}
-	defer backend.Stop()
-	listen, err := collectortest.FreeAddress()
-	if err != nil {
-		return err
-	}
-	fmt.Printf("Starting build/my-collector on %s with %s.\n", listen, configFile)
-	command := exec.Command("build/my-collector", "--config", configFile)
-	command.Env = append(os.Environ(), "DEMO_LISTEN="+listen, "DEMO_BACKEND="+backend.Address)
-	collector, err := collectortest.Start(command, collectortest.Ready)
-	if err != nil {
-		return err
-	}
-	if err = errors.Join(replay(listen, backend), collector.Stop()); err != nil {
-		return err
-	}
-	printMissedSpan(os.Stdout, backend.Spans())
-	return printFigures(os.Stdout, &backend.Metrics)
+	null, err := os.Stat(os.DevNull)
+	return err == nil && !os.SameFile(info, null)
 }
 
-func replay(endpoint string, backend *collectortest.Backend) error {
-	fmt.Printf("Replaying %s: calm, a surge in which clients give up after 8 s, then calm.\n", recording)
-	fmt.Println("The telemetry is vLLM 0.10.2's own. Its model was simulated, so the latencies are not a GPU's.")
-	command := exec.Command("dist/sloctl", "replay", "--endpoint", endpoint, recording+"/spans.jsonl.gz", recording+"/scrapes")
-	command.Stdout, command.Stderr = os.Stdout, os.Stderr
-	if err := command.Run(); err != nil {
+func run(serve bool) error {
+	// A Collector takes a hang-up for a reload, and would outlive a closed terminal.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	if err := printTable(ctx); err != nil || !serve || ctx.Err() != nil {
 		return err
 	}
-	// By then, a flush covers all that was sent.
-	settled := pcommon.NewTimestampFromTime(time.Now().Add(2 * time.Second))
-	flushed := collectortest.Eventually(func() bool {
-		series := backend.Metrics.Live("slo.attainment")
-		return len(series) > 0 && series[0].Points[len(series[0].Points)-1].Timestamp() > settled
+	return playLive(ctx)
+}
+
+func printTable(ctx context.Context) error {
+	fmt.Printf("Starting %s with %s.\n", collectorBinary, configFile)
+	return withCollector(ctx, nil, func(endpoint string, backend *collectortest.Backend) error {
+		fmt.Printf("Replaying %s: calm, a surge in which clients give up after 8 s, then calm.\n", recording)
+		fmt.Println("The telemetry is vLLM 0.10.2's own. Its model was simulated, so the latencies are not a GPU's.")
+		if err := replay(ctx, endpoint); err != nil {
+			return err
+		}
+		// By then, a flush covers all that was sent.
+		settled := pcommon.NewTimestampFromTime(time.Now().Add(2 * time.Second))
+		flushed := collectortest.Eventually(func() bool {
+			series := backend.Metrics.Live("slo.attainment")
+			return ctx.Err() != nil || (len(series) > 0 && series[0].Points[len(series[0].Points)-1].Timestamp() > settled)
+		})
+		if !flushed || ctx.Err() != nil {
+			return errors.New("the Collector exported no attainment")
+		}
+		printMissedSpan(os.Stdout, backend.Spans())
+		return printFigures(os.Stdout, &backend.Metrics)
 	})
-	if !flushed {
-		return errors.New("the Collector exported no attainment")
+}
+
+// playLive keeps the recorded pace, because a faster one would multiply the rates on the page. Each pass has
+// a new Collector, because one that stayed would count the last pass's engine beside the new one for a minute.
+func playLive(ctx context.Context) error {
+	address, err := collectortest.FreeAddress()
+	if err != nil {
+		return err
 	}
-	return nil
+	live := []string{"--config", liveConfigFile, "--set", "processors.slo.status.endpoint=" + address}
+	for pass := 1; ctx.Err() == nil && err == nil; pass++ {
+		err = withCollector(ctx, live, func(endpoint string, _ *collectortest.Backend) error {
+			if pass == 1 {
+				fmt.Printf("\nNow watch it happen, at the recorded pace: http://%s/\n", address)
+				fmt.Println("The surge begins after a minute and lasts 50 s. Press Ctrl-C to stop.")
+			} else {
+				fmt.Printf("Pass %d: the run starts again, with a new Collector at the same address.\n", pass)
+			}
+			return replay(ctx, endpoint, "--speed", "1")
+		})
+	}
+	return err
 }

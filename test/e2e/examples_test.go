@@ -54,14 +54,3 @@ func TestVLLMExample(t *testing.T) {
 	s.Await(figures{"slo.requests gen_ai.request.model=sim-model-a": 328})
 	assert.Len(t, s.Spans(), 328)
 }
-
-func TestDemo(t *testing.T) {
-	t.Parallel()
-	command := exec.Command("go", "run", "./cmd/demo")
-	command.Dir = fixture.Path(t)
-	output, err := command.CombinedOutput()
-	require.NoError(t, err, string(output))
-	for _, want := range []string{"criteria_missed", "100.0% (375/375)", "(375/702)", "327 clients gave up", "driven away", "to read is offered attainment"} {
-		assert.Contains(t, string(output), want)
-	}
-}

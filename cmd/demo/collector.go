@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
+)
+
+const (
+	collectorBinary = "build/my-collector"
+	configFile      = "cmd/demo/collector.yaml"
+	liveConfigFile  = "cmd/demo/live.yaml"
+	recording       = "testdata/captures/timeouts"
+)
+
+// withCollector runs a Collector, and a backend for its exports, for as long as use takes.
+// An interrupt is no error, unless the Collector then fails to end cleanly.
+func withCollector(ctx context.Context, args []string, use func(endpoint string, backend *collectortest.Backend) error) error {
+	backend, err := collectortest.StartBackend()
+	if err != nil {
+		return err
+	}
+	defer backend.Stop()
+	endpoint, err := collectortest.FreeAddress()
+	if err != nil {
+		return err
+	}
+	command := exec.Command(collectorBinary, append([]string{"--config", configFile}, args...)...)
+	command.Env = append(os.Environ(), "DEMO_LISTEN="+endpoint, "DEMO_BACKEND="+backend.Address)
+	collector, err := collectortest.Start(command, collectortest.Ready)
+	var stopErr error
+	if err == nil {
+		err = use(endpoint, backend)
+		stopErr = collector.Stop()
+	}
+	if ctx.Err() != nil {
+		return stopErr
+	}
+	return errors.Join(err, stopErr)
+}
+
+func replay(ctx context.Context, endpoint string, args ...string) error {
+	args = append([]string{"replay", "--endpoint", endpoint, recording + "/spans.jsonl.gz", recording + "/scrapes"}, args...)
+	command := exec.CommandContext(ctx, "dist/sloctl", args...)
+	command.Stdout, command.Stderr = os.Stdout, os.Stderr
+	return command.Run()
+}
