@@ -80,7 +80,7 @@ func playLive(ctx context.Context) error {
 		err = withCollector(ctx, live, func(endpoint string, _ *collectortest.Backend) error {
 			if pass == 1 {
 				fmt.Printf("\nNow watch it happen, at the recorded pace: http://%s/\n", address)
-				fmt.Println("The surge begins after a minute and lasts 50 s. Press Ctrl-C to stop.")
+				fmt.Println("The first figures come within 20 s, and the surge after a minute. Press Ctrl-C to stop.")
 			} else {
 				fmt.Printf("Pass %d: the run starts again, with a new Collector at the same address.\n", pass)
 			}
