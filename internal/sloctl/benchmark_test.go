@@ -64,6 +64,29 @@ func BenchmarkEvalOfAHundredThousandAndAMillionSpans(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 }
 
+// BenchmarkEvalOnOneCoreAndOnAll reports the wall time on all cores over that on one. On two idle cores 0.5 is the best possible.
+func BenchmarkEvalOnOneCoreAndOnAll(b *testing.B) {
+	const batches = 400
+	input, err := io.ReadAll(&spanStream{workload: fixture.NewWorkload(b, "overload", nil), batches: batches})
+	require.NoError(b, err)
+	path := tree(b, files{"spans.jsonl": string(input)})
+	all := runtime.GOMAXPROCS(0)
+	defer runtime.GOMAXPROCS(all)
+	var took [2]time.Duration
+	for b.Loop() {
+		for i, cores := range []int{1, all} {
+			runtime.GOMAXPROCS(cores)
+			runtime.GC()
+			start := time.Now()
+			require.Zero(b, sloctl(b, "", "eval --slo server.ttft:500 --slo server.tpot:50 "+path).code)
+			took[i] += time.Since(start)
+		}
+	}
+	b.ReportMetric(float64(took[1])/float64(b.N*batches*fixture.BatchSpans), "ns/span")
+	b.ReportMetric(float64(took[1])/float64(took[0]), "x-one-core")
+	b.ReportMetric(0, "ns/op")
+}
+
 // BenchmarkEvalOfAHundredAndNineHundredEngines reports the ratio of the times for each engine, which is 1 if time is linear.
 func BenchmarkEvalOfAHundredAndNineHundredEngines(b *testing.B) {
 	sizes := []int{100, 900}

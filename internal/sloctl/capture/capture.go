@@ -3,6 +3,7 @@
 package capture
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -38,7 +39,8 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// Reader hands what it reads to its functions. It passes over content whose function is nil.
+// Reader hands what it reads to its functions, in order and on the caller's goroutine.
+// It passes over content whose function is nil.
 type Reader struct {
 	// Sources tells which metrics and log lines are an engine's; nil for the built-in ones.
 	Sources *source.Catalog
@@ -66,11 +68,14 @@ type Reader struct {
 // Read reads files, folders and standard input. In a folder, a file of an
 // unknown format is skipped with a warning; one that is named is an error.
 // So it is with a benchmark's summary, unless there is nothing else to read.
-func (r *Reader) Read(paths ...string) error {
+func (r *Reader) Read(paths ...string) error { return r.ReadContext(context.Background(), paths...) }
+
+// ReadContext is Read that stops when the context ends. It cannot interrupt a read that waits for input.
+func (r *Reader) ReadContext(ctx context.Context, paths ...string) error {
 	if r.Sources == nil {
 		r.Sources = source.NewCatalog(source.Options{})
 	}
-	inputs, err := r.listInputs(paths)
+	inputs, err := r.listInputs(ctx, paths)
 	if err != nil {
 		return err
 	}
@@ -79,7 +84,7 @@ func (r *Reader) Read(paths ...string) error {
 	readAny := false
 	for _, in := range inputs {
 		f := &file{Reader: r, name: in.path, inFolder: in.inFolder}
-		switch err := f.read(); {
+		switch err := f.read(ctx); {
 		case err == nil && f.summary != nil && !f.hasContent:
 			summary = f.errorAt(0, f.summary)
 		case err == nil:
@@ -101,10 +106,10 @@ func (r *Reader) Read(paths ...string) error {
 	return nil
 }
 
-func (f *file) read() error {
+func (f *file) read(ctx context.Context) error {
 	if f.name == Stdin {
 		f.name = "standard input"
-		return f.readStream(f.Stdin, 0)
+		return f.readStream(ctx, f.Stdin, 0)
 	}
 	opened, err := os.Open(f.name)
 	if err != nil {
@@ -115,7 +120,7 @@ func (f *file) read() error {
 	if err != nil {
 		return pathError(f.name, err)
 	}
-	return f.readStream(opened, info.Size())
+	return f.readStream(ctx, opened, info.Size())
 }
 
 // leaveOut warns of input that may have held requests or counts.

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"slices"
@@ -24,7 +25,7 @@ const (
 	filesLast
 )
 
-func (r *Reader) listInputs(paths []string) ([]input, error) {
+func (r *Reader) listInputs(ctx context.Context, paths []string) ([]input, error) {
 	found := finder{reader: r, folderAt: map[string]*folder{}}
 	for _, path := range paths {
 		if err := found.addNamed(path); err != nil {
@@ -36,7 +37,7 @@ func (r *Reader) listInputs(paths []string) ([]input, error) {
 		in := input{entry.path(), entry.folder != nil, filesLast}
 		if entry.info == nil || !entry.info.Mode().IsRegular() {
 			in.order = streamsNext
-		} else if r.Artifact != nil && r.isArtifact(in.path) {
+		} else if r.Artifact != nil && r.isArtifact(ctx, in.path) {
 			in.order = artifactsFirst
 		}
 		inputs = append(inputs, in)
@@ -46,12 +47,12 @@ func (r *Reader) listInputs(paths []string) ([]input, error) {
 }
 
 // isArtifact reads the start of a file.
-func (r *Reader) isArtifact(path string) (found bool) {
+func (r *Reader) isArtifact(ctx context.Context, path string) (found bool) {
 	probe := Reader{Sources: r.Sources, firstObjectOnly: true, Artifact: func(ArtifactEvent) error {
 		found = true
 		return nil
 	}}
-	_ = (&file{Reader: &probe, name: path}).read() // The real reading reports any error.
+	_ = (&file{Reader: &probe, name: path}).read(ctx) // The real reading reports any error.
 	return found
 }
 

@@ -10,6 +10,15 @@ import (
 )
 
 func (f *file) readJSON(r *bufio.Reader) error {
+	f.queue.file = f.name
+	err := f.readObjects(r)
+	if earlier := f.queue.drain(); earlier != nil {
+		return earlier
+	}
+	return err
+}
+
+func (f *file) readObjects(r *bufio.Reader) error {
 	documents := splitter{in: r}
 	for {
 		doc, err := documents.next()
@@ -17,7 +26,7 @@ func (f *file) readJSON(r *bufio.Reader) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case errors.Is(err, errCutOff):
-			f.leaveOut("%s:%d: %v, and was left out", f.name, doc.line, err)
+			f.leaveOutInTurn("%s:%d: %v, and was left out", f.name, doc.line, err)
 			return nil
 		case f.firstObjectOnly && !doc.has("event_type"):
 			return nil
@@ -39,7 +48,23 @@ func (f *file) readJSON(r *bufio.Reader) error {
 	}
 }
 
+// leaveOutInTurn warns after the documents before have been delivered, unless one of them ends the reading.
+func (f *file) leaveOutInTurn(format string, args ...any) {
+	if f.queue.drain() == nil {
+		f.leaveOut(format, args...)
+	}
+}
+
 func (f *file) readDocument(doc *document) error {
+	if decode := f.otlpDecoderOf(doc); decode != nil {
+		if f.hasContent = true; doc.listed > maxItems {
+			return errTooManyItems
+		}
+		return f.queue.add(doc, decode)
+	}
+	if err := f.queue.drain(); err != nil {
+		return err
+	}
 	read, items := f.readerOf(doc)
 	f.hasContent = f.hasContent || read != nil
 	if read == nil {
@@ -57,16 +82,10 @@ func (f *file) readDocument(doc *document) error {
 	return read(doc)
 }
 
-// readerOf tells an object's format by its keys, and how many items reading it would hold at once.
-// It gives nil for an object that is no telemetry.
+// readerOf tells the format of an object other than plain OTLP by its keys, and how many items
+// reading it would hold at once. It gives nil for an object that is no telemetry.
 func (f *file) readerOf(doc *document) (read func(*document) error, items int) {
 	switch {
-	case doc.has("resourceSpans") || doc.has("resource_spans"):
-		return otlpReader(unmarshalTraces, f.Traces), doc.listed
-	case doc.has("resourceMetrics") || doc.has("resource_metrics"):
-		return otlpReader(jsonMetrics.UnmarshalMetrics, f.Metrics), doc.listed
-	case doc.has("resourceLogs") || doc.has("resource_logs"):
-		return otlpReader(withTextLimit(jsonLogs.UnmarshalLogs), f.Logs), doc.listed
 	case doc.has("event_type") && bytes.Contains(doc.text, []byte(`"infer.`)):
 		return f.readArtifactEvent, doc.listed + doc.fields
 	case doc.has("event_type") && f.recognised:

@@ -17,8 +17,27 @@ var (
 	libraryKey = regexp.MustCompile(`"instrumentation(?:Library|_library)(Spans|_spans)?"(\s*:)`)
 )
 
-func otlpReader[T any](unmarshal func([]byte) (T, error), to func(T)) func(*document) error {
-	return func(doc *document) error { return readOTLP(doc.text, withBase64IDs(unmarshal), to) }
+// otlpDecoderOf gives nil for an object that is not OTLP.
+func (f *file) otlpDecoderOf(doc *document) decoder {
+	switch {
+	case doc.has("resourceSpans") || doc.has("resource_spans"):
+		return otlpDecoder(unmarshalTraces, f.Traces)
+	case doc.has("resourceMetrics") || doc.has("resource_metrics"):
+		return otlpDecoder(jsonMetrics.UnmarshalMetrics, f.Metrics)
+	case doc.has("resourceLogs") || doc.has("resource_logs"):
+		return otlpDecoder(withTextLimit(jsonLogs.UnmarshalLogs), f.Logs)
+	default:
+		return nil
+	}
+}
+
+func otlpDecoder[T any](unmarshal func([]byte) (T, error), to func(T)) decoder {
+	return func(text []byte) (handOver func(), err error) {
+		err = readOTLP(text, withBase64IDs(unmarshal), func(content T) {
+			handOver = func() { deliver(to, content) }
+		})
+		return handOver, err
+	}
 }
 
 // withBase64IDs also takes ids as protobuf's own JSON has them. OTLP asks for hex, so that is tried first.
@@ -46,7 +65,11 @@ func idInHex(field []byte) []byte {
 }
 
 func unmarshalTraces(text []byte) (ptrace.Traces, error) {
-	if bytes.Contains(text, []byte(`"instrumentationLibrary`)) || bytes.Contains(text, []byte(`"instrumentation_library`)) {
+	// A search is quick if its first byte is rare, which a quote is not.
+	hasKey := func(ending string) bool {
+		return bytes.Contains(text, []byte(ending)) && bytes.Contains(text, []byte(`"instrumentation`+ending))
+	}
+	if hasKey("Library") || hasKey("_library") {
 		text = libraryKey.ReplaceAll(text, []byte(`"scope${1}"${2}`))
 	}
 	return jsonTraces.UnmarshalTraces(text)

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
+	"context"
 	"errors"
 	"io"
 	"regexp"
@@ -45,11 +46,14 @@ type file struct {
 	recognised bool
 	// head is the start of the file's text, once decompressed and decoded.
 	head []byte
+	// queue has the OTLP objects that were read but not yet delivered.
+	queue decodeQueue
 }
 
 func (f *file) errorAt(line int, err error) error { return &Error{File: f.name, Line: line, Err: err} }
 
-func (f *file) readStream(raw io.Reader, size int64) error {
+func (f *file) readStream(ctx context.Context, raw io.Reader, size int64) error {
+	raw = cancellable{raw, ctx.Err}
 	if f.Progress != nil {
 		raw = &meter{Reader: raw, report: func(done int64) { f.Progress(f.name, done, size) }}
 	}
@@ -164,10 +168,23 @@ type cutTolerant struct {
 func (c *cutTolerant) Read(p []byte) (int, error) {
 	n, err := c.unzipped.Read(p)
 	if errors.Is(err, io.ErrUnexpectedEOF) {
-		c.file.leaveOut("%s: the compressed data is cut off; what came before was read", c.file.name)
+		c.file.leaveOutInTurn("%s: the compressed data is cut off; what came before was read", c.file.name)
 		c.unzipped, err = bytes.NewReader(nil), io.EOF
 	}
 	return n, err
+}
+
+// cancellable fails from the first read after it was cancelled.
+type cancellable struct {
+	in        io.Reader
+	cancelled func() error
+}
+
+func (c cancellable) Read(p []byte) (int, error) {
+	if err := c.cancelled(); err != nil {
+		return 0, err
+	}
+	return c.in.Read(p)
 }
 
 // meter reports how many bytes have passed.

@@ -122,7 +122,8 @@ func (s *splitter) skip(text string) bool {
 // scan takes bytes up to the object's end, or until it nests too deep, and returns how many it took.
 func (s *splitter) scan(chunk []byte) int {
 	copied := 0
-	for i, c := range chunk {
+	for i := 0; i < len(chunk); i++ {
+		c := chunk[i]
 		if c == '\n' {
 			s.line++
 			s.broken = s.broken || s.inString
@@ -133,7 +134,9 @@ func (s *splitter) scan(chunk []byte) int {
 		s.lastLine = s.line + 1
 		at := len(s.doc.text) + i - copied
 		if s.inString {
-			s.scanString(c, at)
+			if s.scanString(c, at); s.inString && !s.escaped {
+				i += plainLength(chunk[i+1:])
+			}
 			continue
 		}
 		if s.startsEntry && c != ']' && c != '}' {
@@ -147,6 +150,7 @@ func (s *splitter) scan(chunk []byte) int {
 			}
 		case '"':
 			s.inString, s.stringStart = true, at+1
+			i += plainLength(chunk[i+1:])
 		case '{':
 			s.open = append(s.open, container{})
 		case '[':
@@ -161,6 +165,18 @@ func (s *splitter) scan(chunk []byte) int {
 	}
 	s.doc.text = append(s.doc.text, chunk[copied:]...)
 	return len(chunk)
+}
+
+var endsPlainText = [256]bool{'"': true, '\\': true, '\n': true}
+
+// plainLength is how many bytes of a string can be passed over. Most of a document is such bytes.
+func plainLength(text []byte) int {
+	for i, c := range text {
+		if endsPlainText[c] {
+			return i
+		}
+	}
+	return len(text)
 }
 
 func (s *splitter) countEntry() {

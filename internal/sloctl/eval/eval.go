@@ -116,7 +116,7 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 		e.engines.addScrape(s)
 	}
 	reader.Bench, reader.Artifact = e.addBench, e.addArtifactEvent
-	if err := reader.Read(paths...); err != nil {
+	if err := reader.ReadContext(ctx, paths...); err != nil {
 		return nil, err
 	}
 	e.intake.Settle(offlineNow, true)
