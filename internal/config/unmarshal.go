@@ -71,6 +71,9 @@ func (c *Config) Unmarshal(conf *confmap.Conf) error {
 	}
 	delete(raw, "policies")
 	delete(raw, "sources")
+	if raw["status"] == nil { // A printed configuration says so for "off", and confmap would open a port for it.
+		delete(raw, "status")
+	}
 	type plain Config // without this method
 	if err := confmap.NewFromStringMap(raw).Unmarshal((*plain)(c)); err != nil {
 		return err
