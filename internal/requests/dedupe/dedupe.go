@@ -1,4 +1,4 @@
-// Package dedupe remembers which items were counted, in fixed memory.
+// Package dedupe remembers which items were counted, in bounded memory.
 package dedupe
 
 import (
@@ -59,13 +59,16 @@ type Set struct {
 	forgot      bool
 }
 
+// minSlots spares a new set its smallest steps of growth.
+const minSlots = 1024
+
 // generation is one of the two tables.
 type generation struct {
 	column, count int
 	first, last   int64
 }
 
-// New returns an empty set. It takes 32 bytes for each unit of capacity once it is used.
+// New returns an empty set. Its memory follows the items that it holds, up to 32 bytes for each unit of capacity.
 func New(horizon time.Duration, capacity int) *Set {
 	return &Set{horizon: int64(horizon), capacity: capacity, older: generation{column: 1}}
 }
@@ -90,6 +93,7 @@ func (s *Set) Check(items []Fingerprint, repeated []bool, at time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.age(now)
+	s.reserve(s.newer.count + len(items))
 	s.prefetch(items)
 	for i, item := range items {
 		repeated[i] = item != None && !s.add(item, now)
@@ -97,9 +101,6 @@ func (s *Set) Check(items []Fingerprint, repeated []bool, at time.Time) {
 }
 
 func (s *Set) age(now int64) {
-	if s.slots == nil {
-		s.slots = make([][2]Fingerprint, 2*s.capacity)
-	}
 	if s.newer.count > 0 && now-s.newer.first >= s.horizon {
 		s.rotate()
 	}
@@ -111,6 +112,27 @@ func (s *Set) age(now int64) {
 func (s *Set) rotate() {
 	s.forgetOlder()
 	s.newer, s.older = s.older, s.newer
+}
+
+// reserve makes room for a generation of that many items, or of the capacity if that is less.
+func (s *Set) reserve(items int) {
+	size := 2 * s.capacity
+	if len(s.slots) >= min(2*items, size) {
+		return
+	}
+	// Halving from the full size makes the last step a doubling too.
+	for size/2 >= max(2*items, minSlots) {
+		size /= 2
+	}
+	old := s.slots
+	s.slots = make([][2]Fingerprint, size)
+	for _, pair := range old {
+		for column, item := range pair {
+			if item != None {
+				*s.find(column, item) = item
+			}
+		}
+	}
 }
 
 // grow makes both generations the older one of a set twice the size.

@@ -1,6 +1,7 @@
 package dedupe
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -57,4 +58,29 @@ func TestASetGrowsToItsLimitBeforeItForgets(t *testing.T) {
 	require.False(t, set.Forgot())
 	set.Check(items[32:], repeated, now)
 	require.True(t, set.Forgot())
+}
+
+func TestMemoryFollowsTheItemsAndGrowingForgetsNeitherGeneration(t *testing.T) {
+	const capacity, older, both = 50_000, 3000, 20_000
+	items, repeated := make([]Fingerprint, 2*capacity), make([]bool, 2*capacity)
+	for i := range items {
+		items[i] = Fingerprint(i).With("")
+	}
+	set, now := New(time.Minute, capacity), time.Unix(1e9, 0)
+	set.Check(items[:older], repeated, now)
+	require.LessOrEqual(t, len(set.slots), 4*older)
+	now = now.Add(time.Minute)
+	for batch := range slices.Chunk(items[older:both], 100) {
+		set.Check(batch, repeated, now)
+		require.NotContains(t, repeated[:len(batch)], true)
+	}
+	restored := New(time.Minute, capacity)
+	restored.Restore(set.Save())
+	for _, s := range []*Set{set, restored} {
+		require.LessOrEqual(t, len(s.slots), 4*both)
+		s.Check(items, repeated, now)
+		require.NotContains(t, repeated[:both], false)
+		require.NotContains(t, repeated[both:], true)
+		require.Len(t, s.slots, 2*capacity)
+	}
 }

@@ -33,6 +33,7 @@ func (s *Set) Restore(saved []stored.Generation) {
 		if s.newer.count > 0 {
 			s.rotate()
 		}
+		s.reserve(len(g.Items))
 		for i := 0; i < len(g.Items); i += step {
 			s.add(Fingerprint(g.Items[i]), g.Last)
 		}
