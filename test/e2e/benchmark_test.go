@@ -17,17 +17,23 @@ const (
 	noProcessor = "service: {pipelines: {traces: {receivers: [otlp], exporters: [nop]}}}"
 )
 
+// withFixedHeap makes Go collect garbage only at one limit. By default it collects less often
+// in a larger heap, so the de-duplication table would seem to save CPU.
+func withFixedHeap(b *testing.B) *collectortest.Stage {
+	s := collectortest.New(b)
+	s.Env = []string{"GOGC=off", "GOMEMLIMIT=256MiB"}
+	return s
+}
+
 // Each Collector takes spans over gRPC and drops them. They take turns, so that all meet the same noise.
-// The third shows how much the de-duplication table helps: a larger heap makes Go collect less often.
 func BenchmarkCollectorCPU(b *testing.B) {
 	const batches = 2000
 	workload := fixture.NewWorkload(b, "steady", nil)
-	var cpu [3]time.Duration
+	var cpu [2]time.Duration
 	for b.Loop() {
 		stages := []*collectortest.Stage{
-			collectortest.New(b).Start(collectortest.Base, benchPolicy, dropTraces),
-			collectortest.New(b).Start(noProcessor, dropTraces),
-			collectortest.New(b).Start(collectortest.Base, benchPolicy, dropTraces, "processors: {slo: {dedupe: {enabled: false}}}"),
+			withFixedHeap(b).Start(collectortest.Base, benchPolicy, dropTraces),
+			withFixedHeap(b).Start(noProcessor, dropTraces),
 		}
 		for range batches {
 			batch := workload.Next()
@@ -44,7 +50,6 @@ func BenchmarkCollectorCPU(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(cpu[0])/float64(b.N*batches*fixture.BatchSpans), "ns/span")
 	b.ReportMetric(float64(cpu[0])/float64(cpu[1]), "x-no-processor")
-	b.ReportMetric(float64(cpu[2])/float64(cpu[1]), "x-without-dedupe")
 }
 
 func peakMB(b *testing.B, s *collectortest.Stage) float64 {
