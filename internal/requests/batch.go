@@ -160,12 +160,14 @@ func (b *batch) take(r route, it item) {
 		}
 		j := judge.Request(b.policies[i].Policy, o)
 		if b.Stamp && i == first {
-			b.stampers[i].First(it.attributes, o, j)
+			b.stampers[i].First(it.attributes, o, &j)
 		} else if b.Stamp {
-			b.stampers[i].Further(it.attributes, j)
+			b.stampers[i].Further(it.attributes, &j)
 		}
 		if counting&selector.Only(i) != 0 {
-			b.judged = append(b.judged, tally.Judged{Policy: i, Group: r.group, Request: request, Judgement: j})
+			b.judged = append(b.judged, tally.Judged{})
+			e := &b.judged[len(b.judged)-1]
+			e.Policy, e.Group, e.Request, e.Judgement = i, r.group, request, j
 		}
 	}
 	b.fingerprints[b.held], b.judgedEnd[b.held] = it.fingerprint, len(b.judged)

@@ -30,6 +30,9 @@ func (l *Labels) AppendGroup(buffer []byte) []byte {
 
 // Clean makes a value valid UTF-8 of at most 256 bytes.
 func Clean(value string) string {
+	if len(value) <= maxValueBytes && utf8.ValidString(value) {
+		return value
+	}
 	// A character that straddles the limit must stay whole until it is cut off whole.
 	value = value[:min(len(value), maxValueBytes+utf8.UTFMax)]
 	if !utf8.ValidString(value) {

@@ -81,7 +81,10 @@ func (r *SpanReader) readRequest(span ptrace.Span, request *Request) (counts boo
 	if len(r.catalog.declared) > 0 && r.readDeclared(span, request) {
 		return true
 	}
-	claimed, counts := r.fields.readClient(span, request)
+	claimed, counts := false, r.fields.hasLatency
+	if r.fields.marked != 0 {
+		claimed, counts = r.fields.readClient(span, request)
+	}
 	r.claimed = claimed || counts
 	return counts && (claimed || r.readServer(span, request))
 }

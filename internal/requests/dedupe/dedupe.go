@@ -22,12 +22,11 @@ const None Fingerprint = 0
 
 // OfSpan identifies a span by its ids.
 func OfSpan(trace pcommon.TraceID, span pcommon.SpanID) Fingerprint {
-	if trace.IsEmpty() || span.IsEmpty() {
+	high, low, id := binary.LittleEndian.Uint64(trace[:8]), binary.LittleEndian.Uint64(trace[8:]), binary.LittleEndian.Uint64(span[:])
+	if high|low == 0 || id == 0 {
 		return None
 	}
-	h := mix(binary.LittleEndian.Uint64(trace[:8]))
-	h = mix(h ^ binary.LittleEndian.Uint64(trace[8:]))
-	return max(1, Fingerprint(mix(h^binary.LittleEndian.Uint64(span[:]))))
+	return max(1, Fingerprint(mix(mix(mix(high)^low)^id)))
 }
 
 // With identifies one of several things that the item holds. With None, the text alone is the identity.

@@ -69,7 +69,7 @@ func New(p *policy.Policy, full bool) Stamper {
 }
 
 // First stamps an item with the judgement of the first policy that applies to it.
-func (s *Stamper) First(attributes pcommon.Map, o *judge.Observation, j judge.Judgement) {
+func (s *Stamper) First(attributes pcommon.Map, o *judge.Observation, j *judge.Judgement) {
 	attributes.EnsureCapacity(attributes.Len() + s.count(o, j))
 	attributes.PutStr(policyName, s.policy.Name)
 	attributes.PutStr(verdict, j.Verdict.String())
@@ -91,22 +91,24 @@ func (s *Stamper) First(attributes pcommon.Map, o *judge.Observation, j judge.Ju
 }
 
 // Further stamps an item with the verdict of a policy after the first.
-func (s *Stamper) Further(attributes pcommon.Map, j judge.Judgement) {
+func (s *Stamper) Further(attributes pcommon.Map, j *judge.Judgement) {
 	attributes.PutStr(s.furtherName, j.Verdict.String())
 }
 
 // count is how many attributes First adds, so that the map grows at most once.
-func (s *Stamper) count(o *judge.Observation, j judge.Judgement) int {
-	n := 2
-	for _, added := range [...]bool{j.Failed != 0, j.Unknown != 0, j.Outcome == judge.Missed, o.Success != judge.Unverified} {
-		if added {
-			n++
-		}
-	}
+func (s *Stamper) count(o *judge.Observation, j *judge.Judgement) int {
+	n := 2 + oneIf(j.Failed != 0) + oneIf(j.Unknown != 0) + oneIf(j.Outcome == judge.Missed) + oneIf(o.Success != judge.Unverified)
 	if s.full {
 		n += 2 + 3*len(s.policy.Criteria)
 	}
 	return n
+}
+
+func oneIf(added bool) int {
+	if added {
+		return 1
+	}
+	return 0
 }
 
 func (s *Stamper) putDetail(attributes pcommon.Map, o *judge.Observation) {
