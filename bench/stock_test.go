@@ -119,6 +119,7 @@ func BenchmarkAgainstStock(b *testing.B) {
 				b.ReportMetric(meters[i].Allocations, name+"-allocs/span")
 			}
 			b.ReportMetric(meters[1].Nanoseconds/meters[0].Nanoseconds, "stock/ours")
+			b.ReportMetric(meters[0].Nanoseconds/meters[2].Nanoseconds, "ours/floor")
 		})
 	}
 }

@@ -165,9 +165,10 @@ func (b *batch) take(r route, it item) {
 			b.stampers[i].Further(it.attributes, &j)
 		}
 		if counting&selector.Only(i) != 0 {
+			// Filling the entry in place is faster than copying a new one there.
 			b.judged = append(b.judged, tally.Judged{})
-			e := &b.judged[len(b.judged)-1]
-			e.Policy, e.Group, e.Request, e.Judgement = i, r.group, request, j
+			entry := &b.judged[len(b.judged)-1]
+			entry.Policy, entry.Group, entry.Request, entry.Judgement = i, r.group, request, j
 		}
 	}
 	b.fingerprints[b.held], b.judgedEnd[b.held] = it.fingerprint, len(b.judged)

@@ -1,6 +1,7 @@
 package tally
 
 import (
+	"runtime"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -55,6 +56,8 @@ type Miss struct {
 type RequestStore struct {
 	*Store
 	plans []Plan
+	// found has the group of each request of the batch that holds the lock.
+	found []*group
 }
 
 // NewRequestStore returns an empty store whose counting begins at now.
@@ -64,7 +67,7 @@ func NewRequestStore(plans []Plan, settings Settings, now time.Time) *RequestSto
 		columns := RequestColumns{plan.Policy}
 		layouts[i] = Layout{ID: "requests " + plan.ID, Selection: plan.Selection, Columns: columns.names(), Windowed: columns.windowed(), Windows: plan.Windows}
 	}
-	return &RequestStore{newStore(layouts, settings, now), plans}
+	return &RequestStore{Store: newStore(layouts, settings, now), plans: plans}
 }
 
 // Add counts a batch under one lock. It returns how many of the batch ended
@@ -73,14 +76,11 @@ func (s *RequestStore) Add(batch []Judged, at time.Time) (late, overflowed int) 
 	now := at.UnixNano()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var g *group
-	var inOverflow bool
-	for i := range batch {
+	overflowed = s.findGroups(batch, now)
+	prefetch(s.found)
+	for i, g := range s.found {
 		j := &batch[i]
 		pc, r := s.policies[j.Policy], j.Request
-		if i == 0 || j.Policy != batch[i-1].Policy || string(j.Group) != string(batch[i-1].Group) {
-			g, inOverflow = s.group(j.Policy, j.Group, now)
-		}
 		event := eventTime(r.End, now)
 		columns := RequestColumns{s.plans[j.Policy].Policy}
 		columns.add(g.totals, pc.countsAt(g, event, now), &r.Observation, j.Judgement, r.Weight)
@@ -91,11 +91,42 @@ func (s *RequestStore) Add(batch []Judged, at time.Time) (late, overflowed int) 
 		if event < now-pc.lateness {
 			late++
 		}
+	}
+	return late, overflowed
+}
+
+// findGroups fills found, and returns how many of the batch go to an overflow group.
+func (s *RequestStore) findGroups(batch []Judged, now int64) (overflowed int) {
+	var g *group
+	var inOverflow bool
+	s.found = s.found[:0]
+	for i := range batch {
+		j := &batch[i]
+		if i == 0 || j.Policy != batch[i-1].Policy || string(j.Group) != string(batch[i-1].Group) {
+			g, inOverflow = s.group(j.Policy, j.Group, now)
+		}
+		s.found = append(s.found, g)
 		if inOverflow {
 			overflowed++
 		}
 	}
-	return late, overflowed
+	return overflowed
+}
+
+// prefetch reads the rows that the groups are about to count in, so that the cache misses overlap.
+func prefetch(groups []*group) {
+	const columnsPerCacheLine = 8
+	var sum float64
+	for i, g := range groups {
+		if len(g.recent) == 0 || (i > 0 && g == groups[i-1]) {
+			continue
+		}
+		newest := g.recent[len(g.recent)-1].Counts
+		for column := 0; column < len(newest); column += columnsPerCacheLine {
+			sum += g.totals[column] + newest[column]
+		}
+	}
+	runtime.KeepAlive(sum)
 }
 
 func (g *group) offerExemplar(column int, r *source.Request, event int64) {
