@@ -5,6 +5,7 @@ go 1.26.0
 replace github.com/otelcol-slo/otelcol-slo => ../
 
 require (
+	github.com/chromedp/chromedp v0.24.8
 	github.com/open-telemetry/opentelemetry-collector-contrib/receiver/datadogreceiver v0.164.1
 	github.com/otelcol-slo/otelcol-slo v0.0.0
 	github.com/stretchr/testify v1.12.1
@@ -18,6 +19,8 @@ require (
 )
 
 require (
+	github.com/chromedp/cdproto v0.161.4 // indirect
+	github.com/go-json-experiment/json v0.0.0-20260213210345-44df1a37e875 // indirect
 	github.com/prometheus/otlptranslator v1.0.0 // indirect
 	go.etcd.io/bbolt v1.5.0 // indirect
 	go.opentelemetry.io/collector/pdata/testdata v0.165.0 // indirect

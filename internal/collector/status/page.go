@@ -121,9 +121,9 @@ func (b Basis) Title() string {
 // Note says whom it counts.
 func (b Basis) Note() string {
 	return map[Basis]string{
-		Offered:    "Of all requests, also those that never finished.",
-		Spans:      "Of the requests that left a span. Others are not seen.",
-		Histograms: "Of all requests, bounded by the engines' metrics alone.",
+		Offered:    "It counts requests that never finished.",
+		Spans:      "It counts only requests that left a span.",
+		Histograms: "It rests on the engines' metrics alone.",
 	}[b]
 }
 
