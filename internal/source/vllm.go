@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -44,13 +45,16 @@ func isNotRouters(_ string, labels pcommon.Map) bool {
 }
 
 // vLLM builds a request's id around the client's X-Request-Id, or around a random one that the response repeats.
-var (
-	idPrefix = regexp.MustCompile(`^(?:\d+_)?(chatcmpl|cmpl|embd|classify|pooling|score|generate-tokens)-`)
-	// Sequences of one request differ by these, in this order from the end.
-	sequenceSuffix = regexp.MustCompile(`(?:_parallel_sample_\d+|-beam-\d+)$`)
-	promptSuffix   = regexp.MustCompile(`(.)-\d+$`)
-	inputSuffix    = regexp.MustCompile(`(.)_\d+$`)
-)
+var idPrefix = regexp.MustCompile(`^(?:\d+_)?(chatcmpl|cmpl|embd|classify|pooling|score|generate-tokens)-`)
+
+// cutNumber removes a last number and the mark before it.
+func cutNumber(id, mark string) (before string, found bool) {
+	rest := strings.TrimRight(id, "0123456789")
+	if before, found = strings.CutSuffix(rest, mark); found && rest != id {
+		return before, true
+	}
+	return id, false
+}
 
 func shareVLLMID(id string, ofResponse bool) (shared, otherwise string) {
 	prefix := idPrefix.FindStringSubmatch(id)
@@ -60,14 +64,20 @@ func shareVLLMID(id string, ofResponse bool) (shared, otherwise string) {
 	if shared = strings.TrimPrefix(id, prefix[0]); ofResponse {
 		return shared, ""
 	}
-	shared = sequenceSuffix.ReplaceAllString(shared, "")
+	// Sequences of one request differ by the last number, and its prompts or inputs by the one before.
+	shared, isSample := cutNumber(shared, "_parallel_sample_")
+	if !isSample {
+		shared, _ = cutNumber(shared, "-beam-")
+	}
+	withoutPrompt, _ := cutNumber(shared, "-")
+	withoutInput, hasInput := cutNumber(shared, "_")
 	switch {
 	case prefix[1] == "generate-tokens":
 		return shared, id
 	case prefix[1] != "chatcmpl":
-		return promptSuffix.ReplaceAllString(shared, "$1"), id
-	case inputSuffix.MatchString(shared): // The number may as well be the client's own.
-		return shared, inputSuffix.ReplaceAllString(shared, "$1")
+		return cmp.Or(withoutPrompt, shared), id
+	case hasInput && withoutInput != "": // The number may as well be the client's own.
+		return shared, withoutInput
 	default:
 		return shared, id
 	}
