@@ -58,8 +58,8 @@ type Set struct {
 	forgot      bool
 }
 
-// minSlots spares a new set its smallest steps of growth.
-const minSlots = 1024
+// The table grows in a few large steps, since each moves every item while batches wait.
+const minSlots, growth = 1024, 8
 
 // generation is one of the two tables.
 type generation struct {
@@ -119,12 +119,12 @@ func (s *Set) reserve(items int) {
 	if len(s.slots) >= min(2*items, size) {
 		return
 	}
-	// Halving from the full size makes the last step a doubling too.
-	for size/2 >= max(2*items, minSlots) {
-		size /= 2
+	for size/growth >= max(2*items, minSlots) {
+		size /= growth
 	}
 	old := s.slots
 	s.slots = make([][2]Fingerprint, size)
+	clear(s.slots) // A fresh page that is read before it is written faults twice.
 	for _, pair := range old {
 		for column, item := range pair {
 			if item != None {

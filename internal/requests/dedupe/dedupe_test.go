@@ -61,7 +61,7 @@ func TestASetGrowsToItsLimitBeforeItForgets(t *testing.T) {
 }
 
 func TestMemoryFollowsTheItemsAndGrowingForgetsNeitherGeneration(t *testing.T) {
-	const capacity, older, both = 50_000, 3000, 20_000
+	const capacity, older, both = 200_000, 3000, 20_000
 	items, repeated := make([]Fingerprint, 2*capacity), make([]bool, 2*capacity)
 	for i := range items {
 		items[i] = Fingerprint(i).With("")
