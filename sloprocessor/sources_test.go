@@ -86,7 +86,8 @@ func TestTheEntryInAWarningOfUnclaimedTelemetryReadsIt(t *testing.T) {
 	run(t, policies, func(r *rig) {
 		send(r)
 		for _, warning := range r.said.FilterMessageSnippet("no source takes them").All() {
-			entries = append(entries, warning.Message[strings.Index(warning.Message, "sources: ["):])
+			_, entry, _ := strings.Cut(warning.Message, "sources: [")
+			entries = append(entries, "sources: ["+entry)
 		}
 	})
 	require.Len(t, entries, 2)
