@@ -31,7 +31,8 @@ func capacityCommand() *cobra.Command {
 		Short: "Find the highest arrival rate at which one engine meets the target",
 		Long: "Finds the highest arrival rate at which one engine meets the target, from recorded traffic or a sweep.\n" +
 			"A PATH is read as by eval.\n\n" +
-			"Exit codes: 0; 2 for wrong usage; 3 if nothing could be measured; 5 for input that cannot be read.",
+			"Exit codes: 0; 2 for wrong usage; 3 if nothing could be measured, or a lower bound is withheld;\n" +
+			"5 for input that cannot be read.",
 		Example: "  sloctl capacity --slo server.ttft:500 --target 0.9 --rate 40 --html capacity.html run/",
 		Args:    needPaths,
 		RunE:    f.run,
@@ -82,6 +83,9 @@ func (f *capacityFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	if !slices.ContainsFunc(results, func(r *capacity.Result) bool { return r.Unmeasurable == "" }) {
 		return exitError{exitUndecided, errors.New("no capacity could be measured: " + results[0].Unmeasurable)}
+	}
+	if slices.ContainsFunc(results, func(r *capacity.Result) bool { return r.Unmeasurable == "" && r.Lower == nil }) {
+		return exitError{exitUndecided, errors.New("there is no lower bound to plan by: see the warnings")}
 	}
 	return nil
 }

@@ -83,11 +83,34 @@ func TestLostRequestsAreLoadAndMisses(t *testing.T) {
 	assert.Less(t, all["capacity_rps"], all["busiest/rps"])
 }
 
+// undecidedCapacity returns what a run that must exit with 3 still printed.
+func undecidedCapacity(t *testing.T, run result) map[string]any {
+	require.Equal(t, exitUndecided, run.code, run.stderr)
+	return result{stdout: run.stdout}.objects(t)[0]
+}
+
 func TestCapacityAdmitsThatACrashLeavesRequestsUncounted(t *testing.T) {
 	run := sloctl(t, "", capacityAt90+"@captures/crash")
-	expect(t, run.objects(t)[0], fields{"lost": 0.0, "capacity_upper_rps": nil})
+	expect(t, undecidedCapacity(t, run), fields{"lost": 0.0, "capacity_lower_rps": nil, "capacity_upper_rps": nil})
 	assert.Contains(t, run.stderr, "outage of 150 s")
 	assert.Contains(t, run.stderr, "may be too high")
+}
+
+func TestCapacityHasNoLowerBoundIfRequestsWereLeftOut(t *testing.T) {
+	whole := dayA(t, func(pcommon.Map, ptrace.Span) bool { return true })
+	seen := 0
+	someUntimed := dayA(t, func(_ pcommon.Map, span ptrace.Span) bool {
+		if seen++; seen%10 == 0 {
+			span.SetStartTimestamp(0)
+			span.SetEndTimestamp(0)
+		}
+		return true
+	})
+	for name, spans := range map[string]string{"cut off": whole[:len(whole)-20], "untimed": someUntimed} {
+		run := sloctl(t, spans, capacityAt90+"--rate 40 -")
+		assert.Contains(t, run.stderr, "no lower bound", name)
+		expect(t, undecidedCapacity(t, run), fields{"capacity_lower_rps": nil, "replicas": nil})
+	}
 }
 
 func TestCapacitySaysWhatItCannotMeasure(t *testing.T) {

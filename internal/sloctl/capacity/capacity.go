@@ -89,13 +89,14 @@ func (r *Result) measure(runs []*eval.Evaluation) {
 		}
 		if seconds, _ := e.OutageSeconds(); seconds > 0 {
 			r.warn("there was an outage of %.0f s, and only the requests that the spans or scrapes show are counted: "+
-				"the figures may be too high if load caused it, and too low if it did not", seconds)
-			noUpper = true
+				"the figures may be too high if load caused it, and too low if it did not. Record a run with no outage", seconds)
+			noLower, noUpper = true, true
 		}
 		for _, obstacle := range e.Obstacles() {
 			r.warn("%s", obstacle)
+			noLower = true
 		}
-		noLower = noLower || len(e.Doubts) > 0
+		noLower = noLower || slices.ContainsFunc(e.Samples.Requests, hasNoTimes)
 		engines = append(engines, withLost(own, lost)...)
 	}
 	for _, e := range engines {
@@ -104,7 +105,7 @@ func (r *Result) measure(runs []*eval.Evaluation) {
 	r.Estimate = estimate(engines, r.Policy.Target)
 	if noLower {
 		r.Lower = nil
-		r.warn("there is no lower bound, since any number of requests may have been lost")
+		r.warn("there is no lower bound, since the requests that were counted may not be those that were sent")
 	}
 	if noUpper {
 		r.Upper = nil
@@ -128,6 +129,8 @@ func whyUnmeasurable(e *eval.Evaluation) string {
 	}
 }
 
+func hasNoTimes(s eval.Sample) bool { return s.Start <= 0 || s.End < s.Start }
+
 // enginesOf takes all that clients called as one engine, since their resources say nothing of who served them.
 func (r *Result) enginesOf(e *eval.Evaluation) (engines []engine) {
 	byResource, untimed := map[uint64]engine{}, 0
@@ -135,7 +138,7 @@ func (r *Result) enginesOf(e *eval.Evaluation) (engines []engine) {
 		if e.Population == eval.Offered {
 			s.Resource = 0
 		}
-		if s.Start <= 0 || s.End < s.Start {
+		if hasNoTimes(s) {
 			untimed++
 			continue
 		}
