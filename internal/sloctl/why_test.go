@@ -32,6 +32,15 @@ func TestTheSuspectsOfRecordedRuns(t *testing.T) {
 	assert.Equal(t, first, sloctl(t, "", "eval --slo server.ttft:500 @captures/mixed").stdout)
 }
 
+func TestGroupsOfLengthsAreInOrderOfSize(t *testing.T) {
+	var spans string
+	for i, tokens := range []int{3000, 40000, 600, 9000, 5} {
+		spans += fmt.Sprintf(`{"name":"s","start_unix_ns":%d,"end_unix_ns":9,"attributes":{"gen_ai.latency.e2e":1,"gen_ai.usage.prompt_tokens":%d}}`+"\n", i+1, tokens)
+	}
+	got := sloctl(t, spans, "eval --slo server.e2e:2000 --by slo.input_length -")
+	assert.Regexp(t, `(?s)0-127.*512-2047.*2048-8191.*8192-32767.*32768\+`, got.stdout)
+}
+
 func TestABadReplicaIsASuspectButContentIDsAndResultsAreNot(t *testing.T) {
 	var spans strings.Builder
 	for i := range 300 {

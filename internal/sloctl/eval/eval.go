@@ -145,7 +145,7 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 		e.notePooledRuns(paths)
 	}
 	slices.SortStableFunc(e.evaluations, func(a, b *Evaluation) int {
-		return cmp.Or(cmp.Compare(e.indexOf(a), e.indexOf(b)), cmp.Compare(a.Run, b.Run), cmp.Compare(a.Case, b.Case), cmp.Compare(a.group, b.group))
+		return cmp.Or(cmp.Compare(e.indexOf(a), e.indexOf(b)), cmp.Compare(a.Run, b.Run), cmp.Compare(a.Case, b.Case), compareGroups(a, b))
 	})
 	return e.evaluations, nil
 }
