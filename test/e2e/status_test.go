@@ -72,7 +72,7 @@ func TestTheStatusEqualsTheExportedGauges(t *testing.T) {
 				shown := figures{
 					"slo.offered.attainment slo.bound=lower": *g.Attainment.Lower, "slo.offered.attainment slo.bound=upper": g.Attainment.Upper,
 					"slo.attainment slo.bound=lower": *g.SpanAttainment.Lower, "slo.requests slo.outcome=missed": g.Requests.Missed,
-					"slo.abandoned slo.abandoned.kind=driven_away": g.EngineRequests.DrivenAway, "slo.engine.outage": g.OutageSeconds,
+					"slo.abandoned slo.abandoned.kind=driven_away": *g.EngineRequests.DrivenAway, "slo.engine.outage": g.OutageSeconds,
 					"slo.engine.load slo.engine.state=waiting": *g.Engines.Waiting, "slo.engines slo.engine.health=serving": g.Engines.Serving,
 				}
 				for _, cause := range g.Causes {

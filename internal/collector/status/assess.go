@@ -2,6 +2,7 @@ package status
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,14 +23,17 @@ type finding struct {
 func (s *Summary) assess(f tally.Figures, window time.Duration, merged bool) {
 	name, recently := f.Requests.Columns.Policy.Name, "the last "+windowWords(window)
 	findings := s.healthFindings(recently)
-	switch {
-	case s.Attainment != nil:
+	if s.Attainment != nil {
 		findings = append(findings, s.attainmentFindings(f, recently)...)
-	case len(findings) == 0 || findings[0].state == OK:
+	}
+	if e := f.Engines; e != nil && e.OutageSeconds() > 0 && e.Ended() == 0 && s.Requests.Met >= 1 {
+		findings = append(findings, finding{OK, "yet spans show that " + counted(s.Requests.Met, "request", "requests") + " met it, so check whether only the scrape fails"})
+	}
+	findings = append(findings, lossFindings(f.Engines)...)
+	if s.Attainment == nil && !slices.ContainsFunc(findings, func(found finding) bool { return found.state != OK }) {
 		s.State, s.Reason = NoData, fmt.Sprintf("no request was judged by %s in %s", name, recently)
 		return
 	}
-	findings = append(findings, s.lossFindings(f)...)
 	if merged {
 		findings = append(findings, finding{AtRisk, "groups past cardinality_limit are merged here, so a failing one may be hidden"})
 	}
@@ -108,22 +112,21 @@ func stateAgainst(all *Bounds, wanted tally.Bounds, target float64) State {
 	return OK
 }
 
-func (s *Summary) lossFindings(f tally.Figures) (findings []finding) {
-	r := s.EngineRequests
-	if r == nil {
+func lossFindings(e *tally.Engines) (findings []finding) {
+	if e == nil {
 		return nil
 	}
-	if r.Abandoned >= 1 {
-		left := finding{OK, counted(r.Abandoned, "client", "clients") + " left before the end"}
-		if r.Abandoned > mostAbandoned*f.Engines.Offered() {
+	if abandoned := e.With(tally.Abandoned); abandoned >= 1 {
+		left := finding{OK, counted(abandoned, "client", "clients") + " left before the end"}
+		if abandoned > mostAbandoned*e.Offered() {
 			left.state = AtRisk
 		}
-		if r.DrivenAway >= 1 {
-			left.clause += fmt.Sprintf(", %.0f of them after waiting too long", r.DrivenAway)
+		if drivenAway := e.Abandoned(tally.DrivenAway); drivenAway >= 1 {
+			left.clause += fmt.Sprintf(", %.0f of them after waiting too long", drivenAway)
 		}
 		findings = append(findings, left)
 	}
-	if errors := r.Failed + r.Rejected; errors >= 1 {
+	if errors := e.With(tally.EngineFailed) + e.With(tally.Rejected); errors >= 1 {
 		findings = append(findings, finding{OK, counted(errors, "request", "requests") + " got an error"})
 	}
 	return findings

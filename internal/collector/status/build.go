@@ -60,13 +60,19 @@ func (s *Source) policy(index int, counts *tally.PolicySnapshot, loads map[selec
 	length := slices.Min(windows)
 	window := slices.Index(windows, length)
 	p := Policy{Name: counts.Policy.Name, Target: counts.Policy.Target, WindowSeconds: length.Seconds(), Groups: []Group{}, index: index}
+	watched := func(engines tally.GroupCounts) bool {
+		return tally.Engines{Columns: tally.EngineColumns{Policy: counts.Policy}, Counts: engines.Totals}.Watched()
+	}
+	mayHideLeavers := func(engines tally.GroupCounts) bool {
+		return !watched(engines) && counts.Figures(nil, &engines, window).Engines.Offered() > 0
+	}
 	whole := counts.Whole(window)
-	p.Summary = summarise(whole)
+	p.Summary = summarise(whole, slices.ContainsFunc(counts.Engines, watched) && !slices.ContainsFunc(counts.Engines, mayHideLeavers))
 	counted := map[selector.Group]bool{}
 	for _, pair := range pairs(counts, s.Config.Dimensions) {
 		figures := counts.Figures(pair.requests, pair.engines, window)
 		g := s.group(pair)
-		g.Summary = summarise(figures)
+		g.Summary = summarise(figures, pair.engines != nil && watched(*pair.engines))
 		// A client's policy has no groups of engines, but the engines of its model still tell of its health.
 		key := *cmp.Or(g.engines, g.requests)
 		if load := loads[key]; load != nil {
@@ -108,10 +114,10 @@ func worstFirst(a, b Group) int {
 // pair is a group of requests and the engines that served them. Either may be nil.
 type pair struct{ requests, engines *tally.GroupCounts }
 
-// pairs joins two groups only where they surely cover the same requests: each is the only one,
+// pairs joins two groups only where they surely cover the same requests: each is the only one and no value differs,
 // or they are alike and the engines know every dimension.
 func pairs(p *tally.PolicySnapshot, dimensions []string) (list []pair) {
-	if len(p.Requests) == 1 && len(p.Engines) == 1 {
+	if len(p.Requests) == 1 && len(p.Engines) == 1 && !differ(p.Requests[0].Group, p.Engines[0].Group, dimensions) {
 		return []pair{{&p.Requests[0], &p.Engines[0]}}
 	}
 	at := map[selector.Group]int{}
@@ -128,6 +134,17 @@ func pairs(p *tally.PolicySnapshot, dimensions []string) (list []pair) {
 		}
 	}
 	return list
+}
+
+// differ tells whether a dimension that both groups have has another value in each.
+func differ(a, b selector.Group, dimensions []string) bool {
+	others := attributesOf(b, dimensions)
+	for name, value := range attributesOf(a, dimensions) {
+		if other, found := others[name]; found && other != value {
+			return true
+		}
+	}
+	return false
 }
 
 func attributesOf(group selector.Group, dimensions []string) map[string]string {

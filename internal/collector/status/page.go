@@ -118,13 +118,16 @@ func (b Basis) Title() string {
 	return map[Basis]string{Offered: "Offered attainment", Spans: "Attainment", Histograms: "Attainment by histograms", "": "Attainment"}[b]
 }
 
-// Note says whom it counts.
-func (b Basis) Note() string {
+// Note says whom the attainment counts.
+func (f figuresView) Note() string {
+	if f.Basis == Offered && f.EngineRequests != nil && f.EngineRequests.Abandoned == nil {
+		return "It counts errors and outages, but may miss clients that left."
+	}
 	return map[Basis]string{
 		Offered:    "It counts requests that never finished.",
 		Spans:      "It counts only requests that left a span.",
-		Histograms: "It rests on the engines' metrics alone.",
-	}[b]
+		Histograms: "It rests on scraped metrics alone.",
+	}[f.Basis]
 }
 
 // Limit writes the limit with its allowances.

@@ -137,13 +137,14 @@ type Outcomes struct {
 }
 
 // Results counts requests by the engines' metrics. DrivenAway and Stopped are among the Abandoned.
+// All three are nil where the metrics cannot show clients that leave.
 type Results struct {
-	Finished   float64 `json:"finished"`
-	Failed     float64 `json:"failed"`
-	Rejected   float64 `json:"rejected"`
-	Abandoned  float64 `json:"abandoned"`
-	DrivenAway float64 `json:"driven_away"`
-	Stopped    float64 `json:"stopped"`
+	Finished   float64  `json:"finished"`
+	Failed     float64  `json:"failed"`
+	Rejected   float64  `json:"rejected"`
+	Abandoned  *float64 `json:"abandoned,omitempty"`
+	DrivenAway *float64 `json:"driven_away,omitempty"`
+	Stopped    *float64 `json:"stopped,omitempty"`
 }
 
 // Cause counts the misses that have one cause.

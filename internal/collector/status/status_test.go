@@ -70,11 +70,15 @@ func (c *counts) spans(group string, count int, ms float64) *counts {
 	return c
 }
 
-type scraped struct{ fast, slow, stopped, drivenAway, outage float64 }
+// scraped counts requests. No histogram has the untimed ones, and a blind scrape cannot show clients that leave.
+type scraped struct {
+	fast, slow, untimed, stopped, drivenAway, outage float64
+	blind                                            bool
+}
 
 func (c *counts) scrape(group string, s scraped) *counts {
 	e := tally.NewEngines(c.Policies[0].Policy)
-	e.AddResults([tally.NumResults]float64{tally.Finished: s.fast + s.slow}, true)
+	e.AddResults([tally.NumResults]float64{tally.Finished: s.fast + s.slow + s.untimed}, !s.blind)
 	e.AddObservations(0, s.fast, s.slow, 0)
 	e.AddAbandoned(tally.Stopped, s.stopped)
 	e.AddAbandoned(tally.DrivenAway, s.drivenAway)
@@ -106,15 +110,17 @@ func TestStates(t *testing.T) {
 		state  State
 		reason string
 	}{
-		"silence":           {func(*counts) {}, NoData, "no request was judged by chat in the last 5 minutes"},
-		"an idle engine":    {func(c *counts) { c.scrape("m", scraped{}).health("m", 1, 0, 0) }, NoData, "no request"},
-		"exactly on target": {func(c *counts) { c.spans("m", 90, 1).spans("m", 10, 2000) }, OK, "90.0% of the requests in the last 5 minutes met chat, against a target of 90.0%"},
-		"under target":      {func(c *counts) { c.spans("m", 89, 1).spans("m", 11, 2000) }, Failing, "89.0% of"},
-		"unknown verdicts":  {func(c *counts) { c.spans("m", 80, 1).spans("m", 20, 0) }, AtRisk, "80.0% to 100.0% of"},
-		"unmeasurable":      {func(c *counts) { c.spans("m", 20, 0) }, AtRisk, "a criterion cannot be measured"},
-		"stop buttons":      {func(c *counts) { c.spans("m", 80, 1).scrape("m", scraped{fast: 80, stopped: 20}) }, OK, "80.0% to 100.0% of"},
-		"many stop buttons": {func(c *counts) { c.spans("m", 70, 1).scrape("m", scraped{fast: 70, stopped: 30}) }, AtRisk, "30 clients left before the end"},
-		"only stop buttons": {func(c *counts) { c.scrape("m", scraped{stopped: 3}) }, AtRisk, "3 clients left"},
+		"silence":                  {func(*counts) {}, NoData, "no request was judged by chat in the last 5 minutes"},
+		"an idle engine":           {func(c *counts) { c.scrape("m", scraped{}).health("m", 1, 0, 0) }, NoData, "no request"},
+		"exactly on target":        {func(c *counts) { c.spans("m", 90, 1).spans("m", 10, 2000) }, OK, "90.0% of the requests in the last 5 minutes met chat, against a target of 90.0%"},
+		"under target":             {func(c *counts) { c.spans("m", 89, 1).spans("m", 11, 2000) }, Failing, "89.0% of"},
+		"unknown verdicts":         {func(c *counts) { c.spans("m", 80, 1).spans("m", 20, 0) }, AtRisk, "80.0% to 100.0% of"},
+		"unmeasurable":             {func(c *counts) { c.spans("m", 20, 0) }, AtRisk, "a criterion cannot be measured"},
+		"stop buttons":             {func(c *counts) { c.spans("m", 80, 1).scrape("m", scraped{fast: 80, stopped: 20}) }, OK, "80.0% to 100.0% of"},
+		"many stop buttons":        {func(c *counts) { c.spans("m", 70, 1).scrape("m", scraped{fast: 70, stopped: 30}) }, AtRisk, "30 clients left before the end"},
+		"only stop buttons":        {func(c *counts) { c.scrape("m", scraped{stopped: 3}) }, AtRisk, "3 clients left"},
+		"leavers and no histogram": {func(c *counts) { c.scrape("m", scraped{untimed: 1, drivenAway: 9}) }, AtRisk, "9 clients left"},
+		"only the scrape fails":    {func(c *counts) { c.spans("m", 9, 1).scrape("m", scraped{outage: 60}) }, Failing, "yet spans show that 9 requests met it"},
 		"clients driven away": {
 			func(c *counts) { c.spans("", 61, 1).scrape("m", scraped{fast: 61, drivenAway: 39}) }, Failing,
 			"61.0% of the requests in the last 5 minutes met chat, against a target of 90.0%; 39 clients left before the end, 39 of them after waiting too long",

@@ -10,7 +10,8 @@ import (
 )
 
 // summarise copies out one window's figures. It leaves the state to assess.
-func summarise(f tally.Figures) Summary {
+// watched tells that clients who leave would have shown.
+func summarise(f tally.Figures, watched bool) Summary {
 	basis := basisOf(f)
 	s := Summary{
 		Attainment: boundsOf(basis.attainment(f)), SpanAttainment: boundsOf(f.Requests.Attainment()),
@@ -19,14 +20,13 @@ func summarise(f tally.Figures) Summary {
 	if s.Attainment != nil {
 		s.Basis = basis
 	}
-	requests, tokens, found := f.Goodput()
-	s.GoodputRequests, s.GoodputTokens = boundsOf(requests, found), boundsOf(tokens, found)
 	if e := f.Engines; e != nil {
-		s.OutageSeconds = e.OutageSeconds()
-		s.EngineRequests = &Results{
-			Finished: e.With(tally.Finished), Failed: e.With(tally.EngineFailed), Rejected: e.With(tally.Rejected),
-			Abandoned: e.With(tally.Abandoned), DrivenAway: e.Abandoned(tally.DrivenAway), Stopped: e.Abandoned(tally.Stopped),
-		}
+		s.OutageSeconds, s.EngineRequests = e.OutageSeconds(), resultsOf(e, watched)
+	}
+	// Where requests finish but their spans have stopped coming, goodput is not known to be 0.
+	if spansStopped := f.Requests.Total() == 0 && f.Engines != nil && f.Engines.With(tally.Finished) > 0; !spansStopped {
+		requests, tokens, found := f.Goodput()
+		s.GoodputRequests, s.GoodputTokens = boundsOf(requests, found), boundsOf(tokens, found)
 	}
 	for cause := range judge.NumCauses {
 		if misses := f.Requests.Misses(cause); misses > 0 {
@@ -41,6 +41,18 @@ func summarise(f tally.Figures) Summary {
 		})
 	}
 	return s
+}
+
+// resultsOf leaves out every zero that only means that nobody looked.
+func resultsOf(e *tally.Engines, watched bool) *Results {
+	if e.Offered() == 0 && e.FollowedSeconds() == 0 {
+		return nil
+	}
+	r := &Results{Finished: e.With(tally.Finished), Failed: e.With(tally.EngineFailed), Rejected: e.With(tally.Rejected)}
+	if left := e.With(tally.Abandoned); watched || left > 0 {
+		r.Abandoned, r.DrivenAway, r.Stopped = &left, new(e.Abandoned(tally.DrivenAway)), new(e.Abandoned(tally.Stopped))
+	}
+	return r
 }
 
 // plus adds two rates, of which either may be nil. A withheld lower bound adds nothing.
