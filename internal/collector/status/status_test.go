@@ -87,8 +87,8 @@ func (c *counts) scrape(group string, s scraped) *counts {
 	return c
 }
 
-func (c *counts) health(group string, serving, stalled, down float64) *counts {
-	c.loads = append(c.loads, tally.Load{Group: selector.Group(group), Engines: [tally.NumHealths]float64{serving, stalled, down}})
+func (c *counts) health(serving, stalled, down float64) *counts {
+	c.loads = append(c.loads, tally.Load{Group: "m", Engines: [tally.NumHealths]float64{serving, stalled, down}})
 	return c
 }
 
@@ -111,7 +111,7 @@ func TestStates(t *testing.T) {
 		reason string
 	}{
 		"silence":                  {func(*counts) {}, NoData, "no request was judged by chat in the last 5 minutes"},
-		"an idle engine":           {func(c *counts) { c.scrape("m", scraped{}).health("m", 1, 0, 0) }, NoData, "no request"},
+		"an idle engine":           {func(c *counts) { c.scrape("m", scraped{}).health(1, 0, 0) }, NoData, "no request"},
 		"exactly on target":        {func(c *counts) { c.spans("m", 90, 1).spans("m", 10, 2000) }, OK, "90.0% of the requests in the last 5 minutes met chat, against a target of 90.0%"},
 		"under target":             {func(c *counts) { c.spans("m", 89, 1).spans("m", 11, 2000) }, Failing, "89.0% of"},
 		"unknown verdicts":         {func(c *counts) { c.spans("m", 80, 1).spans("m", 20, 0) }, AtRisk, "80.0% to 100.0% of"},
@@ -126,9 +126,9 @@ func TestStates(t *testing.T) {
 			"61.0% of the requests in the last 5 minutes met chat, against a target of 90.0%; 39 clients left before the end, 39 of them after waiting too long",
 		},
 		"an outage":                {func(c *counts) { c.spans("m", 9, 1).scrape("m", scraped{fast: 9, outage: 20}) }, Failing, "no engine served for 20 s of the last 5 minutes"},
-		"one engine of two stalls": {func(c *counts) { c.spans("m", 9, 1).scrape("m", scraped{fast: 9}).health("m", 1, 1, 0) }, Failing, "1 engine is stalled"},
-		"one engine of two dies":   {func(c *counts) { c.spans("m", 9, 1).scrape("m", scraped{fast: 9}).health("m", 1, 0, 1) }, OK, "1 engine is down"},
-		"the only engine dies":     {func(c *counts) { c.scrape("m", scraped{}).health("m", 0, 0, 1) }, Failing, "1 engine is down"},
+		"one engine of two stalls": {func(c *counts) { c.spans("m", 9, 1).scrape("m", scraped{fast: 9}).health(1, 1, 0) }, Failing, "1 engine is stalled"},
+		"one engine of two dies":   {func(c *counts) { c.spans("m", 9, 1).scrape("m", scraped{fast: 9}).health(1, 0, 1) }, OK, "1 engine is down"},
+		"the only engine dies":     {func(c *counts) { c.scrape("m", scraped{}).health(0, 0, 1) }, Failing, "1 engine is down"},
 		"no tracing":               {func(c *counts) { c.scrape("m", scraped{fast: 50, slow: 50}) }, Failing, "50.0% of"},
 		"the slow spans are lost":  {func(c *counts) { c.spans("m", 50, 1).scrape("m", scraped{fast: 50, slow: 50}) }, Failing, "50.0% of"},
 		"a small model fails":      {func(c *counts) { c.spans("big", 1000, 1).spans("small", 5, 2000) }, Failing, "for small, 0.0% of"},
