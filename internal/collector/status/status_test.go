@@ -87,9 +87,8 @@ func (c *counts) scrape(group string, s scraped) *counts {
 	return c
 }
 
-func (c *counts) health(serving, stalled, down float64) *counts {
+func (c *counts) health(serving, stalled, down float64) {
 	c.loads = append(c.loads, tally.Load{Group: "m", Engines: [tally.NumHealths]float64{serving, stalled, down}})
-	return c
 }
 
 func (c *counts) get(target string) *httptest.ResponseRecorder {
