@@ -10,6 +10,8 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/metricsink"
 )
 
@@ -54,11 +56,8 @@ func printFigures(w io.Writer, metrics *metricsink.Sink) error {
 }
 
 func bounds(metrics *metricsink.Sink, query string) string {
-	lower, upper := 100*metrics.Sum(query+" slo.bound=lower"), 100*metrics.Sum(query+" slo.bound=upper")
-	if lower == upper {
-		return fmt.Sprintf("%.1f%%", lower)
-	}
-	return fmt.Sprintf("%.1f%% to %.1f%%", lower, upper)
+	b := tally.Bounds{Lower: metrics.Sum(query + " slo.bound=lower"), Upper: metrics.Sum(query + " slo.bound=upper")}
+	return numbers.Between(b, numbers.Percent)
 }
 
 func limits(metrics *metricsink.Sink, of string) string {

@@ -17,6 +17,9 @@ func Percent(share float64) string {
 	return fmt.Sprintf("%.1f%%", 100*share)
 }
 
+// WholePercent is for the ticks of an axis, and not for a measured share.
+func WholePercent(share float64) string { return Decimals(100*share, 0) + "%" }
+
 // Decimals rounds, and writes no trailing zeros.
 func Decimals(v float64, places int) string {
 	scale := math.Pow10(places)

@@ -13,8 +13,8 @@ import (
 
 const (
 	exemplarsPerCause = 3
-	// LatestMisses is how many of its misses a group remembers.
-	LatestMisses = 5
+	// latestMisses is how many of its misses a group remembers.
+	latestMisses = 5
 )
 
 // Plan is what a store needs to know of one policy.
@@ -143,10 +143,10 @@ func (g *group) offerExemplar(column int, r *source.Request, event int64) {
 
 // noteMiss overwrites the miss that arrived first, once the list is full.
 func (g *group) noteMiss(m Miss) {
-	if len(g.misses) < LatestMisses {
+	if len(g.misses) < latestMisses {
 		g.misses = append(g.misses, m)
 		return
 	}
 	g.misses[g.oldestMiss] = m
-	g.oldestMiss = (g.oldestMiss + 1) % LatestMisses
+	g.oldestMiss = (g.oldestMiss + 1) % latestMisses
 }

@@ -2,6 +2,7 @@
 package status
 
 import (
+	"slices"
 	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
@@ -23,7 +24,7 @@ const (
 )
 
 // severity puts NoData above OK, since silence is no success.
-func (s State) severity() int { return map[State]int{NoData: 1, AtRisk: 2, Failing: 3}[s] }
+func (s State) severity() int { return slices.Index([]State{OK, NoData, AtRisk, Failing}, s) }
 
 // Words is the state at the start of a sentence.
 func (s State) Words() string {

@@ -69,7 +69,7 @@ func shadeOutages(c *charts.Chart, steps []step) {
 }
 
 func attainmentChart(start time.Time, length time.Duration, steps []step, basis Basis, target float64) *charts.Chart {
-	c := charts.NewOverTime("Attainment over time", "Times are UTC.", start, length, 1, func(v float64) string { return numbers.Decimals(100*v, 0) + "%" })
+	c := charts.NewOverTime("Attainment over time", "Times are UTC.", start, length, 1, numbers.WholePercent)
 	shadeOutages(c, steps)
 	var xs, lower, upper []float64
 	for _, st := range steps {

@@ -38,7 +38,7 @@ func HTML(w io.Writer, results []*capacity.Result, rate float64, warnings []stri
 }
 
 func attainmentChart(title, note string, top, target float64) *charts.Chart {
-	c := charts.New(title, note, top, 1, number, func(share float64) string { return numbers.Decimals(100*share, 0) + "%" })
+	c := charts.New(title, note, top, 1, number, numbers.WholePercent)
 	c.Target("target", 0, target, c.XMax, target)
 	return c
 }
