@@ -56,6 +56,12 @@ type Config struct {
 	CardinalityLimit int `mapstructure:"cardinality_limit"`
 	// StallAfter is how long an engine may hold requests and count no token before it is stalled.
 	StallAfter time.Duration `mapstructure:"stall_after"`
+	// RetireAfter is how long a group whose engines are all gone stays in an outage.
+	RetireAfter time.Duration `mapstructure:"retire_after"`
+	// IgnoreStopped leaves stop buttons out of both bounds.
+	IgnoreStopped bool `mapstructure:"ignore_stopped"`
+	// Prefill selects the engines that only prefill, as a policy's match does.
+	Prefill map[string][]string `mapstructure:"prefill,omitempty"`
 	// Dedupe makes a span that is sent twice count once.
 	Dedupe Dedupe `mapstructure:"dedupe"`
 	// Join bounds the wait of a client request for its server span.
@@ -123,6 +129,7 @@ func Default() *Config {
 		Temporality:      Cumulative,
 		CardinalityLimit: 1000,
 		StallAfter:       30 * time.Second,
+		RetireAfter:      24 * time.Hour,
 		Dedupe:           Dedupe{Enabled: true, Horizon: 10 * time.Minute, MaxSpans: 1_000_000},
 		Join:             Join{Timeout: 15 * time.Second, MaxPending: 100_000},
 		Status:           configoptional.Default(defaultStatus()),

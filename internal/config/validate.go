@@ -37,6 +37,7 @@ func (c *Config) Validate() error {
 		{c.FlushInterval >= time.Millisecond, "flush_interval: give a duration of 1ms or more, such as 15s"},
 		{c.ZeroHold >= 0, "zero_hold: give a duration of 0s or more"},
 		{c.StallAfter > 0, "stall_after: give a duration above 0s, such as 30s"},
+		{c.RetireAfter > 0, "retire_after: give a duration above 0s, such as 24h"},
 		{c.CardinalityLimit > 0, "cardinality_limit: give a number of groups above 0"},
 		{!c.Dedupe.Enabled || c.Dedupe.Horizon > 0, "dedupe.horizon: give a duration above 0s, or set dedupe.enabled to false"},
 		{

@@ -57,8 +57,18 @@ func (c EngineColumns) Abandoned(k AbandonedKind) int {
 func (c EngineColumns) outage() int   { return c.Abandoned(NumAbandonedKinds) }
 func (c EngineColumns) followed() int { return c.outage() + 1 }
 
+// Killed counts the requests that engines held when they died.
+func (c EngineColumns) Killed() int { return c.followed() + 1 }
+
+// expected counts the requests that were likely sent to engines that did not serve, and found those of them that were counted after all.
+func (c EngineColumns) expected() int { return c.Killed() + 1 }
+func (c EngineColumns) found() int    { return c.expected() + 1 }
+
+// doubt counts the scrapes that gave cause for one.
+func (c EngineColumns) doubt(d Doubt) int { return c.found() + 1 + int(d) }
+
 // Watched counts the scrapes in which abandoned requests would have shown. It and the next are not windowed.
-func (c EngineColumns) Watched() int { return c.followed() + 1 }
+func (c EngineColumns) Watched() int { return c.doubt(NumDoubts) }
 
 // Gateway counts the scrapes of gateways.
 func (c EngineColumns) Gateway() int { return c.Watched() + 1 }
@@ -67,6 +77,10 @@ func (c EngineColumns) names() []string {
 	names := make([]string, c.Gateway()+1)
 	names[c.Watched()], names[c.Gateway()] = "watched", "gateway"
 	names[c.outage()], names[c.followed()] = "outage seconds", "followed seconds"
+	names[c.Killed()], names[c.expected()], names[c.found()] = "killed", "expected while out", "found while out"
+	for d := range NumDoubts {
+		names[c.doubt(d)] = "doubt " + doubts[d].column
+	}
 	for k := range NumAbandonedKinds {
 		names[c.Abandoned(k)] = "abandoned " + k.String()
 	}

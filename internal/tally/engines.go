@@ -1,6 +1,7 @@
 package tally
 
 import (
+	"math"
 	"slices"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
@@ -47,6 +48,36 @@ func (e Engines) AddAbandoned(k AbandonedKind, count float64) {
 func (e Engines) AddTime(followed, outage float64) {
 	e.Counts[e.Columns.followed()] += followed
 	e.Counts[e.Columns.outage()] += outage
+}
+
+// AddKilled counts requests that an engine held when it died.
+func (e Engines) AddKilled(count float64) { e.Counts[e.Columns.Killed()] += count }
+
+// AddDemand counts the requests that were likely sent while engines did not serve, and those of them that were counted after all.
+func (e Engines) AddDemand(expected, found float64) {
+	e.Counts[e.Columns.expected()] += expected
+	e.Counts[e.Columns.found()] += found
+}
+
+// AddDoubt notes a reason why the counts may be too low.
+func (e Engines) AddDoubt(d Doubt) { e.Counts[e.Columns.doubt(d)]++ }
+
+// Killed returns the requests that engines held when they died. They are no part of Offered.
+func (e Engines) Killed() float64 { return e.Counts[e.Columns.Killed()] }
+
+// TurnedAway estimates, generously, the requests that were sent while engines did not serve and that nothing counted. They are no part of Offered.
+func (e Engines) TurnedAway() float64 {
+	return math.Ceil(max(0, e.Counts[e.Columns.expected()]-e.Counts[e.Columns.found()]-1e-6))
+}
+
+// Doubts returns the reasons why the counts may be too low.
+func (e Engines) Doubts() (list []Doubt) {
+	for d := range NumDoubts {
+		if e.Counts[e.Columns.doubt(d)] > 0 {
+			list = append(list, d)
+		}
+	}
+	return list
 }
 
 // MergeGroup adds the counts of another group over the same time. Nobody knows how many requests

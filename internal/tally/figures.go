@@ -6,6 +6,8 @@ type Figures struct {
 	Requests Requests
 	// Engines is nil without engine metrics.
 	Engines *Engines
+	// Now is how the engines stood at the end of that time.
+	Now Condition
 	// Seconds is the time to divide by for a rate; 0 if there is none.
 	Seconds float64
 }

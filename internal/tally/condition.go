@@ -1,0 +1,56 @@
+package tally
+
+import (
+	"slices"
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+)
+
+// Condition is how the engines of one policy's group stood at their last scrapes. Unlike counts, it does not add up over time.
+type Condition struct {
+	// Overdue is the requests that are still held and already past a limit, and OverdueBy those past each one.
+	Overdue   float64
+	OverdueBy [policy.NumKeys]float64
+	// Stalled names the engines that hold requests and make no tokens.
+	Stalled []string
+	// MaybeStalled names those that make no tokens, and whose load gauges do not prove whether they hold a request.
+	MaybeStalled []string
+	// Unscraped names those whose scrapes fail while their spans keep coming.
+	Unscraped []string
+	// Outage is the one that goes on; nil if there is none.
+	Outage *Outage
+	// Silent tells that the scrapes have stopped coming, with no word of why. LastScrape is when the last one came.
+	Silent     bool
+	LastScrape time.Time
+}
+
+// Outage is time in which no engine of a group serves.
+type Outage struct {
+	Start, Until time.Time
+	// Idle tells that the group had no requests just before, so that nobody is known to be turned away.
+	Idle bool
+}
+
+// Merge adds the condition of another group.
+func (c *Condition) Merge(other Condition) {
+	c.Overdue += other.Overdue
+	addTo(c.OverdueBy[:], other.OverdueBy[:])
+	c.Stalled = slices.Concat(c.Stalled, other.Stalled)
+	c.MaybeStalled = slices.Concat(c.MaybeStalled, other.MaybeStalled)
+	c.Unscraped = slices.Concat(c.Unscraped, other.Unscraped)
+	if c.Outage == nil || (other.Outage != nil && other.Outage.isWorseThan(c.Outage)) {
+		c.Outage = other.Outage
+	}
+	// Of several groups, the one that has been silent longest is the one to name.
+	if other.Silent && (!c.Silent || other.LastScrape.Before(c.LastScrape)) || !c.Silent && other.LastScrape.After(c.LastScrape) {
+		c.Silent, c.LastScrape = other.Silent, other.LastScrape
+	}
+}
+
+func (o *Outage) isWorseThan(other *Outage) bool {
+	if o.Idle != other.Idle {
+		return other.Idle
+	}
+	return o.Start.Before(other.Start)
+}
