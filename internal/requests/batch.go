@@ -47,6 +47,8 @@ type batch struct {
 	// deferred[i] has the policies for which requests[i] waits for its server span, or for the other spans of its call.
 	deferred  [chunk]route
 	processes [chunk]uint64
+	origins   [chunk]origin
+	ends      [chunk]int64
 	judged    []tally.Judged
 	groups    []byte
 }
@@ -171,6 +173,9 @@ func (b *batch) take(r route, it item) {
 			entry.Policy, entry.Group, entry.Request, entry.Judgement = i, r.group, request, j
 		}
 	}
+	if b.Finished != nil {
+		b.origins[b.held] = origin{b.resource, r.group, !request.Client && !it.streamed}
+	}
 	b.fingerprints[b.held], b.judgedEnd[b.held] = it.fingerprint, len(b.judged)
 	if b.held++; b.held == chunk {
 		b.count()
@@ -215,6 +220,9 @@ func (b *batch) count() {
 	b.results.Judged += b.held
 	if b.Seen != nil && b.held > 0 {
 		b.dropRepeats()
+	}
+	if b.Finished != nil {
+		b.tellFinished()
 	}
 	if b.Sink != nil && len(b.judged) > 0 {
 		b.Sink(b.judged, b.now)

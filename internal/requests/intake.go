@@ -32,6 +32,9 @@ type Options struct {
 	WantIDs bool
 	// Describe, if it is set beside WantIDs, is shown each request with its attributes, before it is judged.
 	Describe func(request *source.Request, item, resource pcommon.Map)
+	// Finished is told when engines' requests ended, in Unix nanoseconds, once for each that a policy takes.
+	// The resource is empty for a stream of log records. It must keep none of its arguments.
+	Finished func(resource pcommon.Map, group []byte, ends []int64)
 	Logger   *zap.Logger
 }
 

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
 	"github.com/otelcol-slo/otelcol-slo/internal/requests/dedupe"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
@@ -102,6 +104,9 @@ func (in *Intake) countStreams(due []*stream, now time.Time) {
 		}
 		if repeated[0] {
 			continue
+		}
+		if in.Finished != nil && s.route.policies != 0 {
+			in.Finished(pcommon.NewMap(), s.route.group, []int64{s.request.End})
 		}
 		if in.joined != 0 {
 			in.countLate(in.waiting.addServer(&s.request, now), now)
