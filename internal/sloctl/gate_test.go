@@ -59,8 +59,9 @@ func TestTheGatePassesOnlyWhatIsCertain(t *testing.T) {
 	steadyPages := fixture.Pages(t, "steady")
 	firstBatch, _, _ := strings.Cut(steadySpans, "\n")
 	cutShort, _, _ := strings.Cut(after, "vllm:e2e_request_latency_seconds_count")
-	incident, steady := folderOf(t, spans, before, after), folderOf(t, steadySpans, steadyBefore, steadyAfter)
+	incident := folderOf(t, spans, before, after)
 	incidentScrapes, steadyScrapes := folderOf(t, before, after), folderOf(t, steadyBefore, steadyAfter)
+	incidentApart, steadyApart := folderOf(t, spans)+" "+incidentScrapes, folderOf(t, steadySpans)+" "+steadyScrapes
 	noGauges := func(page string) string {
 		return regexp.MustCompile(`(?m)^.*num_requests_.*\n`).ReplaceAllString(page, "")
 	}
@@ -71,10 +72,11 @@ func TestTheGatePassesOnlyWhatIsCertain(t *testing.T) {
 		code          int
 		says          string
 	}{
-		"a match that no scrape can meet":   {e2e + ", match: {telemetry.sdk.language: python}", incident, exitUndecided, "up to 160 requests"},
+		"a match that no scrape can meet":   {e2e + ", match: {telemetry.sdk.language: python}", incidentApart, exitUndecided, "up to 160 requests"},
+		"a match met by the spans beside":   {e2e + ", match: {telemetry.sdk.language: python}", incident, exitFailed, "328/488 offered"},
 		"conditions, which no scrape meets": {e2e + `, conditions: ['span.name != ""']`, incident, exitUndecided, "select none of the scrapes"},
-		"the same, with nothing lost":       {e2e + ", match: {telemetry.sdk.language: python}", steady, exitOK, ""},
-		"the same, with room for the lost":  {"attainment_target: 0.6, criteria: {server.e2e: 10s}, match: {telemetry.sdk.language: python}", incident, exitOK, "Maybe lost"},
+		"the same, with nothing lost":       {e2e + ", match: {telemetry.sdk.language: python}", steadyApart, exitOK, ""},
+		"the same, with room for the lost":  {"attainment_target: 0.6, criteria: {server.e2e: 10s}, match: {telemetry.sdk.language: python}", incidentApart, exitOK, "Maybe lost"},
 
 		"most spans are missing": {e2e, folderOf(t, firstBatch, steadyBefore, steadyAfter), exitUndecided, "the spans miss much of the run"},
 		"the slow spans are missing": {

@@ -106,8 +106,8 @@ func TestTheGateSaysWhyItDoesNotPass(t *testing.T) {
 		gate + "0.9 @captures/crash/scrapes": "an outage of 15",
 		gate + "0.99 @captures/untidy":       "34 stop buttons",
 		gate + "0.5 @captures/batched":       "prompts",
-		config("criteria: {server.itl: {max: 5s, attainment_target: 0.9}}") + " @captures/crash/scrapes":                            "an outage of 15",
-		config("attainment_target: 0.9, criteria: {server.ttft: 5s}, match: {telemetry.sdk.language: python}") + " @captures/crash": "select none of the scrapes",
+		config("criteria: {server.itl: {max: 5s, attainment_target: 0.9}}") + " @captures/crash/scrapes":                     "an outage of 15",
+		config("attainment_target: 0.9, criteria: {server.ttft: 5s}, conditions: ['span.name != nil']") + " @captures/crash": "select none of the scrapes",
 	} {
 		got := sloctl(t, "", line)
 		assert.Equal(t, exitUndecided, got.code, line)

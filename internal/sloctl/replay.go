@@ -48,7 +48,9 @@ func replayCommand() *cobra.Command {
 			if len(leftOut) > 0 {
 				warner(cmd)("only spans and metrics are replayed; left out: " + strings.Join(slices.Sorted(maps.Keys(leftOut)), ", "))
 			}
-			recording.AddScrapes(scrapes, warner(cmd))
+			if err := recording.AddScrapes(scrapes, warner(cmd)); err != nil {
+				return err
+			}
 			if recording.Spans+recording.Scrapes == 0 {
 				return exitError{exitInput, errors.New("the input holds no spans and no scrapes")}
 			}

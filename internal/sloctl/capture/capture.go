@@ -3,6 +3,7 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,10 @@ import (
 // Stdin is the path that stands for standard input.
 const Stdin = "-"
 
-var errUnknownFormat = errors.New("not a format that sloctl reads")
+var (
+	errUnknownFormat = errors.New("not a format that sloctl reads")
+	errZeroBytes     = fmt.Errorf("%w: it has zero bytes, so if it is text, save it as UTF-8, or as UTF-16 with a byte order mark", errUnknownFormat)
+)
 
 // Error is input that cannot be read.
 type Error struct {
@@ -39,7 +43,7 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// Reader hands what it reads to its functions, in order and on the caller's goroutine.
+// Reader hands what it reads to its functions, each kind in order, and on the caller's goroutine.
 // It passes over content whose function is nil.
 type Reader struct {
 	// Sources tells which metrics and log lines are an engine's; nil for the built-in ones.
@@ -62,7 +66,15 @@ type Reader struct {
 	// Progress is told how many of a file's bytes have been read. The size is 0 if unknown.
 	Progress func(file string, done, size int64)
 
+	// SkipUnreadBuckets saves most of the parsing of a scrape: a histogram that no source reads comes without its buckets.
+	SkipUnreadBuckets bool
+
 	firstObjectOnly bool
+	// pages has the scrapes that were read but not yet delivered.
+	pages decodeQueue
+	// homes are by a folder's path as given, and homeAt by their own.
+	homes, homeAt map[string]*home
+	models        modelFinder
 }
 
 // Read reads files, folders and standard input. In a folder, a file of an
@@ -75,10 +87,19 @@ func (r *Reader) ReadContext(ctx context.Context, paths ...string) error {
 	if r.Sources == nil {
 		r.Sources = source.NewCatalog(source.Options{})
 	}
+	r.homes = map[string]*home{}
+	r.homeAt = map[string]*home{}
+	r.models = newModelFinder(r.Sources)
 	inputs, err := r.listInputs(ctx, paths)
 	if err != nil {
 		return err
 	}
+	r.pages = decodeQueue{}
+	err = r.readInputs(ctx, inputs)
+	return cmp.Or(r.pages.drain(), err)
+}
+
+func (r *Reader) readInputs(ctx context.Context, inputs []input) error {
 	var skipped []string
 	var summary error
 	readAny := false
@@ -92,7 +113,7 @@ func (r *Reader) ReadContext(ctx context.Context, paths ...string) error {
 		case !in.inFolder || !errors.Is(err, errUnknownFormat):
 			return err
 		case f.looksLikeTelemetry():
-			r.leaveOut("%s: skipped, as it looks like telemetry but is %v", in.path, errUnknownFormat)
+			r.leaveOut("%s: skipped, as it looks like telemetry but is %v", in.path, cmp.Or(errors.Unwrap(err), err))
 		default:
 			skipped = append(skipped, in.path)
 		}
@@ -120,6 +141,7 @@ func (f *file) read(ctx context.Context) error {
 	if err != nil {
 		return pathError(f.name, err)
 	}
+	f.isRegular = info.Mode().IsRegular()
 	return f.readStream(ctx, opened, info.Size())
 }
 

@@ -73,7 +73,8 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 		for name, encoding := range map[string]unicode.Endianness{"UTF-16LE": unicode.LittleEndian, "UTF-16BE": unicode.BigEndian} {
 			variants[name], err = unicode.UTF16(encoding, unicode.UseBOM).NewEncoder().String(clean)
 			require.NoError(t, err)
-			variants[name+" with no mark"] = variants[name][2:]
+			_, err = read(strings.NewReader(variants[name][2:]))
+			require.ErrorContains(t, err, "or as UTF-16 with a byte order mark", name)
 		}
 		for name, text := range variants {
 			expect(t, want, text, name)
@@ -126,4 +127,14 @@ func TestScrapesAreOrderedByNameAndThenByCounts(t *testing.T) {
 		order = append(order, filepath.Base(s.File)+" "+s.Time.AsTime().Sub(time.Unix(1790000000, 0)).String())
 	}
 	assert.Equal(t, []string{"before -500ms", "1790000000.5 500ms", "middle 1.5s", "x-1790000005000 5s", "after 6s"}, order)
+}
+
+func TestTheFirstBadScrapeIsTheOneReported(t *testing.T) {
+	folder := t.TempDir()
+	const good = "# TYPE other histogram\nother_bucket{le=\"1\"} 1\nother_count 1\n"
+	for name, text := range map[string]string{"a": good, "b": good + "vllm:num_requests_running x\n", "c": good + "d{ 1\n", "d": `{"resourceSpans":1}`} {
+		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
+	}
+	err := (&capture.Reader{SkipUnreadBuckets: true}).Read(folder)
+	require.ErrorContains(t, err, filepath.Join(folder, "b")+":4: not a valid Prometheus scrape")
 }

@@ -2,6 +2,7 @@ package capture
 
 import (
 	"bytes"
+	"errors"
 	"runtime"
 	"sync"
 )
@@ -18,9 +19,10 @@ const (
 // decoder may run on any goroutine. What it returns hands the content over, and must run on the reader's.
 type decoder func(text []byte) (handOver func(), err error)
 
-// decodeQueue decodes a file's documents on all cores, and delivers them in order on the
+// decodeQueue decodes documents on all cores, and delivers them in order on the
 // reader's goroutine. Its own goroutines only compute, so waiting for them always ends.
 type decodeQueue struct {
+	// file is named in an error that does not name its own.
 	file    string
 	filling *batch
 	started []*batch
@@ -106,6 +108,8 @@ func (q *decodeQueue) deliverOldest() {
 		switch {
 		case q.err != nil:
 			return
+		case errors.As(doc.err, new(*Error)):
+			q.err = doc.err
 		case doc.err != nil:
 			q.err = &Error{File: q.file, Line: doc.line, Err: doc.err}
 		default:

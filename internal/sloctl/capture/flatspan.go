@@ -66,7 +66,7 @@ func (f *file) readFlatSpan(doc *document) error {
 	if isEnum(flat.Status, "2", "ERROR") {
 		span.Status().SetCode(ptrace.StatusCodeError)
 	}
-	deliver(f.Traces, traces)
+	f.deliverTraces(traces)
 	return nil
 }
 

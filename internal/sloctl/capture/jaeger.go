@@ -75,7 +75,7 @@ func (f *file) readJaeger(doc *document) error {
 	if traces.SpanCount() == 0 {
 		return errUnknownFormat
 	}
-	deliver(f.Traces, traces)
+	f.deliverTraces(traces)
 	return nil
 }
 

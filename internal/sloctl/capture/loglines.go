@@ -47,7 +47,7 @@ func readLine(r *bufio.Reader, buffer []byte) ([]byte, error) {
 // Text with no request in it is of no known format.
 func (f *file) readLogLines(r *bufio.Reader, line int) error {
 	if head, _ := peek(r); bytes.IndexByte(head, 0) >= 0 {
-		return f.errorAt(0, errUnknownFormat)
+		return f.errorAt(0, errZeroBytes)
 	}
 	var broken error
 	var brokenLine int

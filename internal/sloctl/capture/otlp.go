@@ -116,7 +116,7 @@ func (f *file) readProtobuf(r io.Reader) error {
 // readMessage tries each signal in turn: protobuf does not say which it holds,
 // but the fields of a span, a log record and a metric do not fit one another.
 func (f *file) readMessage(message []byte) error {
-	err := readProto(message, tracesShape, protoTraces.UnmarshalTraces, f.Traces)
+	err := readProto(message, tracesShape, protoTraces.UnmarshalTraces, f.deliverTraces)
 	if !mayBeOtherSignal(err) {
 		return err
 	}

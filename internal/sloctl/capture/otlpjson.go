@@ -21,7 +21,7 @@ var (
 func (f *file) otlpDecoderOf(doc *document) decoder {
 	switch {
 	case doc.has("resourceSpans") || doc.has("resource_spans"):
-		return otlpDecoder(unmarshalTraces, f.Traces)
+		return otlpDecoder(unmarshalTraces, f.deliverTraces)
 	case doc.has("resourceMetrics") || doc.has("resource_metrics"):
 		return otlpDecoder(jsonMetrics.UnmarshalMetrics, f.Metrics)
 	case doc.has("resourceLogs") || doc.has("resource_logs"):
@@ -103,5 +103,5 @@ func (f *file) readWrappedOTLP(doc *document) error {
 	if status := string(answer.Status); status == `"PARTIAL"` || status == "1" {
 		f.leaveOut("%s:%d: Tempo returned only part of this trace", f.name, doc.line)
 	}
-	return readOTLP(slices.Concat([]byte(`{"resourceSpans":`), spans, []byte("}")), withBase64IDs(unmarshalTraces), f.Traces)
+	return readOTLP(slices.Concat([]byte(`{"resourceSpans":`), spans, []byte("}")), withBase64IDs(unmarshalTraces), f.deliverTraces)
 }

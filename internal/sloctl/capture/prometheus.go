@@ -41,37 +41,58 @@ func (f *file) readPrometheus(r io.Reader) error {
 		f.leaveOut("%s:%d: %v, and was left out", f.name, 1+bytes.Count(text, []byte("\n")), errCutOff)
 		text = text[:start]
 	}
+	if f.SkipUnreadBuckets {
+		text = f.blankUnreadBuckets(text)
+	}
 	if line, series := f.repeatedSeries(text); line > 0 {
 		return f.errorAt(line, fmt.Errorf("%s is repeated: give each scrape a file of its own", series))
 	}
+	if bytes.HasSuffix(text, []byte("\n")) {
+		return f.pages.add(&document{text: text}, f.decodePage)
+	}
+	// The last line may be cut off, and a warning must come in its turn.
+	if err := f.pages.drain(); err != nil {
+		return err
+	}
+	handOver, err := f.decodePage(text)
+	lastLine := 1 + bytes.Count(text, []byte("\n"))
+	if syntax, ok := errors.AsType[*Error](err); ok && syntax.Line >= lastLine {
+		f.leaveOut("%s:%d: %v, and was left out", f.name, lastLine, errCutOff)
+		handOver, err = f.decodePage(text[:bytes.LastIndexByte(text, '\n')+1])
+	}
+	if err == nil {
+		handOver()
+	}
+	return err
+}
+
+// decodePage is a decoder.
+func (f *file) decodePage(text []byte) (handOver func(), err error) {
 	types := f.missingTypes(text)
-	text = slices.Insert(text, 0, types...)
-	families, err := parsePrometheus(append(text, '\n'))
+	families, err := parsePrometheus(slices.Concat(types, text, []byte("\n")))
 	if syntax, ok := errors.AsType[expfmt.ParseError](err); ok {
 		line := syntax.Line - bytes.Count(types, []byte("\n"))
-		if syntax.Line <= bytes.Count(text, []byte("\n")) {
-			return f.errorAt(line, fmt.Errorf("not a valid Prometheus scrape: %s", syntax.Msg))
-		}
-		f.leaveOut("%s:%d: %v, and was left out", f.name, line, errCutOff)
-		families, err = parsePrometheus(text[:bytes.LastIndexByte(text, '\n')+1])
-	}
-	if err != nil {
-		return err
+		return nil, f.errorAt(line, fmt.Errorf("not a valid Prometheus scrape: %s", syntax.Msg))
+	} else if err != nil {
+		return nil, f.errorAt(0, err)
 	}
 	metrics := pmetric.NewMetrics()
 	list := metrics.ResourceMetrics().AppendEmpty().ScopeMetrics().AppendEmpty().Metrics()
 	for _, name := range slices.Sorted(maps.Keys(families)) {
 		appendFamily(list, families[name])
 	}
-	deliver(f.Scrape, newScrape(f.Sources, f.name, metrics))
-	return nil
+	return func() { deliver(f.Scrape, f.newScrape(metrics)) }, nil
 }
 
 // tidyLines ends each line with a bare new line, in place, and refuses a page that is past a limit.
 func (f *file) tidyLines(text []byte) ([]byte, error) {
 	tidy, labels := text[:0], 0
+	lineEnd := func(text []byte) int { return bytes.IndexAny(text, "\r\n") }
+	if bytes.IndexByte(text, '\r') < 0 { // A search for one byte is many times quicker.
+		lineEnd = func(text []byte) int { return bytes.IndexByte(text, '\n') }
+	}
 	for number := 1; len(text) > 0; number++ {
-		end := bytes.IndexAny(text, "\r\n")
+		end := lineEnd(text)
 		if end < 0 {
 			end = len(text)
 		}
@@ -91,6 +112,20 @@ func (f *file) tidyLines(text []byte) ([]byte, error) {
 		tidy = append(append(tidy, bytes.TrimRight(line, " \t")...), '\n')
 	}
 	return tidy, nil
+}
+
+// blankUnreadBuckets works in place. It keeps the lines' numbers, and a last line that may be cut off.
+func (f *file) blankUnreadBuckets(text []byte) []byte {
+	kept := text[:0]
+	for line := range bytes.Lines(text) {
+		name, _, _ := bytes.Cut(line, []byte("{"))
+		isWholeBucket := bytes.HasSuffix(name, []byte("_bucket")) && line[0] != '#' && line[len(line)-1] == '\n'
+		if isWholeBucket && !f.isRead(line) && f.Sources.Metric(string(name)) == nil {
+			line = line[len(line)-1:]
+		}
+		kept = append(kept, line...)
+	}
+	return kept
 }
 
 // countLabels may count too many, where a value has both quotes and equals signs, but never too few.

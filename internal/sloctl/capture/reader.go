@@ -10,7 +10,6 @@ import (
 	"regexp"
 
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -23,7 +22,7 @@ const sniffBytes = 64 << 10
 var (
 	gzipMagic = []byte{0x1f, 0x8b}
 	zstdMagic = []byte{0x28, 0xb5, 0x2f, 0xfd}
-	jsonStart = regexp.MustCompile(`^\s*(\{|\[\s*[{\]])`)
+	jsonStart = regexp.MustCompile(`^\s*(\{([^\x00]|$)|\[\s*[{\]])`)
 )
 
 // file is the reading of one file.
@@ -32,6 +31,8 @@ type file struct {
 	name string
 	// inFolder tells that the file was found, and not named.
 	inFolder bool
+	// isRegular tells a file from a stream.
+	isRegular bool
 	// objects counts the JSON objects read.
 	objects int
 	// resultLine is where the last benchmark result started.
@@ -112,31 +113,10 @@ func (f *file) readPlain(r *bufio.Reader) error {
 	if isFramed(head) {
 		return f.readFrames(r)
 	}
-	if text := textEncoding(head); text != nil {
-		return f.readText(buffered(transform.NewReader(r, unicode.BOMOverride(text.NewDecoder()))))
-	}
 	if isProtobuf(head) {
 		return f.readProtobuf(r)
 	}
-	return f.readText(r)
-}
-
-// textEncoding returns the encoding of text that needs decoding. Every format
-// starts with ASCII, so zero bytes reveal UTF-16 that has no byte order mark.
-func textEncoding(head []byte) encoding.Encoding {
-	if len(head) < 4 {
-		head = append(bytes.Clone(head), 1, 1, 1, 1)
-	}
-	switch {
-	case bytes.HasPrefix(head, []byte("\uFEFF")):
-		return unicode.UTF8
-	case head[0] == 0xff && head[1] == 0xfe, head[0] != 0 && head[1] == 0 && head[3] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case head[0] == 0xfe && head[1] == 0xff, head[1] != 0 && head[0] == 0 && head[2] == 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	default:
-		return nil
-	}
+	return f.readText(buffered(transform.NewReader(r, unicode.BOMOverride(transform.Nop))))
 }
 
 func (f *file) readText(r *bufio.Reader) error {

@@ -22,7 +22,7 @@ type Scrape struct {
 	Target string
 	// Time is from the file's name; 0 if that has none.
 	Time pcommon.Timestamp
-	// Metrics have one resource, and no times until Order gives them.
+	// Metrics have one resource, and no times.
 	Metrics pmetric.Metrics
 	// Failed is set where Order stands in for a scrape that got no answer. It has no file.
 	Failed bool
@@ -36,21 +36,22 @@ type Scrape struct {
 	ofEngine, hasCounts bool
 	shows               shows
 	sources             *source.Catalog
+	home                *home
+	models              modelLabels
+	// resource is the server's, once Order has found that.
+	resource pcommon.Map
+	spooled  Spooled
+	// startOf is set where the scrape stands for that one's engine before any request.
+	startOf *Scrape
 }
 
 // unixTime matches seconds, milliseconds, microseconds or nanoseconds, from 2001 to 2255.
 var unixTime = regexp.MustCompile(`(?:^|\D)([1-8]\d{9})(?:\.(\d{1,9})|(\d{3}|\d{6}|\d{9}))?(?:\D|$)`)
 
-func newScrape(sources *source.Catalog, file string, metrics pmetric.Metrics) *Scrape {
-	s := &Scrape{File: file, Target: filepath.Dir(file), Metrics: metrics, sources: sources}
-	if absolute, err := filepath.Abs(s.Target); err == nil {
-		s.Target = absolute
-	}
-	if filepath.Base(s.Target) == "scrapes" {
-		s.Target = filepath.Dir(s.Target)
-	}
-	s.Target = resolve(s.Target)
-	if found := unixTime.FindStringSubmatch(filepath.Base(file)); found != nil {
+func (f *file) newScrape(metrics pmetric.Metrics) *Scrape {
+	sources, home := f.Sources, f.homeOf(f.name)
+	s := &Scrape{File: f.name, Target: home.path, Metrics: metrics, sources: sources, home: home}
+	if found := unixTime.FindStringSubmatch(filepath.Base(f.name)); found != nil {
 		nanoseconds, _ := strconv.ParseUint((found[1] + found[2] + found[3] + "000000000")[:19], 10, 64) // Nineteen digits fit.
 		s.Time = pcommon.Timestamp(nanoseconds)
 	}
@@ -65,6 +66,7 @@ func newScrape(sources *source.Catalog, file string, metrics pmetric.Metrics) *S
 			continue
 		}
 		for _, point := range walk.Numbers(metric).All() {
+			s.models.note(f.models.ofPoint(known, point.Attributes()))
 			if known.Part == source.Created && known.Role == source.TTFT {
 				s.created = max(s.created, point.DoubleValue())
 			} else if known.Part == source.Whole {
@@ -72,6 +74,7 @@ func newScrape(sources *source.Catalog, file string, metrics pmetric.Metrics) *S
 			}
 		}
 		for _, point := range walk.Histograms(metric).All() {
+			s.models.note(f.models.ofPoint(known, point.Attributes()))
 			s.progress, s.hasCounts = s.progress+float64(point.Count()), true
 		}
 	}
@@ -82,10 +85,10 @@ func compareCounts(a, b *Scrape) int {
 	return cmp.Or(cmp.Compare(a.created, b.created), cmp.Compare(a.progress, b.progress))
 }
 
-// Order sorts scrapes, and gives their points a time and a service.instance.id
-// for each server. Those of a server with no time at all are spread from first to last.
+// Order sorts scrapes, and gives each a time and its server's resource,
+// for Snapshots to load. Those of a server with no time at all are spread from first to last.
 // A server's lone scrape counts from the engine's start, and warn is told so.
-// Each gets the metric up, as from a scraper, and failed scrapes fill a gap that a restart follows.
+// Failed scrapes fill a gap that a restart follows.
 func Order(scrapes []*Scrape, first, last time.Time, warn func(string)) []*Scrape {
 	byTarget := map[string][]*Scrape{}
 	for _, s := range scrapes {
@@ -97,23 +100,22 @@ func Order(scrapes []*Scrape, first, last time.Time, warn func(string)) []*Scrap
 	}
 	servers := splitServers(byTarget, warn)
 	doubtServers(servers)
+	resources := resourcesOf(servers)
 	var ordered []*Scrape
 	for i, list := range servers {
 		if len(list) == 1 && list[0].hasCounts {
 			warn(list[0].File + ": this is the only scrape in its folder, so its counts run from the engine's start")
-			list = []*Scrape{atStart(list[0]), list[0]}
+			list = []*Scrape{{File: list[0].File, Target: list[0].Target, sources: list[0].sources, startOf: list[0]}, list[0]}
 		} else if len(list) > 1 && !list[0].hasCounts && list[1].hasCounts {
 			// An engine that has served nothing may list no counts at all.
-			list[0].Metrics = atStart(list[1]).Metrics
+			list[0].startOf = list[1]
 		}
 		failed := failedScrapes(list, warn)
 		fillTimes(list, first, last)
 		list = append(list, failed...)
 		for _, s := range list {
 			s.Server = i
-			s.addUp()
-			s.Metrics.ResourceMetrics().At(0).Resource().Attributes().PutStr("service.instance.id", "scrapes-"+strconv.Itoa(i))
-			walk.Points(s.Metrics, func(p walk.Point) { p.SetTimestamp(s.Time) })
+			s.resource = resources[i]
 		}
 		ordered = append(ordered, list...)
 	}
@@ -138,15 +140,13 @@ func sortTarget(scrapes []*Scrape) []*Scrape {
 	return append(sorted, untimed...)
 }
 
-// atStart returns the scrape as it would have been before any request.
-func atStart(s *Scrape) *Scrape {
-	zero := &Scrape{File: s.File, Target: s.Target, Metrics: pmetric.NewMetrics()}
-	s.Metrics.CopyTo(zero.Metrics)
-	zero.Metrics.ResourceMetrics().At(0).ScopeMetrics().At(0).Metrics().RemoveIf(func(metric pmetric.Metric) bool {
-		known := s.sources.Metric(metric.Name())
-		return (known == nil || known.Part != source.Whole) && !s.sources.IsSign(metric.Name())
+// zeroCounts makes a scrape what it would have been before any request.
+func zeroCounts(metrics pmetric.Metrics, sources *source.Catalog) {
+	metrics.ResourceMetrics().At(0).ScopeMetrics().At(0).Metrics().RemoveIf(func(metric pmetric.Metric) bool {
+		known := sources.Metric(metric.Name())
+		return (known == nil || known.Part != source.Whole) && !sources.IsSign(metric.Name())
 	})
-	for metric := range walk.Metrics(zero.Metrics) {
+	for metric := range walk.Metrics(metrics) {
 		for _, point := range walk.Numbers(metric).All() {
 			point.SetDoubleValue(0)
 		}
@@ -156,7 +156,6 @@ func atStart(s *Scrape) *Scrape {
 			point.BucketCounts().FromRaw(make([]uint64, point.BucketCounts().Len()))
 		}
 	}
-	return zero
 }
 
 // fillTimes keeps the order of a sorted list. Before its first time it steps

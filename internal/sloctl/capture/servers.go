@@ -3,7 +3,6 @@ package capture
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -43,9 +42,8 @@ func seriesByName(sorted []*Scrape) (series [][]*Scrape, strays []*Scrape) {
 			strays = append(strays, s)
 			continue
 		}
-		name := filepath.Base(s.File)
-		at := unixTime.FindStringSubmatchIndex(name)
-		name = name[:at[2]] + "/" + name[max(at[3], at[5], at[7]):]
+		before, after := aroundTime(s.File)
+		name := before + "/" + after
 		if _, found := index[name]; !found {
 			index[name], all = len(all), append(all, nil)
 		}

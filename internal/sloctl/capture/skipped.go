@@ -19,10 +19,11 @@ var (
 
 // looksLikeTelemetry tells a file of no known format that may hold requests or counts from notes and clients' logs.
 func (f *file) looksLikeTelemetry() bool {
-	if telemetryName.MatchString(filepath.Base(f.name)) || telemetryText.Match(f.head) {
+	head := bytes.ReplaceAll(f.head, []byte{0}, nil) // Zero bytes keep it from being read, and must not hide it too.
+	if telemetryName.MatchString(filepath.Base(f.name)) || telemetryText.Match(head) {
 		return true
 	}
-	for line := range bytes.Lines(f.head) {
+	for line := range bytes.Lines(head) {
 		if f.Sources.IsEngineMetric(string(line)) && sampleLine.Match(line) {
 			return true
 		}

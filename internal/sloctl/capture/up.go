@@ -68,8 +68,8 @@ func (s *Scrape) restartedSince(before *Scrape) bool {
 }
 
 // addUp replaces any such metric in the page, which would be of some other target.
-func (s *Scrape) addUp() {
-	list := s.Metrics.ResourceMetrics().At(0).ScopeMetrics().At(0).Metrics()
+func (s *Scrape) addUp(metrics pmetric.Metrics) {
+	list := metrics.ResourceMetrics().At(0).ScopeMetrics().At(0).Metrics()
 	list.RemoveIf(func(metric pmetric.Metric) bool { return metric.Name() == upMetric })
 	up := list.AppendEmpty()
 	up.SetName(upMetric)

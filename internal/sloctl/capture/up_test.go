@@ -35,7 +35,8 @@ func TestOnlyAGapBeforeARestartIsDown(t *testing.T) {
 		var scrapes []*capture.Scrape
 		require.NoError(t, (&capture.Reader{Scrape: func(s *capture.Scrape) { scrapes = append(scrapes, s) }}).Read(folder))
 		var up, warnings string
-		for _, s := range capture.Order(scrapes, time.Now(), time.Now(), func(message string) { warnings += message }) {
+		for s, err := range capture.Snapshots(capture.Order(scrapes, time.Now(), time.Now(), func(message string) { warnings += message })) {
+			require.NoError(t, err)
 			for metric := range walk.Metrics(s.Metrics) {
 				if metric.Name() == "up" {
 					up += fmt.Sprint(metric.Gauge().DataPoints().At(0).DoubleValue())

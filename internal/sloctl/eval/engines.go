@@ -2,9 +2,11 @@ package eval
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
@@ -31,10 +33,13 @@ type engines struct {
 	// scrapeTimes include those of failed scrapes, and untimed counts the pages that came with none.
 	scrapeTimes []int64
 	untimed     int
-	// Engine metrics wait here to be put in order: as text, and as OTLP.
+	// Engine metrics wait in the spool to be put in order: those that came as text, and as OTLP.
+	spool   capture.Spool
 	scrapes []*capture.Scrape
-	batches []pmetric.Metrics
-	groups  []map[selector.Group]tally.Engines
+	batches []batch
+	// err tells that they could not all be counted.
+	err    error
+	groups []map[selector.Group]tally.Engines
 	// taking are the policies that take some engine, in the period or outside it.
 	taking selector.PolicySet
 	// timelines have the lost requests of each policy, and the load of all engines.
@@ -56,6 +61,12 @@ type engines struct {
 	hasGateway bool
 	// most is the most engines that were present at once, and unvisited the scrapes since they were all visited.
 	most, unvisited int
+}
+
+// batch is OTLP metrics, whose latest point is at the time.
+type batch struct {
+	at pcommon.Timestamp
+	capture.Spooled
 }
 
 // loss is the requests that engines show to have left no span, and those that may have left none.
@@ -107,11 +118,12 @@ func (n *engines) addScrape(s *capture.Scrape) {
 	if s.Time == 0 && s.Metrics.MetricCount() > 0 {
 		n.untimed++
 	}
+	s.MoveTo(&n.spool)
 }
 
 func (n *engines) addMetrics(metrics pmetric.Metrics) {
 	if n.keepWhatIsRead(metrics); metrics.MetricCount() > 0 {
-		n.batches = append(n.batches, metrics)
+		n.batches = append(n.batches, batch{walk.Latest(metrics), n.spool.Put(metrics)})
 	}
 }
 
@@ -129,6 +141,7 @@ func (n *engines) keepWhatIsRead(metrics pmetric.Metrics) {
 		}
 		for _, scope := range resource.ScopeMetrics().All() {
 			scope.Metrics().RemoveIf(func(metric pmetric.Metric) bool {
+				metric.SetDescription("")
 				return n.sources.Metric(metric.Name()) == nil && !n.sources.IsSign(metric.Name())
 			})
 		}
@@ -137,24 +150,9 @@ func (n *engines) keepWhatIsRead(metrics pmetric.Metrics) {
 
 // count takes the metrics in order. Scrapes that have no time are spread from first to last.
 func (n *engines) count(first, last time.Time, warn func(string)) {
-	type timed struct {
-		at      time.Time
-		metrics pmetric.Metrics
+	if n.err = n.countBatches(); n.err != nil {
+		return
 	}
-	batches := make([]timed, len(n.batches))
-	for i, metrics := range n.batches {
-		batches[i] = timed{walk.Latest(metrics).AsTime(), metrics}
-	}
-	slices.SortStableFunc(batches, func(a, b timed) int { return a.at.Compare(b.at) })
-	for _, b := range batches {
-		n.scrapeTimes = append(n.scrapeTimes, b.at.UnixNano())
-		n.tracker.Read(b.metrics, b.at)
-		if n.noteScrapes(b.at, b.metrics.ResourceMetrics().Len()) {
-			n.tracker.Settle(b.at, n.quiet)
-			n.sampleLoad(b.at)
-		}
-	}
-	n.tracker.CountPending()
 	n.tracker.FromFiles = true
 	ordered, servers := capture.Order(n.scrapes, first, last, warn), map[int]bool{}
 	for _, s := range ordered {
@@ -166,16 +164,49 @@ func (n *engines) count(first, last time.Time, warn func(string)) {
 			n.pageDoubts.add(s.Doubt)
 		}
 	}
-	for _, s := range ordered {
-		n.scrapeTimes = append(n.scrapeTimes, source.UnixNanos(s.Time))
-		n.tracker.Read(s.Metrics, s.Time.AsTime())
-		n.tracker.CountPending()
-		if !s.Failed && n.noteScrapes(s.Time.AsTime(), 1) {
-			n.sampleLoad(s.Time.AsTime())
-		}
-	}
+	n.err = n.countScrapes(capture.Snapshots(ordered))
 	n.tracker.Drain()
 	n.doubts = n.tracker.Doubts()
+}
+
+func (n *engines) countBatches() error {
+	slices.SortStableFunc(n.batches, func(a, b batch) int { return cmp.Compare(a.at, b.at) })
+	for _, b := range n.batches {
+		metrics, err := b.Load()
+		if err != nil {
+			return err
+		}
+		at := b.at.AsTime()
+		n.read(metrics, at)
+		if n.noteScrapes(at, metrics.ResourceMetrics().Len()) {
+			n.tracker.Settle(at, n.quiet)
+			n.sampleLoad(at)
+		}
+	}
+	n.tracker.CountPending()
+	return nil
+}
+
+// countScrapes takes whole scrapes in the order of their times, and keeps none.
+func (n *engines) countScrapes(scrapes iter.Seq2[capture.Snapshot, error]) error {
+	for s, err := range scrapes {
+		if err != nil {
+			return err
+		}
+		n.read(s.Metrics, s.Time)
+		n.tracker.CountPending()
+		if !s.Failed && n.noteScrapes(s.Time, 1) {
+			n.sampleLoad(s.Time)
+		}
+	}
+	return nil
+}
+
+func (n *engines) read(metrics pmetric.Metrics, at time.Time) {
+	if last := len(n.scrapeTimes) - 1; last < 0 || n.scrapeTimes[last] != at.UnixNano() {
+		n.scrapeTimes = append(n.scrapeTimes, at.UnixNano())
+	}
+	n.tracker.Read(metrics, at)
 }
 
 // noteScrapes tells whether enough scrapes have been read to pay for a visit to every engine.

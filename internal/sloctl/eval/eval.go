@@ -97,6 +97,8 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 	}
 	e.repeats.init(e.intake.Seen, e.Config.Dedupe)
 	e.engines.init(e)
+	defer e.engines.spool.Close()
+	reader.SkipUnreadBuckets = true
 	reader.Sources, reader.LeftOut = e.sources, e.omissions.add
 	reader.Traces = func(traces ptrace.Traces) {
 		if e.artifacts.present() {
@@ -131,6 +133,9 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 	}
 	e.setIntervals()
 	e.attachEngines()
+	if e.engines.err != nil {
+		return nil, e.engines.err
+	}
 	for _, cp := range e.Policies {
 		if !slices.ContainsFunc(e.evaluations, func(found *Evaluation) bool { return found.Policy == cp.Policy }) {
 			e.evaluation(evaluationKey{policy: cp.Policy}).OnlyEngines = e.sawEngineRequests || e.engines.roles[source.TTFT]

@@ -20,14 +20,18 @@ const runKey = "sloctl.replay.id"
 var runID = rand.Text()
 
 // AddScrapes adds Prometheus scrapes. Call it after adding the spans: they place scrapes that have no time.
-func (r *Recording) AddScrapes(scrapes []*capture.Scrape, warn func(string)) {
+func (r *Recording) AddScrapes(scrapes []*capture.Scrape, warn func(string)) error {
 	first, last := time.Now(), time.Now()
 	if r.lastSpan != 0 {
 		first, last = r.firstSpan.AsTime(), r.lastSpan.AsTime()
 	}
-	for _, s := range capture.Order(scrapes, first, last, warn) {
+	for s, err := range capture.Snapshots(capture.Order(scrapes, first, last, warn)) {
+		if err != nil {
+			return err
+		}
 		r.AddMetrics(s.Metrics)
 	}
+	return nil
 }
 
 // AddMetrics adds a batch of metrics, which the recording then owns.
