@@ -78,16 +78,8 @@ func (c *Config) compile(p Policy, logger *zap.Logger) (cp CompiledPolicy, err e
 	if cp.Policy, err = p.load(); err != nil {
 		return cp, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.Match)) {
-		if name == "" {
-			return cp, errors.New("match: remove the empty name")
-		}
-		if len(p.Match[name]) == 0 {
-			return cp, fmt.Errorf("match: %s: give a value or a list of values", name)
-		}
-		if err := selector.CheckValues(name, p.Match[name]); err != nil {
-			return cp, fmt.Errorf("match: %s: %w", name, err)
-		}
+	if err := CheckMatch(p.Match); err != nil {
+		return cp, fmt.Errorf("match: %w", err)
 	}
 	if cp.Conditions, err = selector.ParseConditions(p.Conditions, component.TelemetrySettings{Logger: logger}); err != nil {
 		return cp, fmt.Errorf(`conditions: write OTTL such as 'span.attributes["tier"] == "gold"': %w`, err)
@@ -102,6 +94,22 @@ func (c *Config) compile(p Policy, logger *zap.Logger) (cp CompiledPolicy, err e
 		}
 	}
 	return cp, nil
+}
+
+// CheckMatch refuses a match that nothing could meet.
+func CheckMatch(match selector.Match) error {
+	for _, name := range slices.Sorted(maps.Keys(match)) {
+		if name == "" {
+			return errors.New("remove the empty name")
+		}
+		if len(match[name]) == 0 {
+			return fmt.Errorf("%s: give a value or a list of values", name)
+		}
+		if err := selector.CheckValues(name, match[name]); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
 }
 
 func (p *Policy) load() (*policy.Policy, error) {

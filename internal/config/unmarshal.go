@@ -26,7 +26,7 @@ func (c *Config) Unmarshal(conf *confmap.Conf) error {
 		}
 	}
 	// confmap would read these as false.
-	for _, path := range []string{"derive_tpot", "dedupe::enabled"} {
+	for _, path := range []string{"derive_tpot", "ignore_stopped", "dedupe::enabled"} {
 		if conf.IsSet(path) && conf.Get(path) == nil {
 			return fmt.Errorf("%s: %w", path, errNoValue)
 		}
@@ -36,7 +36,7 @@ func (c *Config) Unmarshal(conf *confmap.Conf) error {
 			return fmt.Errorf("%s: give a whole number", path)
 		}
 	}
-	for _, path := range []string{"lateness", "flush_interval", "zero_hold", "stall_after", "dedupe.horizon", "join.timeout"} {
+	for _, path := range []string{"lateness", "flush_interval", "zero_hold", "stall_after", "retire_after", "dedupe.horizon", "join.timeout"} {
 		parent, key := raw, path
 		if section, rest, nested := strings.Cut(path, "."); nested {
 			parent, _ = raw[section].(map[string]any)
@@ -60,7 +60,21 @@ func (c *Config) Unmarshal(conf *confmap.Conf) error {
 		}
 		raw["windows"] = windows
 	}
-	keepMatchText(raw["policies"], xconfmap.ToStringMapRaw(conf)["policies"])
+	withOrigins := xconfmap.ToStringMapRaw(conf)
+	if prefill, given := raw["prefill"]; given {
+		keepMatchText(field(raw, "prefill"), field(withOrigins, "prefill"))
+		var err error
+		if c.Prefill, err = decodePrefill(prefill); err != nil {
+			return fmt.Errorf("prefill: %w", err)
+		}
+		delete(raw, "prefill")
+	}
+	origins := ListOf(withOrigins["policies"])
+	for i, item := range ListOf(raw["policies"]) {
+		if i < len(origins) {
+			keepMatchText(field(item, "match"), field(origins[i], "match"))
+		}
+	}
 	policies, err := decodePolicies(raw["policies"])
 	if err != nil {
 		return err
@@ -88,24 +102,24 @@ func (c *Config) Unmarshal(conf *confmap.Conf) error {
 }
 
 // keepMatchText gives each match value that came from ${...} its own text back: 007 is not 7.
-func keepMatchText(policies, withOrigins any) {
-	origins := ListOf(withOrigins)
-	for i, item := range ListOf(policies) {
-		if i >= len(origins) {
-			return
-		}
-		values, texts := field(item, "match"), field(origins[i], "match")
-		for name := range values {
-			list := ListOf(values[name])
-			for j, text := range ListOf(texts[name]) {
-				expanded, isExpanded := text.(xconfmap.ExpandedValue)
-				if _, isList := expanded.Value.([]any); isExpanded && !isList && j < len(list) && expanded.Original != "" {
-					list[j] = expanded.Original
-				}
+func keepMatchText(values, withOrigins map[string]any) {
+	for name := range values {
+		list := ListOf(values[name])
+		for j, text := range ListOf(withOrigins[name]) {
+			expanded, isExpanded := text.(xconfmap.ExpandedValue)
+			if _, isList := expanded.Value.([]any); isExpanded && !isList && j < len(list) && expanded.Original != "" {
+				list[j] = expanded.Original
 			}
-			values[name] = list
 		}
+		values[name] = list
 	}
+}
+
+func decodePrefill(raw any) (map[string][]string, error) {
+	if raw == nil {
+		return nil, errNoValue
+	}
+	return decodeMap(raw, "llm-d.ai/role: prefill", decodeMatchValues)
 }
 
 func field(raw any, key string) map[string]any {

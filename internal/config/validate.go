@@ -27,6 +27,9 @@ func (c *Config) Validate() error {
 	_, err := Compile(c, zap.NewNop())
 	_, sourcesErr := c.compileSources()
 	errs := []error{err, sourcesErr, CheckDimensions(c.Dimensions), c.checkWindows()}
+	if err := CheckMatch(c.Prefill); err != nil {
+		errs = append(errs, fmt.Errorf("prefill: %w", err))
+	}
 	for _, check := range []struct {
 		ok  bool
 		fix string

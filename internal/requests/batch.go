@@ -60,11 +60,11 @@ type route struct {
 }
 
 func newBatch(in *Intake) *batch {
-	return &batch{Intake: in, labels: in.schema.NewLabels(), spans: in.sources.NewSpanReader(in.WantIDs || in.joined != 0)}
+	return &batch{Intake: in, labels: in.schema.NewLabels(), spans: in.sources.NewSpanReader(in.WantIDs || in.joined != 0 || in.prefill != nil)}
 }
 
 func (in *Intake) begin(now time.Time) *batch {
-	if in.Sink == nil && in.joined != 0 { // With nothing to count there is no flush to do this.
+	if in.Sink == nil && (in.joined != 0 || in.prefill != nil) { // With nothing to count there is no flush to do this.
 		in.Settle(now, false)
 	}
 	b := in.batches.Get().(*batch)
@@ -118,8 +118,8 @@ type item struct {
 	attributes    pcommon.Map
 	mayHaveStamps bool
 	fingerprint   dedupe.Fingerprint
-	// streamed tells that the item is one of several for its request, and is counted elsewhere.
-	streamed bool
+	// countedElsewhere tells that the item is one of several for its request: a stream's chunk, or a leg.
+	countedElsewhere bool
 }
 
 // take judges and stamps the request at next, and holds it for counting.
@@ -132,7 +132,7 @@ func (b *batch) take(r route, it item) {
 		counting = r.policies
 	}
 	if b.joined != 0 {
-		joining, joined = b.offerToJoin(request, counting, it.streamed)
+		joining, joined = b.offerToJoin(request, counting, it.countedElsewhere)
 	}
 	if mayBeNested(request) && b.Sink != nil && counting != 0 {
 		joining, b.processes[b.held], b.nested = counting, b.process(), true
@@ -148,7 +148,7 @@ func (b *batch) take(r route, it item) {
 	if counting != 0 {
 		first = counting.First()
 	}
-	if counting &^= joining; it.streamed {
+	if counting &^= joining; it.countedElsewhere {
 		counting = 0
 	}
 	if b.Stamp && it.mayHaveStamps {
@@ -174,7 +174,7 @@ func (b *batch) take(r route, it item) {
 		}
 	}
 	if b.Finished != nil {
-		b.origins[b.held] = origin{b.resource, r.group, !request.Client && !it.streamed}
+		b.origins[b.held] = origin{b.resource, r.group, !request.Client && !it.countedElsewhere}
 	}
 	b.fingerprints[b.held], b.judgedEnd[b.held] = it.fingerprint, len(b.judged)
 	if b.held++; b.held == chunk {
@@ -183,9 +183,9 @@ func (b *batch) take(r route, it item) {
 }
 
 // offerToJoin returns the policies whose count must wait, and what is known so far for their stamps.
-func (b *batch) offerToJoin(request *source.Request, counting selector.PolicySet, streamed bool) (selector.PolicySet, *judge.Observation) {
+func (b *batch) offerToJoin(request *source.Request, counting selector.PolicySet, countedElsewhere bool) (selector.PolicySet, *judge.Observation) {
 	switch {
-	case streamed:
+	case countedElsewhere:
 	case !request.Client:
 		b.countLate(b.waiting.addServer(request, b.now), b.now)
 	case counting&b.joined == 0:

@@ -10,7 +10,7 @@ import (
 type origin struct {
 	resource pcommon.Resource
 	group    []byte
-	// ended is false for a client's request, and for one chunk of a stream.
+	// ended is false for a client's request, and for one that is counted elsewhere.
 	ended bool
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/requests/dedupe"
+	"github.com/otelcol-slo/otelcol-slo/internal/requests/legs"
 	"github.com/otelcol-slo/otelcol-slo/internal/requests/nest"
 	"github.com/otelcol-slo/otelcol-slo/internal/requests/stamp"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
@@ -67,9 +68,13 @@ type Intake struct {
 	waiting waiting
 	streams streams
 	calls   nest.Calls
+	// prefill is nil unless prefill engines are selected.
+	prefill  *selector.Selector
+	legs     legs.Join
+	unjoined legs.Detector
 
-	batches                                    sync.Pool
-	warnUnmatched, warnConditions, warnClients sync.Once
+	batches                                              sync.Pool
+	warnUnmatched, warnConditions, warnClients, warnLegs sync.Once
 }
 
 // New compiles the policies into tables.
@@ -93,6 +98,11 @@ func New(cfg *config.Config, policies []config.CompiledPolicy, options Options) 
 	in.waiting.limits, in.streams.limits = limits, limits
 	in.calls.Wait, in.calls.Memory, in.calls.MaxSpans = limits.quiet, limits.timeout, min(limits.maxPending, maxNestedSpans)
 	in.selector = config.Selector(policies, in.schema)
+	if len(cfg.Prefill) > 0 {
+		in.prefill = selector.New([]selector.Match{cfg.Prefill}, in.schema)
+	}
+	in.legs.Timeout, in.legs.MaxLegs = limits.timeout, limits.maxPending
+	in.unjoined.Thorough = options.WantIDs
 	if cfg.Dedupe.Enabled && options.Sink != nil {
 		in.Seen = dedupe.New(cfg.Dedupe.Horizon, cfg.Dedupe.MaxSpans)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"time"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/requests/dedupe"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
@@ -35,9 +36,28 @@ func hold(request *source.Request, r route, now time.Time) *held {
 
 // Settle counts the requests that have waited long enough, or all of them.
 func (in *Intake) Settle(now time.Time, all bool) {
+	in.unjoined.NextRound()
+	in.countLegs(in.legs.Settle(now, all), now)
 	in.countStreams(in.streams.settle(now, all), now)
 	in.countCalls(in.calls.Settle(now, all), now)
 	in.countLate(in.waiting.settle(now, all), now)
+}
+
+// countServer counts an engine's request that was put together from several items, and offers it to its client's.
+func (in *Intake) countServer(h *held, now time.Time) {
+	if in.joined != 0 {
+		in.countLate(in.waiting.addServer(&h.request, now), now)
+	}
+	in.countLate([]*held{h}, now)
+}
+
+// seenBefore de-duplicates one item.
+func (in *Intake) seenBefore(item dedupe.Fingerprint, now time.Time) bool {
+	var repeated [1]bool
+	if in.Seen != nil {
+		in.Seen.Check([]dedupe.Fingerprint{item}, repeated[:], now)
+	}
+	return repeated[0]
 }
 
 func (in *Intake) countLate(requests []*held, now time.Time) {

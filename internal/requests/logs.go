@@ -41,13 +41,13 @@ func (b *batch) logRecord(record plog.LogRecord) {
 	}
 	r := b.route(&log.Observation)
 	r.policies &^= b.conditional
-	it := item{attributes: record.Attributes(), mayHaveStamps: true, streamed: log.Stream != ""}
-	if it.streamed && b.Sink != nil {
+	it := item{attributes: record.Attributes(), mayHaveStamps: true, countedElsewhere: log.Stream != ""}
+	if it.countedElsewhere && b.Sink != nil {
 		counted := hold(&log.Request, route{r.policies &^ b.clientSide, r.group}, b.now)
 		b.countStreams(b.streams.add(dedupe.None.With(log.Stream), log.Stage, counted), b.now)
 	} else if span := dedupe.OfSpan(log.TraceID, log.SpanID); span != dedupe.None {
 		it.fingerprint = span.With(log.ID) // One span may see several requests end.
 	}
 	*b.next() = log.Request
-	b.take(r, it)
+	b.takeItem(r, it)
 }

@@ -98,19 +98,12 @@ func (s *streams) settle(now time.Time, all bool) (due []*stream) {
 
 func (in *Intake) countStreams(due []*stream, now time.Time) {
 	for _, s := range due {
-		var repeated [1]bool
-		if in.Seen != nil {
-			in.Seen.Check([]dedupe.Fingerprint{s.id}, repeated[:], now)
-		}
-		if repeated[0] {
+		if in.seenBefore(s.id, now) {
 			continue
 		}
 		if in.Finished != nil && s.route.policies != 0 {
 			in.Finished(pcommon.NewMap(), s.route.group, []int64{s.request.End})
 		}
-		if in.joined != 0 {
-			in.countLate(in.waiting.addServer(&s.request, now), now)
-		}
-		in.countLate([]*held{s.held}, now)
+		in.countServer(s.held, now)
 	}
 }

@@ -51,7 +51,10 @@ func (b *batch) span(ctx context.Context, resource ptrace.ResourceSpans, scope p
 			r.policies &^= selector.Only(i)
 		}
 	}
-	b.take(r, item{attributes: span.Attributes(), mayHaveStamps: b.spans.MayHaveStamps(), fingerprint: dedupe.OfSpan(request.TraceID, request.SpanID)})
+	if !request.Client && b.unjoined.Wants(request) {
+		b.lookForLegs(request, r)
+	}
+	b.takeItem(r, item{attributes: span.Attributes(), mayHaveStamps: b.spans.MayHaveStamps(), fingerprint: dedupe.OfSpan(request.TraceID, request.SpanID)})
 }
 
 func (b *batch) noteConditionError(whose zap.Field, err error) {

@@ -83,6 +83,11 @@ func (s *Selector) Select(labels *Labels) PolicySet {
 	return selected
 }
 
+// HasAll tells whether the item has a value, whichever it is, for each attribute that some match names.
+func (s *Selector) HasAll(labels *Labels) bool {
+	return !slices.ContainsFunc(s.attributes, func(a attribute) bool { return labels.Value(a.ref) == "" })
+}
+
 // Seen returns the item's value of each attribute that some match names.
 func (s *Selector) Seen(labels *Labels) map[string]string {
 	seen := make(map[string]string, len(s.attributes))

@@ -19,6 +19,7 @@ import (
 // policyFlags are the flags of eval that say how to judge.
 type policyFlags struct {
 	slo, goodput, files, by []string
+	prefill                 []string
 	config                  string
 	target                  float64
 	noDeriveTPOT            bool
@@ -31,6 +32,7 @@ func (f *policyFlags) declare(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.files, "slo-file", nil, "a stormlog.infer.slo policy `FILE`")
 	flags.StringVar(&f.config, "config", "", "a Collector configuration `FILE`, for its policies and dimensions")
 	flags.StringArrayVar(&f.by, "by", nil, "an attribute `NAME` to group by")
+	flags.StringArrayVar(&f.prefill, "prefill", nil, "an attribute of the engines that only prefill, as `KEY=VALUE`; repeat it for more values or keys")
 	flags.Float64Var(&f.target, "target", 0, "the joint target of a policy that has none, such as 0.99")
 	flags.BoolVar(&f.noDeriveTPOT, "no-derive-tpot", false, "leave server.tpot unknown for single requests, as Stormlog does")
 }
@@ -108,8 +110,27 @@ func (f *policyFlags) finish(o *eval.Options, warn func(string)) error {
 	} else if !slices.Equal(o.Config.Dimensions, config.Default().Dimensions) {
 		o.Expected = o.Config.Dimensions
 	}
+	if len(f.prefill) > 0 {
+		prefill, err := parseMatch(f.prefill)
+		if err != nil {
+			return fmt.Errorf("--prefill: %w", err)
+		}
+		o.Config.Prefill = prefill
+	}
 	o.Config.DeriveTPOT = o.Config.DeriveTPOT && !f.noDeriveTPOT
 	return nil
+}
+
+func parseMatch(pairs []string) (selector.Match, error) {
+	match := selector.Match{}
+	for _, pair := range pairs {
+		key, value, _ := strings.Cut(pair, "=")
+		if key == "" || value == "" {
+			return nil, fmt.Errorf("%q is not KEY=VALUE, such as llm-d.ai/role=prefill", pair)
+		}
+		match[key] = append(match[key], value)
+	}
+	return match, config.CheckMatch(match)
 }
 
 var goodputKeys = map[string]policy.Key{"ttft": policy.ClientTTFT, "tpot": policy.ClientTPOT, "e2el": policy.ClientE2E}

@@ -123,6 +123,14 @@ func (r *SpanReader) readServer(span ptrace.Span, request *Request) (counts bool
 	return true
 }
 
+// RequestID returns the id of the span last read, if it is text, whether or not ids are wanted.
+func (r *SpanReader) RequestID() string {
+	if !r.fields.hasRequestID {
+		return ""
+	}
+	return r.fields.requestID.Str()
+}
+
 // Claimed tells whether a source knew the span last read, although it did not count it.
 func (r *SpanReader) Claimed() bool { return r.claimed }
 

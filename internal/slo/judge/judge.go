@@ -35,7 +35,7 @@ func Criterion(c *policy.Criterion, o *Observation) (CriterionOutcome, Reason) {
 		return Pass, Measured
 	case v.Known() && !certain:
 		return CriterionUnknown, NoTokenCount
-	case v.Known(), v.Reason == NoCompletion && v.MS > limit && certain:
+	case v.Known(), v.Reason.isAtLeast() && v.MS > limit && certain:
 		return Fail, Measured
 	case v.Reason == AtMostOneOutputToken:
 		return NotApplicable, v.Reason

@@ -36,6 +36,8 @@ const (
 	// NoCompletion marks a call that may have been cut off. Its value can fail a limit, but never pass one.
 	NoCompletion
 	NoTokenCount
+	// NoPrefillLeg marks a decode leg alone. Its value too can only fail a limit.
+	NoPrefillLeg
 	NumReasons
 )
 
@@ -62,10 +64,14 @@ var reasonNames = [NumReasons]string{
 	SeveralSpans:            "several_spans",
 	ConflictingSpans:        "conflicting_spans",
 	Contradicted:            "contradicted_value",
+	NoPrefillLeg:            "no_prefill_leg",
 	NoCompletion:            "no_completion",
 }
 
 func (r Reason) String() string { return reasonNames[r] }
+
+// isAtLeast tells that there is a value, and that the true one is no less.
+func (r Reason) isAtLeast() bool { return r == NoCompletion || r == NoPrefillLeg }
 
 var reasonsByKey = [policy.NumKeys][]Reason{
 	policy.ClientE2E:              {NoClientE2E},

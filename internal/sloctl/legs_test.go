@@ -1,0 +1,30 @@
+package sloctl
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+const (
+	judgeLegs    = "eval --slo server.ttft:1000 --slo server.tpot:50 --target 0.3 --gate "
+	joinLegs     = judgeLegs + "--prefill service.instance.id=prefill "
+	prefillSpans = "@captures/prefill-decode/prefill/spans.jsonl.gz "
+	decodeSpans  = "@captures/prefill-decode/decode/spans.jsonl.gz "
+)
+
+func TestLegsInFilesCountOnce(t *testing.T) {
+	for _, files := range []string{prefillSpans + decodeSpans, decodeSpans + prefillSpans, decodeSpans + prefillSpans + decodeSpans} {
+		assert.Contains(t, sloctl(t, "", joinLegs+files).stdout, "127/392", files)
+		assert.Contains(t, sloctl(t, "", judgeLegs+files).stderr, `--prefill service.instance.id="prefill"`, files)
+	}
+}
+
+func TestOneLegAloneDoesNotPass(t *testing.T) {
+	assert.Equal(t, 3, sloctl(t, "", joinLegs+decodeSpans).code)
+	assert.Equal(t, 3, sloctl(t, "", joinLegs+prefillSpans).code)
+}
+
+func TestPrefillNeedsAKeyAndAValue(t *testing.T) {
+	assert.Contains(t, sloctl(t, "", judgeLegs+"--prefill role "+decodeSpans).stderr, `--prefill: "role" is not KEY=VALUE`)
+}
