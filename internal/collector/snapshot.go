@@ -14,10 +14,12 @@ import (
 // snapshot copies every count as of now. It changes nothing, and may be called at any time.
 func (c *core) snapshot(now time.Time) *tally.Snapshot {
 	s := &tally.Snapshot{At: now, Loads: c.scrapes.Loads(now, c.cfg.CardinalityLimit), Outages: c.outages.Copy(now)[0]}
+	s.Dimensions, s.IgnoreStopped = c.cfg.Dimensions, c.cfg.IgnoreStopped
 	requests, engines := c.requests.Copy(now), c.engines.Copy(now)
 	for i, cp := range c.policies {
 		s.Policies = append(s.Policies, tally.PolicySnapshot{
-			Policy: cp.Policy, Requests: requests[i], Engines: engines[i], Breaches: map[selector.Group]float64{},
+			Policy: cp.Policy, Windows: cp.Windows, Requests: requests[i], Engines: engines[i],
+			Breaches: map[selector.Group]float64{}, Conditions: map[selector.Group]tally.Condition{},
 		})
 	}
 	for id, count := range c.scrapes.Breaches(now, c.cfg.CardinalityLimit) {

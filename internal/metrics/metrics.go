@@ -37,6 +37,7 @@ var (
 	Observations   = counter("slo.aggregate.observations", "{observation}", "Observations in engine histograms, by the outcome of one criterion.")
 	Abandoned      = counter("slo.abandoned", "{request}", "Requests whose client left, by why it did.")
 	Outage         = counter("slo.engine.outage", "s", "Time in which no engine of the group served.")
+	Killed         = counter("slo.engine.killed", "{request}", "Requests that an engine held when it died.")
 	EngineRequests = counter("slo.engine.requests", "{request}", "Requests by how they ended, from engine metrics.")
 
 	AggregateCriterionAttainment = gauge("slo.aggregate.criterion.attainment", "1", "Share of histogram observations that passed one criterion.")
@@ -46,6 +47,7 @@ var (
 	SpanCoverage                 = gauge("slo.span_coverage", "1", "Spans counted for each request that the engines saw to an end.")
 	Engines                      = gauge("slo.engines", "{engine}", "Engines, by whether they serve.")
 	Load                         = gauge("slo.engine.load", "{request}", "Requests in the engines.")
+	Overdue                      = gauge("slo.engine.overdue", "{request}", "Requests that are still held, and already past a limit of the policy.")
 	QueueBreached                = gauge("slo.engine.queue_breached", "{engine}", "Engines in which a waiting request is already past the policy's limit.")
 	KVUtilization                = gauge("slo.engine.kv_utilization", "1", "Share of the KV cache in use, in the fullest engine.")
 )
@@ -54,8 +56,8 @@ var (
 var All = []*Metric{
 	Requests, Tokens, CriterionRequests, Misses, Unknowns,
 	Attainment, CriterionAttainment, GoodputRequests, GoodputTokens, Throughput, EvidenceCoverage, BurnRate, Target, CriterionTarget, CriterionLimit,
-	Observations, EngineRequests, Abandoned, Outage,
-	AggregateCriterionAttainment, AggregateAttainment, Completion, OfferedAttainment, SpanCoverage, Engines, Load, QueueBreached, KVUtilization,
+	Observations, EngineRequests, Abandoned, Killed, Outage,
+	AggregateCriterionAttainment, AggregateAttainment, Completion, OfferedAttainment, SpanCoverage, Engines, Load, Overdue, QueueBreached, KVUtilization,
 }
 
 // The attributes of their points.

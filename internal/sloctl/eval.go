@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
@@ -59,7 +60,7 @@ func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	if f.gate && len(options.Policies) > 0 && !slices.ContainsFunc(options.Policies, func(r config.CompiledPolicy) bool { return eval.HasTarget(r.Policy) }) {
+	if f.gate && len(options.Policies) > 0 && !slices.ContainsFunc(options.Policies, func(r config.CompiledPolicy) bool { return assess.HasTarget(r.Policy) }) {
 		return errNoTarget
 	}
 	out := bufio.NewWriter(cmd.OutOrStdout())
@@ -90,7 +91,7 @@ func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 
 func warnUngated(evaluations []*eval.Evaluation, warn func(string)) {
 	for i, e := range evaluations {
-		if !eval.HasTarget(e.Policy) && (i == 0 || evaluations[i-1].Policy != e.Policy) {
+		if !assess.HasTarget(e.Policy) && (i == 0 || evaluations[i-1].Policy != e.Policy) {
 			warn("policy " + e.Policy.Name + " has no target, so the gate does not check it")
 		}
 	}
@@ -102,11 +103,11 @@ func gate(evaluations []*eval.Evaluation) error {
 	}
 	worst := slices.MaxFunc(evaluations, func(a, b *eval.Evaluation) int { return cmp.Compare(a.Gate(), b.Gate()) })
 	switch worst.Gate() {
-	case eval.NoTarget:
+	case assess.NoTarget:
 		return errNoTarget
-	case eval.Failed:
+	case assess.Failed:
 		return exitError{exitFailed, errors.New("gate failed: policy " + worst.Policy.Name + " is under its target")}
-	case eval.Undecided:
+	case assess.Undecided:
 		return exitError{exitUndecided, errors.New("gate undecided: policy " + worst.Policy.Name + ": " + terminal.Text(worst.WhyUndecided()))}
 	default:
 		return nil

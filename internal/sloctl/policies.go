@@ -22,6 +22,7 @@ type policyFlags struct {
 	prefill                 []string
 	config                  string
 	target                  float64
+	ignoreStopped           bool
 	noDeriveTPOT            bool
 }
 
@@ -34,6 +35,7 @@ func (f *policyFlags) declare(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.by, "by", nil, "an attribute `NAME` to group by")
 	flags.StringArrayVar(&f.prefill, "prefill", nil, "an attribute of the engines that only prefill, as `KEY=VALUE`; repeat it for more values or keys")
 	flags.Float64Var(&f.target, "target", 0, "the joint target of a policy that has none, such as 0.99")
+	flags.BoolVar(&f.ignoreStopped, "ignore-stopped", false, "leave stop buttons out of both bounds")
 	flags.BoolVar(&f.noDeriveTPOT, "no-derive-tpot", false, "leave server.tpot unknown for single requests, as Stormlog does")
 }
 
@@ -117,6 +119,7 @@ func (f *policyFlags) finish(o *eval.Options, warn func(string)) error {
 		}
 		o.Config.Prefill = prefill
 	}
+	o.Config.IgnoreStopped = o.Config.IgnoreStopped || f.ignoreStopped
 	o.Config.DeriveTPOT = o.Config.DeriveTPOT && !f.noDeriveTPOT
 	return nil
 }

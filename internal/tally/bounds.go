@@ -12,6 +12,17 @@ func (b Bounds) Times(factor float64) Bounds {
 	return Bounds{b.Lower * factor, b.Upper * factor, b.NoLower}
 }
 
+// Plus adds two figures. A withheld lower bound adds nothing.
+func (b Bounds) Plus(other Bounds) Bounds {
+	sum := Bounds{Upper: b.Upper + other.Upper, NoLower: b.NoLower && other.NoLower}
+	for _, part := range []Bounds{b, other} {
+		if !part.NoLower {
+			sum.Lower += part.Lower
+		}
+	}
+	return sum
+}
+
 // Over divides both bounds.
 func (b Bounds) Over(divisor float64) Bounds {
 	return Bounds{b.Lower / divisor, b.Upper / divisor, b.NoLower}

@@ -2,7 +2,6 @@ package tally
 
 import (
 	"math"
-	"slices"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
@@ -80,8 +79,8 @@ func (e Engines) Doubts() (list []Doubt) {
 	return list
 }
 
-// MergeGroup adds the counts of another group over the same time. Nobody knows how many requests
-// an outage turned away, so that of the worst group stands for all.
+// MergeGroup adds the counts of another group over the same time. Seconds do not add
+// up over groups, so the outage of the worst stands for all.
 func (e Engines) MergeGroup(counts []float64) {
 	worst := Engines{e.Columns, counts}
 	if e.OutageShare() > worst.OutageShare() {
@@ -101,13 +100,6 @@ func (e Engines) With(r Result) float64 { return e.Counts[e.Columns.Result(r)] }
 // Abandoned returns the abandoned requests of one kind.
 func (e Engines) Abandoned(k AbandonedKind) float64 { return e.Counts[e.Columns.Abandoned(k)] }
 
-// WithoutStopButtons returns a copy in which those requests were never made.
-func (e Engines) WithoutStopButtons() Engines {
-	rest := Engines{e.Columns, slices.Clone(e.Counts)}
-	rest.AddAbandoned(Stopped, -e.Abandoned(Stopped))
-	return rest
-}
-
 // OutageSeconds returns the time in which no engine served.
 func (e Engines) OutageSeconds() float64 { return e.Counts[e.Columns.outage()] }
 
@@ -118,20 +110,6 @@ func (e Engines) FollowedSeconds() float64 { return e.Counts[e.Columns.followed(
 func (e Engines) OutageShare() float64 {
 	share, _ := Bounds{Lower: e.OutageSeconds()}.shareOf(e.Counts[e.Columns.followed()])
 	return share.Lower
-}
-
-// ShareOfOffered bounds the share of all offered requests that the given ones are. The lower bound takes it that
-// requests kept coming through an outage, and the upper bound that stop buttons were never offered.
-func (e Engines) ShareOfOffered(requests float64) (Bounds, bool) {
-	offered, wanted := e.Offered(), e.Offered()-e.Abandoned(Stopped)
-	switch {
-	case wanted > 0:
-		return Bounds{Lower: min(requests/offered, 1-e.OutageShare()), Upper: min(1, requests/wanted)}, true
-	case e.OutageSeconds() > 0:
-		return Bounds{}, true
-	default: // Stop buttons alone say nothing either way.
-		return Bounds{Upper: 1}, offered > 0
-	}
 }
 
 // Ended returns the requests that the engine saw to an end, which are those that can have a span.
@@ -145,6 +123,11 @@ func (e Engines) Observations(criterion int, o judge.CriterionOutcome) float64 {
 	return e.Counts[e.Columns.Observations(criterion, o)]
 }
 
+// Observed returns all the observations of a criterion.
+func (e Engines) Observed(criterion int) float64 {
+	return e.Observations(criterion, judge.Pass) + e.Observations(criterion, judge.Fail) + e.Observations(criterion, judge.CriterionUnknown)
+}
+
 // Completion returns the share of offered requests that finished.
 func (e Engines) Completion() (float64, bool) {
 	share, found := Bounds{Lower: e.With(Finished)}.shareOf(e.Offered())
@@ -156,43 +139,6 @@ func (e Engines) CriterionAttainment(criterion int) (Bounds, bool) {
 	pass := e.Observations(criterion, judge.Pass)
 	possible := pass + e.Observations(criterion, judge.CriterionUnknown)
 	return Bounds{Lower: pass, Upper: possible}.shareOf(possible + e.Observations(criterion, judge.Fail))
-}
-
-// Attainment bounds the share of offered requests that met the policy, by histograms alone.
-func (e Engines) Attainment() (Bounds, bool) { return e.jointShare(0, len(e.Columns.Policy.Criteria)) }
-
-// OfferedCriterionAttainment is the same for one criterion. That of server.itl is a share of gaps, as it is.
-func (e Engines) OfferedCriterionAttainment(criterion int) (Bounds, bool) {
-	if e.Columns.Policy.Criteria[criterion].Key == policy.ServerITL {
-		return e.CriterionAttainment(criterion)
-	}
-	return e.jointShare(criterion, criterion+1)
-}
-
-// jointShare bounds the share that finished and passed a range of criteria. Histograms do not
-// say whether the same requests missed each: at worst none did, and at best all did.
-func (e Engines) jointShare(from, to int) (joint Bounds, found bool) {
-	joint = Bounds{Lower: 1, Upper: 1}
-	include := func(share Bounds) {
-		joint.Lower, joint.Upper = joint.Lower-(1-share.Lower), min(joint.Upper, share.Upper)
-	}
-	for i := from; i < to; i++ {
-		if e.Columns.Policy.Criteria[i].Key == policy.ServerITL {
-			continue // It counts gaps, not requests.
-		}
-		if share, observed := e.CriterionAttainment(i); observed {
-			include(share)
-			found = true
-		} else {
-			joint.NoLower = true
-		}
-	}
-	if finished, known := e.ShareOfOffered(e.With(Finished)); known {
-		include(finished)
-		found = found || finished.Upper == 0
-	}
-	joint.Lower, joint.NoLower = min(joint.Upper, max(0, joint.Lower)), joint.NoLower && joint.Upper > 0
-	return joint, found
 }
 
 // Watched tells whether abandoned requests would have shown. The row must have every column.

@@ -1,6 +1,7 @@
 package tally
 
 import (
+	"slices"
 	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
@@ -12,24 +13,32 @@ type Snapshot struct {
 	At       time.Time
 	Policies []PolicySnapshot
 	Loads    []Load
+	// Dimensions and IgnoreStopped are the settings that it takes to read the counts.
+	Dimensions    []string
+	IgnoreStopped bool
 	// Outages has a group for each group of engines, whose one total is its seconds of outage.
 	Outages []GroupCounts
 }
 
 // PolicySnapshot is the groups of one policy.
 type PolicySnapshot struct {
-	Policy *policy.Policy
+	Policy  *policy.Policy
+	Windows []time.Duration
 	// Requests are from spans and logs, and Engines from engine metrics. Their groups need not agree.
 	Requests, Engines []GroupCounts
 	// Breaches counts the engines in which a waiting request is already past the policy's limit.
 	Breaches map[selector.Group]float64
+	// Conditions has each group of engines that is followed.
+	Conditions map[selector.Group]Condition
+	// SplitLegs is as in Figures.
+	SplitLegs bool
 }
 
 // GroupCounts is a copy of one group's counts.
 type GroupCounts struct {
 	Group selector.Group
-	// Start is when the group was made, in Unix nanoseconds.
-	Start int64
+	// Start is when the group was made, and LastSeen when it last got a count, in Unix nanoseconds.
+	Start, LastSeen int64
 	// Revision differs between two copies if anything was added between them.
 	Revision  uint64
 	Totals    []float64
@@ -62,9 +71,12 @@ type Load struct {
 	Engines [NumHealths]float64
 }
 
+// ShortestWindow returns the index of the window that a state is judged over.
+func (p *PolicySnapshot) ShortestWindow() int { return slices.Index(p.Windows, slices.Min(p.Windows)) }
+
 // Figures returns one window's figures for a group of requests, a group of engines, or both. Either may be nil.
 func (p *PolicySnapshot) Figures(requests, engines *GroupCounts, window int) Figures {
-	f := Figures{Requests: Requests{Columns: RequestColumns{p.Policy}}}
+	f := Figures{Requests: Requests{Columns: RequestColumns{p.Policy}}, SplitLegs: p.SplitLegs}
 	if requests != nil {
 		f.Requests.Counts, f.Seconds = requests.Windows[window].Counts, requests.Windows[window].Seconds
 	} else {
@@ -72,21 +84,29 @@ func (p *PolicySnapshot) Figures(requests, engines *GroupCounts, window int) Fig
 	}
 	if engines != nil {
 		f.Engines = &Engines{EngineColumns{p.Policy}, engines.Windows[window].Counts}
+		f.Now = p.Conditions[engines.Group]
 	}
 	return f
 }
 
 // Whole returns one window's figures for all groups together. They have no rates.
 func (p *PolicySnapshot) Whole(window int) Figures {
-	f := Figures{Requests: NewRequests(p.Policy)}
+	f := Figures{Requests: NewRequests(p.Policy), SplitLegs: p.SplitLegs}
 	for i := range p.Requests {
 		f.Requests.Merge(p.Requests[i].Windows[window].Counts)
 	}
 	if len(p.Engines) > 0 {
 		f.Engines = new(NewEngines(p.Policy))
 	}
+	busy := map[selector.Group]bool{}
 	for i := range p.Engines {
-		f.Engines.MergeGroup(p.Engines[i].Windows[window].Counts)
+		engines := Engines{f.Engines.Columns, p.Engines[i].Windows[window].Counts}
+		f.Engines.MergeGroup(engines.Counts)
+		busy[p.Engines[i].Group] = engines.Offered() > 0
+	}
+	for group, condition := range p.Conditions {
+		condition.Silent = condition.Silent && busy[group] // An idle group may have been scaled to zero.
+		f.Now.Merge(condition)
 	}
 	return f
 }

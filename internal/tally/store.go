@@ -124,7 +124,7 @@ func (s *Store) Copy(now time.Time) [][]GroupCounts {
 	copies := make([][]GroupCounts, len(s.policies))
 	s.eachGroup(func(id GroupID, pc *policyCounts, g *group) {
 		counts := GroupCounts{
-			Group: id.Group, Start: g.start, Revision: g.revision, Totals: slices.Clone(g.totals), Exemplars: g.exemplars,
+			Group: id.Group, Start: g.start, LastSeen: g.lastSeen, Revision: g.revision, Totals: slices.Clone(g.totals), Exemplars: g.exemplars,
 			Misses: slices.Clone(g.misses), Windows: make([]Window, len(pc.windows)),
 		}
 		for i, w := range pc.windows {

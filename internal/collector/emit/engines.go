@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/metrics"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
@@ -20,6 +21,9 @@ func EngineCounters(p *policy.Policy) *CounterSchema {
 	for k := range tally.NumAbandonedKinds {
 		schema.counters = append(schema.counters, counter{kindOf(metrics.Abandoned, attribute{metrics.AbandonedKindKey, k.String()}), columns.Abandoned(k), columns.Watched()})
 	}
+	if p.HasServerCriteria() {
+		schema.add(columns.Killed(), kindOf(metrics.Killed))
+	}
 	for i, c := range p.Criteria {
 		shownBy := always
 		if c.Key.IsClient() {
@@ -37,26 +41,31 @@ func EngineCounters(p *policy.Policy) *CounterSchema {
 var OutageCounters = &CounterSchema{counters: []counter{{kindOf(metrics.Outage), 0, always}}}
 
 // addEngines adds the counters of each group of engines, and its gauges for each window.
-func (pts *Points) addEngines(p *tally.PolicySnapshot, schema *CounterSchema) {
+func (pts *Points) addEngines(p *tally.PolicySnapshot, schema *CounterSchema, ignoreStopped bool) {
 	for i := range p.Engines {
 		group := &p.Engines[i]
 		pts.groups = append(pts.groups, groupCounts{schema, group})
 		for j, w := range group.Windows {
-			pts.addEngineRatios(owner{p.Policy.Name, group.Group}, p.Figures(nil, group, j).Engines, windowAttribute(w))
+			evidence := assess.Evidence{Figures: p.Figures(nil, group, j), IgnoreStopped: ignoreStopped}
+			pts.addEngineRatios(owner{p.Policy.Name, group.Group}, evidence, windowAttribute(w))
 		}
+	}
+	for group, condition := range p.Conditions {
+		pts.gauge(owner{p.Policy.Name, group}, kindOf(metrics.Overdue), condition.Overdue)
 	}
 	for group, engines := range p.Breaches {
 		pts.gauge(owner{p.Policy.Name, group}, kindOf(metrics.QueueBreached), engines)
 	}
 }
 
-func (pts *Points) addEngineRatios(o owner, engines *tally.Engines, window attribute) {
+func (pts *Points) addEngineRatios(o owner, evidence assess.Evidence, window attribute) {
+	engines := evidence.Engines
 	for i, c := range engines.Columns.Policy.Criteria {
 		if share, found := engines.CriterionAttainment(i); found {
 			pts.bounds(o, metrics.AggregateCriterionAttainment, share, window, attribute{metrics.CriterionKey, c.Key.String()})
 		}
 	}
-	if joint, found := engines.Attainment(); found {
+	if joint, found := evidence.HistogramAttainment(); found {
 		pts.bounds(o, metrics.AggregateAttainment, joint, window)
 	}
 	if completion, found := engines.Completion(); found {
@@ -66,17 +75,17 @@ func (pts *Points) addEngineRatios(o owner, engines *tally.Engines, window attri
 
 // addOffered adds the figures that need both a policy's requests and its engines.
 // Their dimensions need not agree, so each side is summed over its groups.
-func (pts *Points) addOffered(p *tally.PolicySnapshot) {
+func (pts *Points) addOffered(p *tally.PolicySnapshot, ignoreStopped bool) {
 	if len(p.Engines) == 0 {
 		return
 	}
 	o := owner{policy: p.Policy.Name}
 	for i, w := range p.Engines[0].Windows {
-		figures := p.Whole(i)
-		if offered, found := figures.OfferedAttainment(); found {
+		evidence := assess.Evidence{Figures: p.Whole(i), IgnoreStopped: ignoreStopped}
+		if offered, found := evidence.OfferedAttainment(); found {
 			pts.bounds(o, metrics.OfferedAttainment, offered, windowAttribute(w))
 		}
-		if coverage, found := figures.SpanCoverage(); found {
+		if coverage, found := evidence.SpanCoverage(); found {
 			pts.gauge(o, kindOf(metrics.SpanCoverage, windowAttribute(w)), coverage)
 		}
 	}

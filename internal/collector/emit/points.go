@@ -25,8 +25,8 @@ func NewPoints(snapshot *tally.Snapshot, at time.Time, requests, engines []*Coun
 		p := &snapshot.Policies[i]
 		pts.addPolicy(p.Policy)
 		pts.addRequests(p, requests[i])
-		pts.addEngines(p, engines[i])
-		pts.addOffered(p)
+		pts.addEngines(p, engines[i], snapshot.IgnoreStopped)
+		pts.addOffered(p, snapshot.IgnoreStopped)
 	}
 	for _, load := range snapshot.Loads {
 		pts.addLoad(load)

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/charts"
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 )
@@ -113,20 +114,22 @@ func groupID(p *Policy, g *Group) string {
 	return fmt.Sprintf("group-%x", hash.Sum64())
 }
 
-// Title names the attainment of a basis.
-func (b Basis) Title() string {
-	return map[Basis]string{Offered: "Offered attainment", Spans: "Attainment", Histograms: "Attainment by histograms", "": "Attainment"}[b]
+// Title names the attainment by its basis.
+func (f figuresView) Title() string {
+	return map[assess.Basis]string{
+		assess.Offered: "Offered attainment", assess.Spans: "Attainment", assess.Histograms: "Attainment by histograms", "": "Attainment",
+	}[f.Basis]
 }
 
 // Note says whom the attainment counts.
 func (f figuresView) Note() string {
-	if f.Basis == Offered && f.EngineRequests != nil && f.EngineRequests.Abandoned == nil {
+	if f.Basis == assess.Offered && f.EngineRequests != nil && f.EngineRequests.Abandoned == nil {
 		return "It counts errors and outages, but may miss clients that left."
 	}
-	return map[Basis]string{
-		Offered:    "It counts requests that never finished.",
-		Spans:      "It counts only requests that left a span.",
-		Histograms: "It rests on scraped metrics alone.",
+	return map[assess.Basis]string{
+		assess.Offered:    "It counts requests that never finished.",
+		assess.Spans:      "It counts only requests that left a span.",
+		assess.Histograms: "It rests on scraped metrics alone.",
 	}[f.Basis]
 }
 

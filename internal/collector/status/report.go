@@ -2,9 +2,10 @@
 package status
 
 import (
-	"slices"
 	"time"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/assess"
+	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
@@ -13,26 +14,15 @@ import (
 const Path = "/api/v1/status"
 
 // State is how a group, a policy or all policies stand.
-type State string
+type State = assess.State
 
 // The states.
 const (
-	Failing State = "failing"
-	AtRisk  State = "at_risk"
-	NoData  State = "no_data"
-	OK      State = "ok"
+	Failing = assess.Failing
+	AtRisk  = assess.AtRisk
+	NoData  = assess.NoData
+	OK      = assess.OK
 )
-
-// severity puts NoData above OK, since silence is no success.
-func (s State) severity() int { return slices.Index([]State{OK, NoData, AtRisk, Failing}, s) }
-
-// Words is the state at the start of a sentence.
-func (s State) Words() string {
-	if words, known := map[State]string{Failing: "Failing", AtRisk: "At risk", NoData: "No data", OK: "OK"}[s]; known {
-		return words
-	}
-	return string(s)
-}
 
 // Report is the status of one component. Its JSON is public.
 type Report struct {
@@ -94,17 +84,17 @@ type Summary struct {
 	State  State  `json:"state"`
 	Reason string `json:"reason"`
 	// Attainment is the one number to trust, and Basis says which it is.
-	Attainment      *Bounds     `json:"attainment"`
-	Basis           Basis       `json:"basis,omitempty"`
-	SpanAttainment  *Bounds     `json:"span_attainment,omitempty"`
-	GoodputRequests *Bounds     `json:"goodput_requests,omitempty"`
-	GoodputTokens   *Bounds     `json:"goodput_tokens,omitempty"`
-	Requests        Outcomes    `json:"requests"`
-	EngineRequests  *Results    `json:"engine_requests,omitempty"`
-	OutageSeconds   float64     `json:"outage_seconds,omitempty"`
-	Causes          []Cause     `json:"causes,omitempty"`
-	Criteria        []Criterion `json:"criteria"`
-	Engines         *Engines    `json:"engines,omitempty"`
+	Attainment      *Bounds      `json:"attainment"`
+	Basis           assess.Basis `json:"basis,omitempty"`
+	SpanAttainment  *Bounds      `json:"span_attainment,omitempty"`
+	GoodputRequests *Bounds      `json:"goodput_requests,omitempty"`
+	GoodputTokens   *Bounds      `json:"goodput_tokens,omitempty"`
+	Requests        Outcomes     `json:"requests"`
+	EngineRequests  *Results     `json:"engine_requests,omitempty"`
+	OutageSeconds   float64      `json:"outage_seconds,omitempty"`
+	Causes          []Cause      `json:"causes,omitempty"`
+	Criteria        []Criterion  `json:"criteria"`
+	Engines         *Engines     `json:"engines,omitempty"`
 }
 
 // Bounds hold a figure. Lower is nil where it is withheld.
@@ -130,6 +120,21 @@ func (b *Bounds) tally() tally.Bounds {
 	return tally.Bounds{Lower: *b.Lower, Upper: b.Upper}
 }
 
+// Percent writes bounds of a share.
+func (b *Bounds) Percent() string { return b.write(numbers.Percent) }
+
+// Rate writes bounds of a rate.
+func (b *Bounds) Rate() string {
+	return b.write(func(v float64) string { return numbers.Decimals(v, 2) })
+}
+
+func (b *Bounds) write(format func(float64) string) string {
+	if b == nil {
+		return "no data"
+	}
+	return numbers.Between(b.tally(), format)
+}
+
 // Outcomes counts the requests that left a span or a log record.
 type Outcomes struct {
 	Met     float64 `json:"met"`
@@ -146,6 +151,10 @@ type Results struct {
 	Abandoned  *float64 `json:"abandoned,omitempty"`
 	DrivenAway *float64 `json:"driven_away,omitempty"`
 	Stopped    *float64 `json:"stopped,omitempty"`
+	// These three are in none of the counts above.
+	Overdue    float64 `json:"overdue"`
+	Killed     float64 `json:"killed"`
+	TurnedAway float64 `json:"turned_away"`
 }
 
 // Cause counts the misses that have one cause.

@@ -25,14 +25,15 @@ import (
 
 const chat = "{name: chat, attainment_target: 0.9, criteria: {server.e2e: 1s}}"
 
-// counts is a component whose first policy a test counts in, a minute ago.
+// counts is a component whose first policy a test counts in, 45 seconds ago.
 type counts struct {
 	*Source
-	requests *tally.RequestStore
-	engines  *tally.EngineStore
-	loads    []tally.Load
-	at       time.Time
-	sent     byte
+	requests   *tally.RequestStore
+	engines    *tally.EngineStore
+	loads      []tally.Load
+	conditions map[selector.Group]tally.Condition
+	at         time.Time
+	sent       byte
 }
 
 func newCounts(t *testing.T, policies string) *counts {
@@ -43,14 +44,14 @@ func newCounts(t *testing.T, policies string) *counts {
 	for _, cp := range compiled {
 		plans = append(plans, tally.Plan{Policy: cp.Policy, Windows: cp.Windows})
 	}
-	at, settings := time.Now().Add(-time.Minute), tally.Settings{MaxGroups: 1000}
+	at, settings := time.Now().Add(-45*time.Second), tally.Settings{MaxGroups: 1000}
 	c := &counts{requests: tally.NewRequestStore(plans, settings, at), engines: tally.NewEngineStore(plans, settings, at), at: at}
 	c.Source = &Source{
 		Config: cfg, Policies: compiled, Requests: c.requests.Timeline, Engines: c.engines.Timeline, Received: func() Received { return Received{} },
 		Snapshot: func(now time.Time) *tally.Snapshot {
-			s, requests, engines := &tally.Snapshot{Loads: c.loads}, c.requests.Copy(now), c.engines.Copy(now)
+			s, requests, engines := &tally.Snapshot{At: now, Loads: c.loads, Dimensions: cfg.Dimensions}, c.requests.Copy(now), c.engines.Copy(now)
 			for i, cp := range compiled {
-				s.Policies = append(s.Policies, tally.PolicySnapshot{Policy: cp.Policy, Requests: requests[i], Engines: engines[i]})
+				s.Policies = append(s.Policies, tally.PolicySnapshot{Policy: cp.Policy, Windows: cp.Windows, Requests: requests[i], Engines: engines[i], Conditions: c.conditions})
 			}
 			return s
 		},
@@ -72,8 +73,8 @@ func (c *counts) spans(group string, count int, ms float64) *counts {
 
 // scraped counts requests. No histogram has the untimed ones, and a blind scrape cannot show clients that leave.
 type scraped struct {
-	fast, slow, untimed, stopped, drivenAway, outage float64
-	blind                                            bool
+	fast, slow, untimed, stopped, drivenAway, outage, turnedAway float64
+	blind                                                        bool
 }
 
 func (c *counts) scrape(group string, s scraped) *counts {
@@ -83,7 +84,13 @@ func (c *counts) scrape(group string, s scraped) *counts {
 	e.AddAbandoned(tally.Stopped, s.stopped)
 	e.AddAbandoned(tally.DrivenAway, s.drivenAway)
 	e.AddTime(60, s.outage)
+	e.AddDemand(s.turnedAway, 0)
 	c.engines.Add(tally.GroupID{Group: selector.Group(group)}, e, c.at.UnixNano(), c.at)
+	return c
+}
+
+func (c *counts) now(condition tally.Condition) *counts {
+	c.conditions = map[selector.Group]tally.Condition{"m": condition}
 	return c
 }
 
@@ -118,16 +125,18 @@ func TestStates(t *testing.T) {
 		"stop buttons":             {func(c *counts) { c.spans("m", 80, 1).scrape("m", scraped{fast: 80, stopped: 20}) }, OK, "80.0% to 100.0% of"},
 		"many stop buttons":        {func(c *counts) { c.spans("m", 70, 1).scrape("m", scraped{fast: 70, stopped: 30}) }, AtRisk, "30 clients left before the end"},
 		"only stop buttons":        {func(c *counts) { c.scrape("m", scraped{stopped: 3}) }, AtRisk, "3 clients left"},
-		"leavers and no histogram": {func(c *counts) { c.scrape("m", scraped{untimed: 1, drivenAway: 9}) }, AtRisk, "9 clients left"},
-		"only the scrape fails":    {func(c *counts) { c.spans("m", 9, 1).scrape("m", scraped{outage: 60}) }, Failing, "yet spans show that 9 requests met it"},
+		"leavers and no histogram": {func(c *counts) { c.scrape("m", scraped{untimed: 1, drivenAway: 9}) }, Failing, "9 clients left"},
+		"only the scrape fails": {func(c *counts) {
+			c.spans("m", 9, 1).scrape("m", scraped{}).now(tally.Condition{Unscraped: []string{"pod0"}})
+		}, AtRisk, "its scrape fails (pod0)"},
 		"clients driven away": {
 			func(c *counts) { c.spans("", 61, 1).scrape("m", scraped{fast: 61, drivenAway: 39}) }, Failing,
 			"61.0% of the requests in the last 5 minutes met chat, against a target of 90.0%; 39 clients left before the end, 39 of them after waiting too long",
 		},
-		"an outage":                {func(c *counts) { c.spans("m", 9, 1).scrape("m", scraped{fast: 9, outage: 20}) }, Failing, "no engine served for 20 s of the last 5 minutes"},
+		"an outage":                {func(c *counts) { c.spans("m", 9, 1).scrape("m", scraped{fast: 9, outage: 20, turnedAway: 1}) }, Failing, "no engine served for 20 s of the last 5 minutes"},
 		"one engine of two stalls": {func(c *counts) { c.spans("m", 9, 1).scrape("m", scraped{fast: 9}).health(1, 1, 0) }, Failing, "1 engine is stalled"},
 		"one engine of two dies":   {func(c *counts) { c.spans("m", 9, 1).scrape("m", scraped{fast: 9}).health(1, 0, 1) }, OK, "1 engine is down"},
-		"the only engine dies":     {func(c *counts) { c.scrape("m", scraped{}).health(0, 0, 1) }, Failing, "1 engine is down"},
+		"one scrape fails":         {func(c *counts) { c.scrape("m", scraped{fast: 9}).health(0, 0, 1) }, OK, "1 engine is down"},
 		"no tracing":               {func(c *counts) { c.scrape("m", scraped{fast: 50, slow: 50}) }, Failing, "50.0% of"},
 		"the slow spans are lost":  {func(c *counts) { c.spans("m", 50, 1).scrape("m", scraped{fast: 50, slow: 50}) }, Failing, "50.0% of"},
 		"a small model fails":      {func(c *counts) { c.spans("big", 1000, 1).spans("small", 5, 2000) }, Failing, "for small, 0.0% of"},

@@ -5,28 +5,29 @@ import (
 	"math"
 	"slices"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-// summarise copies out one window's figures. It leaves the state to assess.
-// watched tells that clients who leave would have shown.
-func summarise(f tally.Figures, watched bool) Summary {
-	basis := basisOf(f)
+// summarise copies out an assessment. watched tells that clients who leave would have shown.
+func summarise(a *assess.Assessment, watched bool) Summary {
+	f := a.Evidence
 	s := Summary{
-		Attainment: boundsOf(basis.attainment(f)), SpanAttainment: boundsOf(f.Requests.Attainment()),
+		State: a.State, Reason: a.Reason, Attainment: boundsOf(f.Attainment()), SpanAttainment: boundsOf(f.Requests.Attainment()),
 		Requests: Outcomes{f.Requests.With(judge.Met), f.Requests.With(judge.Missed), f.Requests.With(judge.Unknown)},
 	}
 	if s.Attainment != nil {
-		s.Basis = basis
+		s.Basis = f.Basis()
 	}
 	if e := f.Engines; e != nil {
-		s.OutageSeconds, s.EngineRequests = e.OutageSeconds(), resultsOf(e, watched)
+		s.OutageSeconds, s.EngineRequests = e.OutageSeconds(), resultsOf(e, f.Now.Overdue, watched)
 	}
-	// Where requests finish but their spans have stopped coming, goodput is not known to be 0.
-	if spansStopped := f.Requests.Total() == 0 && f.Engines != nil && f.Engines.With(tally.Finished) > 0; !spansStopped {
-		requests, tokens, found := f.Goodput()
-		s.GoodputRequests, s.GoodputTokens = boundsOf(requests, found), boundsOf(tokens, found)
+	if a.Goodput != nil {
+		s.GoodputRequests, s.GoodputTokens = boundsOf(a.Goodput.Requests, true), boundsOf(a.Goodput.Tokens, true)
+	}
+	for _, load := range a.Loads {
+		s.Engines = s.Engines.plus(load)
 	}
 	for cause := range judge.NumCauses {
 		if misses := f.Requests.Misses(cause); misses > 0 {
@@ -37,30 +38,25 @@ func summarise(f tally.Figures, watched bool) Summary {
 	for i, c := range f.Requests.Columns.Policy.Criteria {
 		s.Criteria = append(s.Criteria, Criterion{
 			Key: c.Key.String(), MaxMS: c.MaxMS, PerInputTokenMS: c.PerInputTokenMS, PerOutputTokenMS: c.PerOutputTokenMS,
-			Target: c.Target, Attainment: boundsOf(basis.criterionAttainment(f, i)),
+			Target: c.Target, Attainment: boundsOf(f.CriterionAttainment(i)),
 		})
 	}
 	return s
 }
 
 // resultsOf leaves out every zero that only means that nobody looked.
-func resultsOf(e *tally.Engines, watched bool) *Results {
-	if e.Offered() == 0 && e.FollowedSeconds() == 0 {
+func resultsOf(e *tally.Engines, overdue float64, watched bool) *Results {
+	if e.Offered()+overdue+e.Killed()+e.TurnedAway() == 0 && e.FollowedSeconds() == 0 {
 		return nil
 	}
-	r := &Results{Finished: e.With(tally.Finished), Failed: e.With(tally.EngineFailed), Rejected: e.With(tally.Rejected)}
+	r := &Results{
+		Finished: e.With(tally.Finished), Failed: e.With(tally.EngineFailed), Rejected: e.With(tally.Rejected),
+		Overdue: overdue, Killed: e.Killed(), TurnedAway: e.TurnedAway(),
+	}
 	if left := e.With(tally.Abandoned); watched || left > 0 {
 		r.Abandoned, r.DrivenAway, r.Stopped = &left, new(e.Abandoned(tally.DrivenAway)), new(e.Abandoned(tally.Stopped))
 	}
 	return r
-}
-
-// plus adds two rates, of which either may be nil. A withheld lower bound adds nothing.
-func (b *Bounds) plus(other *Bounds) *Bounds {
-	if b == nil || other == nil {
-		return cmp.Or(b, other)
-	}
-	return &Bounds{combined(b.Lower, other.Lower, sum), b.Upper + other.Upper}
 }
 
 // plus returns the engines with a group's added. The receiver may be nil.

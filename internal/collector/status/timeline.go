@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/charts"
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
@@ -18,7 +19,7 @@ const longestTimeline = time.Hour
 // step is one stretch of a timeline, in seconds since its start.
 type step struct {
 	from, to float64
-	tally.Figures
+	assess.Evidence
 }
 
 // timelineWindow picks the shortest window that holds the group's life so far.
@@ -49,6 +50,7 @@ func (s *Source) charts(p *Policy, g *Group, now time.Time) []*charts.Chart {
 	steps := make([]step, len(t.Rows))
 	for i := range steps {
 		st := step{from: float64(i) * t.Step.Seconds(), to: min(float64(i+1)*t.Step.Seconds(), length.Seconds())}
+		st.IgnoreStopped = s.Config.IgnoreStopped
 		if st.Requests = tally.NewRequests(compiled.Policy); g.requests != nil {
 			st.Requests.Merge(requests.Rows[i])
 		}
@@ -68,12 +70,12 @@ func shadeOutages(c *charts.Chart, steps []step) {
 	}
 }
 
-func attainmentChart(start time.Time, length time.Duration, steps []step, basis Basis, target float64) *charts.Chart {
+func attainmentChart(start time.Time, length time.Duration, steps []step, basis assess.Basis, target float64) *charts.Chart {
 	c := charts.NewOverTime("Attainment over time", "Times are UTC.", start, length, 1, numbers.WholePercent)
 	shadeOutages(c, steps)
 	var xs, lower, upper []float64
 	for _, st := range steps {
-		b, found := basis.attainment(st.Figures)
+		b, found := st.AttainmentOn(basis)
 		if !found {
 			b = tally.Bounds{Lower: math.NaN(), Upper: math.NaN()}
 		} else if b.NoLower {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
 const (
@@ -50,14 +51,21 @@ func lostRequests(e *eval.Evaluation, engines []engine) (lost []request, timed b
 			lost = append(lost, request{end - length, end, outcome})
 		}
 	}
-	// A stop button is a miss in the lower bound only, as in offered attainment.
+	// A stop button is a miss in the lower bound only, as in offered attainment, and so is a client that left for no known reason.
+	allStopped, _ := e.Stopped()
+	var unexplainedShare float64
+	if count > allStopped {
+		unexplainedShare = e.Engines.Abandoned(tally.Unexplained) / (count - allStopped)
+	}
 	spreadLosses := func(count, stopped float64, from, to int64) {
-		spread(count-stopped, judge.Missed, from, to)
-		spread(stopped, judge.Unknown, from, to)
+		spread((count-stopped)*(1-unexplainedShare), judge.Missed, from, to)
+		spread((count-stopped)*unexplainedShare, judge.Unknown, from, to)
+		if !e.IgnoreStopped {
+			spread(stopped, judge.Unknown, from, to)
+		}
 	}
 	if e.EngineTimeline == nil {
-		stopped, _ := e.Stopped()
-		spreadLosses(count, stopped, first, last)
+		spreadLosses(count, allStopped, first, last)
 	} else if count > 0 {
 		from := first
 		for _, m := range e.EngineTimeline.Moments() {

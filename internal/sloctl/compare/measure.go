@@ -92,7 +92,7 @@ func (s side) attainment() (tally.Bounds, bool) {
 	return share, found && s.Population != eval.EngineMetrics
 }
 
-// lost includes stop buttons: the same clients leave more often only for a reason.
+// lost includes stop buttons, unless they are ignored: the same clients leave more often only for a reason.
 // Lost requests have no place in the order of arrival, so they are taken as independent.
 func (s side) lost() *Estimate {
 	abandoned, known := s.Abandoned()
@@ -100,6 +100,10 @@ func (s side) lost() *Estimate {
 		return nil
 	}
 	offered := s.Engines.Offered()
+	if stopped, _ := s.Stopped(); s.IgnoreStopped && stopped < offered {
+		offered -= stopped
+		abandoned -= stopped
+	}
 	share := min(1, (abandoned+s.Engines.With(tally.Rejected))/offered)
 	return evidence{requests: offered, alike: 1}.share(tally.Bounds{Lower: share, Upper: share}, known || share > 0)
 }

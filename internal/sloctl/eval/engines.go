@@ -40,6 +40,8 @@ type engines struct {
 	// err tells that they could not all be counted.
 	err    error
 	groups []map[selector.Group]tally.Engines
+	// conditions are as of the end of the run or period.
+	conditions map[tally.GroupID]tally.Condition
 	// taking are the policies that take some engine, in the period or outside it.
 	taking selector.PolicySet
 	// timelines have the lost requests of each policy, and the load of all engines.

@@ -145,6 +145,7 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 		e.notePeriod()
 	}
 	e.noteOmissions()
+	e.warnOfTroubles()
 	if e.Explain {
 		e.explain()
 		e.notePooledRuns(paths)
@@ -229,7 +230,7 @@ func (e *evaluator) evaluation(key evaluationKey) *Evaluation {
 		return found
 	}
 	made := &Evaluation{
-		Policy: key.policy, Population: EngineFinished, Run: key.run, Case: key.kase,
+		Policy: key.policy, Population: EngineFinished, Run: key.run, Case: key.kase, IgnoreStopped: e.Config.IgnoreStopped,
 		group: key.group, Overflow: key.group == selector.Overflow,
 		Figures: tally.Figures{Requests: tally.NewRequests(key.policy)}, Latencies: make([]Distribution, len(key.policy.Criteria)),
 	}

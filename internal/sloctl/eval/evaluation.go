@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/collector/emit"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
@@ -43,9 +44,11 @@ type Evaluation struct {
 	// Figures are those that the Collector would give for a window over the whole run.
 	// The methods below withhold them where the run is unmeasurable.
 	tally.Figures
+	// IgnoreStopped leaves stop buttons out of both bounds.
+	IgnoreStopped bool
 	// MaybeLost is how many requests may have left no span, beyond those in Engines.
 	MaybeLost float64
-	// Doubts are reasons why the counts in Engines may be too low by an unknown amount.
+	// Doubts are reasons why the counts in Engines may be too low by an unknown amount, as far as reading the input shows.
 	Doubts []string
 	// Together is all the policy's groups as one, where they share Engines because the scrapes do not tell them apart.
 	Together *Evaluation
@@ -148,18 +151,7 @@ func netLatency(c *policy.Criterion, r *source.Request) (ms float64, found bool)
 // Unmeasurable says why the evaluation has no bounds, or "" if it has.
 func (e *Evaluation) Unmeasurable() string {
 	if e.Population == EngineMetrics {
-		if joint, found := e.Engines.Attainment(); found && !joint.NoLower {
-			if e.Engines.Offered()+e.Engines.OutageSeconds() == 0 {
-				return "no_finished_requests"
-			}
-			return ""
-		}
-		for i, c := range e.Policy.Criteria {
-			if _, found := e.Engines.CriterionAttainment(i); !found {
-				return fmt.Sprintf("%s: no_observations", c.Key)
-			}
-		}
-		return fmt.Sprintf("%s: %s", policy.ServerITL, judge.AggregateOnly)
+		return e.whyHistogramsFallShort()
 	}
 	if e.Requests.Total() == 0 {
 		return "no_requests"
@@ -170,13 +162,29 @@ func (e *Evaluation) Unmeasurable() string {
 	return ""
 }
 
+func (e *Evaluation) whyHistogramsFallShort() string {
+	_, found := e.Evidence().HistogramAttainment()
+	if found && e.Engines.With(tally.Finished) == 0 {
+		return ""
+	}
+	for i, c := range e.Policy.Criteria {
+		if e.Engines.Observed(i) == 0 {
+			return fmt.Sprintf("%s: no_observations", c.Key)
+		}
+	}
+	if !found {
+		return "no_finished_requests"
+	}
+	return ""
+}
+
 // Attainment returns the bounds for the evaluation's population.
 func (e *Evaluation) Attainment() (tally.Bounds, bool) {
 	switch {
 	case e.Unmeasurable() != "":
 		return tally.Bounds{}, false
 	case e.Population == EngineMetrics:
-		return e.withDoubts(e.Engines.Attainment())
+		return e.Evidence().HistogramAttainment()
 	default:
 		return e.Requests.Attainment()
 	}
@@ -213,30 +221,19 @@ func (e *Evaluation) setInterval(interval *Interval) {
 
 // OfferedCriterionAttainment returns the share of offered requests that passed one criterion, where engine metrics tell.
 func (e *Evaluation) OfferedCriterionAttainment(criterion int) (tally.Bounds, bool) {
-	share, found := e.Figures.OfferedCriterionAttainment(criterion)
-	if e.Population == EngineMetrics {
-		share, found = e.Engines.OfferedCriterionAttainment(criterion)
-	} else if e.Together != nil {
-		share, found = e.Requests.CriterionAttainment(criterion)
-		share = e.withAllLost(share)
-	}
-	return e.withDoubts(share, found && !share.NoLower)
+	evidence := e.Evidence()
+	share, found := evidence.CriterionAttainment(criterion)
+	withheld := share.NoLower && len(evidence.Doubts()) == 0
+	return share, found && !withheld && evidence.Basis() != assess.Spans
 }
 
-// OfferedAttainment returns the spans' attainment with the requests that left none counted in.
-// Without spans it is the histograms' attainment, which counts those already.
+// OfferedAttainment returns the attainment with the requests that left no span counted in, where engine metrics tell.
 func (e *Evaluation) OfferedAttainment() (tally.Bounds, bool) {
-	if e.Population == EngineMetrics {
-		return e.Attainment()
-	}
-	if e.Population != EngineFinished || e.Unmeasurable() != "" {
+	evidence := e.Evidence()
+	if evidence.Basis() == assess.Spans || e.Unmeasurable() != "" {
 		return tally.Bounds{}, false
 	}
-	if e.Together != nil {
-		share, found := e.Requests.Attainment()
-		return e.withDoubts(e.withAllLost(share), found)
-	}
-	return e.withDoubts(e.Figures.OfferedAttainment())
+	return evidence.Attainment()
 }
 
 // Reached returns a criterion's target share, and the least limit at which it alone would reach that.
@@ -244,7 +241,7 @@ func (e *Evaluation) OfferedAttainment() (tally.Bounds, bool) {
 func (e *Evaluation) Reached(criterion int) (share, ms float64, found bool) {
 	share = cmp.Or(e.Policy.Criteria[criterion].Target, e.Policy.Target, defaultShare)
 	lost := e.LostShare()
-	if lost == 1 || len(e.Doubts) > 0 {
+	if lost == 1 || len(e.Evidence().Doubts()) > 0 {
 		return share, 0, false
 	}
 	ms, found = e.limitForShare(criterion, share/(1-lost))

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/enginemetrics"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
@@ -38,7 +39,7 @@ func (e *evaluator) attachGateways(i int) {
 	for _, key.group = range slices.Sorted(maps.Keys(groups)) {
 		counts, evaluation := groups[key.group], e.evaluation(key)
 		evaluation.Population = EngineMetrics
-		e.attachOutages(evaluation, i, key.group)
+		e.attachHealth(evaluation, i, key.group)
 		if evaluation.Engines == nil {
 			evaluation.Engines = &counts
 		} else { // Several groups have overflowed into one.
@@ -56,6 +57,9 @@ func (e *evaluator) spansCover(i int, metrics tally.Engines) bool {
 	if slices.ContainsFunc(e.engines.doubts, func(d enginemetrics.Doubt) bool { return d.Policies&selector.Only(i) != 0 }) {
 		return false
 	}
+	if len(metrics.Doubts()) > 0 {
+		return false
+	}
 	var total, missed float64
 	for _, evaluation := range e.evaluationsOf(i) {
 		total, missed = total+evaluation.Requests.Total(), missed+evaluation.Requests.With(judge.Missed)
@@ -66,5 +70,5 @@ func (e *evaluator) spansCover(i int, metrics tally.Engines) bool {
 			proved = max(proved, metrics.Observations(criterion, judge.Fail))
 		}
 	}
-	return total >= (1-coverageSlack)*metrics.Offered() && missed >= proved
+	return total >= (1-assess.CoverageSlack)*metrics.Offered() && missed >= proved
 }

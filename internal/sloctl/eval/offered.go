@@ -6,15 +6,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
-	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
-
-// coverageSlack is how far the spans may outnumber the engines' count, or fall short of it, before the two are not one run.
-const coverageSlack = 0.1
 
 // attachEngines counts the scrapes, and gives each policy's evaluations their engines or gateways.
 func (e *evaluator) attachEngines() {
@@ -73,12 +70,15 @@ func (e *evaluator) attachToPolicy(i int) {
 			whole.MergeGroup(groups[group].Counts)
 		}
 		for _, evaluation := range own {
-			e.attachOutages(evaluation, i, names...)
+			e.attachHealth(evaluation, i, names...)
 			evaluation.Engines, evaluation.EngineTimeline = &whole, &e.engines.timelines[i]
 			spans.Merge(evaluation.Requests.Counts)
 		}
-		mismatch := e.reconcile(whole, spans)
-		together := &Evaluation{Policy: p, Population: EngineFinished, Figures: tally.Figures{Requests: spans, Engines: &whole}}
+		together := &Evaluation{
+			Policy: p, Population: EngineFinished, IgnoreStopped: e.Config.IgnoreStopped,
+			Figures: tally.Figures{Requests: spans, Engines: &whole, Now: own[0].Now},
+		}
+		mismatch := e.reconcile(together)
 		for _, evaluation := range own {
 			if evaluation.mismatch = mismatch; len(own) > 1 {
 				evaluation.Together = together
@@ -88,7 +88,7 @@ func (e *evaluator) attachToPolicy(i int) {
 	}
 	for _, group := range slices.Sorted(maps.Keys(groups)) {
 		counts, evaluation := groups[group], e.evaluation(evaluationKey{policy: p, group: group})
-		e.attachOutages(evaluation, i, group)
+		e.attachHealth(evaluation, i, group)
 		if evaluation.Engines != nil { // Several groups have overflowed into one.
 			evaluation.Engines.MergeGroup(counts.Counts)
 			continue
@@ -99,14 +99,16 @@ func (e *evaluator) attachToPolicy(i int) {
 		if evaluation.Requests.Total() == 0 {
 			evaluation.Population = EngineMetrics
 		} else {
-			evaluation.mismatch = e.reconcile(counts, evaluation.Requests)
+			evaluation.mismatch = e.reconcile(evaluation)
 		}
 	}
 }
 
-func (e *evaluator) attachOutages(evaluation *Evaluation, cp int, groups ...selector.Group) {
+func (e *evaluator) attachHealth(evaluation *Evaluation, cp int, groups ...selector.Group) {
 	for _, group := range groups {
-		evaluation.Outages = append(evaluation.Outages, e.engines.outages[tally.GroupID{Policy: cp, Group: group}]...)
+		id := tally.GroupID{Policy: cp, Group: group}
+		evaluation.Now.Merge(e.engines.conditions[id])
+		evaluation.Outages = append(evaluation.Outages, e.engines.outages[id]...)
 		evaluation.followed = evaluation.followed || e.engines.followed(group)
 	}
 	evaluation.Outages = joinOutages(evaluation.Outages)
@@ -114,17 +116,15 @@ func (e *evaluator) attachOutages(evaluation *Evaluation, cp int, groups ...sele
 
 // reconcile counts as finished the few spans that ended after the last scrape, and warns of a wider mismatch.
 // It returns why the two cannot pass a gate together, or "".
-func (e *evaluator) reconcile(counts tally.Engines, spans tally.Requests) (mismatch string) {
-	extra, slack := spans.Total()-counts.Ended(), coverageSlack*counts.Ended()
-	switch {
-	case extra > slack:
+func (e *evaluator) reconcile(evaluation *Evaluation) (mismatch string) {
+	counts, spans := evaluation.Engines, evaluation.Requests
+	switch extra := spans.Total() - counts.Ended(); {
+	case extra > assess.CoverageSlack*counts.Ended():
 		mismatch = "the scrapes miss much of the run"
-	case -extra > slack:
-		mismatch = "the spans miss much of the run"
 	case extra > 0:
 		counts.AddResults([tally.NumResults]float64{tally.Finished: extra}, false)
-	case extra < 0 && enginesGate(counts, 0) == Failed:
-		mismatch = "some spans are missing, and the histograms are under the target"
+	default:
+		mismatch = evaluation.Evidence().SpanShortfall()
 	}
 	if mismatch != "" {
 		e.warn(fmt.Sprintf("policy %s: there are %.0f spans, but the scrapes show %.0f finished requests, so offered attainment is at best an estimate",
@@ -189,8 +189,8 @@ func (e *evaluator) noteDoubts(i int) {
 		doubts = append(doubts, "the scrapes do not cover the period")
 	}
 	doubts = append(doubts, e.engines.pageDoubts...)
-	for _, why := range doubts {
-		e.warn(fmt.Sprintf("policy %s: %s", e.Policies[i].Name, why))
+	if len(doubts) > 0 && len(e.evaluationsOf(i)) == 0 { // Nothing finished, which must not hide why.
+		e.evaluation(evaluationKey{policy: e.Policies[i].Policy})
 	}
 	for _, evaluation := range e.evaluationsOf(i) {
 		if evaluation.Population == Offered {
@@ -208,16 +208,29 @@ func (e *evaluator) noteDoubts(i int) {
 func (e *evaluator) checkHistograms(evaluation *Evaluation) {
 	counts := evaluation.Engines
 	for i, c := range evaluation.Policy.Criteria {
-		observed := counts.Observations(i, judge.Pass) + counts.Observations(i, judge.Fail) + counts.Observations(i, judge.CriterionUnknown)
+		observed := counts.Observed(i)
 		finished := counts.With(tally.Finished)
 		switch {
 		case observed == 0:
 			evaluation.OnlyGaps = evaluation.OnlyGaps || (c.Key == policy.ServerTPOT && e.engines.roles[source.ITL] && !e.engines.roles[source.TPOT])
 		case c.Key == policy.ServerITL:
-		case counts.Offered() == 0, observed < (1-coverageSlack)*finished:
+		case counts.Offered() == 0, observed < (1-assess.CoverageSlack)*finished:
 			why := fmt.Sprintf("the histogram of %s has %.0f requests, but the engines count %.0f as finished", c.Key, observed, finished)
-			e.warn(fmt.Sprintf("policy %s: %s", evaluation.Policy.Name, why))
 			evaluation.Doubts = append(slices.Clip(evaluation.Doubts), why)
+		}
+	}
+}
+
+// warnOfTroubles tells once, for each policy, of each doubt and of what is wrong with its engines.
+func (e *evaluator) warnOfTroubles() {
+	warned := map[string]bool{}
+	for _, evaluation := range e.evaluations {
+		evidence := evaluation.Evidence()
+		for _, why := range slices.Concat(evidence.Troubles(), evidence.Doubts()) {
+			if message := fmt.Sprintf("policy %s: %s", evaluation.Policy.Name, why); !warned[message] {
+				warned[message] = true
+				e.warn(message)
+			}
 		}
 	}
 }

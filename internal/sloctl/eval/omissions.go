@@ -8,7 +8,6 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/enginemetrics"
 	"github.com/otelcol-slo/otelcol-slo/internal/requests"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
-	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
 // maxReasons bounds those of one kind that an evaluation lists.
@@ -91,24 +90,6 @@ func (e *evaluator) whyMixed(evaluation *Evaluation, found map[policyDimension]b
 	}
 	if evaluation.Engines != nil && len(e.engines.batches) > 0 && e.engines.pageServers > 0 {
 		reasons = append(reasons, "engine metrics come both as OTLP and as pages, so an engine may count twice: give one kind")
-	}
-	return reasons
-}
-
-// flawless tells that every request certainly met the policy, so that no grouping or weighting of them can miss a target.
-func (e *Evaluation) flawless() bool {
-	whole := func(share tally.Bounds, found bool) bool { return found && !share.NoLower && share.Lower == 1 }
-	return whole(e.Attainment()) && e.LostShare() == 0 && (e.Population != EngineMetrics || gapsAllPass(*e.Engines))
-}
-
-// Obstacles are the reasons, other than its bounds, why the evaluation cannot pass a gate.
-func (e *Evaluation) Obstacles() []string {
-	reasons := slices.Concat(e.CohortIssues, e.Doubts, e.leftOut)
-	if e.mismatch != "" {
-		reasons = slices.Insert(reasons, 0, e.mismatch)
-	}
-	if len(e.mixed) > 0 && !e.flawless() {
-		reasons = append(reasons, e.mixed...)
 	}
 	return reasons
 }

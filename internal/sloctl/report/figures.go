@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
@@ -28,7 +29,7 @@ func figures(e *eval.Evaluation) []figure {
 	}
 	if gate := e.Gate(); e.Policy.Target != 0 {
 		list = append(list, figure{"Target", gate.String(), "at " + numbers.Percent(e.Policy.Target)})
-	} else if gate != eval.NoTarget {
+	} else if gate != assess.NoTarget {
 		list = append(list, figure{"Target", gate.String(), "for single criteria"})
 	}
 	return list
@@ -43,7 +44,7 @@ func attainmentFigures(e *eval.Evaluation) []figure {
 	case !measurable:
 		return []figure{{"Attainment", "unmeasurable", e.Unmeasurable()}}
 	case e.Population == eval.EngineMetrics:
-		return []figure{{"Offered attainment", numbers.Between(attainment, numbers.Percent), count(e.Engines.Offered()) + " offered, from histograms alone"}}
+		return []figure{{"Offered attainment", numbers.Between(attainment, numbers.Percent), count(e.Engines.Offered()) + " offered" + beyondOffered(e) + ", from histograms alone"}}
 	}
 	note := fmt.Sprintf("%s/%s %s", count(met), count(total), map[string]string{eval.Offered: "offered", eval.EngineFinished: "finished"}[e.Population])
 	if unknown := e.Requests.With(judge.Unknown); unknown > 0 {
@@ -54,20 +55,35 @@ func attainmentFigures(e *eval.Evaluation) []figure {
 	if !found {
 		return []figure{ofRequests}
 	}
-	note = fmt.Sprintf("%s/%s offered", count(min(attainment.Lower*e.Engines.Ended(), e.Engines.With(tally.Finished))), count(e.Engines.Offered()))
-	if e.Together != nil {
+	switch evidence := e.Evidence(); {
+	case e.Together != nil:
 		note = fmt.Sprintf("%s met, of %s finished and any of the engines' lost requests", count(met), count(total))
-	}
-	if e.Engines.OutageSeconds() > 0 {
-		note += ", and any that the outage turned away"
+	case evidence.Basis() == assess.Histograms:
+		note = count(e.Engines.Offered()) + " offered" + beyondOffered(e) + ", from the histograms, which show worse than the few spans"
+	default:
+		note = fmt.Sprintf("%s/%s offered", count(evidence.Met()), count(e.Engines.Offered())) + beyondOffered(e)
 	}
 	return []figure{{"Offered attainment", numbers.Between(offered, numbers.Percent), note}, ofRequests}
+}
+
+// beyondOffered names the requests that are in the bounds, and not among those that the engines count as offered.
+func beyondOffered(e *eval.Evaluation) (note string) {
+	if e.Now.Overdue > 0 {
+		note += ", and " + count(e.Now.Overdue) + " overdue"
+	}
+	if e.Engines.Killed() > 0 {
+		note += ", and any that were killed"
+	}
+	if e.Engines.TurnedAway() > 0 {
+		note += ", and any that the outage turned away"
+	}
+	return note
 }
 
 func lossFigures(e *eval.Evaluation) (list []figure) {
 	if abandoned, known := e.Abandoned(); known {
 		value := count(abandoned)
-		if len(e.Doubts) > 0 {
+		if len(e.Evidence().Doubts()) > 0 {
 			value = "at least " + value
 		}
 		list = append(list, figure{"Abandoned", value, "clients left before the end"})
@@ -78,8 +94,17 @@ func lossFigures(e *eval.Evaluation) (list []figure) {
 			list = append(list, figure{"Stopped", count(stopped), "left with no sign of a miss, as by a stop button"})
 		}
 	}
+	if e.Now.Overdue > 0 {
+		list = append(list, figure{"Overdue", count(e.Now.Overdue), "still held at the end, and already past a limit"})
+	}
+	if e.Engines != nil && e.Engines.Killed() > 0 {
+		list = append(list, figure{"Killed", "up to " + count(e.Engines.Killed()), "held by an engine when it died"})
+	}
+	if e.Engines != nil && e.Engines.TurnedAway() > 0 {
+		list = append(list, figure{"Turned away", "up to " + count(e.Engines.TurnedAway()), "sent in an outage, by the traffic around it"})
+	}
 	if e.MaybeLost > 0 {
-		list = append(list, figure{"Maybe lost", "up to " + count(e.MaybeLost), "in no figure above; see the warning"})
+		list = append(list, figure{"Maybe lost", "up to " + count(e.MaybeLost), "misses in the gate's lower bound; see the warning"})
 	}
 	if e.Engines != nil && e.Engines.With(tally.Rejected) > 0 {
 		by := "by the engine"
@@ -115,8 +140,13 @@ func advice(e *eval.Evaluation) (sentences []string) {
 	if e.OnlyGaps {
 		sentences = append(sentences, "This engine has no histogram of TPOT, only one of the gaps between tokens: write server.itl in place of server.tpot.")
 	}
-	if e.Gate() == eval.Undecided && e.Unmeasurable() == "" {
+	if e.Gate() == assess.Undecided && e.Unmeasurable() == "" {
 		sentences = append(sentences, "The target is undecided: "+terminal.Text(e.WhyUndecided())+".")
+	} else if troubles := e.Evidence().Troubles(); len(troubles) > 0 {
+		sentences = append(sentences, "At the end, "+terminal.Text(strings.Join(troubles, "; "))+".")
+	}
+	if share, _ := e.Evidence().Attainment(); e.Gate() == assess.Failed && e.Unmeasurable() != "" {
+		sentences = append(sentences, "A target is missed even so: at most "+numbers.Percent(share.Upper)+" of the requests met the policy.")
 	}
 	return sentences
 }

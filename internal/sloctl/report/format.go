@@ -69,7 +69,7 @@ func criterionRows(e *eval.Evaluation) (rows [][]string) {
 			reached = fmt.Sprintf("p%s %s%s", numbers.Decimals(100*share, 4), measured(ms), confidence(e, i))
 		} else if lost := e.LostShare(); lost > 1-share {
 			reached = fmt.Sprintf("p%s cannot be reached: up to %s never finished", numbers.Decimals(100*share, 4), numbers.Percent(lost))
-		} else if len(e.Latencies[i].Cells()) > 0 && len(e.Doubts) == 0 {
+		} else if len(e.Latencies[i].Cells()) > 0 && len(e.Evidence().Doubts()) == 0 {
 			reached = fmt.Sprintf("p%s at no limit", numbers.Decimals(100*share, 4))
 		}
 		rows = append(rows, []string{

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"unicode"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
@@ -93,6 +94,9 @@ type engineJSON struct {
 	DrivenAway    *float64 `json:"driven_away"`
 	Stopped       *float64 `json:"stopped"`
 	Rejected      float64  `json:"rejected"`
+	Overdue       float64  `json:"overdue"`
+	Killed        float64  `json:"killed"`
+	TurnedAway    float64  `json:"turned_away"`
 	OutageSeconds *float64 `json:"outage_seconds"`
 	offeredJSON
 	boundsJSON
@@ -181,7 +185,7 @@ func toJSON(e *eval.Evaluation) evaluationJSON {
 func details(e *eval.Evaluation) detailsJSON {
 	d := detailsJSON{
 		Group: map[string]string{}, Overflow: e.Overflow, Component: e.Component, Run: e.Run, Case: e.Case, Obstacles: e.Obstacles(), Suspects: suspectsJSON(e),
-		Causes: map[string]float64{}, Reached: map[string]reachedJSON{}, Gate: known(e.Gate().String(), e.Gate() != eval.NoTarget),
+		Causes: map[string]float64{}, Reached: map[string]reachedJSON{}, Gate: known(e.Gate().String(), e.Gate() != assess.NoTarget),
 	}
 	for _, pair := range e.Group {
 		d.Group[pair[0]] = pair[1]
@@ -198,8 +202,9 @@ func details(e *eval.Evaluation) detailsJSON {
 	if n := e.Engines; n != nil {
 		d.Engine = &engineJSON{
 			e.Together != nil, n.Offered(), n.With(tally.Finished), n.With(tally.EngineFailed),
-			known(e.Abandoned()), known(e.DrivenAway()), known(e.Stopped()), n.With(tally.Rejected), known(e.OutageSeconds()),
-			offeredJSON(boundsOf(e.OfferedAttainment())), boundsOf(n.Attainment()),
+			known(e.Abandoned()), known(e.DrivenAway()), known(e.Stopped()), n.With(tally.Rejected),
+			e.Now.Overdue, n.Killed(), n.TurnedAway(), known(e.OutageSeconds()),
+			offeredJSON(boundsOf(e.OfferedAttainment())), boundsOf(e.Evidence().HistogramAttainment()),
 			map[string]engineCriterionJSON{},
 		}
 		observed := perCriterion(e.Policy, n.Observations, n.CriterionAttainment)

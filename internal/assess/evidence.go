@@ -1,0 +1,93 @@
+// Package assess decides how a policy stands: from figures and doubts to a basis, bounds, a gate, a state and their reasons.
+// The gauges, the status page and sloctl all show what it says. It has no clock and no input or output.
+//
+// What is certain lowers both bounds. What is only possible lowers the lower one, so it can stop a pass but never fail one.
+package assess
+
+import "github.com/otelcol-slo/otelcol-slo/internal/tally"
+
+// Evidence is all that is known of one policy's requests over one stretch of time.
+type Evidence struct {
+	tally.Figures
+	// IgnoreStopped leaves stop buttons out of both bounds.
+	IgnoreStopped bool
+	// SharedEngines tells that other groups have the same engines, so their losses may all be this group's, or none.
+	SharedEngines bool
+	// MaybeLost is how many requests may have left no span, beyond those that the engines count.
+	MaybeLost float64
+	// SpansOutside is how many of the requests that the engines count have their span just outside the window.
+	SpansOutside float64
+	// OtherDoubts join the engines' own: reasons why any number of requests may have gone uncounted.
+	OtherDoubts []string
+	// Omissions are input that was left out, and may have held misses.
+	Omissions []string
+	// Mixtures are ways in which good requests may hide bad ones. They do no harm if there is no bad one.
+	Mixtures []string
+}
+
+// losses are the requests that left no span.
+type losses struct{ certain, possible float64 }
+
+// losses takes the overdue requests that are past the limits in question.
+func (e Evidence) losses(overdue float64) losses {
+	lost := losses{certain: overdue, possible: e.MaybeLost}
+	if n := e.Engines; n != nil {
+		lost.certain += n.With(tally.Rejected) + n.Abandoned(tally.DrivenAway)
+		lost.possible += e.stopped() + n.Abandoned(tally.Unexplained) + n.Killed() + n.TurnedAway()
+	}
+	if e.SharedEngines {
+		return losses{possible: lost.certain + lost.possible}
+	}
+	return lost
+}
+
+// stopped returns the stop buttons that count.
+func (e Evidence) stopped() float64 {
+	if e.Engines == nil || e.IgnoreStopped {
+		return 0
+	}
+	return e.Engines.Abandoned(tally.Stopped)
+}
+
+func (e Evidence) withoutStopButtons() Evidence {
+	e.IgnoreStopped = true
+	return e
+}
+
+// shareOfOffered bounds the share of offered requests that the good ones are, among those that ended and those that were lost.
+func (l losses) shareOfOffered(good tally.Bounds, ended float64) tally.Bounds {
+	if ended+l.certain == 0 { // What is only possible says nothing either way.
+		return tally.Bounds{Upper: 1}
+	}
+	return tally.Bounds{
+		Lower:   min(1, good.Lower/(ended+l.certain+l.possible)),
+		Upper:   min(1, good.Upper/(ended+l.certain)),
+		NoLower: good.NoLower,
+	}
+}
+
+// hasLosses includes stop buttons that are ignored, so that a stretch with nothing else does not read as idle.
+func (e Evidence) hasLosses() bool {
+	lost := e.losses(e.Now.Overdue)
+	return lost.certain+lost.possible > 0 || (e.Engines != nil && e.Engines.With(tally.Abandoned) > 0)
+}
+
+// isClients tells that the figures are a client's own, which has seen every request and needs no scrape.
+func (e Evidence) isClients() bool {
+	return e.Requests.Columns.Policy.CountsClients() && e.Requests.Total() > 0
+}
+
+// Doubts returns the reasons why any number of requests may have gone uncounted.
+func (e Evidence) Doubts() (reasons []string) {
+	if e.Engines != nil && !e.isClients() {
+		for _, doubt := range e.Engines.Doubts() {
+			reasons = append(reasons, doubt.String())
+		}
+	}
+	return distinct(reasons, e.OtherDoubts)
+}
+
+func (e Evidence) withDoubts(share tally.Bounds, found bool) (tally.Bounds, bool) {
+	share.NoLower = share.NoLower || len(e.Doubts()) > 0
+	return share, found
+}

@@ -1,0 +1,77 @@
+package assess
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// Pair is a group of requests and the engines that served them. Either may be nil.
+type Pair struct{ Requests, Engines *tally.GroupCounts }
+
+// pairs joins two groups only where they surely cover the same requests: each is the only one and no value differs,
+// or they are alike and the engines know every dimension.
+func pairs(p *tally.PolicySnapshot, dimensions []string) (list []Pair) {
+	if len(p.Requests) == 1 && len(p.Engines) == 1 && !differ(p.Requests[0].Group, p.Engines[0].Group, dimensions) {
+		return []Pair{{&p.Requests[0], &p.Engines[0]}}
+	}
+	at := map[selector.Group]int{}
+	for i := range p.Requests {
+		at[p.Requests[i].Group] = i
+		list = append(list, Pair{Requests: &p.Requests[i]})
+	}
+	for i := range p.Engines {
+		engines := &p.Engines[i]
+		if j, found := at[engines.Group]; found && len(Attributes(engines.Group, dimensions)) == len(dimensions) {
+			list[j].Engines = engines
+		} else {
+			list = append(list, Pair{Engines: engines})
+		}
+	}
+	return list
+}
+
+// differ tells whether a dimension that both groups have has another value in each.
+func differ(a, b selector.Group, dimensions []string) bool {
+	others := Attributes(b, dimensions)
+	for name, value := range Attributes(a, dimensions) {
+		if other, found := others[name]; found && other != value {
+			return true
+		}
+	}
+	return false
+}
+
+// Attributes returns a group's values by their exported names.
+func Attributes(group selector.Group, dimensions []string) map[string]string {
+	attributes := map[string]string{}
+	for name, value := range group.Values(dimensions) {
+		attributes[selector.Exported(name)] = value
+	}
+	return attributes
+}
+
+// key is the group that names the pair: that of the requests, unless only the engines have a value.
+func (p Pair) key(dimensions []string) selector.Group {
+	key := cmp.Or(p.Requests, p.Engines).Group
+	if p.Engines != nil && key != selector.Overflow && len(Attributes(key, dimensions)) == 0 {
+		return p.Engines.Group
+	}
+	return key
+}
+
+func nameOf(group selector.Group, dimensions []string) string {
+	switch {
+	case group == selector.Overflow:
+		return "all further groups"
+	case len(dimensions) == 0:
+		return "all requests"
+	}
+	var values []string
+	for _, value := range group.Values(dimensions) {
+		values = append(values, value)
+	}
+	return cmp.Or(strings.Join(values, ", "), "requests with no "+strings.Join(dimensions, " or "))
+}

@@ -1,0 +1,62 @@
+package assess
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// mostNamed keeps a reason short when a whole fleet is in trouble.
+const mostNamed = 5
+
+// Counted writes a count with its noun.
+func Counted(count float64, one, many string) string {
+	if written := numbers.Decimals(count, 0); written != "1" {
+		return written + " " + many
+	}
+	return "1 " + one
+}
+
+func named(engines []string) string {
+	sorted := slices.Sorted(slices.Values(engines))
+	if len(sorted) <= mostNamed {
+		return strings.Join(sorted, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(sorted[:mostNamed], ", "), len(sorted)-mostNamed)
+}
+
+func clockTime(t time.Time) string { return t.UTC().Format("Jan 2 15:04:05 MST") }
+
+func outageClause(o *tally.Outage) string { return "no engine has served since " + clockTime(o.Start) }
+
+func silenceClause(lastScrape time.Time) string {
+	return "the scrapes have stopped, and their last data came at " + clockTime(lastScrape)
+}
+
+// windowWords follows "the last".
+func windowWords(length time.Duration) string {
+	unit, name := time.Second, "second"
+	if length%time.Hour == 0 {
+		unit, name = time.Hour, "hour"
+	} else if length%time.Minute == 0 {
+		unit, name = time.Minute, "minute"
+	}
+	if length == unit {
+		return name
+	}
+	return numbers.Decimals(float64(length)/float64(unit), 3) + " " + name + "s"
+}
+
+// distinct joins lists of reasons, and keeps the first of each.
+func distinct(lists ...[]string) (reasons []string) {
+	for _, why := range slices.Concat(lists...) {
+		if !slices.Contains(reasons, why) {
+			reasons = append(reasons, why)
+		}
+	}
+	return reasons
+}
