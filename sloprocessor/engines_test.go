@@ -48,8 +48,9 @@ func TestOfferedAttainmentCountsClientsThatGaveUp(t *testing.T) {
 			"slo.engine.requests slo.engine.result=finished":                                    60,
 			"slo.engine.completion":                    0.6,
 			"slo.aggregate.attainment slo.bound=lower": 0.6,
-			"slo.aggregate.attainment slo.bound=upper": 0.6,
+			"slo.aggregate.attainment slo.bound=upper": 1,
 			"slo.span_coverage":                        1,
+			"slo.engine.killed":                        0,
 			"slo.engine.load slo.policy.name= gen_ai.request.model=m slo.engine.state=running": 3,
 			"slo.engine.kv_utilization": 0.5,
 			"slo.requests":              60,
@@ -61,7 +62,7 @@ func TestOfferedAttainmentCountsClientsThatGaveUp(t *testing.T) {
 }
 
 func TestWhenEveryClientGivesUpOfferedAttainmentIsZero(t *testing.T) {
-	run(t, chat+"windows: [5m]", func(r *rig) {
+	run(t, "policies: [{name: p, criteria: {server.ttft: 250ms}}]\nwindows: [5m]", func(r *rig) {
 		r.scrape(fixture.Scrapes(t, page(0, 0, 0), page(9, 0, 0))...)
 		r.settle()
 		r.expect(figures{"slo.offered.attainment slo.bound=lower": 0, "slo.offered.attainment slo.bound=upper": 0, "slo.aggregate.attainment slo.bound=lower": 0})
@@ -83,7 +84,8 @@ func TestHistogramsAloneBoundThePolicies(t *testing.T) {
 	run(t, `windows: [5m]
 policies:
 - {name: cut, criteria: {server.ttft: 150ms}}
-- {name: exact, criteria: {server.ttft: 100ms, server.itl: 1ms}}
+- {name: exact, criteria: {server.ttft: 100ms, server.itl: 500ms}}
+- {name: gaps, criteria: {server.ttft: 100ms, server.itl: 1ms}}
 - {name: joint, criteria: {server.ttft: 250ms, server.e2e: 5s}}
 - {name: blind, criteria: {server.ttft: 100ms, server.tpot: 50ms}}
 - {name: elsewhere, criteria: {server.ttft: 1s}, match: {gen_ai.request.model: other}}
@@ -102,6 +104,7 @@ policies:
 			"slo.aggregate.attainment slo.policy.name=blind slo.bound=upper":         134.0 / 301,
 			"slo.span_coverage slo.policy.name=cut":                                  0,
 		})
+		r.expectNone("slo.aggregate.attainment slo.policy.name=gaps slo.bound=lower")
 		r.expectNone("slo.aggregate.attainment slo.policy.name=blind slo.bound=lower", "slo.offered.attainment", "slo.requests",
 			"slo.engine.requests slo.policy.name=elsewhere", "slo.engine.requests slo.policy.name=conditional")
 	})

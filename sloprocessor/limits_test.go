@@ -40,7 +40,7 @@ func TestAHistogramCannotFailALimitThatGrows(t *testing.T) {
 		r.settle()
 		r.expect(figures{
 			"slo.aggregate.observations slo.criterion.outcome=unknown": 10, "slo.aggregate.observations slo.criterion.outcome=fail": 0,
-			"slo.abandoned slo.abandoned.kind=driven_away": 0, "slo.offered.attainment slo.bound=upper": 0.6,
+			"slo.abandoned slo.abandoned.kind=driven_away": 0, "slo.offered.attainment slo.bound=lower": 0.6, "slo.offered.attainment slo.bound=upper": 1,
 		})
 	})
 }

@@ -1,7 +1,9 @@
 package assess
 
 import (
+	"cmp"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -23,6 +25,7 @@ type run struct{ Live }
 func newRun(t *testing.T, others ...string) *run {
 	p, err := policy.ParseFlags(append([]string{"server.ttft:1000"}, others...))
 	require.NoError(t, err)
+	slices.SortFunc(p.Criteria, func(a, b policy.Criterion) int { return cmp.Compare(b.Key, a.Key) })
 	require.Equal(t, policy.ServerTTFT, p.Criteria[0].Key)
 	p.Target = 0.9
 	r := &run{Live{At: noon, Window: 5 * time.Minute, LastSpan: noon, Scraped: true}}

@@ -145,7 +145,8 @@ func (e Evidence) ofHistograms(from, to int, overdue float64) (tally.Bounds, boo
 		// A histogram may also hold requests that left or still run, as that of TTFT does. At worst the finished
 		// ones have all its misses, and at best all its passes. One that lacks some of them is taken as a sample.
 		requests := max(finished, n.Observed(i))
-		good.Lower -= (1 - passed.Lower) * requests
+		// Some engines count a failed request as finished too, so the misses weigh as a share of the finished alone.
+		good.Lower -= (1 - passed.Lower) * requests * n.Ended() / max(1, finished)
 		good.Upper = min(good.Upper, passed.Upper*requests)
 		ceiling = min(ceiling, passed.Upper) // A late first token is a miss, however the request ends.
 	}

@@ -145,9 +145,9 @@ func TestScrapesAsPeopleLeaveThem(t *testing.T) {
 		code  int
 		says  string
 	}{
-		"no comments":       {map[string]string{"a": comments.ReplaceAllString(before, ""), "b": comments.ReplaceAllString(after, "")}, exitFailed, "328/488"},
-		"a count cut short": {map[string]string{"1790000000": before, "1790000001": fixture.Pages(t, "incident")[19], "1790000002": middle[:strings.Index(middle, "} 290.0")+3], "z": after}, exitFailed, "328/488"},
-		"other files":       {map[string]string{"a": before, "b": after, "gpu": "DCGM_FI_DEV_GPU_UTIL 9\n", "run.yaml": "seed: 42\nmodel: m\n"}, exitFailed, "328/488"},
+		"no comments":       {map[string]string{"a": comments.ReplaceAllString(before, ""), "b": comments.ReplaceAllString(after, "")}, exitUndecided, "328/488"},
+		"a count cut short": {map[string]string{"1790000000": before, "1790000001": fixture.Pages(t, "incident")[19], "1790000002": middle[:strings.Index(middle, "} 290.0")+3], "z": after}, exitUndecided, "328/488"},
+		"other files":       {map[string]string{"a": before, "b": after, "gpu": "DCGM_FI_DEV_GPU_UTIL 9\n", "run.yaml": "seed: 42\nmodel: m\n"}, exitUndecided, "328/488"},
 		"no closing scrape": {map[string]string{"a": before, "b": ""}, exitUndecided, "miss much of the run"},
 	} {
 		folder := t.TempDir()

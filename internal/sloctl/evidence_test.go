@@ -27,13 +27,18 @@ func tree(tb testing.TB, contents files) string {
 }
 
 // page is a scrape of an idle vLLM. Its fast and slow requests finished, and its lost ones had a fast first token.
-type page struct{ fast, slow, lost, born int }
+// Those that gave up had a slow one.
+type page struct{ fast, slow, lost, gaveUp, born int }
 
 func (p page) String() string {
 	text := "# TYPE vllm:num_requests_running gauge\nvllm:num_requests_running 0\n# TYPE vllm:num_requests_waiting gauge\nvllm:num_requests_waiting 0\n"
 	for name, fast := range map[string]int{"time_to_first_token": p.fast + p.lost, "e2e_request_latency": p.fast, "request_queue_time": p.fast} {
+		slow := p.slow
+		if name == "time_to_first_token" {
+			slow += p.gaveUp
+		}
 		text += strings.ReplaceAll(fmt.Sprintf("# TYPE @ histogram\n@_bucket{le=\"0.5\"} %d\n@_bucket{le=\"+Inf\"} %d\n@_count %[2]d\n# TYPE @_created gauge\n@_created %d\n",
-			fast, fast+p.slow, 1780000000+p.born), "@", "vllm:"+name+"_seconds")
+			fast, fast+slow, 1780000000+p.born), "@", "vllm:"+name+"_seconds")
 	}
 	return text
 }
@@ -96,7 +101,7 @@ func TestWhatWasLeftOutMergedOrDoubtedBlocksTheGate(t *testing.T) {
 			ttft + "--by tenant", files{"s": good + tenantSpans("b", 97, 3, 0.1), "0": zero, "1": page{fast: 100, lost: 5}.String()}, exitUndecided, "which groups the 5 requests",
 		},
 		"too many for any sharing out": {
-			ttft + "--by tenant", files{"s": good + tenantSpans("b", 97, 3, 0.1), "0": zero, "1": page{fast: 100, lost: 50}.String()}, exitFailed, "over all its groups",
+			ttft + "--by tenant", files{"s": good + tenantSpans("b", 97, 3, 0.1), "0": zero, "1": page{fast: 100, gaveUp: 50}.String()}, exitFailed, "over all its groups",
 		},
 		"an empty file":               {ttft, files{"s": good, "t": ""}, exitUndecided, "the file is empty"},
 		"a file of notes":             {ttft, files{"s": good, "t": "We ran it twice.\n"}, exitOK, "skipped"},

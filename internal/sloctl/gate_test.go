@@ -91,9 +91,9 @@ func TestTheGatePassesOnlyWhatIsCertain(t *testing.T) {
 		"the same, with no spans":          {e2e, folderOf(t, noGauges(before), noGauges(after)), exitUndecided, "up to 160 requests"},
 		"the same, and all finished":       {e2e, folderOf(t, noGauges(steadyBefore), noGauges(steadyAfter)), exitOK, ""},
 		"the same, and some finished late": {e2e, folderOf(t, steadySpans, noGauges(steadyBefore), noGauges(steadyPages[len(steadyPages)-2])), exitOK, "301/301 offered"},
-		"OTLP metrics, latest first":       {e2e, folderOf(t, strings.Join(incidentAsOTLPLatestFirst(t), "\n")), exitFailed, "488 offered"},
+		"OTLP metrics, latest first":       {e2e, folderOf(t, strings.Join(incidentAsOTLPLatestFirst(t), "\n")), exitUndecided, "488 offered"},
 
-		"a criterion's target counts the abandoned": {"criteria: {server.e2e: {max: 10s, attainment_target: 0.99}}", incidentScrapes, exitFailed, ""},
+		"a criterion's target counts the abandoned": {"criteria: {server.e2e: {max: 10s, attainment_target: 0.99}}", incidentScrapes, exitUndecided, "160 clients left"},
 		"and allows for them":                       {"criteria: {server.e2e: {max: 10s, attainment_target: 0.67}}", incidentScrapes, exitOK, ""},
 
 		"slow gaps leave a joint target open": {"attainment_target: 0.99, criteria: {server.e2e: 10s, server.itl: 10ms}", steadyScrapes, exitUndecided, "slow gaps"},
@@ -111,5 +111,5 @@ func TestTheGatePassesOnlyWhatIsCertain(t *testing.T) {
 func TestACriterionsShareOfOfferedRequestsIsShownAsTheGateUsesIt(t *testing.T) {
 	var out strings.Builder
 	require.Equal(t, exitOK, Run(t.Context(), "", []string{"eval", "--slo", "server.e2e:8000", fixture.Path(t, "testdata/captures/incident")}, nil, &out, io.Discard))
-	assert.Contains(t, out.String(), "100.0% (67.2% of offered)")
+	assert.Contains(t, out.String(), "100.0% (67.2% to 100.0% of offered)")
 }
