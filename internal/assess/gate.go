@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
@@ -155,7 +156,7 @@ func (e Evidence) WhyUndecided() string {
 	}
 	add(e.MaybeLost, "up to %.0f requests may have been lost")
 	if n := e.Engines; n != nil {
-		add(n.TurnedAway(), "an outage turned away up to %.0f requests, which nobody counted")
+		add(n.TurnedAway(), "an outage of "+numbers.Decimals(n.OutageSeconds(), 0)+" s turned away up to %.0f requests, which nobody counted")
 		add(n.Killed(), "up to %.0f requests were held by an engine when it died")
 		add(n.Abandoned(tally.Unexplained), "%.0f clients left, and the scrapes do not say why")
 		if e.SharedEngines {

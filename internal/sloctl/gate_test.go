@@ -73,7 +73,7 @@ func TestTheGatePassesOnlyWhatIsCertain(t *testing.T) {
 		says          string
 	}{
 		"a match that no scrape can meet":   {e2e + ", match: {telemetry.sdk.language: python}", incidentApart, exitUndecided, "up to 160 requests"},
-		"a match met by the spans beside":   {e2e + ", match: {telemetry.sdk.language: python}", incident, exitFailed, "328/488 offered"},
+		"a match met by the spans beside":   {e2e + ", match: {telemetry.sdk.language: python}", incident, exitUndecided, "328/488 offered"},
 		"conditions, which no scrape meets": {e2e + `, conditions: ['span.name != ""']`, incident, exitUndecided, "select none of the scrapes"},
 		"the same, with nothing lost":       {e2e + ", match: {telemetry.sdk.language: python}", steadyApart, exitOK, ""},
 		"the same, with room for the lost":  {"attainment_target: 0.6, criteria: {server.e2e: 10s}, match: {telemetry.sdk.language: python}", incidentApart, exitOK, "Maybe lost"},

@@ -26,8 +26,9 @@ func TestAGatewaysScrapesServeAClientPolicy(t *testing.T) {
 		line := "eval --slo client.ttft:" + c.limit + " @made-up/gateways/" + name
 		got := sloctl(t, "", line+" --json").objects(t)
 		require.Len(t, got, 1, name)
-		expect(t, got[0], fields{"attainment_lower": 10/c.offered - 0.2, "attainment_upper": 10 / c.offered, "details/engine/offered": c.offered})
-		for target, code := range map[string]int{"0.25": 0, "0.45": exitUndecided, "0.7": exitFailed} {
+		// Of 10 that finished, 8 were in time; 3 failed, 5 were rejected, and the rest left.
+		expect(t, got[0], fields{"attainment_lower": (10 - 0.2*13) / c.offered, "attainment_upper": 8.0 / 18, "details/engine/offered": c.offered})
+		for target, code := range map[string]int{"0.25": 0, "0.43": exitUndecided, "0.7": exitFailed} {
 			assert.Equal(t, code, sloctl(t, "", line+" --gate --target "+target).code, "%s at %s", name, target)
 		}
 	}
@@ -58,6 +59,6 @@ func TestAGatewayIsAddedNeitherToEnginesNorToSpans(t *testing.T) {
 	sawNoErrors := sloctl(t, clients(good), line+" --json").objects(t)
 	require.Len(t, sawNoErrors, 2)
 	expect(t, sawNoErrors[0], fields{"offered": 20, "attainment_lower": 1})
-	expect(t, sawNoErrors[1], fields{"details/run": "gateway metrics", "attainment_upper": 0.5})
+	expect(t, sawNoErrors[1], fields{"details/run": "gateway metrics", "attainment_upper": 8.0 / 18})
 	assert.Equal(t, exitFailed, sloctl(t, clients(good), line+" --gate --target 0.9").code)
 }

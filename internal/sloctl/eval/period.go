@@ -37,7 +37,9 @@ func (p *period) cut(counts tally.Engines, at int64) (part tally.Engines, end in
 	end = min(at, p.to)
 	seconds := float64(end-max(at-int64(math.Round(followed*1e9)), p.from)) / 1e9
 	part = tally.NewEngines(counts.Columns.Policy)
-	part.AddTime(seconds, seconds*counts.OutageShare())
+	for column, count := range counts.Counts {
+		part.Counts[column] = count * seconds / followed
+	}
 	return part, end, seconds > 0
 }
 
