@@ -20,14 +20,14 @@ func TestNamesWithNoPrefix(t *testing.T) {
 
 func TestAGatewaysScrapesServeAClientPolicy(t *testing.T) {
 	for name, c := range map[string]struct {
-		limit   string
-		offered float64
-	}{"dynamo": {"470", 20}, "envoy-ai-gateway": {"500", 18}, "agentgateway": {"500", 18}, "llm-d": {"400", 18}} {
+		limit           string
+		offered, failed float64
+	}{"dynamo": {"470", 20, 3}, "envoy-ai-gateway": {"500", 18, 8}, "agentgateway": {"500", 18, 3}, "llm-d": {"400", 18, 3}} {
 		line := "eval --slo client.ttft:" + c.limit + " @made-up/gateways/" + name
 		got := sloctl(t, "", line+" --json").objects(t)
 		require.Len(t, got, 1, name)
-		// Of 10 that finished, 8 were in time; 3 failed, 5 were rejected, and the rest left.
-		expect(t, got[0], fields{"attainment_lower": (10 - 0.2*13) / c.offered, "attainment_upper": 8.0 / 18, "details/engine/offered": c.offered})
+		// Of 10 that finished, 8 were in time; 8 more failed or were rejected, and the rest left.
+		expect(t, got[0], fields{"attainment_lower": (10 - 0.2*(10+c.failed)) / c.offered, "attainment_upper": 8.0 / 18, "details/engine/offered": c.offered})
 		for target, code := range map[string]int{"0.25": 0, "0.43": exitUndecided, "0.7": exitFailed} {
 			assert.Equal(t, code, sloctl(t, "", line+" --gate --target "+target).code, "%s at %s", name, target)
 		}

@@ -7,11 +7,6 @@ type Bounds struct {
 	NoLower bool
 }
 
-// Times scales both bounds.
-func (b Bounds) Times(factor float64) Bounds {
-	return Bounds{b.Lower * factor, b.Upper * factor, b.NoLower}
-}
-
 // Plus adds two figures. A withheld lower bound adds nothing.
 func (b Bounds) Plus(other Bounds) Bounds {
 	sum := Bounds{Upper: b.Upper + other.Upper, NoLower: b.NoLower && other.NoLower}
