@@ -120,7 +120,7 @@ func (e Evidence) gaps() []string {
 
 // SpanShortfall says why the spans are no fair sample of the requests that the engines count, or "".
 func (e Evidence) SpanShortfall() string {
-	if _, comparable := e.SpanCoverage(); !comparable || e.SharedEngines || e.Requests.Total() == 0 {
+	if _, known := e.SpanCoverage(); !known || e.SharedEngines || e.Requests.Total() == 0 {
 		return ""
 	}
 	missing := e.Engines.Ended() - e.Requests.Total() - e.SpansOutside
