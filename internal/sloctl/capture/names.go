@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -79,7 +80,7 @@ func shortestNames(paths []string) []string {
 	uses := map[string]int{}
 	for i, path := range paths {
 		parts := strings.Split(filepath.ToSlash(path), "/")
-		for start := len(parts) - 1; start >= 0; start-- {
+		for start := range slices.Backward(parts) {
 			ending := strings.Join(parts[start:], "/")
 			endings[i] = append(endings[i], ending)
 			uses[ending]++
