@@ -76,9 +76,17 @@ func readWhole(file string, size int64) error {
 		return err
 	}
 	defer db.Close()
+	pages, err := os.Open(file)
+	if err != nil {
+		return err
+	}
+	defer pages.Close()
 	return db.View(func(tx *bbolt.Tx) error {
 		if tx.Size() > size {
 			return fmt.Errorf("it is cut off at %d of %d bytes", size, tx.Size())
+		}
+		if err := checkPages(pages, tx.Size(), int64(db.Info().PageSize), uint64(tx.Cursor().Bucket().Root())); err != nil {
+			return err
 		}
 		return tx.ForEach(func(_ []byte, bucket *bbolt.Bucket) error {
 			return bucket.ForEach(func(_, _ []byte) error { return nil })
