@@ -16,6 +16,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 )
 
 // metEarlier is how many requests backfill has each group meet days before, which only the error budget may count.
@@ -32,7 +33,7 @@ var sampleLine = regexp.MustCompile(`(?m)^(slo_.*\}) (\S+) (\d+)$`)
 
 // pageAfter returns the SLO series of a page on which all were written after the time.
 func pageAfter(t *testing.T, address string, after time.Time) (page []sample) {
-	require.True(t, collectortest.Eventually(func() bool {
+	require.True(t, loopback.Eventually(func() bool {
 		response, err := http.Get("http://" + address + "/metrics")
 		require.NoError(t, err)
 		defer response.Body.Close()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 )
 
 // The receiver and the exporter are the real ones. The broker is franz-go's kfake.
@@ -30,7 +31,7 @@ func TestAConsumerGroupCountsEverySpanOnce(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(client.Close)
 	admin := kadm.NewClient(client)
-	require.True(t, collectortest.Eventually(func() bool {
+	require.True(t, loopback.Eventually(func() bool {
 		groups, err := admin.DescribeGroups(t.Context(), "otelcol-slo")
 		members := groups["otelcol-slo"].Members
 		return err == nil && len(members) == 2 && !slices.ContainsFunc(members, func(m kadm.DescribedGroupMember) bool {
@@ -40,7 +41,7 @@ func TestAConsumerGroupCountsEverySpanOnce(t *testing.T) {
 	}), "each consumer gets two partitions")
 	sum := func(query string) float64 { return first.Metrics.Sum(query) + second.Metrics.Sum(query) }
 	awaitCommitted := func() {
-		require.True(t, collectortest.Eventually(func() bool {
+		require.True(t, loopback.Eventually(func() bool {
 			lags, err := admin.Lag(t.Context(), "otelcol-slo")
 			return err == nil && lags["otelcol-slo"].Lag.Total() == 0
 		}))
@@ -49,7 +50,7 @@ func TestAConsumerGroupCountsEverySpanOnce(t *testing.T) {
 	for range 2 { // The second time is a retry of everything.
 		producer.Send(fixture.Batches(t, "incident")...)
 	}
-	collectortest.Eventually(func() bool { return sum("slo.requests") >= 328 })
+	loopback.Eventually(func() bool { return sum("slo.requests") >= 328 })
 	awaitCommitted()
 	second.Stop()
 	assert.Positive(t, first.Metrics.Sum("slo.requests"))
@@ -58,7 +59,7 @@ func TestAConsumerGroupCountsEverySpanOnce(t *testing.T) {
 	// The one that is left takes over where the other stopped.
 	producer.Send(fixture.Batches(t, "steady")...)
 	producer.Stop()
-	collectortest.Eventually(func() bool { return sum("slo.requests") >= 328+301 })
+	loopback.Eventually(func() bool { return sum("slo.requests") >= 328+301 })
 	first.Stop()
 	assert.Equal(t, 328.0+301, sum("slo.requests"))
 	assert.Equal(t, 45.0, sum("slo.requests slo.outcome=missed"))

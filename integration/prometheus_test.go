@@ -20,6 +20,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 )
 
 type prometheus struct {
@@ -41,7 +42,7 @@ scrape_configs: [{job_name: collectors, static_configs: [{targets: ["%s"]}]}]`, 
 
 func servePrometheus(t *testing.T, config, storage string) prometheus {
 	address := collectortest.Address(t)
-	server, err := collectortest.Start(exec.Command("prometheus", "--config.file", fixture.Write(t, "prometheus.yaml", config), "--web.listen-address", address,
+	server, err := loopback.Start(exec.Command("prometheus", "--config.file", fixture.Write(t, "prometheus.yaml", config), "--web.listen-address", address,
 		"--storage.tsdb.path", storage, "--enable-feature", "exemplar-storage"), "Server is ready")
 	require.NoError(t, err)
 	t.Cleanup(server.Kill)
@@ -59,18 +60,18 @@ func (p prometheus) query(expr string) model.Vector {
 func (p prometheus) await(expr string, want float64) {
 	p.t.Helper()
 	var got model.Vector
-	ok := collectortest.Eventually(func() bool { got = p.query(expr); return len(got) == 1 && float64(got[0].Value) == want })
+	ok := loopback.Eventually(func() bool { got = p.query(expr); return len(got) == 1 && float64(got[0].Value) == want })
 	require.True(p.t, ok, "%s is %v, not %v", expr, got, want)
 }
 
 func (p prometheus) awaitData(expr string) {
 	p.t.Helper()
-	require.True(p.t, collectortest.Eventually(func() bool { return len(p.query(expr)) > 0 }), expr)
+	require.True(p.t, loopback.Eventually(func() bool { return len(p.query(expr)) > 0 }), expr)
 }
 
 func (p prometheus) awaitExemplar(expr string, trace pcommon.TraceID) {
 	p.t.Helper()
-	require.True(p.t, collectortest.Eventually(func() bool {
+	require.True(p.t, loopback.Eventually(func() bool {
 		found, err := p.QueryExemplars(p.t.Context(), expr, time.Now().Add(-time.Hour), time.Now())
 		require.NoError(p.t, err, expr)
 		return slices.ContainsFunc(found, func(series promapi.ExemplarQueryResult) bool {

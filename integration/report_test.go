@@ -18,6 +18,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 )
 
 // inspector lays the report out in a frame, and writes down what the browser made of it.
@@ -64,7 +65,7 @@ func pageInBrowser(t *testing.T, width int, command string, args ...string) (fin
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox")
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), 2*collectortest.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*loopback.Patience)
 	defer cancel()
 	dom, err := exec.CommandContext(ctx, "chromium", flags...).Output()
 	server.Close()

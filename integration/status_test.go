@@ -12,6 +12,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 )
 
 // tab is a page that stays open in Chromium.
@@ -40,7 +41,7 @@ func (b tab) eval(expression string) string {
 
 func (b tab) await(text string) {
 	b.t.Helper()
-	shown := collectortest.Eventually(func() bool { return b.eval(fmt.Sprintf("document.body.innerText.includes(%q)", text)) == "true" })
+	shown := loopback.Eventually(func() bool { return b.eval(fmt.Sprintf("document.body.innerText.includes(%q)", text)) == "true" })
 	require.True(b.t, shown, "%q is not in:\n%s", text, b.eval("document.body.innerText"))
 }
 

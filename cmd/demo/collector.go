@@ -6,7 +6,7 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 )
 
 const (
@@ -18,19 +18,19 @@ const (
 
 // withCollector runs a Collector, and a backend for its exports, for as long as use takes.
 // An interrupt is no error, unless the Collector then fails to end cleanly.
-func withCollector(ctx context.Context, args []string, use func(endpoint string, backend *collectortest.Backend) error) error {
-	backend, err := collectortest.StartBackend()
+func withCollector(ctx context.Context, args []string, use func(endpoint string, backend *loopback.Backend) error) error {
+	backend, err := loopback.StartBackend()
 	if err != nil {
 		return err
 	}
 	defer backend.Stop()
-	endpoint, err := collectortest.FreeAddress()
+	endpoint, err := loopback.FreeAddress()
 	if err != nil {
 		return err
 	}
 	command := exec.Command(collectorBinary, append([]string{"--config", configFile}, args...)...)
 	command.Env = append(os.Environ(), "DEMO_LISTEN="+endpoint, "DEMO_BACKEND="+backend.Address)
-	collector, err := collectortest.Start(command, collectortest.Ready)
+	collector, err := loopback.Start(command, loopback.Ready)
 	var stopErr error
 	if err == nil {
 		err = use(endpoint, backend)

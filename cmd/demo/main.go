@@ -14,7 +14,7 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 )
 
 func main() {
@@ -48,7 +48,7 @@ func run(serve bool) error {
 
 func printTable(ctx context.Context) error {
 	fmt.Printf("Starting %s with %s.\n", collectorBinary, configFile)
-	return withCollector(ctx, nil, func(endpoint string, backend *collectortest.Backend) error {
+	return withCollector(ctx, nil, func(endpoint string, backend *loopback.Backend) error {
 		fmt.Printf("Replaying %s: calm, a surge in which clients give up after 8 s, then calm.\n", recording)
 		fmt.Println("The telemetry is vLLM 0.10.2's own. Its model was simulated, so the latencies are not a GPU's.")
 		if err := replay(ctx, endpoint); err != nil {
@@ -56,7 +56,7 @@ func printTable(ctx context.Context) error {
 		}
 		// By then, a flush covers all that was sent.
 		settled := pcommon.NewTimestampFromTime(time.Now().Add(2 * time.Second))
-		flushed := collectortest.Eventually(func() bool {
+		flushed := loopback.Eventually(func() bool {
 			series := backend.Metrics.Live("slo.attainment")
 			return ctx.Err() != nil || (len(series) > 0 && series[0].Points[len(series[0].Points)-1].Timestamp() > settled)
 		})
@@ -71,13 +71,13 @@ func printTable(ctx context.Context) error {
 // playLive keeps the recorded pace, because a faster one would multiply the rates on the page. Each pass has
 // a new Collector, because one that stayed would count the last pass's engine beside the new one for a minute.
 func playLive(ctx context.Context) error {
-	address, err := collectortest.FreeAddress()
+	address, err := loopback.FreeAddress()
 	if err != nil {
 		return err
 	}
 	live := []string{"--config", liveConfigFile, "--set", "processors.slo.status.endpoint=" + address}
 	for pass := 1; ctx.Err() == nil && err == nil; pass++ {
-		err = withCollector(ctx, live, func(endpoint string, _ *collectortest.Backend) error {
+		err = withCollector(ctx, live, func(endpoint string, _ *loopback.Backend) error {
 			if pass == 1 {
 				fmt.Printf("\nNow watch it happen, at the recorded pace: http://%s/\n", address)
 				fmt.Println("The first figures come within 20 s, and the surge after a minute. Press Ctrl-C to stop.")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 )
 
 const (
@@ -62,7 +63,7 @@ func BenchmarkMemoryWithAHundredThousandModelNames(b *testing.B) {
 	for b.Loop() {
 		s := collectortest.New(b).Start(collectortest.Base, benchPolicy, dropTraces, "processors: {slo: {flush_interval: 3s, lateness: 0s}}")
 		sendModelNames(s, 100_000)
-		require.True(b, collectortest.Eventually(func() bool {
+		require.True(b, loopback.Eventually(func() bool {
 			series := s.Metrics.Find("slo.attainment otel.metric.overflow=true")
 			return len(series) > 0 && len(series[0].Points) > 4
 		}))

@@ -18,6 +18,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 )
 
 func demo(t *testing.T, args ...string) *exec.Cmd {
@@ -42,7 +43,7 @@ func TestTheDemoEndsWhenItsOutputIsDiscarded(t *testing.T) {
 	require.NoError(t, command.Start())
 	ended := make(chan error, 1)
 	go func() { ended <- command.Wait() }()
-	require.True(t, collectortest.Eventually(func() bool { return len(ended) > 0 }), "the null device is no terminal")
+	require.True(t, loopback.Eventually(func() bool { return len(ended) > 0 }), "the null device is no terminal")
 	assert.NoError(t, <-ended)
 }
 
@@ -74,7 +75,7 @@ func TestTheDemoServesPassAfterPassUntilInterrupted(t *testing.T) {
 	t.Parallel()
 	command := demo(t, "-serve")
 	command.Dir = checkoutWithShortRun(t)
-	running, err := collectortest.Start(command, "Press Ctrl-C")
+	running, err := loopback.Start(command, "Press Ctrl-C")
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = running.Stop() }) // Killing it would leave its Collector behind.
 	printed := regexp.MustCompile(`(?s)The exported metrics.*http://(\S+)/`).FindStringSubmatch(running.Log())
@@ -82,7 +83,7 @@ func TestTheDemoServesPassAfterPassUntilInterrupted(t *testing.T) {
 	address := printed[1]
 
 	assert.Len(t, collectortest.AwaitState(t, address, "ok").Policies, 2)
-	require.True(t, collectortest.Eventually(func() bool { return strings.Contains(running.Log(), "Pass 2") }), running.Log())
+	require.True(t, loopback.Eventually(func() bool { return strings.Contains(running.Log(), "Pass 2") }), running.Log())
 	collectortest.AwaitState(t, address, "ok")
 
 	require.NoError(t, running.Stop())

@@ -17,6 +17,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/metricsink"
 )
 
@@ -45,7 +46,7 @@ func TestSidecarExample(t *testing.T) {
 	s.Start(collectortest.Example(t, "fleet-sidecar.yaml"), collectortest.Quick, "processors: {slo: {zero_hold: 0s}}")
 	s.Send(fixture.Spans(3, fixture.Attributes{fixture.TTFT: 9}))
 	want := regexp.MustCompile(`(?s)slo_engine_load{[^}]*} 4\n.*slo_requests_total{[^}]*slo_outcome="missed"[^}]*} 3\n`)
-	assert.True(t, collectortest.Eventually(func() bool {
+	assert.True(t, loopback.Eventually(func() bool {
 		response, err := http.Get("http://" + page + "/metrics")
 		require.NoError(t, err)
 		defer response.Body.Close()

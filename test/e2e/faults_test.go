@@ -16,6 +16,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/metricsink"
 )
 
@@ -43,7 +44,7 @@ func ofEach(count int) figures {
 
 func awaitLog(t *testing.T, s *collectortest.Stage, text string, times int) {
 	t.Helper()
-	require.True(t, collectortest.Eventually(func() bool { return strings.Count(s.Collector.Log(), text) >= times }), s.Collector.Log())
+	require.True(t, loopback.Eventually(func() bool { return strings.Count(s.Collector.Log(), text) >= times }), s.Collector.Log())
 }
 
 func TestAnExporterThatRefusesEverySecondBatch(t *testing.T) {
@@ -125,7 +126,7 @@ func TestSIGTERMUnderLoadLosesNoAcknowledgedSpan(t *testing.T) {
 						}
 					})
 				}
-				require.True(t, collectortest.Eventually(func() bool { return acknowledged.Load() > 1000 }))
+				require.True(t, loopback.Eventually(func() bool { return acknowledged.Load() > 1000 }))
 				require.NoError(t, s.Collector.Signal(syscall.SIGTERM))
 				s.Stop()
 				senders.Wait()
@@ -147,7 +148,7 @@ func TestTailSamplingKeepsEveryMissAndTheCounts(t *testing.T) {
 		}
 		return count
 	}
-	collectortest.Eventually(func() bool { return kept("criteria_missed") == 85 })
+	loopback.Eventually(func() bool { return kept("criteria_missed") == 85 })
 	s.Stop()
 	assert.Equal(t, 85, kept("criteria_missed"))
 	assert.InDelta(t, 21.6, kept("criteria_met"), 15)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 	"github.com/otelcol-slo/otelcol-slo/internal/walk"
 )
 
@@ -60,7 +61,7 @@ service: {pipelines: {metrics: {receivers: [prometheus]}}}`, 5*time.Second/speed
 		}
 	}
 	for _, run := range runs {
-		require.True(t, collectortest.Eventually(run.engine.Done))
+		require.True(t, loopback.Eventually(run.engine.Done))
 	}
 	for name, run := range runs {
 		of := " slo.source.service.instance.id=" + run.engine.Address
@@ -113,7 +114,7 @@ func checkBounds(t *testing.T, s *collectortest.Stage, name string, run *scraped
 		slack = 0.08
 	}
 	var lower, upper float64
-	within := collectortest.Eventually(func() bool {
+	within := loopback.Eventually(func() bool {
 		// The engines idle once their pages run out, which makes an outage a smaller share of the window.
 		lower, upper = 1, s.Metrics.Sum("slo.offered.attainment slo.bound=upper"+of)
 		for _, series := range s.Metrics.Find("slo.offered.attainment slo.bound=lower" + of) {
@@ -136,7 +137,7 @@ func TestReplayingTheCrashShowsItsOutage(t *testing.T) {
 	collectortest.Sloctl(t, "replay", "--endpoint", s.GRPC, "testdata/captures/crash")
 	const offered = "slo.offered.attainment slo.window=5m slo.bound="
 	s.Await(figures{"up": 1, offered + "upper": 1, "slo.engines slo.engine.health=serving": 1})
-	collectortest.Eventually(func() bool { return s.Metrics.Sum("slo.engine.outage") > 140 && s.Metrics.Sum(offered+"lower") < 0.46 })
+	loopback.Eventually(func() bool { return s.Metrics.Sum("slo.engine.outage") > 140 && s.Metrics.Sum(offered+"lower") < 0.46 })
 	assert.InDelta(t, 150, s.Metrics.Sum("slo.engine.outage"), 10)
 	assert.InDelta(t, fixture.ClientAttainment(t, "crash", 5), s.Metrics.Sum(offered+"lower"), 0.08)
 }

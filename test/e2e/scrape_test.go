@@ -13,6 +13,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 )
 
 const (
@@ -79,7 +80,7 @@ processors:
 service:
   pipelines:
     metrics: {receivers: [prometheus], processors: [slo, batch, slo/split, batch/out], exporters: [otlp_grpc]}`, strings.Join(targets, ", ")))
-	require.True(t, collectortest.Eventually(func() bool {
+	require.True(t, loopback.Eventually(func() bool {
 		return !slices.ContainsFunc(engines, func(e *collectortest.Engine) bool { return !e.Done() })
 	}))
 	s.Stop()

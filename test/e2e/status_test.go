@@ -18,6 +18,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/collector/status"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 )
 
 // statusOfChat has one window, which holds a whole recording.
@@ -35,7 +36,7 @@ func sloctlStatus(t *testing.T, args ...string) (output string, exit int) {
 func awaitStatus(t *testing.T, address string, holds func(*status.Report) bool) (report *status.Report, exit int) {
 	t.Helper()
 	var output string
-	require.True(t, collectortest.Eventually(func() bool {
+	require.True(t, loopback.Eventually(func() bool {
 		report = &status.Report{}
 		output, exit = sloctlStatus(t, "--json", address)
 		return json.Unmarshal([]byte(output), report) == nil && holds(report)
@@ -84,7 +85,7 @@ func TestTheStatusEqualsTheExportedGauges(t *testing.T) {
 				}
 				// A rate's time grows between the two readings.
 				assert.InEpsilon(c, s.Metrics.Sum("slo.goodput.requests slo.bound=lower"), *g.GoodputRequests.Lower, 0.01)
-			}, collectortest.Patience, collectortest.Patience/100)
+			}, loopback.Patience, loopback.Patience/100)
 		})
 	}
 }

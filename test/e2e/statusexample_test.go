@@ -12,6 +12,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 )
 
 func TestStatusExampleNeedsOnlyAnEngine(t *testing.T) {
@@ -21,10 +22,10 @@ func TestStatusExampleNeedsOnlyAnEngine(t *testing.T) {
 			engine, address := collectortest.NewEngine(t, fixture.Pages(t, run)), collectortest.Address(t)
 			command := exec.Command(fixture.Path(t, "dist/otelcol-slo"), "--config", fixture.Path(t, "examples/status.yaml"), "--config", "yaml:"+collectortest.Quick)
 			command.Env = append(os.Environ(), "SCRAPE_INTERVAL=200ms", "ENGINE_ADDRESS="+engine.Address, "STATUS_ADDRESS="+address)
-			collector, err := collectortest.Start(command, collectortest.Ready)
+			collector, err := loopback.Start(command, loopback.Ready)
 			require.NoError(t, err)
 			t.Cleanup(collector.Kill)
-			require.True(t, collectortest.Eventually(engine.Done))
+			require.True(t, loopback.Eventually(engine.Done))
 
 			status := collectortest.AwaitState(t, address, state)
 			require.Len(t, status.Policies, 1)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 )
 
 // withStorage returns a stage, its state file, and a function that starts the storage example on it.
@@ -29,13 +30,13 @@ func withStorage(t *testing.T, overrides ...string) (s *collectortest.Stage, fil
 func reload(t *testing.T, s *collectortest.Stage, times int) {
 	t.Helper()
 	require.NoError(t, s.Collector.Signal(syscall.SIGHUP))
-	awaitLog(t, s, collectortest.Ready, 1+times)
+	awaitLog(t, s, loopback.Ready, 1+times)
 }
 
 func sendUntilAccepted(t *testing.T, s *collectortest.Stage, count int) {
 	t.Helper()
 	batch := pairs(count)
-	require.True(t, collectortest.Eventually(func() bool { return s.TrySend(batch) == nil }))
+	require.True(t, loopback.Eventually(func() bool { return s.TrySend(batch) == nil }))
 }
 
 func TestSIGHUPWithStorage(t *testing.T) {
@@ -118,6 +119,6 @@ func TestTwoCollectorsCannotShareOneStateFile(t *testing.T) {
 	start()
 	second := collectortest.New(t)
 	second.Env = first.Env
-	_, err := collectortest.Start(second.Command(collectortest.Example(t, "storage.yaml")), collectortest.Ready)
+	_, err := loopback.Start(second.Command(collectortest.Example(t, "storage.yaml")), loopback.Ready)
 	require.ErrorContains(t, err, "in use by another Collector")
 }

@@ -28,3 +28,16 @@ func TestComponentsLinkNothingThatOnlySloctlOrTestsNeed(t *testing.T) {
 		}
 	}
 }
+
+func TestNoCommandLinksATestLibrary(t *testing.T) {
+	const listImports = `{{range .Imports}}{{$.ImportPath}} imports {{.}}{{"\n"}}{{end}}`
+	output, err := exec.Command("go", "list", "-deps", "-f", listImports, "../../cmd/...").CombinedOutput()
+	require.NoError(t, err, string(output))
+	require.Contains(t, string(output), module+"cmd/demo imports")
+	for line := range strings.Lines(string(output)) {
+		// OTTL needs this library, which has test helpers in an ordinary file.
+		if line != "github.com/hashicorp/golang-lru imports testing\n" {
+			assert.NotRegexp(t, ` imports (testing|github.com/stretchr/testify|pgregory.net/rapid)\b`, line)
+		}
+	}
+}

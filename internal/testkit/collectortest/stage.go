@@ -1,3 +1,4 @@
+// Package collectortest runs the built binaries for tests.
 package collectortest
 
 import (
@@ -23,6 +24,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 )
 
 // Base is a whole configuration, but for its policies.
@@ -46,8 +48,8 @@ service: {telemetry: {metrics: {level: none}}}
 
 // Stage is a Collector, a client for it, and the backend that it exports to.
 type Stage struct {
-	*Backend
-	Collector *Process
+	*loopback.Backend
+	Collector *loopback.Process
 	// Binary is the Collector to run, and Dir where to run it.
 	Binary, Dir string
 	GRPC, HTTP  string
@@ -60,14 +62,14 @@ type Stage struct {
 
 // Address returns a free loopback address.
 func Address(tb testing.TB) string {
-	address, err := FreeAddress()
+	address, err := loopback.FreeAddress()
 	require.NoError(tb, err)
 	return address
 }
 
 // New starts a backend, and no Collector yet.
 func New(tb testing.TB) *Stage {
-	backend, err := StartBackend()
+	backend, err := loopback.StartBackend()
 	require.NoError(tb, err)
 	tb.Cleanup(backend.Stop)
 	return &Stage{Backend: backend, Binary: fixture.Path(tb, "dist/otelcol-slo"), Dir: fixture.Path(tb), GRPC: Address(tb), HTTP: Address(tb), tb: tb}
@@ -93,7 +95,7 @@ func (s *Stage) Command(base string, overrides ...string) *exec.Cmd {
 // Start runs the Collector until Stop, or the end of the test.
 func (s *Stage) Start(base string, overrides ...string) *Stage {
 	s.tb.Helper()
-	collector, err := Start(s.Command(base, overrides...), Ready)
+	collector, err := loopback.Start(s.Command(base, overrides...), loopback.Ready)
 	require.NoError(s.tb, err)
 	s.tb.Cleanup(collector.Kill)
 	conn, err := grpc.NewClient(s.GRPC, grpc.WithTransportCredentials(insecure.NewCredentials()))
@@ -152,7 +154,7 @@ func (s *Stage) SendLogs(logs plog.Logs) {
 func (s *Stage) Await(want map[string]float64) {
 	s.tb.Helper()
 	var wrong []string
-	Eventually(func() bool {
+	loopback.Eventually(func() bool {
 		wrong = nil
 		for query, value := range want {
 			if got := s.Metrics.Sum(query); len(s.Metrics.Find(query)) == 0 || got < value-1e-9 || got > value+1e-9 {

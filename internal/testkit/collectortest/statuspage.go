@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 )
 
 // Status is what a status page's JSON says of the whole and of each policy.
@@ -20,7 +22,7 @@ func AwaitState(tb testing.TB, address, state string) (status Status) {
 	tb.Helper()
 	var body []byte
 	var err error
-	reached := Eventually(func() bool {
+	reached := loopback.Eventually(func() bool {
 		status = Status{}
 		body, err = get("http://" + address + "/api/v1/status")
 		return err == nil && json.Unmarshal(body, &status) == nil && status.State == state
@@ -33,7 +35,7 @@ func AwaitState(tb testing.TB, address, state string) (status Status) {
 }
 
 func get(url string) ([]byte, error) {
-	response, err := (&http.Client{Timeout: Patience}).Get(url)
+	response, err := (&http.Client{Timeout: loopback.Patience}).Get(url)
 	if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,5 @@
-// Package collectortest runs the built binaries on loopback, for the demo and the tests.
-package collectortest
+// Package loopback runs a server and an OTLP backend on loopback. The demo uses it too, so it links no test library.
+package loopback
 
 import (
 	"bytes"
