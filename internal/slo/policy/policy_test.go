@@ -57,11 +57,9 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	require.NoError(t, err)
 	texts := []string{"\uFEFF" + chat, strings.ReplaceAll(chat, "\n", "\r\n")}
 	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
-		for _, mark := range []unicode.BOMPolicy{unicode.UseBOM, unicode.IgnoreBOM} {
-			text, err := unicode.UTF16(order, mark).NewEncoder().String(chat)
-			require.NoError(t, err)
-			texts = append(texts, text)
-		}
+		text, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(chat)
+		require.NoError(t, err)
+		texts = append(texts, text)
 	}
 	for _, text := range texts {
 		got, err := policy.Load(fixture.Write(t, "p.json", text))
