@@ -69,6 +69,19 @@ func (c *clientFields) observe() judge.Observation {
 	return o
 }
 
+// observeCutOff is for a request that the tool stopped. It did not fail, but the time that it had already taken can miss a limit.
+func (c *clientFields) observeCutOff() judge.Observation {
+	// Its output is partial, so it gives neither a TPOT nor a limit that grows with the output.
+	soFar := clientFields{ttft: c.ttft, e2e: c.e2e, input: c.input}
+	if c.output.value == 0 {
+		soFar.ttft = c.ttft.or(c.e2e)
+	}
+	o := soFar.observe()
+	o.OutputTokens, _ = c.output.tokens()
+	o.DoubtCompletion()
+	return o
+}
+
 // durationOf returns a span's length in milliseconds.
 func durationOf(span ptrace.Span) number {
 	start, end := UnixNanos(span.StartTimestamp()), UnixNanos(span.EndTimestamp())

@@ -105,15 +105,16 @@ func (b *GuideLLMBenchmark) Requests() iter.Seq[*Request] {
 }
 
 func (r *guideLLMRequest) request(success judge.Success) *Request {
-	c := clientFields{input: r.PromptTokens, output: r.Usage.Tokens.or(r.OutputTokens), serverCounted: r.Usage.Tokens.present}
-	// An incomplete request gets no latency: it did not fail, but a prompt first token must not make it met.
-	if success != judge.Unverified {
-		c.ttft, c.e2e = r.TTFTMillis, r.E2ESeconds.times(1000)
+	c := clientFields{
+		ttft: r.TTFTMillis, e2e: r.E2ESeconds.times(1000), succeeded: success == judge.Succeeded,
+		input: r.PromptTokens, output: r.Usage.Tokens.or(r.OutputTokens), serverCounted: r.Usage.Tokens.present,
 	}
-	request := &Request{
-		Observation: c.observe(), Client: true, ID: r.ID,
+	o := c.observe()
+	if success == judge.Unverified {
+		o = c.observeCutOff()
+	}
+	return &Request{
+		Observation: o, Client: true, ID: r.ID,
 		Start: r.Start.or(r.OlderStart).unixNanos(), End: r.End.or(r.OlderEnd).unixNanos(), Weight: 1,
 	}
-	request.Success = success
-	return request
 }

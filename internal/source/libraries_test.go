@@ -89,11 +89,13 @@ func libraryTables() map[string]table[attrs] {
 			"a chain":          {attrs{"openinference.span.kind": "CHAIN"}, ""},
 		},
 		"Langfuse": {
-			"a stream":      {generation.With(attrs{observed + "completion_start_time": `"2026-01-01T01:00:00.250+01:00"`}), "ok client.ttft=250 tokens=3/8"},
-			"whole seconds": {generation.With(attrs{observed + "completion_start_time": "2026-01-01T00:00:00Z"}), noTTFT},
-			"an error":      {generation.With(attrs{observed + "level": "ERROR"}), "failed"},
-			"no usage":      {attrs{observed + "type": "generation"}, unproven},
-			"a tool":        {attrs{observed + "type": "tool"}, ""},
+			"a stream":          {generation.With(attrs{observed + "completion_start_time": `"2026-01-01T01:00:00.250+01:00"`}), "ok client.ttft=250 tokens=3/8"},
+			"whole seconds":     {generation.With(attrs{observed + "completion_start_time": "2026-01-01T00:00:00Z"}), noTTFT},
+			"an error":          {generation.With(attrs{observed + "level": "ERROR"}), "failed"},
+			"no usage":          {attrs{observed + "type": "generation"}, unproven},
+			"details taken out": {generation.With(attrs{observed + "usage_details": `{"input":200,"input_cache_read":1800,"input_priority":5,"output":101,"output_reasoning":900,"total":3001}`}), "ok tokens=2000/1001"},
+			"details left in":   {generation.With(attrs{observed + "usage_details": `{"input":20,"input_cache_read":18,"output":10,"total":30}`}), "ok tokens=20/10"},
+			"a tool":            {attrs{observed + "type": "tool"}, ""},
 		},
 	}
 }

@@ -15,9 +15,6 @@ func (s *SGLangBenchResult) Check() error {
 
 // Requests yields the client's view of each request of a checked result.
 func (s *SGLangBenchResult) Requests() iter.Seq[*Request] {
-	for i, ttft := range s.TTFTs {
-		s.TTFTs[i] = ttft.nonZero() // It stays 0 if no text came.
-	}
 	// The other backends report the length that they asked for, unless the server happens to send its usage.
 	return s.requests(s.Backend == "sglang" || s.Backend == "sglang-native")
 }

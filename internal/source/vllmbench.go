@@ -61,10 +61,12 @@ func (b *BenchResult) requests(serverCounted bool) iter.Seq[*Request] {
 	return func(yield func(*Request) bool) {
 		for i, ttft := range b.TTFTs {
 			output := itemAt(b.OutputLens, i)
-			latency := itemAt(b.Latencies, i).or(ttft.plus(number(itemAt(b.ITLs, i))))
+			latency := itemAt(b.Latencies, i).or(ttft.nonZero().plus(number(itemAt(b.ITLs, i))))
+			// TTFT stays 0 if no token came. The tool still records no error, and may credit some output.
+			answered := output.value > 0 && (!ttft.present || ttft.value != 0 || itemAt(b.ITLs, i).value > 0)
 			c := clientFields{
-				ttft: ttft.times(1000), e2e: latency.times(1000), input: itemAt(b.InputLens, i), output: output,
-				serverCounted: serverCounted, succeeded: itemAt(b.Errors, i) == "" && output.value > 0,
+				ttft: ttft.nonZero().times(1000), e2e: latency.times(1000), input: itemAt(b.InputLens, i), output: output,
+				serverCounted: serverCounted, succeeded: itemAt(b.Errors, i) == "" && answered,
 			}
 			start := itemAt(b.StartTimes, i)
 			request := Request{Observation: c.observe(), Client: true, ID: strconv.Itoa(i), Start: start.unixNanos(), End: start.plus(latency).unixNanos(), Weight: 1}
