@@ -26,6 +26,8 @@ type CompiledPolicy struct {
 	Component string
 	// Selection is the same for two policies only if their match and conditions choose the same requests.
 	Selection string
+	// Reading has the settings by which the policy's component reads requests, where components differ in them; otherwise it is nil.
+	Reading *Config
 }
 
 // TakesEngines tells whether engine metrics count for the policy. Only spans can meet conditions.

@@ -16,6 +16,13 @@ func Catalog(c *Config) *source.Catalog {
 	return source.NewCatalog(source.Options{DeriveTPOT: c.DeriveTPOT, Declared: declared})
 }
 
+// WithReading returns c with another component's settings for what a span or a log record means.
+func WithReading(c, reading *Config) *Config {
+	changed := *c
+	changed.Sources, changed.DeriveTPOT, changed.Prefill = reading.Sources, reading.DeriveTPOT, reading.Prefill
+	return &changed
+}
+
 func (c *Config) compileSources() (compiled []*source.Source, err error) {
 	if len(c.Sources) > source.MaxDeclared {
 		return nil, fmt.Errorf("sources: %d are given, and the limit is %d", len(c.Sources), source.MaxDeclared)

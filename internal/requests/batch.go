@@ -101,7 +101,7 @@ func (b *batch) route(o *judge.Observation) route {
 	if b.routeKnown && !b.labels.OnItem() {
 		return b.resourceRoute
 	}
-	r := route{policies: b.selector.Select(b.labels)}
+	r := route{policies: b.selector.Select(b.labels) & b.own}
 	if r.policies != 0 {
 		start := len(b.groups)
 		b.groups = b.labels.AppendGroup(b.groups)

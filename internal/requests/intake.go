@@ -57,6 +57,9 @@ type Intake struct {
 	Unclaimed *unclaimed.Notices
 
 	policies []config.CompiledPolicy
+	// own are the policies that this intake counts for. The rest are those of others.
+	own      selector.PolicySet
+	others   []*Intake
 	sources  *source.Catalog
 	schema   *selector.Schema
 	selector *selector.Selector
@@ -77,10 +80,9 @@ type Intake struct {
 	warnUnmatched, warnConditions, warnClients, warnLegs sync.Once
 }
 
-// New compiles the policies into tables.
-func New(cfg *config.Config, policies []config.CompiledPolicy, options Options) *Intake {
+func newIntake(cfg *config.Config, policies []config.CompiledPolicy, own selector.PolicySet, options Options) *Intake {
 	sources := config.Catalog(cfg)
-	in := &Intake{Options: options, policies: policies, sources: sources, schema: sources.NewSchema(cfg.Dimensions)}
+	in := &Intake{Options: options, policies: policies, own: own, sources: sources, schema: sources.NewSchema(cfg.Dimensions)}
 	in.Unclaimed = unclaimed.New(sources, options.Logger)
 	for i, cp := range policies {
 		in.stampers = append(in.stampers, stamp.New(cp.Policy, cfg.Detail == config.DetailFull))

@@ -36,6 +36,9 @@ func hold(request *source.Request, r route, now time.Time) *held {
 
 // Settle counts the requests that have waited long enough, or all of them.
 func (in *Intake) Settle(now time.Time, all bool) {
+	for _, other := range in.others {
+		other.Settle(now, all)
+	}
 	in.unjoined.NextRound()
 	in.countLegs(in.legs.Settle(now, all), now)
 	in.countStreams(in.streams.settle(now, all), now)

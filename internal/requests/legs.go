@@ -13,7 +13,13 @@ import (
 )
 
 // SplitLegs returns the policies that count the prefill and decode legs of a request as requests of their own.
-func (in *Intake) SplitLegs(now time.Time) selector.PolicySet { return in.unjoined.Policies(now) }
+func (in *Intake) SplitLegs(now time.Time) selector.PolicySet {
+	policies := in.unjoined.Policies(now)
+	for _, other := range in.others {
+		policies |= other.SplitLegs(now)
+	}
+	return policies
+}
 
 // takeItem takes the request at next, by way of the join if it may be one leg of two.
 func (b *batch) takeItem(r route, it item) {

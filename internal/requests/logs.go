@@ -10,8 +10,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
-// Logs judges every log record of a batch that describes a request.
-func (in *Intake) Logs(logs plog.Logs, now time.Time) Results {
+func (in *Intake) logs(logs plog.Logs, now time.Time) Results {
 	b := in.begin(now)
 	for _, resource := range logs.ResourceLogs().All() {
 		b.setResource(resource.Resource())

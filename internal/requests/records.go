@@ -11,6 +11,9 @@ import (
 // Record counts a request from a client's own records, to which nothing more will be joined.
 // Its attributes choose its group and policies. Policies with no client criterion take it only if it has its server span's values.
 func (in *Intake) Record(request *source.Request, attributes pcommon.Map, joined bool, now time.Time) {
+	for _, other := range in.others {
+		other.Record(request, attributes, joined, now)
+	}
 	b := in.begin(now)
 	defer b.end()
 	b.setResource(pcommon.NewResource())

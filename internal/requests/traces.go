@@ -11,8 +11,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 )
 
-// Traces judges every request span of a batch.
-func (in *Intake) Traces(ctx context.Context, traces ptrace.Traces, now time.Time) Results {
+func (in *Intake) traces(ctx context.Context, traces ptrace.Traces, now time.Time) Results {
 	b := in.begin(now)
 	for _, resource := range traces.ResourceSpans().All() {
 		b.setResource(resource.Resource())

@@ -112,15 +112,23 @@ func (f *policyFlags) finish(o *eval.Options, warn func(string)) error {
 	} else if !slices.Equal(o.Config.Dimensions, config.Default().Dimensions) {
 		o.Expected = o.Config.Dimensions
 	}
-	if len(f.prefill) > 0 {
-		prefill, err := parseMatch(f.prefill)
-		if err != nil {
-			return fmt.Errorf("--prefill: %w", err)
+	prefill, err := parseMatch(f.prefill)
+	if err != nil {
+		return fmt.Errorf("--prefill: %w", err)
+	}
+	override := func(cfg *config.Config) {
+		cfg.DeriveTPOT = cfg.DeriveTPOT && !f.noDeriveTPOT
+		if len(prefill) > 0 {
+			cfg.Prefill = prefill
 		}
-		o.Config.Prefill = prefill
+	}
+	override(o.Config)
+	for _, cp := range o.Policies {
+		if cp.Reading != nil {
+			override(cp.Reading)
+		}
 	}
 	o.Config.IgnoreStopped = o.Config.IgnoreStopped || f.ignoreStopped
-	o.Config.DeriveTPOT = o.Config.DeriveTPOT && !f.noDeriveTPOT
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -19,11 +20,12 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
 // Collector is what a Collector's configuration says of its slo processors and connectors.
 type Collector struct {
-	// Config is that of the first one in use, and Policies are those of them all.
+	// Config is that of the first one in use, with the sources of them all, and Policies are those of them all.
 	Config   *config.Config
 	Policies []config.CompiledPolicy
 	// Uses has an entry for each policy's name.
@@ -58,15 +60,16 @@ func Read(ctx context.Context, path string) (*Collector, error) {
 	}
 	keys, takesRequests := componentKeys(conf)
 	c := &Collector{Uses: map[string]Use{}}
+	var readings []*config.Config
 	for _, key := range keys {
 		cfg, found, err := readComponent(conf, key)
 		if err == nil {
+			readings = setReading(found, cfg, readings)
 			c.Policies, err = mergePolicies(c.Policies, found, key)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", key, err)
 		}
-		c.Config = cmp.Or(c.Config, cfg)
 		for _, cp := range found {
 			use, known := c.Uses[cp.Name]
 			if !known {
@@ -78,10 +81,47 @@ func Read(ctx context.Context, path string) (*Collector, error) {
 			c.Uses[cp.Name] = use
 		}
 	}
-	if c.Config == nil {
+	if len(readings) == 0 {
 		return nil, errors.New("there is no slo processor or connector in it")
 	}
+	c.Config = pooledReading(readings)
+	if len(readings) == 1 {
+		for i := range c.Policies {
+			c.Policies[i].Reading = nil
+		}
+	}
 	return c, nil
+}
+
+// setReading gives the policies their component's way of reading requests, and returns the distinct ways so far.
+func setReading(policies []config.CompiledPolicy, cfg *config.Config, readings []*config.Config) []*config.Config {
+	at := slices.IndexFunc(readings, func(other *config.Config) bool { return reflect.DeepEqual(config.WithReading(other, cfg), other) })
+	if at < 0 {
+		at = len(readings)
+		readings = append(readings, cfg)
+	}
+	for i := range policies {
+		policies[i].Reading = readings[at]
+	}
+	return readings
+}
+
+// pooledReading adds to the first component's settings what only a later one declares, since scrapes are read once for all.
+func pooledReading(readings []*config.Config) *config.Config {
+	pooled := *readings[0]
+	pooled.Sources = slices.Clone(pooled.Sources)
+	for _, reading := range readings[1:] {
+		for _, d := range reading.Sources {
+			isNew := !slices.ContainsFunc(pooled.Sources, func(other source.Declaration) bool { return other.Name == d.Name })
+			if isNew && len(pooled.Sources) < source.MaxDeclared {
+				pooled.Sources = append(pooled.Sources, d)
+			}
+		}
+		if len(pooled.Prefill) == 0 {
+			pooled.Prefill = reading.Prefill
+		}
+	}
+	return &pooled
 }
 
 // componentKeys lists the slo components that a pipeline uses, or all if none does.
