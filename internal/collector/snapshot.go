@@ -16,9 +16,10 @@ func (c *core) snapshot(now time.Time) *tally.Snapshot {
 	s := &tally.Snapshot{At: now, Loads: c.scrapes.Loads(now, c.cfg.CardinalityLimit), Outages: c.outages.Copy(now)[0]}
 	s.Dimensions, s.IgnoreStopped = c.cfg.Dimensions, c.cfg.IgnoreStopped
 	requests, engines := c.requests.Copy(now), c.engines.Copy(now)
+	split := c.intake.SplitLegs(now)
 	for i, cp := range c.policies {
 		s.Policies = append(s.Policies, tally.PolicySnapshot{
-			Policy: cp.Policy, Windows: cp.Windows, Requests: requests[i], Engines: engines[i],
+			Policy: cp.Policy, Windows: cp.Windows, Requests: requests[i], Engines: engines[i], SplitLegs: split&selector.Only(i) != 0,
 			Breaches: map[selector.Group]float64{}, Conditions: map[selector.Group]tally.Condition{},
 		})
 	}

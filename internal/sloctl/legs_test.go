@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	judgeLegs    = "eval --slo server.ttft:1000 --slo server.tpot:50 --target 0.3 --gate "
+	judgeLegs    = "eval --slo server.ttft:1000 --slo server.tpot:50 --target 0.2 --gate "
 	joinLegs     = judgeLegs + "--prefill service.instance.id=prefill "
 	prefillSpans = "@captures/prefill-decode/prefill/spans.jsonl.gz "
 	decodeSpans  = "@captures/prefill-decode/decode/spans.jsonl.gz "
@@ -15,8 +15,12 @@ const (
 
 func TestLegsInFilesCountOnce(t *testing.T) {
 	for _, files := range []string{prefillSpans + decodeSpans, decodeSpans + prefillSpans, decodeSpans + prefillSpans + decodeSpans} {
-		assert.Contains(t, sloctl(t, "", joinLegs+files).stdout, "127/392", files)
-		assert.Contains(t, sloctl(t, "", judgeLegs+files).stderr, `--prefill service.instance.id="prefill"`, files)
+		joined := sloctl(t, "", joinLegs+files)
+		assert.Contains(t, joined.stdout, "127/392", files)
+		assert.Zero(t, joined.code, files)
+		unjoined := sloctl(t, "", judgeLegs+files)
+		assert.Contains(t, unjoined.stderr, `--prefill service.instance.id="prefill"`, files)
+		assert.Equal(t, 3, unjoined.code, files)
 	}
 }
 

@@ -145,6 +145,7 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 		e.notePeriod()
 	}
 	e.noteOmissions()
+	e.noteSplitLegs()
 	e.warnOfTroubles()
 	if e.Explain {
 		e.explain()
@@ -154,6 +155,17 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 		return cmp.Or(cmp.Compare(e.indexOf(a), e.indexOf(b)), cmp.Compare(a.Run, b.Run), cmp.Compare(a.Case, b.Case), compareGroups(a, b))
 	})
 	return e.evaluations, nil
+}
+
+func (e *evaluator) noteSplitLegs() {
+	for i := range e.intake.SplitLegs(offlineNow).All() {
+		for _, evaluation := range e.evaluationsOf(i) {
+			evaluation.SplitLegs = true
+			if evaluation.Together != nil {
+				evaluation.Together.SplitLegs = true
+			}
+		}
+	}
 }
 
 // setIntervals gives all the groups of a policy one duration, so that their rates add up.
