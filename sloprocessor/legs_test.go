@@ -1,14 +1,18 @@
 package sloprocessor
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
 
@@ -130,4 +134,17 @@ func TestOrdinaryRequestsAreNotTakenForLegs(t *testing.T) {
 		r.send(leg("a", "split", prefillLeg), leg("b", "split", fast))
 		r.saidOnce(legsWarning)
 	})
+}
+
+func TestUnjoinedLegsPutTheStateAtRisk(t *testing.T) {
+	for settings, want := range map[string]string{chat: "at_risk", splitChat: "ok"} {
+		address := collectortest.Address(t)
+		r := newRig(t, fmt.Sprintf("%slateness: 0s\nflush_interval: 50ms\nstatus: {endpoint: %q}", settings, address))
+		require.NoError(t, r.start())
+		for i := range 100 {
+			r.send(leg("prefill", strconv.Itoa(i), prefillLeg), leg("decode", strconv.Itoa(i), fast))
+		}
+		collectortest.AwaitState(t, address, want)
+		r.stop()
+	}
 }
