@@ -13,7 +13,7 @@ DEMO := build/my-collector build/demo dist/sloctl
 # RACE=1 runs the unit tests under the race detector, which needs a C compiler.
 UNIT_TEST := $(if $(RACE),CGO_ENABLED=1 go test -race,go test)
 
-.PHONY: build demo test test-integration bench lint vet generate release clean
+.PHONY: build demo test test-integration simulate bench lint vet generate release clean
 .DELETE_ON_ERROR:
 
 build: dist/otelcol-slo dist/sloctl
@@ -29,6 +29,11 @@ test: build $(DEMO)
 test-integration: build
 	go test -C integration -count 1 -timeout 30m ./...
 	go test -C bench ./...
+
+# SEEDS seeds from FIRST on, or SEED alone. SHOW is how many failing seeds are printed whole.
+simulate:
+	go test -count 1 -timeout 0 -v ./test/simulation -run $(if $(SEED),Seeds,.) \
+		-first $(or $(SEED),$(FIRST),1) -seeds $(if $(SEED),1,$(or $(SEEDS),5000)) -show $(or $(SHOW),5)
 
 bench: build
 	go test -C bench -bench . -benchtime 10s

@@ -3,6 +3,7 @@ package collector
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -40,6 +41,9 @@ func (r *received) copy() status.Received {
 	}
 }
 
+// statusHost is a host that takes the page's handler, so that no port is opened. A fake clock stands still while a socket waits.
+type statusHost interface{ MountStatus(http.Handler) }
+
 func (c *core) serveStatus(ctx context.Context, host component.Host) (err error) {
 	if !c.cfg.Status.HasValue() {
 		return nil
@@ -49,6 +53,10 @@ func (c *core) serveStatus(ctx context.Context, host component.Host) (err error)
 		Collector: status.Collector{Component: c.name(), InstanceID: c.instanceID(), Started: time.Now().UTC()},
 		Requests:  c.requests.Timeline,
 		Engines:   c.engines.Timeline,
+	}
+	if own, mounts := host.(statusHost); mounts {
+		own.MountStatus(source.Handler())
+		return nil
 	}
 	if c.page, err = status.Serve(ctx, host, c.settings.Telemetry, source); err != nil {
 		return fmt.Errorf("status: %w", err)

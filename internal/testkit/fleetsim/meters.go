@@ -29,8 +29,8 @@ type meters struct {
 }
 
 type gaugeReading struct {
-	set  time.Duration
-	load float64
+	set            time.Duration
+	load, trueLoad float64
 }
 
 func newMeters(e *engine, rank int) *meters {
@@ -197,5 +197,5 @@ func (m *meters) setGauges(running int) {
 }
 
 func (m *meters) noteScrape() {
-	m.scrapedGauges = gaugeReading{set: m.gaugesSet, load: m.running.value + m.waiting.value}
+	m.scrapedGauges = gaugeReading{set: m.gaugesSet, load: m.running.value + m.waiting.value, trueLoad: float64(len(m.engine.held()))}
 }

@@ -39,7 +39,7 @@ func (d *Delivery) Metrics(start time.Time) pmetric.Metrics {
 	attributes := resource.Resource().Attributes()
 	attributes.PutStr("service.name", "engines")
 	attributes.PutStr("service.instance.id", d.Pod.Address)
-	attributes.PutStr(podNameKey, d.Pod.Name)
+	attributes.PutStr(PodNameKey, d.Pod.Name)
 	if d.Pod.Role != Whole {
 		attributes.PutStr(RoleKey, string(d.Pod.Role))
 	}

@@ -12,7 +12,8 @@ import (
 const (
 	// exportInterval is how often OpenTelemetry's SDKs send spans.
 	exportInterval = 5 * time.Second
-	podNameKey     = "k8s.pod.name"
+	// PodNameKey is the resource attribute that has a pod's name.
+	PodNameKey = "k8s.pod.name"
 	// ModelKey is the resource attribute that has a span's model.
 	ModelKey = "gen_ai.request.model"
 )
@@ -81,7 +82,7 @@ func (b *SpanBatch) Traces(start time.Time) ptrace.Traces {
 	attributes.PutStr("service.name", "engine")
 	attributes.PutStr(ModelKey, b.Pod.Model)
 	if b.tracing == NamedSpans {
-		attributes.PutStr(podNameKey, b.Pod.Name)
+		attributes.PutStr(PodNameKey, b.Pod.Name)
 	}
 	if b.Pod.Role != Whole {
 		attributes.PutStr(RoleKey, string(b.Pod.Role))

@@ -69,12 +69,19 @@ type Incident struct {
 	Model, Replica string
 	// FirstHarm is the first time in it at which one of the model's requests had certainly missed, or 0.
 	FirstHarm time.Duration
+	// StaleLoad is how many requests too many the gauges showed at the last scrape, if the incident killed a process.
+	StaleLoad float64
 }
 
 func (w *world) recordIncident(f Fault, p *pod) {
 	incident := Incident{Kind: f.Kind, Start: f.At, End: f.end(w.Scenario), Model: p.Model}
 	if f.Kind.hitsOnePod() {
 		incident.Replica = p.Name
+	}
+	if f.Kind == Crash || f.Kind == Replacement {
+		for _, e := range p.engines(false) {
+			incident.StaleLoad += max(0, e.meters.scrapedGauges.load-e.meters.scrapedGauges.trueLoad)
+		}
 	}
 	if f.Kind == RollingUpdate {
 		incident.End = f.At + f.For*time.Duration(len(p.service.pods))
