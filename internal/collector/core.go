@@ -17,7 +17,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/collector/state"
 	"github.com/otelcol-slo/otelcol-slo/internal/collector/status"
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
-	"github.com/otelcol-slo/otelcol-slo/internal/enginemetrics"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines"
 	"github.com/otelcol-slo/otelcol-slo/internal/requests"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
@@ -48,7 +48,7 @@ type core struct {
 	engines        *tally.EngineStore
 	engineSchemas  []*emit.CounterSchema
 	outages        *tally.OutageStore
-	scrapes        *enginemetrics.Tracker
+	scrapes        *engines.Tracker
 	database       *state.Store
 	stopTicking    func()
 	// page is nil unless status is set.
@@ -111,7 +111,7 @@ func (c *core) start(ctx context.Context, host component.Host) error {
 		return nil
 	}
 	c.openStores(time.Now())
-	options.Sink = c.count
+	options.Sink, options.Finished = c.count, c.scrapes.Spans.Add
 	c.intake = requests.New(c.cfg, c.policies, options)
 	if err := c.restore(ctx, host); err != nil {
 		return err
@@ -155,7 +155,7 @@ func (c *core) openStores(now time.Time) {
 	c.requests = tally.NewRequestStore(plans, settings, now)
 	settings.IdleAfter = max(settings.IdleAfter, minEngineIdle)
 	c.engines = tally.NewEngineStore(plans, settings, now)
-	c.scrapes = enginemetrics.NewTracker(c.cfg, c.policies, func(id tally.GroupID, counts tally.Engines, at int64) {
+	c.scrapes = engines.NewTracker(c.cfg, c.policies, func(id tally.GroupID, counts tally.Engines, at int64) {
 		c.engines.Add(id, counts, at, time.Now())
 	}, c.logger)
 	c.outages = tally.NewOutageStore(c.cfg.Dimensions, settings, now)

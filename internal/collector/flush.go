@@ -134,10 +134,13 @@ func (c *core) flush(ctx context.Context, final bool, export func(*emit.Points))
 // settle counts what has waited long enough for more evidence, or all of it.
 func (c *core) settle(now time.Time, all bool) {
 	c.intake.Settle(now, all)
-	if all {
-		c.scrapes.Drain()
-	} else {
+	switch {
+	case !all:
 		c.scrapes.Settle(now, config.Quiet(c.cfg))
+	case c.database != nil:
+		c.scrapes.Pause(now)
+	default:
+		c.scrapes.Drain(now)
 	}
 	c.recordEnginePoints(c.scrapes.TakePointCounts())
 }

@@ -6,7 +6,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/enginemetrics"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
 	"github.com/otelcol-slo/otelcol-slo/internal/requests"
 )
 
@@ -27,7 +27,7 @@ func (i *Instruments) startAtZero(ctx context.Context) {
 	for _, result := range itemResults {
 		i.Items.Add(ctx, 0, result...)
 	}
-	for result := range enginemetrics.NumPointResults {
+	for result := range scrape.NumPointResults {
 		i.EnginePoints.Add(ctx, 0, byResult(result.String())...)
 	}
 	for _, counter := range []metric.Int64Counter{i.Late, i.Overflow, i.FailedFlushes} {
@@ -53,8 +53,8 @@ func (i *Instruments) recordCounted(ctx context.Context, late, overflowed int) {
 	}
 }
 
-func (i *Instruments) recordEnginePoints(ctx context.Context, counts enginemetrics.PointCounts) {
-	for result := range enginemetrics.NumPointResults {
+func (i *Instruments) recordEnginePoints(ctx context.Context, counts scrape.PointCounts) {
+	for result := range scrape.NumPointResults {
 		if counts[result] > 0 {
 			i.EnginePoints.Add(ctx, counts[result], byResult(result.String())...)
 		}

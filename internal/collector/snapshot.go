@@ -26,6 +26,9 @@ func (c *core) snapshot(now time.Time) *tally.Snapshot {
 	for id, count := range c.scrapes.Breaches(now, c.cfg.CardinalityLimit) {
 		s.Policies[id.Policy].Breaches[id.Group] = count
 	}
+	for id, condition := range c.scrapes.Conditions(now, c.cfg.CardinalityLimit) {
+		s.Policies[id.Policy].Conditions[id.Group] = condition
+	}
 	return s
 }
 

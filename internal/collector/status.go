@@ -10,7 +10,7 @@ import (
 	"go.opentelemetry.io/collector/component"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/collector/status"
-	"github.com/otelcol-slo/otelcol-slo/internal/enginemetrics"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
 	"github.com/otelcol-slo/otelcol-slo/internal/requests"
 )
 
@@ -28,9 +28,9 @@ func (c *core) recordItems(ctx context.Context, results requests.Results) {
 	c.settings.Instruments.recordItems(ctx, results)
 }
 
-func (c *core) recordEnginePoints(counts enginemetrics.PointCounts) {
-	c.received.enginePoints.Add(counts[enginemetrics.Used])
-	c.received.unmatchedEnginePoints.Add(counts[enginemetrics.Unmatched])
+func (c *core) recordEnginePoints(counts scrape.PointCounts) {
+	c.received.enginePoints.Add(counts[scrape.Used])
+	c.received.unmatchedEnginePoints.Add(counts[scrape.Unmatched])
 	c.settings.Instruments.recordEnginePoints(context.Background(), counts)
 }
 

@@ -45,12 +45,12 @@ func (c *core) restore(ctx context.Context, host component.Host) error {
 		for _, st := range c.stores() {
 			st.Restart(time.Now(), func(_ tally.GroupID, counts tally.GroupCounts) []float64 { return counts.Totals })
 		}
-		saved.Targets = nil // What the engines gained since these baselines was sent already.
+		saved.Targets, saved.Availability = nil, nil // What the engines gained since these baselines was sent already.
 	}
 	if c.intake.Seen != nil {
 		c.intake.Seen.Restore(saved.Seen)
 	}
-	if expired := c.scrapes.Restore(saved.Targets, time.Now()); expired > 0 {
+	if expired := c.scrapes.Restore(saved, time.Now()); expired > 0 {
 		c.logger.Info("The stop was too long to count what the engines did meanwhile, so their next scrapes are new baselines", zap.Int("engines", expired))
 	}
 	delta := c.cfg.Temporality == config.Delta
@@ -69,7 +69,7 @@ func (c *core) restore(ctx context.Context, host component.Host) error {
 
 func (c *core) state() *stored.State {
 	saved := &stored.State{InstanceID: c.instanceID()}
-	saved.Targets = c.scrapes.Save(func() { saved.Sheets = c.saveStores() })
+	c.scrapes.Save(saved, func() { saved.Sheets = c.saveStores() })
 	return saved
 }
 

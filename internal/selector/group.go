@@ -70,3 +70,14 @@ func Exported(dimension string) string {
 	}
 	return dimension
 }
+
+// Contradicts tells whether a dimension that both groups have has another value in each.
+func (g Group) Contradicts(other Group) bool {
+	own, others := strings.Split(string(g), separator), strings.Split(string(other), separator)
+	for i := range min(len(own), len(others)) {
+		if own[i] != "" && others[i] != "" && own[i] != others[i] {
+			return true
+		}
+	}
+	return false
+}

@@ -37,6 +37,8 @@ const (
 	GeneratedTokens
 	Running
 	Waiting
+	// Deferred is the part of Waiting that waits for something outside the engine.
+	Deferred
 	Swapped
 	KVUsage
 	OldestWait
@@ -183,7 +185,7 @@ var roleNames = [NumRoles]string{
 	TTFT: "ttft", E2E: "e2e", Queue: "queue", TPOT: "tpot", ITL: "itl", Calls: "calls", HTTPDuration: "http_duration",
 	Success: "success", Ended: "ended", Rejected: "rejected", Aborted: "aborted", Answered: "answered", ServerErrors: "server_errors",
 	PromptTokens: "prompt_tokens", GeneratedTokens: "generated_tokens",
-	Running: "running", Waiting: "waiting", Swapped: "swapped", KVUsage: "kv_usage", OldestWait: "oldest_wait", Up: "up",
+	Running: "running", Waiting: "waiting", Deferred: "deferred", Swapped: "swapped", KVUsage: "kv_usage", OldestWait: "oldest_wait", Up: "up",
 }
 
 // String returns the name under which the role is stored, which therefore never changes.

@@ -23,7 +23,7 @@ var server = &Source{
 // modelRoutes generate or pool, unlike /tokenize or /v1/models.
 var modelRoutes = []string{
 	"/v1/completions", "/v1/chat/completions", "/v1/chat/completions/batch", "/v1/responses", "/v1/messages",
-	"/generate", "/inference/v1/generate", "/invocations",
+	"/cohere/v2/chat", "/generative_scoring", "/generate", "/inference/v1/generate", "/invocations",
 	"/v1/audio/transcriptions", "/v1/audio/translations",
 	"/v1/embeddings", "/v2/embed", "/pooling", "/classify", "/score", "/v1/score", "/rerank", "/v1/rerank", "/v2/rerank",
 }

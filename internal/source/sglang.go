@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -19,6 +20,7 @@ var sglang = &Source{
 	Labels:         Labels{Reason: "finished_reason", Variants: []string{"stream", "is_streaming"}},
 	refineSpan:     refineSGLangSpan,
 	TokensAtFinish: true,
+	RunningLingers: 45 * time.Second, // Older releases refresh it every 30 s when idle.
 	// An abort of a running request is observed as a finish, and one of a queued request is not.
 	AbortsMayBeFinished: true,
 	prefixes:            []string{"sglang:"},

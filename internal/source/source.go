@@ -2,7 +2,11 @@
 // Whatever is peculiar to one of them is in the file that bears its name.
 package source
 
-import "go.opentelemetry.io/collector/pdata/ptrace"
+import (
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+)
 
 // Source is what is peculiar to one engine or client library, or to one way of reporting it.
 type Source struct {
@@ -20,6 +24,8 @@ type Source struct {
 	AbortIsAbandoned bool
 	// TokensAtFinish tells that the token counters move only when a request ends.
 	TokensAtFinish bool
+	// RunningLingers is how long the running gauge may go on showing requests after the last one has ended.
+	RunningLingers time.Duration
 	// SuccessExcludesAborts tells that aborts have no label, but are left out of the Success counter.
 	SuccessExcludesAborts bool
 	// AbortsMayBeFinished tells that the histograms have some of the aborted requests, and do not say which.

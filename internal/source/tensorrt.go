@@ -1,6 +1,8 @@
 package source
 
 import (
+	"math"
+
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
@@ -14,6 +16,8 @@ var tensorRT = &Source{
 	Labels:         Labels{Reason: "finished_reason", Variants: []string{"http_code"}},
 	refineSpan:     refineTensorRTSpan,
 	TokensAtFinish: true,
+	// The gauges are refreshed only when a request ends, from an iteration that still holds it.
+	RunningLingers: math.MaxInt64,
 	prefixes:       []string{"trtllm_"},
 	metrics: []metricName{
 		{role: TTFT, name: "time_to_first_token_seconds"},
@@ -34,6 +38,7 @@ var tensorRT = &Source{
 var unprefixedTensorRT = &Source{
 	Name:           "tensorrt_llm_unprefixed",
 	TokensAtFinish: true,
+	RunningLingers: tensorRT.RunningLingers,
 	metrics:        tensorRT.metrics,
 	Labels: Labels{Reason: tensorRT.Labels.Reason, Variants: tensorRT.Labels.Variants, owns: func(_ string, labels pcommon.Map) bool {
 		return textOf(labels, "engine_type") != "" && textOf(labels, "model_name") != ""

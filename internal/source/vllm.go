@@ -33,10 +33,15 @@ var vllm = &Source{
 		{role: GeneratedTokens, name: "generation_tokens"},
 		{role: Running, name: "num_requests_running"},
 		{role: Waiting, name: "num_requests_waiting"},
+		{role: Deferred, name: "num_requests_waiting_by_reason", roleOf: onlyDeferred},
 		{role: Swapped, name: "num_requests_swapped"},
 		{role: KVUsage, name: "kv_cache_usage_perc"},
 		{role: KVUsage, name: "gpu_cache_usage_perc"},
 	},
+}
+
+func onlyDeferred(labels pcommon.Map) (Role, bool) {
+	return Deferred, textOf(labels, "reason") == "deferred"
 }
 
 // The router of vLLM's production stack repeats each engine's load under the engine's names, by server and with no model.

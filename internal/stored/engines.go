@@ -38,6 +38,28 @@ type Engine struct {
 	// WithToken is the requests that had a first token, and had not ended.
 	WithToken float64
 	Health    Health
+	// Name and Held are missing from the state of the first releases.
+	Name string
+	Held Held
+}
+
+// Held is what an engine's gauges showed at the scrape At, and what that proves.
+type Held struct {
+	At, MovedAt    int64
+	Shown, Running float64
+	// LeftAtStop left about when the gauges last moved, and LeftSinceMoved after that. Parked wait for something other than the engine.
+	LeftAtStop, LeftSinceMoved, Parked float64
+	// Choices is the most that a call has had.
+	Choices float64
+	// Started is at least the held requests that have a first token, and Departed at least all that are no longer held.
+	Started, Departed float64
+	Marks             []Mark
+}
+
+// Mark is how many requests had certainly arrived by a time, on the scale of Departed.
+type Mark struct {
+	At      int64
+	Arrived float64
 }
 
 // Series is the last point of a counter or histogram.
@@ -70,6 +92,10 @@ type Health struct {
 	At, ProgressAt, KnownUntil, AliveAt int64
 	Holding, Stuck                      bool
 	FailedScrapes                       int
+	// AnsweredAt is the last scrape that it answered, and WaitedAt the last that showed a client leaving after a wait.
+	AnsweredAt, WaitedAt int64
+	// Gone tells that it was removed, and Lost that the requests which it held have been counted as killed.
+	Gone, Lost bool
 }
 
 // HTTPRule is where the count of abandoned requests by the HTTP counters stood.
@@ -79,17 +105,63 @@ type HTTPRule struct {
 	// Gap is how far the responses less the calls were above what had been counted; it may be negative.
 	Gap, Skew, WithToken float64
 	Batched              bool
+	// Shown is the part of Gap that waits for a second scrape, and Early the part whose requests may still be held.
+	Shown, Early float64
+	AnswersEarly bool
+}
+
+// Availability is where the count of one group's outages stood. Policy is "" for that of all its engines.
+type Availability struct {
+	Policy, Selection, Group string
+	CountedUntil, Interval   int64
+	// Traffic has the latest arrivals.
+	Traffic []Traffic
+	// Outages are those whose losses are not yet final.
+	Outages []Outage
+}
+
+// Traffic is the requests that arrived in a short stretch of time, those of them at serving engines, and those engines' seconds.
+type Traffic struct {
+	Start                           int64
+	Arrived, ArrivedServed, Serving float64
+}
+
+// Outage is time in which no engine of a group served. End is 0 while it goes on.
+type Outage struct {
+	Start, End int64
+	// Rate is the requests a second around it, from a Sample of so many.
+	Rate, Sample float64
+	// Arrived were counted in it. Expected and Found are what has been added to the counts for it.
+	Arrived, Expected, Found float64
+}
+
+func isCount(v float64) bool { return v >= 0 && v <= 1<<53 }
+
+func areCounts(values ...float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return !isCount(v) })
+}
+
+func (a *Availability) check() error {
+	badTraffic := func(t Traffic) bool { return !areCounts(math.Abs(t.Arrived), math.Abs(t.ArrivedServed), t.Serving) }
+	badOutage := func(o Outage) bool { return !areCounts(o.Rate, o.Sample, math.Abs(o.Arrived), o.Expected, o.Found) }
+	if slices.ContainsFunc(a.Traffic, badTraffic) || slices.ContainsFunc(a.Outages, badOutage) {
+		return errors.New("a group's outage has a number that is no count")
+	}
+	return nil
 }
 
 func (t *Target) check() error {
-	isCount := func(v float64) bool { return v >= 0 && v <= 1<<53 }
-	sound := t.HTTP == nil || (isCount(math.Abs(t.HTTP.Gap)) && isCount(t.HTTP.Skew) && isCount(t.HTTP.WithToken))
+	h := t.HTTP
+	sound := h == nil || areCounts(math.Abs(h.Gap), h.Skew, h.WithToken, h.Shown, h.Early)
 	engines := t.Engines
 	if t.Server != nil {
 		engines = append(slices.Clip(engines), *t.Server)
 	}
 	for _, e := range engines {
 		sound = sound && isCount(e.WithToken) && (e.TTFTMark == nil || isCount(math.Abs(*e.TTFTMark)))
+		held := &e.Held
+		sound = sound && areCounts(held.Shown, held.Running, held.LeftAtStop, held.LeftSinceMoved, held.Parked, held.Choices, held.Started, held.Departed)
+		sound = sound && !slices.ContainsFunc(held.Marks, func(m Mark) bool { return !isCount(m.Arrived) })
 		for _, value := range slices.Concat(slices.Collect(maps.Values(e.Levels)), slices.Collect(maps.Values(e.Behind))) {
 			sound = sound && isCount(value)
 		}

@@ -18,6 +18,8 @@ type State struct {
 	Seen []Generation
 	// Targets came with format 2.
 	Targets []Target
+	// Availability came later, and the release that began format 2 passes over it.
+	Availability []Availability
 }
 
 // Policy is one policy's groups.
@@ -67,6 +69,11 @@ type Generation struct {
 func (s *State) Check() error {
 	for i := range s.Sheets {
 		if err := s.Sheets[i].check(); err != nil {
+			return err
+		}
+	}
+	for i := range s.Availability {
+		if err := s.Availability[i].check(); err != nil {
 			return err
 		}
 	}

@@ -40,13 +40,12 @@ type evaluation struct {
 
 // askEval records a run in files, and gates on them.
 func askEval(t *testing.T, run *fleetsim.Run, said *answers) {
-	folder := filepath.Join(cmp.Or(*keep, t.TempDir()), fmt.Sprint("seed-", run.Scenario.Seed))
-	require.NoError(t, os.Mkdir(folder, 0o700))
+	folder, err := os.MkdirTemp(cmp.Or(*keep, t.TempDir()), fmt.Sprintf("seed-%d-", run.Scenario.Seed))
+	require.NoError(t, err)
 	if *keep == "" {
 		defer os.RemoveAll(folder) //nolint:errcheck // Thousands of runs would fill the disk before the test's own cleanup.
 	}
 	require.NoError(t, run.WriteFiles(folder, start))
-	said.askedEval = true
 	var stdout, stderr bytes.Buffer
 	said.exitCode = sloctl.Run(t.Context(), "test", append(evalArguments(run.Scenario), folder), strings.NewReader(""), &stdout, &stderr)
 	said.evalMessages = strings.ReplaceAll(stderr.String(), folder+string(filepath.Separator), "")

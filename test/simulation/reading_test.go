@@ -74,10 +74,8 @@ type answers struct {
 	firstAlarm string
 	// stateInSilence is the state a minute after all telemetry has stopped.
 	stateInSilence string
-	// askedEval tells that the run went through files too.
-	askedEval    bool
-	exitCode     int
-	evalMessages string
+	exitCode       int
+	evalMessages   string
 }
 
 func (a answers) find(v view, model string) (reading, bool) {

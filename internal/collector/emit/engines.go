@@ -101,9 +101,6 @@ func (pts *Points) addLoad(load tally.Load) {
 	add(kindOf(metrics.Load, attribute{metrics.EngineStateKey, "running"}), load.Running)
 	add(kindOf(metrics.Load, attribute{metrics.EngineStateKey, "waiting"}), load.Waiting)
 	add(kindOf(metrics.KVUtilization), load.KVUsage)
-	if load.Engines == [tally.NumHealths]float64{} {
-		return
-	}
 	for health := range tally.NumHealths {
 		add(kindOf(metrics.Engines, attribute{metrics.EngineHealthKey, health.String()}), &load.Engines[health])
 	}

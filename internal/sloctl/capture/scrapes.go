@@ -24,8 +24,6 @@ type Scrape struct {
 	Time pcommon.Timestamp
 	// Metrics have one resource, and no times.
 	Metrics pmetric.Metrics
-	// Failed is set where Order stands in for a scrape that got no answer. It has no file.
-	Failed bool
 	// Server is the number that Order gives the server. One folder may hold several.
 	Server int
 	// Doubt is set by Order, and says why the counts of the scrape's server cannot be trusted.
@@ -88,7 +86,6 @@ func compareCounts(a, b *Scrape) int {
 // Order sorts scrapes, and gives each a time and its server's resource,
 // for Snapshots to load. Those of a server with no time at all are spread from first to last.
 // A server's lone scrape counts from the engine's start, and warn is told so.
-// Failed scrapes fill a gap that a restart follows.
 func Order(scrapes []*Scrape, first, last time.Time, warn func(string)) []*Scrape {
 	byTarget := map[string][]*Scrape{}
 	for _, s := range scrapes {
@@ -110,9 +107,7 @@ func Order(scrapes []*Scrape, first, last time.Time, warn func(string)) []*Scrap
 			// An engine that has served nothing may list no counts at all.
 			list[0].startOf = list[1]
 		}
-		failed := failedScrapes(list, warn)
 		fillTimes(list, first, last)
-		list = append(list, failed...)
 		for _, s := range list {
 			s.Server = i
 			s.resource = resources[i]
@@ -165,7 +160,7 @@ func fillTimes(list []*Scrape, first, last time.Time) {
 	timed := func(s *Scrape) bool { return s.Time != 0 }
 	anchor := slices.IndexFunc(list, timed)
 	if anchor < 0 {
-		step := max(last.Sub(first)/time.Duration(max(1, len(list)-1)), time.Millisecond)
+		step := max(last.Sub(first)/time.Duration(max(1, len(list)-1)), time.Second)
 		for i, s := range list {
 			s.Time = pcommon.NewTimestampFromTime(last.Add(-step * time.Duration(len(list)-1-i)))
 		}

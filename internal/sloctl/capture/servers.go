@@ -128,7 +128,7 @@ func (s *Scrape) canFollow(before *Scrape) bool {
 	switch {
 	case s.created == 0 || before.created == 0 || s.created == before.created:
 		return true
-	case s.created < before.created, spacing(before, s) == 0:
+	case s.created < before.created, before.Time == 0, s.Time <= before.Time:
 		return false
 	default: // An engine that was there at the scrape before is not that engine's restart.
 		return s.created >= float64(before.Time.AsTime().Add(-clockSkew).Unix())

@@ -9,12 +9,13 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/walk"
 )
 
+// upMetric is how a scraper says whether its target answered.
+const upMetric = "up"
+
 // Snapshot is one server's whole scrape, as a scraper would send it.
 type Snapshot struct {
 	Time    time.Time
 	Metrics pmetric.Metrics
-	// Failed is set for a scrape that got no answer.
-	Failed bool
 }
 
 // Snapshots loads what Order returned, one scrape at a time. It ends at the first error.
@@ -57,8 +58,17 @@ func (s *Scrape) snapshot() (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, err
 	}
-	s.addUp(metrics)
+	addUp(metrics)
 	s.resource.CopyTo(metrics.ResourceMetrics().At(0).Resource().Attributes())
 	walk.Points(metrics, func(p walk.Point) { p.SetTimestamp(s.Time) })
-	return Snapshot{Time: s.Time.AsTime(), Metrics: metrics, Failed: s.Failed}, nil
+	return Snapshot{Time: s.Time.AsTime(), Metrics: metrics}, nil
+}
+
+// addUp replaces any such metric in the page, which would be of some other target.
+func addUp(metrics pmetric.Metrics) {
+	list := metrics.ResourceMetrics().At(0).ScopeMetrics().At(0).Metrics()
+	list.RemoveIf(func(metric pmetric.Metric) bool { return metric.Name() == upMetric })
+	up := list.AppendEmpty()
+	up.SetName(upMetric)
+	up.SetEmptyGauge().DataPoints().AppendEmpty().SetDoubleValue(1)
 }

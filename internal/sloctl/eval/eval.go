@@ -59,7 +59,7 @@ type evaluator struct {
 	intake      *requests.Intake
 	evaluations []*Evaluation
 	byKey       map[evaluationKey]*Evaluation
-	engines     engines
+	engines     scrapes
 	artifacts   artifacts
 	// sawEngineRequests tells that some engine's spans or log records were read.
 	sawEngineRequests bool
@@ -97,6 +97,7 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 	}
 	e.repeats.init(e.intake.Seen, e.Config.Dedupe)
 	e.engines.init(e)
+	e.intake.Finished = e.engines.tracker.Spans.Add
 	defer e.engines.spool.Close()
 	reader.SkipUnreadBuckets = true
 	reader.Sources, reader.LeftOut = e.sources, e.omissions.add

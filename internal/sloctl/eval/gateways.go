@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
-	"github.com/otelcol-slo/otelcol-slo/internal/enginemetrics"
-	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
@@ -54,9 +52,6 @@ func (e *evaluator) attachGateways(i int) {
 
 // spansCover tells that a client reported about as many requests as the metrics show, and all the misses that they prove.
 func (e *evaluator) spansCover(i int, metrics tally.Engines) bool {
-	if slices.ContainsFunc(e.engines.doubts, func(d enginemetrics.Doubt) bool { return d.Policies&selector.Only(i) != 0 }) {
-		return false
-	}
 	if len(metrics.Doubts()) > 0 {
 		return false
 	}

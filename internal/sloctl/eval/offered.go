@@ -173,9 +173,9 @@ func (e *evaluator) noteMaybeLost(i int, scraped float64) {
 func (e *evaluator) noteDoubts(i int) {
 	takesNone := e.engines.taking&selector.Only(i) == 0
 	var doubts []string
-	for _, doubt := range e.engines.doubts {
-		if ((takesNone && !doubt.OfGateway) || doubt.Policies&selector.Only(i) != 0) && !slices.Contains(doubts, doubt.Why) {
-			doubts = append(doubts, doubt.Why)
+	for doubt := range tally.NumDoubts {
+		if takesNone && e.engines.doubted[doubt] && !doubt.OfGateway() {
+			doubts = append(doubts, doubt.String())
 		}
 	}
 	var outage float64

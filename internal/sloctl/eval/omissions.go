@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/enginemetrics"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
 	"github.com/otelcol-slo/otelcol-slo/internal/requests"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 )
@@ -43,7 +43,7 @@ type policyDimension struct {
 
 // noteOmissions tells each evaluation what was left out of it, and what was mixed in it.
 func (e *evaluator) noteOmissions() {
-	if e.engines.tracker.TakePointCounts()[enginemetrics.OverLimit] > 0 {
+	if e.engines.tracker.TakePointCounts()[scrape.OverLimit] > 0 {
 		e.omissions.add("engines past the limit were left out")
 	}
 	if e.repeats.dropped > 0 {

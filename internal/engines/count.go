@@ -1,0 +1,187 @@
+package engines
+
+import (
+	"math"
+	"slices"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/health"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/ledger"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// Count takes one target's scrape.
+func (t listener) Count(s *scrape.Scrape) (unmatched int64) {
+	if s.Up.Given && (!s.Up.Known || s.Up.Value == 0) {
+		t.scrapeFailed(s)
+		return 0
+	}
+	for _, id := range s.Stale {
+		t.reporterOf(id).seen = s.Seen
+		t.doubt(t.reporterOf(id), s.At, tally.StaleScrapes)
+	}
+	var entries []*ledger.Entry
+	for _, d := range s.Deltas {
+		r := t.reporterOf(d.ID)
+		if r.seen = s.Seen; r.policies == 0 {
+			unmatched += d.Points
+		}
+		t.noteTrouble(r, d)
+		if d.Source.Gateway {
+			t.countGateway(t.gateways[d.ID], d)
+		} else {
+			entries = append(entries, t.engines[d.ID].books.Enter(d))
+		}
+	}
+	if len(entries) > 0 {
+		t.countEngines(t.targets[s.Resource], s, entries)
+	}
+	return unmatched
+}
+
+func (t *Tracker) reporterOf(id scrape.ID) *reporter {
+	if id.Source.Gateway {
+		return &t.gateways[id].reporter
+	}
+	return &t.engines[id].reporter
+}
+
+func (t *Tracker) noteTrouble(r *reporter, d *scrape.Delta) {
+	if d.Overfull {
+		t.doubt(r, d.At, tally.TooManySeries)
+	}
+	if d.Twin {
+		t.warnOnce("Two sets of labels have the same birth time or the same counts, so one engine seems to be scraped twice, and its requests count twice; scrape it once")
+	}
+	// Two files alone may as well be of two servers.
+	if isGuess := d.Continuity == scrape.RestartByCounterDrop || (d.Restarted() && d.Usual == 0); isGuess && t.fromFiles && !d.AfterGap() {
+		t.warnOnce("The counts in the scrapes fall, which is taken for a restart; if they are of several servers, give each a folder of its own")
+		t.doubt(r, d.At, tally.UnclearRestart)
+	}
+}
+
+func (t *Tracker) countEngines(g *target, s *scrape.Scrape, entries []*ledger.Entry) {
+	unexplainedBefore := make([]float64, len(entries))
+	var served, others []*ledger.Entry
+	var taken selector.PolicySet
+	for i, entry := range entries {
+		unexplainedBefore[i] = entry.Books.Unexplained()
+		policies := t.engines[entry.ID].policies
+		if entry.Source.BehindHTTPCounters && entry.Has(source.E2E, source.Calls) {
+			served = append(served, entry)
+			taken |= policies
+		} else {
+			others = append(others, entry)
+			entry.FindLeavers(ledger.Policies{Taken: policies, Limits: t.limits})
+		}
+	}
+	var doubts []tally.Doubt
+	if len(served) > 0 {
+		doubts = g.server.FindLeavers(s.Server, served, others, ledger.Policies{Taken: taken, Limits: t.limits})
+	}
+	doubted := g.overlap.DoubtedShare(entries)
+	t.followHealth(entries)
+	for i, entry := range entries {
+		e := t.engines[entry.ID]
+		for _, d := range doubts {
+			t.doubt(&e.reporter, s.At, d)
+		}
+		t.countEntry(e, entry, doubted)
+		if t.OnLoss != nil {
+			lost := entry.Ended[tally.Rejected] + entry.Left.Refused + entry.Left.Count
+			t.OnLoss(e.policies, lost, entry.Books.Unexplained()-unexplainedBefore[i])
+		}
+	}
+}
+
+func (t *Tracker) countEntry(e *engine, entry *ledger.Entry, doubted float64) {
+	if !entry.Left.Watched && !slices.ContainsFunc(entry.Gains, func(g scrape.Gain) bool { return g.Role != source.PromptTokens && g.Role != source.GeneratedTokens }) {
+		return
+	}
+	ended := entry.Ended
+	ended[tally.Abandoned] = 0 // They are among the leavers, with their kind.
+	if e.leg == health.Prefill {
+		ended[tally.Finished] = 0 // The request goes on, and its decode leg counts it.
+	}
+	for i := range e.policies.All() {
+		counts := tally.NewEngines(t.policies[i].Policy)
+		counts.AddResults(ended, entry.Left.Watched)
+		addLeavers(counts, i, entry.Left)
+		for _, g := range entry.Gains {
+			t.judge(counts, e.Source, g, t.legOf(e, i))
+		}
+		if e.Source.AbortsMayBeFinished {
+			doubtPasses(counts, doubted)
+		}
+		t.spread(tally.GroupID{Policy: i, Group: e.group}, counts, entry.Delta)
+	}
+}
+
+func addLeavers(counts tally.Engines, policy int, left ledger.Leavers) {
+	counts.AddResults(ledger.Results{tally.Rejected: left.Refused}, left.Count > 0)
+	counts.AddAbandoned(tally.DrivenAway, left.DrivenAway[policy])
+	counts.AddAbandoned(left.Others, left.Count-left.DrivenAway[policy])
+}
+
+// spread puts what was gained over a gap in the scrapes at the times in between, so that no window gets it as a burst.
+// The pieces of a whole number are whole, and add up to it.
+func (t *Tracker) spread(id tally.GroupID, counts tally.Engines, d *scrape.Delta) {
+	const mostPieces = 64
+	gap, pieces := d.At-d.From, int64(1)
+	if d.AfterGap() && !d.Restarted() && !t.fromFiles {
+		pieces = min(gap/d.Usual, mostPieces)
+	}
+	for left := pieces; left > 1; left-- {
+		piece := tally.NewEngines(counts.Columns.Policy)
+		for column, count := range counts.Counts {
+			piece.Counts[column] = math.Round(math.Floor(count) / float64(left))
+			counts.Counts[column] -= piece.Counts[column]
+		}
+		t.sink(id, piece, d.At-gap/pieces*(left-1))
+	}
+	t.sink(id, counts, d.At)
+}
+
+// count gives each policy that takes a reporter a row, which fill makes.
+func (t *Tracker) count(r *reporter, at int64, fill func(policy int, counts tally.Engines)) {
+	for i := range r.policies.All() {
+		counts := tally.NewEngines(t.policies[i].Policy)
+		fill(i, counts)
+		t.sink(tally.GroupID{Policy: i, Group: r.group}, counts, at)
+	}
+}
+
+// doubt also logs the reason once, where no report will give it.
+func (t *Tracker) doubt(r *reporter, at int64, d tally.Doubt) {
+	t.count(r, at, func(_ int, counts tally.Engines) { counts.AddDoubt(d) })
+	if t.OnDoubt != nil {
+		t.OnDoubt(d)
+	}
+	if !t.fromFiles && r.policies != 0 {
+		t.warnOnce("A policy's figures from metrics may be too good: " + d.String())
+	}
+}
+
+// release counts the leavers that wait for a next scrape, when none will come.
+func (t *Tracker) release(g *target) {
+	record := func(e *engine, left ledger.Leavers) {
+		if left.Count == 0 {
+			return
+		}
+		t.count(&e.reporter, e.last.At, func(i int, counts tally.Engines) { addLeavers(counts, i, left) })
+		if t.OnLoss != nil {
+			t.OnLoss(e.policies, left.Count, 0)
+		}
+	}
+	for _, e := range g.engines {
+		record(e, e.books.Release())
+	}
+	if i := slices.IndexFunc(g.engines, func(e *engine) bool { return e.Source.BehindHTTPCounters && e.hasCounts }); i >= 0 && g.server.Active {
+		left, deficit := g.server.Release()
+		if record(g.engines[i], left); deficit {
+			t.doubt(&g.engines[i].reporter, g.engines[i].last.At, tally.SeveralPrompts)
+		}
+	}
+}

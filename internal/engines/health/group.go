@@ -1,0 +1,266 @@
+package health
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
+	"github.com/otelcol-slo/otelcol-slo/internal/stored"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+const (
+	// maxPieces bounds the counts for one long stretch of time.
+	maxPieces = 256
+	// maxStretches bounds what waits for a group's slowest engine.
+	maxStretches = 1024
+	// minArrivals is less than one request, however the cells' edges cut it.
+	minArrivals = 0.25
+)
+
+// Leg is an engine's part in a request.
+type Leg uint8
+
+// The legs. A group serves only while each leg that it has does.
+const (
+	WholeOrDecode Leg = iota
+	Prefill
+	NumLegs
+)
+
+// Counter takes a group's counts, at the time that they are of.
+type Counter interface {
+	// Time takes seconds for which the engines were followed, and those of them in which none served.
+	Time(at int64, followed, outage float64)
+	// Demand takes requests that were likely sent to engines that did not serve, and those of them that were counted after all.
+	Demand(at int64, expected, found float64)
+}
+
+// Group gathers when the engines of a group served. Each engine tells in its own time, so a moment is counted once all have told of it.
+type Group struct {
+	// Interval is the time between two scrapes of its engines.
+	Interval int64
+
+	counter      Counter
+	served       [NumLegs]stretches
+	countedUntil int64
+	// needsPrefill tells that it has engines that only prefill.
+	needsPrefill bool
+	// restored tells that nobody has been watching, and no engine has told since.
+	restored bool
+	traffic  traffic
+	// arrivedUnserved were counted by engines that did not serve, in time that is not yet counted.
+	arrivedUnserved float64
+	// outages are those whose losses are not yet final. Only the last may still go on.
+	outages []stored.Outage
+	// hidden is the same for the time in which some engines are stalled and others serve. Its Rate is all that they were likely sent.
+	hidden stored.Outage
+}
+
+// NewGroup returns one whose first engine was first seen at that time.
+func NewGroup(at int64, counter Counter) *Group {
+	return &Group{counter: counter, countedUntil: at, traffic: traffic{}}
+}
+
+// Tell takes a spell of one of its engines.
+func (g *Group) Tell(leg Leg, s Spell) {
+	if !s.Served && leg == WholeOrDecode {
+		g.arrivedUnserved += s.Arrived
+	}
+	g.needsPrefill = g.needsPrefill || leg == Prefill
+	if from := max(s.From, g.countedUntil); s.Served && from < s.To {
+		g.served[leg].add(stretch{from, s.To})
+	}
+	if len(g.served[leg]) > maxStretches {
+		g.CountUntil(g.served[leg][maxStretches/2].to)
+	}
+}
+
+// Join takes the first scrape of an engine, which was born at that time if that is known. Nothing says when between two
+// scrapes its forerunner went, so the time between them is an outage only if there was room for one.
+func (g *Group) Join(leg Leg, at, born int64) {
+	lastServed := g.lastServed(leg)
+	isOld := born != 0 && at-born > max(scrape.Newborn, 2*g.Interval)
+	inTime := born <= lastServed+g.Interval && (born != 0 || !scrape.IsGap(at-lastServed, g.Interval))
+	if !g.isOut() && (inTime || isOld || g.restored) {
+		g.Tell(leg, Spell{From: lastServed, To: at, Served: true})
+	} else if isOld {
+		g.Tell(leg, Spell{From: born, To: at, Served: true})
+	}
+}
+
+// Arrived takes the requests that came to one engine in a step.
+func (g *Group) Arrived(leg Leg, from, to int64, count float64, serving bool) {
+	if leg == WholeOrDecode {
+		g.traffic.add(stretch{from, to}, count, serving)
+	}
+}
+
+// Stalled takes a spell in which one engine was stalled while others served.
+// Frozen gauges hide what it was sent, so it is taken to have been sent as many as each of its peers.
+func (g *Group) Stalled(s Spell) {
+	peers := g.traffic.sum(g.traffic.before(g.countedUntil, shortWindow))
+	if peers.Serving > 0 {
+		g.hidden.Rate += max(0, peers.ArrivedServed) / peers.Serving * stretch{s.From, s.To}.seconds()
+		g.hidden.Sample += max(0, peers.ArrivedServed)
+	}
+	g.hidden.Arrived += s.Arrived
+	g.countDemand(&g.hidden, s.To, withMargin(g.hidden.Rate, g.hidden.Sample))
+}
+
+// NoneStalled ends such a time.
+func (g *Group) NoneStalled() { g.hidden = stored.Outage{} }
+
+// PrefillIsGone takes the word that no engine only prefills any more. If requests still come, none needs to.
+func (g *Group) PrefillIsGone() {
+	g.needsPrefill = g.needsPrefill && g.traffic.sum(stretch{g.countedUntil - 2*cell, g.countedUntil + shortWindow}).Arrived < 1
+}
+
+// NeedsPrefill tells that its requests have two legs.
+func (g *Group) NeedsPrefill() bool { return g.needsPrefill }
+
+// CountUntil counts the time of which all engines have told.
+func (g *Group) CountUntil(horizon int64) {
+	if horizon <= g.countedUntil {
+		return
+	}
+	all := stretch{g.countedUntil, horizon}
+	gaps := g.served[WholeOrDecode].gaps(all)
+	if g.needsPrefill {
+		for _, gap := range g.served[Prefill].gaps(all) {
+			gaps.add(gap)
+		}
+	}
+	for _, gap := range gaps {
+		g.countServed(stretch{g.countedUntil, gap.from})
+		g.countOut(gap)
+	}
+	g.countServed(stretch{g.countedUntil, horizon})
+	for leg := range g.served {
+		g.served[leg].dropBefore(horizon)
+	}
+	g.restored, g.arrivedUnserved = false, 0
+	g.CloseOutages(horizon - shortWindow)
+	g.traffic.dropBefore(horizon - LongWindow - shortWindow)
+}
+
+func eachPiece(s stretch, count func(stretch)) {
+	length := max(cell, (s.to-s.from)/maxPieces)
+	for from := s.from; from < s.to; from += length {
+		count(stretch{from, min(s.to, from+length)})
+	}
+}
+
+func (g *Group) countServed(s stretch) {
+	if s.from < s.to && g.isOut() {
+		g.outages[len(g.outages)-1].End = s.from
+	}
+	eachPiece(s, func(piece stretch) { g.counter.Time(piece.to, piece.seconds(), 0) })
+	g.countedUntil = s.to
+}
+
+func (g *Group) countOut(s stretch) {
+	if !g.isOut() {
+		g.outages = append(g.outages, g.outageFrom(s.from))
+	}
+	o := &g.outages[len(g.outages)-1]
+	eachPiece(s, func(piece stretch) {
+		g.counter.Time(piece.to, piece.seconds(), piece.seconds())
+		o.Arrived += g.arrivedUnserved * piece.seconds() / s.seconds()
+		g.countDemand(o, piece.to, withMargin(o.Rate*stretch{o.Start, piece.to}.seconds(), o.Sample))
+	})
+	g.countedUntil, g.arrivedUnserved = s.to, 0
+}
+
+func (g *Group) outageFrom(start int64) stored.Outage {
+	o := stored.Outage{Start: start}
+	g.raiseRate(&o, g.traffic.before(start, LongWindow))
+	g.raiseRate(&o, g.traffic.before(start, shortWindow))
+	if last := len(g.outages) - 1; last >= 0 && g.outages[last].Rate > o.Rate { // In a crash loop, the time between says little.
+		o.Rate, o.Sample = g.outages[last].Rate, g.outages[last].Sample
+	}
+	return o
+}
+
+func (g *Group) raiseRate(o *stored.Outage, window stretch) {
+	const clearlyHigher = 1.01
+	if arrived := g.traffic.sum(window).Arrived; window.from < window.to && arrived > minArrivals && arrived/window.seconds() > clearlyHigher*o.Rate {
+		o.Rate, o.Sample = arrived/window.seconds(), arrived
+	}
+}
+
+// countDemand adds what an outage's estimate and its counted arrivals have gained.
+func (g *Group) countDemand(o *stored.Outage, at int64, expected float64) {
+	expected = max(o.Expected, expected)
+	found := max(o.Found, min(expected, o.Arrived))
+	if expected > o.Expected || found > o.Found {
+		g.counter.Demand(at, expected-o.Expected, found-o.Found)
+	}
+	o.Expected, o.Found = expected, found
+}
+
+// CloseOutages makes the losses final of those that ended by a time. They rise if the traffic after was higher.
+func (g *Group) CloseOutages(endedBy int64) {
+	for len(g.outages) > 0 && g.outages[0].End != 0 && g.outages[0].End <= endedBy {
+		o := &g.outages[0]
+		if after := (stretch{o.End, min(o.End+shortWindow, g.countedUntil)}); !isIdle(o) && after.to-after.from >= shortWindow/2 {
+			g.raiseRate(o, after)
+			g.countDemand(o, o.End, withMargin(o.Rate*stretch{o.Start, o.End}.seconds(), o.Sample))
+		}
+		g.outages = g.outages[1:]
+	}
+}
+
+func isIdle(o *stored.Outage) bool { return o.Rate == 0 }
+
+func (g *Group) isOut() bool { return len(g.outages) > 0 && g.outages[len(g.outages)-1].End == 0 }
+
+// Outage returns the one that goes on, or nil.
+func (g *Group) Outage() *tally.Outage {
+	if !g.isOut() {
+		return nil
+	}
+	o := &g.outages[len(g.outages)-1]
+	return &tally.Outage{Start: time.Unix(0, o.Start), Until: time.Unix(0, g.countedUntil), Idle: isIdle(o)}
+}
+
+// OutageIfGone returns the outage that there is, or will be, if no engine is left.
+func (g *Group) OutageIfGone() (start int64, idle bool) {
+	if g.isOut() {
+		o := &g.outages[len(g.outages)-1]
+		return o.Start, isIdle(o)
+	}
+	o := g.outageFrom(g.LastServed())
+	return o.Start, isIdle(&o)
+}
+
+// LastServed returns the latest time that is counted, or until which each leg is known to have served.
+func (g *Group) LastServed() int64 {
+	if g.needsPrefill {
+		return min(g.lastServed(WholeOrDecode), g.lastServed(Prefill))
+	}
+	return g.lastServed(WholeOrDecode)
+}
+
+func (g *Group) lastServed(leg Leg) int64 {
+	if list := g.served[leg]; len(list) > 0 {
+		return list[len(list)-1].to
+	}
+	return g.countedUntil
+}
+
+// Save copies it out.
+func (g *Group) Save() stored.Availability {
+	return stored.Availability{CountedUntil: g.countedUntil, Interval: g.Interval, Traffic: slices.Collect(maps.Values(g.traffic)), Outages: slices.Clone(g.outages)}
+}
+
+// RestoreGroup takes that back.
+func RestoreGroup(from *stored.Availability, counter Counter) *Group {
+	g := NewGroup(from.CountedUntil, counter)
+	g.Interval, g.outages, g.restored = from.Interval, from.Outages, true
+	for _, c := range from.Traffic {
+		g.traffic[c.Start] = c
+	}
+	return g
+}

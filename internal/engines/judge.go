@@ -1,0 +1,86 @@
+package engines
+
+import (
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/health"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// The criteria that each latency serves, from an engine and from a gateway.
+var (
+	serverKeys = map[source.Role]policy.Key{
+		source.TTFT: policy.ServerTTFT, source.E2E: policy.ServerE2E, source.Queue: policy.ServerQueue,
+		source.TPOT: policy.ServerTPOT, source.ITL: policy.ServerITL,
+	}
+	clientKeys = map[source.Role]policy.Key{source.TTFT: policy.ClientTTFT, source.E2E: policy.ClientE2E, source.TPOT: policy.ClientTPOT}
+)
+
+// part is how much of a request an engine's histograms are of.
+type part uint8
+
+const (
+	wholeRequest part = iota
+	prefillLeg
+	decodeLeg
+)
+
+func (t *Tracker) legOf(e *engine, policy int) part {
+	switch g := t.groups[tally.GroupID{Policy: policy, Group: e.group}]; {
+	case e.leg == health.Prefill:
+		return prefillLeg
+	case g != nil && g.NeedsPrefill():
+		return decodeLeg
+	default:
+		return wholeRequest
+	}
+}
+
+// speaksFor tells whether a leg's histogram stands for a criterion, and whether it has all of that latency.
+func (p part) speaksFor(role source.Role) (speaks, whole bool) {
+	isWait := role == source.TTFT || role == source.Queue
+	return p == wholeRequest || isWait == (p == prefillLeg), p == wholeRequest || role == source.TPOT || role == source.ITL
+}
+
+// judge counts a histogram's new observations for the criterion that it serves.
+func (t *Tracker) judge(counts tally.Engines, kind *source.Source, g scrape.Gain, leg part) {
+	key, serves := serverKeys[g.Role]
+	if kind.Gateway {
+		key, serves = clientKeys[g.Role]
+	}
+	speaks, whole := leg.speaksFor(g.Role)
+	p := counts.Columns.Policy
+	for i, c := range p.Criteria {
+		if !serves || !speaks || c.Key != key {
+			continue
+		}
+		s := g.Counts.Split(c.MaxMS / 1000)
+		if c.Scales() { // A histogram does not say how long a request was.
+			s.Fail, s.Unknown = 0, s.Unknown+s.Fail
+		}
+		if !whole { // Nor how long its other leg took.
+			s.Pass, s.Unknown = 0, s.Unknown+s.Pass
+		}
+		counts.AddObservations(i, s.Pass/g.Repeats, s.Fail/g.Repeats, s.Unknown/g.Repeats)
+		switch {
+		case g.Exponential && kind.Relayed:
+			t.warnOnce("The Datadog Agent spreads each bucket over a distribution, so the bounds from it are estimates; turn histogram_buckets_as_distributions off for true ones")
+		case !g.Exponential && s.Cut != nil && !t.HasSpans:
+			t.warnCut(p, c, s.Cut)
+		}
+	}
+}
+
+// doubtPasses makes a share of each criterion's observations unknown, as far as they were passes.
+func doubtPasses(counts tally.Engines, share float64) {
+	for i, c := range counts.Columns.Policy.Criteria {
+		if c.Key == policy.ServerITL {
+			continue // It counts gaps, not requests.
+		}
+		pass := counts.Observations(i, judge.Pass)
+		doubted := min(pass, share*(pass+counts.Observations(i, judge.Fail)+counts.Observations(i, judge.CriterionUnknown)))
+		counts.AddObservations(i, -doubted, 0, doubted)
+	}
+}

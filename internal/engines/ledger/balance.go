@@ -1,0 +1,43 @@
+package ledger
+
+// balance is an early count less the later ones, less what has been counted as left.
+// A scrape can catch requests between two counters, so only what two scrapes in a row show is taken for true.
+type balance struct {
+	open float64
+	// shown is the part of open that the last scrape had no other place for.
+	shown float64
+}
+
+// departures is what one step did to a balance.
+type departures struct {
+	// appeared is the requests newly shown to have left, and confirmed those that are counted now.
+	appeared, confirmed float64
+	// deficit tells that the later counts have stayed ahead, and so may hide requests that left.
+	deficit bool
+}
+
+// step takes the change in the balance, and how many of its requests may still be held. The counters are off by at most skew.
+func (b *balance) step(change, held, skew float64) (d departures) {
+	before := b.open
+	b.open += change
+	if before < -skew {
+		d.deficit = max(b.open, -b.open) > skew
+		if b.open < -skew { // An old deficit must not hide a later surge.
+			b.open -= before
+		}
+	}
+	shown := max(0, b.open-held)
+	d.appeared = max(0, shown-b.shown)
+	d.confirmed = min(shown, b.shown)
+	b.open -= d.confirmed
+	b.shown = shown - d.confirmed
+	return d
+}
+
+// release counts what waits for a next scrape.
+func (b *balance) release() float64 {
+	waiting := b.shown
+	b.open -= waiting
+	b.shown = 0
+	return waiting
+}

@@ -1,0 +1,83 @@
+package ledger
+
+import (
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// Engine is the books of one engine or data-parallel rank.
+type Engine struct {
+	endings Endings
+	// firstTokens is first tokens less ends. Its requests have left, unless they are still held.
+	firstTokens balance
+	reasons     reasons
+	// unexplained is the first tokens with no end, while nothing tells whether their requests left or still run.
+	unexplained        float64
+	stepsWithoutTokens int
+	// lastRunning and lastWaiting are the load at the scrape before.
+	lastRunning, lastWaiting float64
+}
+
+// Enter opens the engine's entry for a scrape.
+func (e *Engine) Enter(d *scrape.Delta) *Entry {
+	if e.stepsWithoutTokens++; !d.Has(source.PromptTokens, source.GeneratedTokens) || MadeTokens(d) {
+		e.stepsWithoutTokens = 0
+	}
+	return &Entry{Delta: d, Books: e, Ended: e.endings.Add(d)}
+}
+
+// MadeTokens takes first tokens and gaps for tokens too, since some engines count tokens only at the finish.
+func MadeTokens(d *scrape.Delta) bool {
+	return d.Gained(source.TTFT, source.ITL, source.PromptTokens, source.GeneratedTokens) > 0
+}
+
+// FindLeavers goes by first tokens and by the engine's own aborts. It cannot see a client that leaves the queue unrecorded.
+func (e *Entry) FindLeavers(policies Policies) {
+	books := e.Books
+	found, watched := books.balanceFirstTokens(e.Delta)
+	s := stepOf(e)
+	books.reasons.note(leaving{step: s, count: found.appeared + s.aborted, hadToken: found.appeared}, policies)
+	e.Left = books.leavers(found.confirmed + s.aborted)
+	e.Left.Watched = watched
+	e.Left.AtMost = found.appeared + s.aborted
+	e.Left.Waited = min(e.Left.AtMost, s.stayed(quick, quickMargin))
+	books.unexplained = 0
+	if e.Source.CountsAbandoned && !watched && e.Has(source.E2E, source.Success) {
+		books.unexplained = max(0, books.firstTokens.open-books.firstTokens.shown)
+	}
+	books.lastRunning, books.lastWaiting = s.running, s.waiting
+}
+
+// balanceFirstTokens also tells whether the scrape had all that the balance needs.
+func (e *Engine) balanceFirstTokens(d *scrape.Delta) (found departures, watched bool) {
+	if !d.Source.CountsAbandoned {
+		return found, false
+	}
+	var waiting float64
+	if d.Restarted() || d.Uneven {
+		waiting = e.firstTokens.release()
+		e.firstTokens = balance{}
+	}
+	change := d.Gained(source.TTFT) - max(d.Gained(source.E2E), d.Gained(source.Success))
+	watched = d.Has(source.TTFT) && d.Has(source.E2E) && d.Levels[source.Running].Known && d.Levels[source.Waiting].Known
+	switch {
+	case d.Uneven:
+	case watched:
+		found = e.firstTokens.step(change, d.Held(), 0)
+	default:
+		e.firstTokens.open += change
+	}
+	found.confirmed += waiting
+	return found, watched
+}
+
+func (e *Engine) leavers(count float64) Leavers {
+	return Leavers{Count: count, DrivenAway: e.reasons.drivenAway(count, e.firstTokens.shown), Others: tally.Unexplained, InProgress: e.reasons.withToken}
+}
+
+// Release counts the leavers that wait for a next scrape, when none will come.
+func (e *Engine) Release() Leavers { return e.leavers(e.firstTokens.release()) }
+
+// Unexplained returns the requests that may have left unseen, because the last scrape lacked something.
+func (e *Engine) Unexplained() float64 { return e.unexplained }

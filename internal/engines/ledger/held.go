@@ -1,0 +1,119 @@
+package ledger
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/stored"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+const (
+	// minChoices is how many places in the gauges one call may take, before the engine has shown that there are more.
+	minChoices = 2
+	// maxMarks bounds an engine's history of arrivals.
+	maxMarks = 64
+)
+
+// Held is the requests that one engine holds. Its gauges move only when it steps, so they may go on showing
+// requests that have left. What they prove is what they show, less all that may have left since they were live.
+type Held struct {
+	stored.Held
+	// Certain is how many it holds at least. Possible tells that it may hold one, even if none is certain.
+	Certain  float64
+	Possible bool
+}
+
+// Take moves on to a scrape. The engine's requests may end under other labels than its gauges have, so that ended is given apart.
+// It returns the requests that arrived in the step.
+func (h *Held) Take(e *Entry, ended float64, madeTokens bool) (arrived float64) {
+	shown, running := e.Held(), e.Level(source.Running)
+	if e.Restarted() {
+		h.Held = stored.Held{Choices: h.Choices}
+	}
+	before := h.Shown
+	if e.From == 0 && e.Uneven {
+		before, h.Started = shown, shown
+	}
+	for _, b := range e.Observed(source.Calls) {
+		if b.Count > 0 && !math.IsInf(b.Upper, 1) {
+			h.Choices = max(h.Choices, b.Upper)
+		}
+	}
+	choices := max(minChoices, h.Choices)
+	switch {
+	case madeTokens:
+		h.MovedAt, h.LeftAtStop = e.At, e.Left.AtMost
+		h.Parked = e.Level(source.Deferred)
+	case shown != h.Shown:
+		h.MovedAt, h.LeftAtStop = e.At, 0
+	case h.MovedAt == e.From: // The last abort may follow the last token by a scrape.
+		h.LeftAtStop += e.Left.AtMost
+	}
+	if h.LeftSinceMoved += e.Left.AtMost; h.MovedAt == e.At {
+		h.LeftSinceMoved = 0
+	}
+	// A request that was deferred while the engine worked waits for its client or its grammar, and not for the engine.
+	h.Parked = min(h.Parked, e.Level(source.Deferred))
+	proven := shown - h.Parked
+	h.Possible = proven > h.LeftAtStop || (proven > 0 && e.Left.InProgress > 0 && e.Left.Watched)
+	if time.Duration(e.At-h.MovedAt) < e.Source.RunningLingers {
+		proven -= running
+		h.Possible = shown > 1
+	}
+	h.Certain = max(0, proven-h.LeftAtStop*choices)
+
+	h.Started = max(0, min(h.Started, max(h.Shown, shown))+e.Gained(source.TTFT)-ended)
+	h.Departed += ended + e.Left.AtMost*choices
+	if h.MovedAt == e.At {
+		h.mark(e.At, h.Departed+h.Certain)
+	}
+	h.Shown, h.Running, h.At = shown, running, e.At
+	return ended + e.Ended[tally.Rejected] + e.Left.Count + e.Left.Refused + shown - before
+}
+
+// Load returns the requests that it likely held at the last scrape: those that its gauges showed, less any that have left since they moved.
+func (h *Held) Load() float64 {
+	return max(0, h.Shown-h.Parked-h.LeftSinceMoved)
+}
+
+// mark notes how many requests had certainly arrived by a time. No more than that can have arrived before.
+func (h *Held) mark(at int64, arrived float64) {
+	for i := range h.Marks {
+		h.Marks[i].Arrived = min(h.Marks[i].Arrived, arrived)
+	}
+	// A mark from which all have departed says nothing any more.
+	h.Marks = slices.DeleteFunc(h.Marks, func(m stored.Mark) bool { return m.Arrived <= h.Departed })
+	h.Marks = append(h.Marks, stored.Mark{At: at, Arrived: arrived})
+	if len(h.Marks) > maxMarks { // Thin the older half.
+		for i := maxMarks / 2; i > 0; i -= 2 {
+			h.Marks = slices.Delete(h.Marks, i, i+1)
+		}
+	}
+}
+
+// Overdue returns the requests that are still held and past each limit: those that had arrived one limit ago,
+// less all that have departed since, and less those that have begun, where that is what the limit is on.
+func (h *Held) Overdue(kind *source.Source, limits *Limits) (by [policy.NumKeys]float64) {
+	begun := h.Running
+	if kind.CountsAbandoned { // Its first tokens are counted as they come, which shows the preempted requests too.
+		begun = max(begun, h.Started)
+	}
+	for _, key := range []policy.Key{policy.ServerTTFT, policy.ServerQueue, policy.ServerE2E} {
+		var arrived float64
+		for _, m := range h.Marks {
+			if time.Duration(h.At-m.At).Seconds() > limits[key] {
+				arrived = m.Arrived
+			}
+		}
+		// Where a client may leave unseen, a running request may be a newer one in its place.
+		if key != policy.ServerE2E || !kind.CountsAbandoned {
+			arrived -= begun
+		}
+		by[key] = max(0, arrived-h.Departed)
+	}
+	return by
+}

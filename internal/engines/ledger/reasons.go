@@ -1,0 +1,154 @@
+package ledger
+
+import (
+	"math"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/histogram"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+)
+
+const (
+	// quick is the seconds within which a client that leaves cannot have been kept waiting, unless the TTFT limit is shorter.
+	quick = 1.0
+	// quickMargin keeps a request that the engine finished just within that time from passing for a client that waited.
+	quickMargin = 0.1
+)
+
+// Policies are those that take some engines, and the limits of all by their positions.
+type Policies struct {
+	Taken  selector.PolicySet
+	Limits []Limits
+}
+
+// reasons tells which of the clients that left were driven away. No metric says so of any one request. So each
+// test gives a floor, by how many of them can have been served well, and the greatest floor counts.
+type reasons struct {
+	// withToken is at least the requests that have a first token, and have neither ended nor left.
+	// excess is how far that was above the requests held at the last scrape.
+	withToken, excess float64
+	wasQueueing       bool
+	byPolicy          map[int]*policyReasons
+}
+
+type policyReasons struct {
+	// timely is the part of withToken whose first token may have been within the limit.
+	timely float64
+	// unconfirmed were driven away, if the next scrape confirms that they left.
+	unconfirmed float64
+}
+
+// leaving is the clients that a step newly shows to have left.
+type leaving struct {
+	*step
+	count float64
+	// hadToken certainly had a first token. onTime tells that all were seen in the step in which they left.
+	hadToken float64
+	onTime   bool
+}
+
+// note takes each step's leavers, whether or not there are any.
+func (r *reasons) note(l leaving, policies Policies) {
+	switch {
+	case l.restarted:
+		*r = reasons{byPolicy: r.byPolicy}
+	case l.first:
+		r.withToken = max(0, l.running-l.firstTokens.Total()+l.served)
+	}
+	before := r.withToken
+	queueing := r.wasQueueing || l.waiting > 0
+	r.wasQueueing = l.waiting > 0
+	noToken := r.beforeFirstToken(l, queueing)
+	if l.frozen {
+		noToken = l.count
+	}
+	for i := range policies.Taken.All() {
+		p := r.of(i, before)
+		ttft, e2e := policies.Limits[i][policy.ServerTTFT], policies.Limits[i][policy.ServerE2E]
+		if l.restarted {
+			p.timely = 0
+		}
+		unserved := max(noToken, p.lateFirstToken(l, ttft, r.withToken))
+		unserved -= l.leftWithin(min(quick, ttft))
+		p.unconfirmed += min(l.count, max(0, unserved, l.stayedPast(e2e, queueing)))
+	}
+}
+
+func (r *reasons) of(policy int, withToken float64) *policyReasons {
+	if r.byPolicy == nil {
+		r.byPolicy = map[int]*policyReasons{}
+	}
+	if r.byPolicy[policy] == nil {
+		r.byPolicy[policy] = &policyReasons{timely: withToken}
+	}
+	return r.byPolicy[policy]
+}
+
+// drivenAway returns how many of the leavers now counted were driven away, by policy. The waiting ones may be counted later.
+func (r *reasons) drivenAway(count, waiting float64) map[int]float64 {
+	byPolicy := map[int]float64{}
+	for i, p := range r.byPolicy {
+		byPolicy[i] = min(count, p.unconfirmed)
+		p.unconfirmed = min(p.unconfirmed-byPolicy[i], waiting)
+	}
+	return byPolicy
+}
+
+// leftWithin is the most that can have left within a time. Without the server's durations, only the engine's own count of aborts can tell.
+func (l leaving) leftWithin(seconds float64) float64 {
+	if l.responses == nil && l.aborted == 0 {
+		return 0
+	}
+	return max(0, l.count-l.stayed(seconds, quickMargin))
+}
+
+// beforeFirstToken counts the leavers that the first tokens cannot account for.
+func (r *reasons) beforeFirstToken(l leaving, queueing bool) float64 {
+	if l.firstTokens == nil { // Without the histogram, any may have had one.
+		r.withToken += l.served + l.count
+	}
+	r.withToken += l.firstTokens.Total() - l.served
+	available := r.withToken
+	// Those that still run have not left. The few that are in prefill would make a stop button look
+	// worse, so they are taken out only while first tokens are slow or do not come at all.
+	if tokens := l.firstTokens.Split(quick); queueing && (tokens.Fail > 0 || l.firstTokens.Total() == 0) {
+		available -= l.running
+	}
+	hadToken := min(l.count, max(available, l.hadToken, 0))
+	r.withToken = max(0, r.withToken-hadToken)
+	if l.onTime {
+		// A call with two choices leaves two first tokens behind. What outlasts a scrape must not hide a later surge.
+		excess := max(0, r.withToken-l.held)
+		stale := min(excess, r.excess)
+		r.withToken -= stale
+		r.excess = excess - stale
+	}
+	return l.count - hadToken
+}
+
+// lateFirstToken counts the leavers that the timely first tokens cannot account for.
+func (p *policyReasons) lateFirstToken(l leaving, limit, withToken float64) float64 {
+	if l.firstTokens == nil || math.IsInf(limit, 1) {
+		return 0
+	}
+	tokens := l.firstTokens.Split(limit)
+	finishedWithin := max(0, l.ends.Split(limit).Pass-l.aborted)
+	available := max(0, p.timely+tokens.Pass+tokens.Unknown-finishedWithin)
+	timely := min(l.count, available)
+	p.timely = min(available-timely, withToken)
+	return l.count - timely
+}
+
+// stayedPast counts the leavers that outstayed the e2e limit. While requests queue, one that stayed into the bucket that the limit cuts counts too.
+func (l leaving) stayedPast(limit float64, queueing bool) float64 {
+	if math.IsInf(limit, 1) {
+		return 0
+	}
+	threshold := limit
+	for _, h := range []histogram.Histogram{l.ends, l.responses} {
+		if cut := h.Split(limit).Cut; queueing && cut != nil {
+			threshold = min(threshold, max(0, cut.Lower))
+		}
+	}
+	return max(l.stayed(limit, 0), l.stayed(threshold, 0))
+}

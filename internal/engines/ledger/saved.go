@@ -1,0 +1,76 @@
+package ledger
+
+import (
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/stored"
+)
+
+// tokenLead is the TTFT count less the e2e count, from which the stored mark is measured.
+func tokenLead(saved *stored.Engine) (lead float64) {
+	for _, s := range saved.Series {
+		switch s.Role {
+		case source.TTFT.String():
+			lead += s.Total
+		case source.E2E.String():
+			lead -= s.Total
+		}
+	}
+	return lead
+}
+
+// Save adds the books to an engine's baselines.
+func (e *Engine) Save(kind *source.Source, saved *stored.Engine) {
+	e.endings.Save(kind, saved)
+	saved.TTFTMark = new(tokenLead(saved) - e.firstTokens.open)
+	saved.WithToken = e.reasons.withToken
+}
+
+// Restore takes them back.
+func (e *Engine) Restore(from *stored.Engine) {
+	e.endings.Restore(from)
+	if from.TTFTMark != nil {
+		e.firstTokens.open = tokenLead(from) - *from.TTFTMark
+	}
+	e.reasons.withToken = from.WithToken
+}
+
+// Save adds how far each count of endings is behind the fullest.
+func (e *Endings) Save(kind *source.Source, saved *stored.Engine) {
+	saved.Behind = map[string]float64{}
+	for _, s := range saved.Series {
+		for _, role := range endingRoles {
+			if behind := e.total() - e.sums[role]; s.Role == role.String() && behind > 0 && !kind.SuccessExcludesAborts {
+				saved.Behind[s.Role] = behind
+			}
+		}
+	}
+}
+
+// Restore takes that back.
+func (e *Endings) Restore(from *stored.Engine) {
+	for _, role := range endingRoles {
+		e.sums[role] = -from.Behind[role.String()]
+	}
+	for _, s := range from.Series {
+		e.hasSuccess = e.hasSuccess || s.Role == source.Success.String()
+	}
+}
+
+// Save returns nil unless the server has HTTP counters. It has so many engines, and was last scraped at that time.
+func (v *Server) Save(engines int, at int64) *stored.HTTPRule {
+	if !v.Active {
+		return nil
+	}
+	return &stored.HTTPRule{
+		At: at, Engines: engines, Gap: v.responses.open, Skew: v.lastSkew, WithToken: v.reasons.withToken,
+		Shown: v.responses.shown, Early: v.early, AnswersEarly: v.answersEarly,
+	}
+}
+
+// Restore takes that back.
+func (v *Server) Restore(from *stored.HTTPRule) {
+	*v = Server{
+		Active: true, responses: balance{from.Gap, from.Shown}, reasons: reasons{withToken: from.WithToken},
+		early: from.Early, answersEarly: from.AnswersEarly, lastSkew: from.Skew,
+	}
+}

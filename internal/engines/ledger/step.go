@@ -1,0 +1,99 @@
+package ledger
+
+import (
+	"math"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/histogram"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// Limits are a policy's limits in seconds. One that is missing, or that grows with a request's length, is infinite.
+type Limits [policy.NumKeys]float64
+
+// LimitsOf reads them from a policy.
+func LimitsOf(p *policy.Policy) (limits Limits) {
+	for key := range limits {
+		limits[key] = math.Inf(1)
+	}
+	for _, c := range p.Criteria {
+		if !c.Scales() {
+			limits[c.Key] = c.MaxMS / 1000
+		}
+	}
+	return limits
+}
+
+// Entry is one engine's part of a scrape.
+type Entry struct {
+	*scrape.Delta
+	Books *Engine
+	// Ended is what the engine itself has counted.
+	Ended Results
+	// Left is what the ledger has found beside that.
+	Left Leavers
+}
+
+// Leavers are the requests that left no span, as of one scrape.
+type Leavers struct {
+	// Count is the clients that left, those that the engine counts itself included. DrivenAway is a part of it, by policy.
+	// The rest are of the kind Others.
+	Count      float64
+	DrivenAway map[int]float64
+	Others     tally.AbandonedKind
+	// Refused is the error responses that the engine has not counted.
+	Refused float64
+	// Watched tells that clients who leave would have shown.
+	Watched bool
+	// AtMost is how many may have left this engine in this step, confirmed or not, and Waited how many of those did not leave at once.
+	AtMost, Waited float64
+	// InProgress is at least the requests that have a first token and have not ended in any way.
+	InProgress float64
+}
+
+// served is the requests that the engine saw to an end, with their clients still there.
+func (e *Entry) served() float64 { return e.Ended[tally.Finished] + e.Ended[tally.EngineFailed] }
+
+// step is the sum of some engines' entries.
+type step struct {
+	served, aborted, failed, rejected float64
+	running, waiting, held            float64
+	firstTokens, ends, responses      histogram.Histogram
+	serverErrors                      float64
+	restarted, uneven, first          bool
+	// frozen tells that no token has come since before the step.
+	frozen bool
+}
+
+func stepOf(entries ...*Entry) *step {
+	s := &step{frozen: true}
+	for _, e := range entries {
+		s.served += e.served()
+		s.aborted += e.Ended[tally.Abandoned]
+		s.failed += e.Ended[tally.EngineFailed]
+		s.running += e.Level(source.Running)
+		s.waiting += e.Level(source.Waiting)
+		s.held += e.Held()
+		s.firstTokens = append(s.firstTokens, e.Observed(source.TTFT)...)
+		s.ends = append(s.ends, e.Observed(source.E2E)...)
+		s.restarted = s.restarted || e.Restarted()
+		s.uneven = s.uneven || e.Uneven
+		s.first = s.first || e.From == 0
+		s.frozen = s.frozen && e.Books.stepsWithoutTokens > 1
+	}
+	return s
+}
+
+// stayed is a floor on the step's leavers that stayed for longer than a time: the long requests that no finish accounts for.
+// A response takes a moment longer than the engine's part of it, so the finishes may be given a margin.
+func (s *step) stayed(seconds, margin float64) float64 {
+	return max(s.unfinishedResponses(seconds, margin), s.ends.Split(seconds).Fail-s.served)
+}
+
+// unfinishedResponses is the part of that which only the server has seen.
+func (s *step) unfinishedResponses(seconds, margin float64) float64 {
+	ends := s.ends.Split(seconds * (1 - margin))
+	return max(0, s.responses.Split(seconds).Fail-s.serverErrors-ends.Fail-ends.Unknown)
+}

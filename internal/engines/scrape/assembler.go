@@ -1,0 +1,123 @@
+package scrape
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+)
+
+const (
+	// MaxReporters bounds the engines and gateways that are followed.
+	MaxReporters = 10_000
+	// MaxBuckets bounds the buckets in memory, of 24 bytes each.
+	MaxBuckets = 8_000_000
+)
+
+// Listener is told what the assembler finds, under the assembler's lock.
+type Listener interface {
+	// Describe comes before anything else of an engine or a gateway, and again after a restore.
+	Describe(id ID, resource, labels pcommon.Map)
+	// Count takes each target's scrapes in order, and returns how many of their points were for no policy.
+	Count(*Scrape) (unmatched int64)
+}
+
+// Assembler follows targets from scrape to scrape. Read takes the lock; for all else the caller holds it.
+type Assembler struct {
+	// WholeScrapes tells that no scrape comes in pieces, as in files.
+	WholeScrapes bool
+
+	sources  *source.Catalog
+	lock     sync.Locker
+	listener Listener
+	// since is when counting began: the first time that anything was counted, or else the start.
+	since int64
+
+	reporters map[ID]*reporter
+	// targets are by resource. Those that are waiting have pages to count.
+	targets      map[uint64]*target
+	waiting      map[*target]bool
+	fingerprints map[fingerprint]*reporter
+	points       PointCounts
+	held         int
+}
+
+// target is the reporters that share a resource, which for Prometheus is one server's /metrics.
+type target struct {
+	resource  uint64
+	reporters []*reporter
+	// server holds the series that are of no one engine; nil until there are any.
+	server *reporter
+	clock  clock
+	// pages are not yet counted, and in order. countedAt is the time of the last that was.
+	pages     []*page
+	countedAt int64
+	scrapes   int
+}
+
+// NewAssembler returns one that knows no target.
+func NewAssembler(sources *source.Catalog, lock sync.Locker, listener Listener, now time.Time) *Assembler {
+	return &Assembler{
+		sources: sources, lock: lock, listener: listener, since: now.UnixNano(),
+		reporters: map[ID]*reporter{}, targets: map[uint64]*target{}, waiting: map[*target]bool{}, fingerprints: map[fingerprint]*reporter{},
+	}
+}
+
+func (a *Assembler) enrol(id ID) *reporter {
+	g := a.targets[id.Resource]
+	if g == nil {
+		g = &target{resource: id.Resource}
+		a.targets[id.Resource] = g
+	}
+	r := &reporter{ID: id, target: g, series: map[seriesID]*series{}}
+	a.reporters[id] = r
+	g.reporters = append(g.reporters, r)
+	return r
+}
+
+func (g *target) serverOf(kind *source.Source) *reporter {
+	if g.server == nil {
+		g.server = &reporter{ID: ID{Source: kind, Resource: g.resource}, target: g, series: map[seriesID]*series{}}
+	}
+	return g.server
+}
+
+// Forget drops what is known of an engine or a gateway. It refuses while the target has a scrape to count.
+func (a *Assembler) Forget(id ID) bool {
+	r := a.reporters[id]
+	g := r.target
+	if slices.ContainsFunc(g.pages, func(p *page) bool { return p.find(r) != nil }) {
+		return false
+	}
+	a.held -= r.weight()
+	a.dropFingerprints(r)
+	delete(a.reporters, id)
+	if g.reporters = slices.DeleteFunc(g.reporters, func(other *reporter) bool { return other == r }); len(g.reporters) > 0 {
+		return true
+	}
+	for len(g.pages) > 0 {
+		a.skipOldest(g)
+	}
+	if g.server != nil {
+		a.held -= g.server.weight()
+	}
+	delete(a.targets, id.Resource)
+	delete(a.waiting, g)
+	return true
+}
+
+// TakePointCounts returns the points since the last call. One that waits for the rest of its scrape comes later.
+func (a *Assembler) TakePointCounts() PointCounts {
+	counts := a.points
+	a.points = PointCounts{}
+	return counts
+}
+
+// leaveOut takes points out of a draft's count.
+func (a *Assembler) leaveOut(d *draft, points int64, why PointResult) {
+	a.points[why] += points
+	d.points -= points
+}

@@ -1,0 +1,142 @@
+// Package scrape reassembles engines' scrapes from however many batches they came in, tells restarts
+// from stale scrapes, and hands on what each whole scrape has added.
+package scrape
+
+import (
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/histogram"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+)
+
+// ID tells one engine, data-parallel rank or gateway from all others. Both numbers are hashes of attributes.
+type ID struct {
+	Source           *source.Source
+	Resource, Labels uint64
+}
+
+// Scrape is what one target said at one time. Times are Unix nanoseconds.
+type Scrape struct {
+	Resource uint64
+	At       int64
+	// Seen is when it came, by our clock.
+	Seen time.Time
+	// Up is the scraper's word on whether the target answered.
+	Up Level
+	// Server has the HTTP server's counts; nil without any.
+	Server *Delta
+	// Deltas are of its engines and gateways.
+	Deltas []*Delta
+	// Stale are those whose counts were older than what had been counted, and are left out.
+	Stale []ID
+}
+
+// Delta is what one engine, gateway or HTTP server has gained since its last scrape, and how its gauges stand.
+type Delta struct {
+	ID
+	// From is 0 for a first look. Usual is the length of the step before; 0 if there was none.
+	From, At, Usual int64
+	// Born is when the process began; 0 if unknown.
+	Born       int64
+	Continuity Continuity
+	// Uneven tells that its counts do not all cover the time from From to At.
+	Uneven bool
+	// Overfull tells that it has more series than are followed, and Twin that it seems to be scraped under other labels too.
+	Overfull, Twin bool
+	Gains          []Gain
+	Levels         [source.NumRoles]Level
+	// Points is the number of data points that it was made from.
+	Points int64
+}
+
+// Traits are what a series's name and labels say of its counts.
+type Traits struct {
+	// Repeats is how many times each observation is recorded.
+	Repeats float64
+	Ending  source.Ending
+	// AnyEnding tells that the series has failures too, and does not say which.
+	AnyEnding   bool
+	Exponential bool
+}
+
+// Gain is what one series added.
+type Gain struct {
+	Role source.Role
+	Traits
+	Counts histogram.Histogram
+	// Total is the series's count in all.
+	Total float64
+	// New tells that the series is seen for the first time in this life, and Baseline that what it had by then is not counted.
+	New, Baseline bool
+}
+
+// Level is a gauge. One that is given and not known had a stale marker, or nonsense.
+type Level struct {
+	Given, Known bool
+	Value        float64
+}
+
+// Restarted tells that the counts began anew.
+func (d *Delta) Restarted() bool {
+	return d.Continuity == RestartByCreatedTime || d.Continuity == RestartByCounterDrop
+}
+
+// AfterGap tells that at least two scrapes before this one are missing.
+func (d *Delta) AfterGap() bool { return IsGap(d.At-d.From, d.Usual) }
+
+// IsGap tells whether a stretch of time is long enough for two scrapes in a row to be missing from it.
+func IsGap(length, interval int64) bool { return interval > 0 && 2*length > 5*interval }
+
+// Has tells whether any series has one of the roles.
+func (d *Delta) Has(roles ...source.Role) bool {
+	return d.sum(roles, func(*Gain) float64 { return 1 }) > 0
+}
+
+// Gained returns what the series of those roles added.
+func (d *Delta) Gained(roles ...source.Role) float64 {
+	return d.sum(roles, func(g *Gain) float64 { return g.Counts.Total() })
+}
+
+// Total returns their counts in all.
+func (d *Delta) Total(roles ...source.Role) float64 {
+	return d.sum(roles, func(g *Gain) float64 { return g.Total })
+}
+
+func (d *Delta) sum(roles []source.Role, value func(*Gain) float64) (sum float64) {
+	for i := range d.Gains {
+		for _, role := range roles {
+			if d.Gains[i].Role == role {
+				sum += value(&d.Gains[i])
+			}
+		}
+	}
+	return sum
+}
+
+// Observed strings together the new observations of a role's histograms.
+func (d *Delta) Observed(role source.Role) (all histogram.Histogram) {
+	for i := range d.Gains {
+		if d.Gains[i].Role == role {
+			all = append(all, d.Gains[i].Counts...)
+		}
+	}
+	return all
+}
+
+// Level returns a gauge's value, or 0.
+func (d *Delta) Level(role source.Role) float64 {
+	if !d.Levels[role].Known {
+		return 0
+	}
+	return d.Levels[role].Value
+}
+
+// HasLoad tells whether a load gauge has a value.
+func (d *Delta) HasLoad() bool {
+	return d.Levels[source.Running].Known || d.Levels[source.Waiting].Known
+}
+
+// Held returns the requests that the gauges show.
+func (d *Delta) Held() float64 {
+	return d.Level(source.Running) + d.Level(source.Waiting) + d.Level(source.Swapped)
+}

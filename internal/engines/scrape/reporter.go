@@ -1,0 +1,202 @@
+package scrape
+
+import (
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/histogram"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+)
+
+const (
+	// maxSeries is for one set of labels. A gateway divides its counters by route, status and more.
+	maxSeries = 1024
+	// Newborn is how old a series may be when it is first seen, and still be counted from zero.
+	Newborn = int64(time.Minute)
+	// MinSkew is how many requests a scrape may catch between two counters, however quiet the server.
+	MinSkew = 2
+)
+
+// reporter is what is remembered between the scrapes of one engine, gateway or HTTP server.
+type reporter struct {
+	ID
+	target    *target
+	described bool
+	// at and previousAt are its last two scrapes, and usual the time between them.
+	at, previousAt, usual int64
+	scrapes               int
+	// roles are those that the last scrape had.
+	roles roleSet
+	// Series last seen before restartedAt are of an earlier life.
+	restartedAt  int64
+	series       map[seriesID]*series
+	fingerprints [2]fingerprint
+}
+
+// series is the last that was counted of a counter or histogram.
+type series struct {
+	at, previousAt, start int64
+	created               float64
+	// last is nil for deltas.
+	last histogram.Histogram
+	// total is the last count, or the sum of the deltas. baseline is the part of it that was not counted.
+	total, baseline float64
+	rank, parts     int
+	// startIsSenders tells that some point began at its own time, which no engine's does.
+	startIsSenders bool
+}
+
+// deltaOf moves a reporter on to a draft. It returns nil for a stale one.
+func (a *Assembler) deltaOf(d *draft, at int64, continuity Continuity) *Delta {
+	r := d.reporter
+	if at < r.at || (continuity == stale && at-r.at < stalePatience) {
+		a.leaveOut(d, d.points, StalePage)
+		return nil
+	}
+	delta := &Delta{ID: r.ID, From: r.at, At: at, Usual: r.usual, Continuity: continuity, Points: d.points}
+	switch {
+	case continuity == stale:
+		delta.Continuity = Continues
+		for _, known := range r.series {
+			known.last = nil
+		}
+	case continuity.isRestart():
+		r.restartedAt = d.lastOfOldLife(at) + 1
+		r.roles = 0
+	}
+	if r.at == 0 && d.onFirstUse {
+		r.scrapes = r.target.scrapes
+	}
+	a.held -= r.weight()
+	a.addGains(delta, d)
+	a.held += r.weight()
+	for role, g := range d.gauges {
+		delta.Levels[role] = Level{g.given, g.usable, g.value}
+	}
+	if at == r.at { // A late piece.
+		r.roles |= d.roles()
+		return delta
+	}
+	delta.Uneven = delta.Uneven || r.roles&^d.roles()&balancedRoles != 0
+	if r.at != 0 {
+		r.usual = at - r.at
+	}
+	r.previousAt, r.at, r.roles = r.at, at, d.roles()
+	r.scrapes++
+	return delta
+}
+
+// balancedRoles are the counts that are set against each other, and so must cover the same time.
+const balancedRoles roleSet = 1<<source.TTFT | 1<<source.E2E | 1<<source.Calls | 1<<source.Answered
+
+func (a *Assembler) addGains(delta *Delta, d *draft) {
+	// Whether a new series is in its first use depends on the others as they were.
+	fromZero := map[seriesID]bool{}
+	for id, s := range d.samples {
+		if d.series[id] == nil {
+			fromZero[id] = delta.Restarted() || a.isNewborn(d, id, delta.At) || a.isFirstUse(d, id, s)
+		}
+	}
+	for id, s := range d.samples {
+		known := d.series[id]
+		if known == nil && len(d.series) >= maxSeries {
+			a.leaveOut(d, s.points, OverLimit)
+			delta.Overfull = true
+			continue
+		}
+		if known == nil {
+			known = &series{}
+			d.series[id] = known
+		}
+		isNew := known.at == 0 || (known.at < d.restartedAt && !s.delta)
+		skipped := !isNew && known.at < delta.From && !d.Source.Gateway
+		if s.delta {
+			skipped = known.missedDelta(s.start, delta.At, d.Source.Relayed)
+		}
+		gain := known.advance(s, delta.At, isNew && (known.at != 0 || fromZero[id]))
+		gain.Role, gain.New = id.role, isNew
+		if created := d.created[aliasID{id, s.rank}]; created != 0 || isNew {
+			known.created = created
+		}
+		if countsRequests(id.role) {
+			delta.Born = max(delta.Born, known.born())
+		}
+		delta.Uneven = delta.Uneven || ((skipped || gain.Baseline) && balancedRoles&(1<<id.role) != 0)
+		delta.Gains = append(delta.Gains, gain)
+	}
+}
+
+// isNewborn tells that a series began just now, and after counting did.
+func (a *Assembler) isNewborn(d *draft, id seriesID, at int64) bool {
+	s := d.samples[id]
+	born := (&series{created: d.created[aliasID{id, s.rank}], start: s.start, last: s.whole}).born()
+	return a.since <= born && born < at && at-born <= Newborn
+}
+
+// witnesses are histograms that observe every request of a counter.
+var witnesses = map[source.Role]source.Role{
+	source.Success: source.E2E, source.Ended: source.E2E, source.Answered: source.HTTPDuration, source.ServerErrors: source.HTTPDuration,
+}
+
+// isFirstUse tells a series that has just had its first count from one that was only missing from the earlier scrapes.
+func (a *Assembler) isFirstUse(d *draft, id seriesID, s *sample) bool {
+	if role, has := witnesses[id.role]; has && !d.Source.Gateway {
+		if now := d.samples[seriesID{role: role}]; now != nil && !now.delta {
+			before := d.series[seriesID{role: role}]
+			return before != nil && (before.baseline == 0 || s.whole.Total() <= now.whole.Total()-before.baseline+MinSkew)
+		}
+	}
+	// The very first scrape may have been seen only in part.
+	sawWholeScrape := d.scrapes > 1 || (a.WholeScrapes && d.scrapes > 0)
+	return sawWholeScrape && (id.variant != 0 || !id.role.IsHistogram() || d.Source.Gateway)
+}
+
+// advance moves a series on to a sample, and returns what it gained.
+func (known *series) advance(s *sample, at int64, fromZero bool) Gain {
+	gain := Gain{Traits: s.Traits, Counts: s.whole, Total: s.whole.Total()}
+	last := s.whole
+	switch {
+	case s.delta:
+		gain.Total += known.total
+		last = nil
+	case fromZero:
+		known.baseline = 0
+	case known.last != nil:
+		gain.Counts, _ = s.whole.Since(known.last)
+	default: // What came before the first look is not ours to count.
+		gain.Counts, _ = s.whole.Since(s.whole)
+		gain.Baseline = gain.Total > 0
+		known.baseline = gain.Total
+	}
+	known.previousAt, known.at = known.at, at
+	known.last, known.total = last, gain.Total
+	known.rank, known.start = s.rank, s.start
+	known.startIsSenders = known.startIsSenders || max(s.start-at, at-s.start) <= sameTime
+	if s.parts != nil {
+		known.parts = len(s.parts.Buckets)
+	}
+	return gain
+}
+
+// missedDelta tells whether more time has passed since the last delta than the next one covers.
+func (known *series) missedDelta(start, at int64, relayed bool) bool {
+	covers := at - start
+	if start == 0 || (relayed && start == known.at) {
+		if known.previousAt == 0 {
+			return false
+		}
+		covers = known.at - known.previousAt
+	}
+	// Agents give whole seconds, and do not keep time exactly.
+	slack := covers / 2
+	if relayed {
+		slack += int64(time.Second)
+	}
+	return known.at != 0 && at-known.at > covers+slack
+}
+
+func (r *reporter) weight() (buckets int) {
+	for _, s := range r.series {
+		buckets += len(s.last)
+	}
+	return buckets
+}

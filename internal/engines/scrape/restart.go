@@ -1,0 +1,114 @@
+package scrape
+
+import (
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+)
+
+// Continuity is how a scrape stands to the one before.
+type Continuity uint8
+
+// The kinds of continuity.
+const (
+	Continues Continuity = iota
+	RestartByCreatedTime
+	RestartByCounterDrop
+	// stale is older than what has been counted, as when two scrapers take turns.
+	stale
+)
+
+const (
+	// maxFreshRate is more requests a second than an engine serves in its first moments.
+	maxFreshRate = 1000
+	// stalePatience is how long only stale scrapes must come before they are the engine's word after all.
+	stalePatience = int64(time.Minute)
+)
+
+func (c Continuity) isRestart() bool { return c == RestartByCreatedTime || c == RestartByCounterDrop }
+
+// continuity goes by the birth time where there is one. Without one, counts that fall are a restart if they
+// fall by half or after a gap in the scrapes, and if a new engine can have reached them. Any other fall is a stale scrape.
+func (d *draft) continuity(at int64) Continuity {
+	var before, after float64
+	var fell, sameBirth, tooMany bool
+	for id, s := range d.samples {
+		known := d.series[id]
+		if known == nil || known.last == nil || s.whole == nil || known.at < d.restartedAt || known.rank != s.rank {
+			continue
+		}
+		switch order, found := known.compareBirth(id.role, s, d.created[aliasID{id, s.rank}], at); {
+		case order > 0:
+			return RestartByCreatedTime
+		case order < 0:
+			return stale
+		case found:
+			sameBirth = true
+		}
+		_, isLess := s.whole.Since(known.last)
+		fell = fell || isLess
+		before += known.total
+		after += s.whole.Total()
+		tooMany = tooMany || (countsRequests(id.role) && !canServe(s.whole.Total(), at-known.at))
+	}
+	switch {
+	case !fell:
+		return Continues
+	case !sameBirth && !tooMany && (after <= before/2 || IsGap(at-d.at, d.usual)):
+		return RestartByCounterDrop
+	default:
+		return stale
+	}
+}
+
+func countsRequests(role source.Role) bool { return role == source.TTFT || role == source.E2E }
+
+func canServe(requests float64, nanoseconds int64) bool {
+	return requests <= maxFreshRate*time.Duration(nanoseconds).Seconds()
+}
+
+// compareBirth is above 0 if the sample's series was born after the known one. It goes by _created, or else by the start
+// time, which is where OpenMetrics's _created ends up. Some senders give the time at which they began to watch instead.
+func (known *series) compareBirth(role source.Role, s *sample, created float64, at int64) (order float64, found bool) {
+	switch {
+	case created != 0 && known.created != 0:
+		return created - known.created, true
+	case known.start == 0 || known.startIsSenders:
+		return 0, false
+	case countsRequests(role) && known.at < s.start && s.start < at && canServe(s.whole.Total(), at-s.start):
+		return 1, true
+	default:
+		return 0, s.start == known.start
+	}
+}
+
+// lastOfOldLife returns the last scrape known to be from before a restart. A gateway's series come back
+// one by one, so the restart may show only after some of the new life's counts have been taken.
+func (d *draft) lastOfOldLife(at int64) (last int64) {
+	for id, s := range d.samples {
+		known := d.series[id]
+		if known == nil || known.last == nil {
+			continue
+		}
+		order, _ := known.compareBirth(id.role, s, d.created[aliasID{id, s.rank}], at)
+		if _, fell := s.whole.Since(known.last); fell || order > 0 {
+			last = max(last, known.at)
+		}
+	}
+	if last == 0 {
+		return d.at
+	}
+	return last
+}
+
+// born returns when a series began, or 0.
+func (known *series) born() int64 {
+	switch {
+	case known.created != 0:
+		return int64(known.created * 1e9)
+	case known.startIsSenders || known.last == nil:
+		return 0
+	default:
+		return known.start
+	}
+}

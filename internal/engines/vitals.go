@@ -1,0 +1,147 @@
+package engines
+
+import (
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/health"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/ledger"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// work is what an engine's counters show of one step.
+type work struct {
+	ended                 float64
+	hasTokens, madeTokens bool
+}
+
+func (w work) plus(entry *ledger.Entry) work {
+	return work{
+		ended:      w.ended + entry.Ended[tally.Finished] + entry.Ended[tally.EngineFailed],
+		hasTokens:  w.hasTokens || entry.Has(source.PromptTokens, source.GeneratedTokens),
+		madeTokens: w.madeTokens || ledger.MadeTokens(entry.Delta),
+	}
+}
+
+// followHealth takes the entries of a scrape that was answered.
+func (t *Tracker) followHealth(entries []*ledger.Entry) {
+	// Counts with no gauges beside them are those of the gauges that have no counts.
+	var unlabelled work
+	for _, entry := range entries {
+		e := t.engines[entry.ID]
+		if entry.Restarted() {
+			t.noteRestart(e, entry)
+		}
+		e.hasLoad = (e.hasLoad && !entry.Restarted()) || entry.HasLoad()
+		e.hasCounts = e.hasCounts || entry.Has(source.TTFT, source.E2E)
+		e.target.hasSeries = e.target.hasSeries || len(entry.Gains) > 0
+		if !e.hasLoad {
+			unlabelled = unlabelled.plus(entry)
+		}
+	}
+	for _, entry := range entries {
+		e := t.engines[entry.ID]
+		var own work
+		if e.hasLoad && !entry.Has(source.PromptTokens, source.GeneratedTokens) {
+			own = unlabelled
+		}
+		own = own.plus(entry)
+		if e.hasLoad && !entry.HasLoad() && own.hasTokens && !own.madeTokens && e.health.At != 0 {
+			t.gaugesVanished(e, entry.At)
+		} else {
+			t.answered(e, entry, own)
+		}
+	}
+}
+
+func (t *Tracker) answered(e *engine, entry *ledger.Entry, w work) {
+	worked := w.madeTokens || e.worksWithoutTokens(entry.Delta)
+	arrived := e.held.Take(entry, w.ended, worked)
+	e.last = *entry.Delta
+	e.last.Gains, e.lost = nil, false
+	if !e.hasHealth() {
+		t.arrived(e, entry.Delta, arrived, false)
+		return
+	}
+	isNew, wasStalled := !e.isFollowed(), e.health.State == tally.Stalled
+	spell := e.health.Answered(health.Vitals{
+		At: entry.At, Restarted: entry.Restarted(), Worked: worked || !w.hasTokens,
+		Holds: e.held.Certain > 0, MayHold: e.held.Possible, Shows: entry.Held() > 0, Waited: entry.Left.Waited > 0, Arrived: arrived,
+	}, t.stallAfter(e))
+	stalled := e.health.State == tally.Stalled || (wasStalled && !entry.Restarted())
+	for g := range t.groupsOf(e) {
+		if e.interval() != 0 {
+			g.Interval = e.interval()
+		}
+		if isNew {
+			g.Join(e.leg, entry.At, entry.Born)
+		}
+		g.Tell(e.leg, spell)
+		if stalled && g.serving[e.leg] > 0 {
+			g.Stalled(spell)
+		}
+	}
+	t.arrived(e, entry.Delta, arrived, !stalled && !entry.Restarted())
+}
+
+func (t *Tracker) arrived(e *engine, d *scrape.Delta, count float64, serving bool) {
+	from := max(d.From, d.Born)
+	if d.From == 0 && (d.Uneven || d.Born == 0 || count == 0) {
+		return
+	}
+	for g := range t.groupsOf(e) {
+		g.Arrived(e.leg, from, d.At, count, serving)
+	}
+}
+
+// gaugesVanished takes a scrape from an agent that goes on repeating the counters of a replica that is no more.
+func (t *Tracker) gaugesVanished(e *engine, at int64) {
+	if e.held.Shown == 0 || time.Duration(at-e.health.AnsweredAt) > expiry {
+		t.remove(e, at)
+	} else {
+		t.failed(e, at)
+	}
+}
+
+// scrapeFailed takes an up of 0, or the stale marker of a target that was removed.
+func (t *Tracker) scrapeFailed(s *scrape.Scrape) {
+	g := t.targets[s.Resource]
+	if g == nil {
+		return
+	}
+	for _, e := range g.engines {
+		switch {
+		case !e.isFollowed() || e.health.At > s.At:
+		case !s.Up.Known:
+			t.remove(e, s.At)
+		case e.health.At < s.At:
+			e.seen = s.Seen
+			t.failed(e, s.At)
+		}
+	}
+	t.release(g)
+}
+
+func (t *Tracker) failed(e *engine, at int64) {
+	e.last.Levels = [source.NumRoles]scrape.Level{}
+	patience := max(t.stallAfter(e), 2*time.Duration(e.interval()))
+	t.tell(e, e.health.Failed(at, t.lastSpan(e, at+int64(patience)), patience))
+	if e.health.IsDead() {
+		t.noteDeath(e, at)
+	}
+}
+
+func (t *Tracker) remove(e *engine, at int64) {
+	if e.health.Gone {
+		return
+	}
+	e.last.Levels = [source.NumRoles]scrape.Level{}
+	t.tell(e, e.health.Removed(t.lastSpan(e, at)))
+	t.noteDeath(e, at)
+}
+
+func (t *Tracker) lastSpan(e *engine, until int64) int64 {
+	_, last := t.Spans.Between(t.senderOf(e), e.health.AnsweredAt, until)
+	return last
+}

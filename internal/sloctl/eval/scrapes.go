@@ -1,0 +1,260 @@
+package eval
+
+import (
+	"cmp"
+	"iter"
+	"math"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/pmetric"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capture"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+	"github.com/otelcol-slo/otelcol-slo/internal/walk"
+)
+
+// scrapesToFollow is one more than those from before and after a run, which say nothing of the time between.
+const scrapesToFollow = 3
+
+// enginesPerScrape is how many engines may be visited for each scrape read, so that time stays linear in their number.
+const enginesPerScrape = 8
+
+// scrapes gathers what engine metrics say, for each policy.
+type scrapes struct {
+	sources *source.Catalog
+	tracker *engines.Tracker
+	quiet   time.Duration
+	period  *period
+	// scrapeTimes are those of all engine metrics, and untimed counts the pages that came with none.
+	scrapeTimes []int64
+	untimed     int
+	// Engine metrics wait in the spool to be put in order: those that came as text, and as OTLP.
+	spool   capture.Spool
+	scrapes []*capture.Scrape
+	batches []batch
+	// err tells that they could not all be counted.
+	err    error
+	groups []map[selector.Group]tally.Engines
+	// conditions are as of the end of the run or period.
+	conditions map[tally.GroupID]tally.Condition
+	// taking are the policies that take some engine, in the period or outside it.
+	taking selector.PolicySet
+	// timelines have the lost requests of each policy, and the load of all engines.
+	timelines []Timeline
+	// losses are by the policies that take the engines.
+	losses map[selector.PolicySet]loss
+	// outages are in pieces, as they came.
+	outages map[tally.GroupID][]Outage
+	// outageSeconds has each group whose health was followed, whether or not a policy takes it.
+	outageSeconds map[selector.Group]float64
+	// times has the times of the first few scrapes.
+	times map[int64]bool
+	// doubted has the doubts of any engine, whether or not a policy takes it.
+	doubted [tally.NumDoubts]bool
+	// pageDoubts hold for every policy, and pageServers is how many servers the pages are of.
+	pageDoubts  omissions
+	pageServers int
+	// roles are the kinds of metric that came from engines.
+	roles      [source.NumRoles]bool
+	hasGateway bool
+	// most is the most engines that were present at once, and unvisited the scrapes since they were all visited.
+	most, unvisited int
+}
+
+// batch is OTLP metrics, whose latest point is at the time.
+type batch struct {
+	at pcommon.Timestamp
+	capture.Spooled
+}
+
+// loss is the requests that engines show to have left no span, and those that may have left none.
+type loss struct{ lost, unexplained float64 }
+
+func (n *scrapes) init(e *evaluator) {
+	n.sources, n.period = e.sources, e.period
+	n.quiet, n.timelines = config.Quiet(e.Config), make([]Timeline, len(e.Policies))
+	for range e.Policies {
+		n.groups = append(n.groups, map[selector.Group]tally.Engines{})
+	}
+	n.tracker = engines.NewTracker(e.Config, e.Policies, n.add, e.Logger)
+	n.outages, n.outageSeconds, n.times = map[tally.GroupID][]Outage{}, map[selector.Group]float64{}, map[int64]bool{}
+	n.tracker.OnOutage = func(group selector.Group, seconds float64) { n.outageSeconds[group] += seconds }
+	n.tracker.OnDoubt = func(d tally.Doubt) { n.doubted[d] = true }
+	n.tracker.Spans.MaxEnds = math.MaxInt // The spans are all read before the scrapes are counted.
+	n.losses = map[selector.PolicySet]loss{}
+	n.tracker.OnLoss = func(policies selector.PolicySet, lost, unexplained float64) {
+		n.losses[policies] = loss{n.losses[policies].lost + lost, n.losses[policies].unexplained + unexplained}
+	}
+}
+
+func (n *scrapes) add(id tally.GroupID, counts tally.Engines, at int64) {
+	n.taking |= selector.Only(id.Policy)
+	counts, at, inPeriod := n.period.cut(counts, at)
+	if !inPeriod {
+		return
+	}
+	if lost := counts.Offered() - counts.Ended(); lost > 0 {
+		n.timelines[id.Policy].add(Moment{Start: at, Lost: lost, Stopped: counts.Abandoned(tally.Stopped)})
+	}
+	if seconds := counts.OutageSeconds(); seconds > 0 {
+		n.outages[id] = append(n.outages[id], Outage{at - int64(seconds*1e9), at})
+	}
+	if sum, found := n.groups[id.Policy][id.Group]; found {
+		sum.Merge(counts.Counts)
+	} else {
+		n.groups[id.Policy][id.Group] = counts
+	}
+}
+
+// followed tells whether an outage of the group would have shown.
+func (n *scrapes) followed(group selector.Group) bool {
+	_, found := n.outageSeconds[group]
+	return found && len(n.times) == scrapesToFollow
+}
+
+func (n *scrapes) addScrape(s *capture.Scrape) {
+	n.keepWhatIsRead(s.Metrics)
+	n.scrapes = append(n.scrapes, s)
+	if s.Time == 0 && s.Metrics.MetricCount() > 0 {
+		n.untimed++
+	}
+	s.MoveTo(&n.spool)
+}
+
+func (n *scrapes) addMetrics(metrics pmetric.Metrics) {
+	if n.keepWhatIsRead(metrics); metrics.MetricCount() > 0 {
+		n.batches = append(n.batches, batch{walk.Latest(metrics), n.spool.Put(metrics)})
+	}
+}
+
+func (n *scrapes) keepWhatIsRead(metrics pmetric.Metrics) {
+	for _, resource := range metrics.ResourceMetrics().All() {
+		page := n.sources.NewPage(resource)
+		for _, scope := range resource.ScopeMetrics().All() {
+			for _, metric := range scope.Metrics().All() {
+				if known := page.Metric(scope.Scope().Name(), metric); known != nil && known.Source.Gateway {
+					n.hasGateway = true
+				} else if known != nil {
+					n.roles[known.Role] = true
+				}
+			}
+		}
+		for _, scope := range resource.ScopeMetrics().All() {
+			scope.Metrics().RemoveIf(func(metric pmetric.Metric) bool {
+				metric.SetDescription("")
+				return n.sources.Metric(metric.Name()) == nil && !n.sources.IsSign(metric.Name())
+			})
+		}
+	}
+}
+
+// count takes the metrics in order. Scrapes that have no time are spread from first to last.
+func (n *scrapes) count(first, last time.Time, warn func(string)) {
+	if n.err = n.countBatches(); n.err != nil {
+		return
+	}
+	n.tracker.ReadFiles()
+	ordered, servers := capture.Order(n.scrapes, first, last, warn), map[int]bool{}
+	for _, s := range ordered {
+		servers[s.Server] = true
+	}
+	n.pageServers = len(servers)
+	for _, s := range n.scrapes {
+		if s.Doubt != "" {
+			n.pageDoubts.add(s.Doubt)
+		}
+	}
+	n.err = n.countScrapes(capture.Snapshots(ordered))
+	if len(n.scrapeTimes) > 0 {
+		end := time.Unix(0, slices.Max(n.scrapeTimes))
+		n.tracker.Drain(end)
+		n.noteConditions(end)
+	}
+}
+
+// noteConditions takes how the engines stand, the first time that it is called.
+func (n *scrapes) noteConditions(at time.Time) {
+	if n.conditions == nil {
+		n.conditions = n.tracker.Conditions(at, math.MaxInt)
+	}
+}
+
+func (n *scrapes) countBatches() error {
+	slices.SortStableFunc(n.batches, func(a, b batch) int { return cmp.Compare(a.at, b.at) })
+	for _, b := range n.batches {
+		metrics, err := b.Load()
+		if err != nil {
+			return err
+		}
+		at := b.at.AsTime()
+		n.read(metrics, at)
+		if n.noteScrapes(at, metrics.ResourceMetrics().Len()) {
+			n.tracker.Settle(at, n.quiet)
+			n.sampleLoad(at)
+		}
+	}
+	n.tracker.CountPending()
+	return nil
+}
+
+// countScrapes takes whole scrapes in the order of their times, and keeps none.
+func (n *scrapes) countScrapes(snapshots iter.Seq2[capture.Snapshot, error]) error {
+	for s, err := range snapshots {
+		if err != nil {
+			return err
+		}
+		n.read(s.Metrics, s.Time)
+		n.tracker.CountPending()
+		if n.noteScrapes(s.Time, 1) {
+			n.tracker.Settle(s.Time, 0)
+			n.sampleLoad(s.Time)
+		}
+	}
+	return nil
+}
+
+func (n *scrapes) read(metrics pmetric.Metrics, at time.Time) {
+	if n.period != nil && at.UnixNano() > n.period.to && n.conditions == nil {
+		end := time.Unix(0, n.period.to)
+		n.tracker.Settle(end, 0)
+		n.noteConditions(end)
+	}
+	if last := len(n.scrapeTimes) - 1; last < 0 || n.scrapeTimes[last] != at.UnixNano() {
+		n.scrapeTimes = append(n.scrapeTimes, at.UnixNano())
+	}
+	n.tracker.Read(metrics, at)
+}
+
+// noteScrapes tells whether enough scrapes have been read to pay for a visit to every engine.
+func (n *scrapes) noteScrapes(at time.Time, count int) (due bool) {
+	if len(n.times) < scrapesToFollow {
+		n.times[at.UnixNano()] = true
+	}
+	if n.unvisited += count; n.unvisited*enginesPerScrape < max(n.most, n.pageServers) {
+		return false
+	}
+	n.unvisited = 0
+	return true
+}
+
+func (n *scrapes) sampleLoad(at time.Time) {
+	// With room for no group, all engines are summed in one.
+	for _, load := range n.tracker.Loads(at, 0) {
+		present := 0
+		for _, count := range load.Engines {
+			present += int(count)
+		}
+		if n.most = max(n.most, present); load.Running == nil || !n.period.holds(at.UnixNano()) {
+			continue
+		}
+		for i := range n.timelines {
+			n.timelines[i].add(Moment{Start: at.UnixNano(), Running: *load.Running, Waiting: *cmp.Or(load.Waiting, new(0.0)), Samples: 1})
+		}
+	}
+}
