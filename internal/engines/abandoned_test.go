@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"pgregory.net/rapid"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
@@ -44,7 +45,7 @@ func TestRecordedIncidents(t *testing.T) {
 		} {
 			assert.Equal(t, c.abandoned, got.sum.With(tally.Abandoned), "%s, %s", c.run, how)
 			assert.Zero(t, got.sum.Abandoned(tally.Unexplained), "%s, %s", c.run, how)
-			assert.Empty(t, got.Doubts(), "%s, %s", c.run, how)
+			assert.Empty(t, got.sum.Doubts(), "%s, %s", c.run, how)
 			if how != "each piece counted at once" || c.drivenAway[1] == 0 {
 				assert.GreaterOrEqual(t, got.sum.Abandoned(tally.DrivenAway), c.drivenAway[0], "%s, %s", c.run, how)
 				assert.LessOrEqual(t, got.sum.Abandoned(tally.DrivenAway), c.drivenAway[1], "%s, %s", c.run, how)
@@ -53,7 +54,7 @@ func TestRecordedIncidents(t *testing.T) {
 	}
 	batched := newCounter(t, "server.ttft: 5s").each(fixture.Scrapes(t, fixture.Pages(t, "batched")...)...)
 	assert.LessOrEqual(t, batched.sum.With(tally.Abandoned), 74.0)
-	assert.Len(t, batched.Doubts(), 1)
+	assert.Len(t, batched.sum.Doubts(), 1)
 }
 
 func TestWhoLeftAndWhy(t *testing.T) {
@@ -129,7 +130,7 @@ func TestWhoLeftAndWhy(t *testing.T) {
 		got := newCounter(t, "server.ttft: 1s").each(fixture.Scrapes(t, c.pages...)...)
 		assert.Equal(t, c.want, kindsOf(got.sum), name)
 		assert.Equal(t, c.rejected, got.sum.With(tally.Rejected), name)
-		assert.Equal(t, c.doubted, len(got.Doubts()) > 0, name)
+		assert.Equal(t, c.doubted, len(got.sum.Doubts()) > 0, name)
 	}
 }
 
@@ -145,7 +146,7 @@ func TestTheSkewOfABusyServerIsInventedOnceAtMost(t *testing.T) {
 	}
 	got := newCounter(t, "server.ttft: 1s").each(fixture.Scrapes(t, pages...)...)
 	assert.LessOrEqual(t, got.sum.With(tally.Abandoned), 8.0)
-	assert.Empty(t, got.Doubts())
+	assert.Empty(t, got.sum.Doubts())
 }
 
 func TestTheModelsOfAServerShareItsHTTPCounters(t *testing.T) {
@@ -211,12 +212,12 @@ func TestTheHTTPRuleNeverInventsAndIsExactWhenIdle(t *testing.T) {
 	fixture.Check(t, func(rt *rapid.T) {
 		c, server, at := newCounter(t, "server.ttft: 1s"), &simulatedServer{}, time.Now()
 		maxPrompts, born := rapid.SampledFrom([]int{1, 1, 3}).Draw(rt, "most prompts"), 1
-		scrape := func(skew int) {
+		takeScrape := func(skew int) {
 			page := served(server.answered-skew, 0, server.load) + created(born) + fmt.Sprintf("http_request_duration_highr_seconds_created %d\n", born)
 			c.Read(fixture.Scrape(t, page, at), at)
 			c.CountPending()
 		}
-		scrape(0)
+		takeScrape(0)
 		left, scrapedAnswers := 0, 0
 		for range rapid.IntRange(1, 25).Draw(rt, "steps") {
 			at = at.Add(5 * time.Second)
@@ -227,17 +228,17 @@ func TestTheHTTPRuleNeverInventsAndIsExactWhenIdle(t *testing.T) {
 			}
 			skew := 0
 			if !idle { // Requests that the engine has finished, and the server has not answered yet.
-				skew = rapid.IntRange(0, min(minSkew, server.answered-scrapedAnswers)).Draw(rt, "skew")
+				skew = rapid.IntRange(0, min(scrape.MinSkew, server.answered-scrapedAnswers)).Draw(rt, "skew")
 			}
-			scrape(skew)
+			takeScrape(skew)
 			scrapedAnswers = server.answered - skew
 			got := c.sum.With(tally.Abandoned)
-			require.LessOrEqual(rt, got, float64(left+minSkew))
+			require.LessOrEqual(rt, got, float64(left+scrape.MinSkew))
 			split := kindsOf(c.sum)
 			require.Equal(rt, got, split[0]+split[1]+split[2])
 			if idle && maxPrompts == 1 {
 				require.Equal(rt, float64(left), got)
-				require.Empty(rt, c.Doubts())
+				require.Empty(rt, c.sum.Doubts())
 			}
 			if idle && rapid.IntRange(0, 3).Draw(rt, "restart") == 3 {
 				server, born, scrapedAnswers = &simulatedServer{}, born+1, 0

@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 	"github.com/otelcol-slo/otelcol-slo/internal/walk"
 )
@@ -77,21 +78,21 @@ func TestAGatewayAndItsEnginesAreNeverAdded(t *testing.T) {
 			for i, criterion := range c.sum.Columns.Policy.Criteria {
 				assert.InDelta(t, map[bool]float64{true: 8, false: 13}[criterion.Key.IsClient()], c.observed(i)[0], 0, "%s: %s", name, criteria)
 			}
-			assert.Equal(t, strings.Contains(criteria, ","), len(c.Doubts()) > 0, "%s: %s", name, criteria)
+			assert.Equal(t, strings.Contains(criteria, ","), len(c.sum.Doubts()) > 0, "%s: %s", name, criteria)
 		}
 	}
 }
 
 func TestTwoKindsOfGatewayAreDoubted(t *testing.T) {
 	both := gatewayPage(t, "dynamo", 1) + gatewayPage(t, "llm-d", 1)
-	assert.Equal(t, []Doubt{{1, twoGateways, true}}, newCounter(t, "client.ttft: 1s").read(fixture.Scrapes(t, scaled(both, 0), both)...).Doubts())
+	assert.Equal(t, []tally.Doubt{tally.TwoGateways}, newCounter(t, "client.ttft: 1s").read(fixture.Scrapes(t, scaled(both, 0), both)...).sum.Doubts())
 }
 
 func TestTheConventionsHistogramsCountOnlyFromTheGateway(t *testing.T) {
 	for scope, want := range map[string]results{"envoyproxy/ai-gateway": {6}, "opentelemetry.instrumentation.openai.v1": {}, "openlit.otel.metrics": {}, "": {}} {
 		c := newCounter(t, "client.e2e: 1s")
 		// The series began after the tracker did, so its first point counts.
-		batch := fixture.Scrape(t, buckets("duration", "1", 4, 6), time.Unix(0, c.since).Add(2*time.Second))
+		batch := fixture.Scrape(t, buckets("duration", "1", 4, 6), time.Now().Add(2*time.Second))
 		walk.Points(batch, func(p walk.Point) { p.SetStartTimestamp(p.Timestamp() - pcommon.Timestamp(time.Second)) })
 		metrics := batch.ResourceMetrics().At(0).ScopeMetrics().At(0)
 		metrics.Scope().SetName(scope)

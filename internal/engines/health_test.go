@@ -40,7 +40,7 @@ func follow(t *testing.T, c *counter, targets ...[]string) (rounds []string) {
 		}
 		rounds = append(rounds, cmp.Or(letters, "-"))
 	}
-	c.Drain()
+	c.Drain(at)
 	return rounds
 }
 

@@ -84,7 +84,7 @@ func TestBoundsHoldTheTrueShare(t *testing.T) {
 			if isExponential {
 				metrics = exponential(values, scale, temporality)
 			}
-			walk.Points(metrics, func(p walk.Point) { p.SetTimestamp(pcommon.Timestamp(1 + i)) })
+			walk.Points(metrics, func(p walk.Point) { p.SetTimestamp(pcommon.Timestamp(1+i) * 5e9) })
 			c.read(metrics)
 		}
 		passed := len(slices.DeleteFunc(slices.Clone(all), func(v float64) bool { return v > float64(limit.Milliseconds())/1000 }))
@@ -108,7 +108,7 @@ func TestBrokenPointsAreLeftOut(t *testing.T) {
 		for i, values := range [][]float64{{0.5, 0.5}, {5}, {0.5, 0.5, 0.5, 5}} {
 			metrics := explicit(values, []float64{1, 2}, pmetric.AggregationTemporalityCumulative)
 			walk.Points(metrics, func(p walk.Point) {
-				if p.SetTimestamp(pcommon.Timestamp(1 + i)); i == 1 {
+				if p.SetTimestamp(pcommon.Timestamp(1+i) * 5e9); i == 1 {
 					spoil(p.(pmetric.HistogramDataPoint))
 				}
 			})
@@ -116,12 +116,4 @@ func TestBrokenPointsAreLeftOut(t *testing.T) {
 		}
 		assert.Equal(t, observed{1, 0, 1}, c.observed(0), name)
 	}
-}
-
-func TestWhatNoPartHoldsIsUnknownAboveAGap(t *testing.T) {
-	p := parts{count: 10, hasCount: true, buckets: map[float64]bucket{1: {0, 1, 2}, 3: {2, 3, 3}}}
-	assert.Equal(t, 5.0, p.join().split(2).unknown)
-	assert.Equal(t, 8.0, p.join().split(1).fail)
-	p.count = 4
-	assert.Nil(t, p.join())
 }

@@ -9,6 +9,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 	"github.com/otelcol-slo/otelcol-slo/internal/walk"
 )
@@ -44,8 +45,8 @@ func TestAFallIsARestartOnlyIfNothingElseExplainsIt(t *testing.T) {
 	} {
 		got := newCounter(t, "server.ttft: 1s").each(fixture.Scrapes(t, c.pages...)...)
 		assert.Equal(t, results{c.finished}, got.results(), name)
-		assert.Equal(t, c.stale, got.TakePointCounts()[StalePage] > 0, name)
-		assert.Equal(t, c.stale, len(got.Doubts()) > 0, name)
+		assert.Equal(t, c.stale, got.TakePointCounts()[scrape.StalePage] > 0, name)
+		assert.Equal(t, c.stale, len(got.sum.Doubts()) > 0, name)
 	}
 }
 

@@ -19,8 +19,9 @@ func TestARestoredTrackerCountsAsIfItHadNeverStopped(t *testing.T) {
 		scrapes := fixture.Scrapes(t, fixture.Pages(t, run)...)
 		want, got := newCounter(t, criteria).each(scrapes...), newCounter(t, criteria)
 		for some := range slices.Chunk(scrapes, 3) {
-			saved, next := got.Save(func() {}), newCounter(t, criteria)
-			require.NoError(t, (&stored.State{Targets: saved}).Check())
+			saved, next := &stored.State{}, newCounter(t, criteria)
+			got.Save(saved, func() {})
+			require.NoError(t, saved.Check())
 			require.Zero(t, next.Restore(saved, time.Now()))
 			next.sum.Merge(got.sum.Counts)
 			got = next
@@ -29,13 +30,13 @@ func TestARestoredTrackerCountsAsIfItHadNeverStopped(t *testing.T) {
 				got.Settle(time.Now(), 0)
 			}
 		}
-		got.Drain()
+		got.Drain(time.Now())
 		assert.Equal(t, want.results(), got.results(), run)
 		assert.Equal(t, want.observed(0), got.observed(0), run)
 		assert.Equal(t, want.sum.OutageSeconds(), got.sum.OutageSeconds(), run)
 		// Which first tokens were late is not stored, so that floor starts afresh.
 		assert.LessOrEqual(t, got.sum.Abandoned(tally.DrivenAway), want.sum.Abandoned(tally.DrivenAway), run)
 		assert.InDelta(t, want.sum.Abandoned(tally.DrivenAway), got.sum.Abandoned(tally.DrivenAway), 10, run)
-		assert.Empty(t, got.Doubts(), run)
+		assert.Empty(t, got.sum.Doubts(), run)
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/assess"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
 
@@ -31,7 +33,7 @@ func TestTheBoundsHoldWhicheverAbortsWereAmongTheFinished(t *testing.T) {
 		} {
 			counted := newCounter(t, "server.ttft: 1s").each(fixture.Scrapes(t, pages...)...)
 			assert.Equal(t, results{float64(finished), float64(aborted)}, counted.results(), name, c)
-			bounds, found := counted.sum.Attainment()
+			bounds, found := assess.Evidence{Figures: tally.Figures{Requests: tally.NewRequests(counted.sum.Columns.Policy), Engines: &counted.sum}}.HistogramAttainment()
 			require.True(t, found, name, c)
 			for among := range min(finished, aborted) + 1 {
 				offered := float64(finished + aborted - among)

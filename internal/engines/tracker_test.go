@@ -13,6 +13,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/histogram"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
@@ -34,7 +36,7 @@ func newCounter(tb testing.TB, criteria string) *counter {
 	require.NoError(tb, err)
 	c := &counter{byGroup: map[selector.Group]tally.Engines{}, sum: tally.NewEngines(policies[0].Policy)}
 	c.Tracker = NewTracker(config.Default(), policies, func(id tally.GroupID, counts tally.Engines, _ int64) {
-		if slices.ContainsFunc(counts.Counts, func(v float64) bool { return !isCount(v) }) {
+		if slices.ContainsFunc(counts.Counts, func(v float64) bool { return !histogram.IsCount(v) }) {
 			tb.Errorf("not counts: %v", counts.Counts)
 		}
 		c.sum.Merge(counts.Counts)
@@ -52,7 +54,7 @@ func (c *counter) read(batches ...pmetric.Metrics) *counter {
 	for _, batch := range batches {
 		c.Read(batch, time.Now())
 	}
-	c.Drain()
+	c.Drain(time.Now())
 	return c
 }
 
@@ -268,16 +270,17 @@ func TestALostDeltaInventsNoAbandonedRequest(t *testing.T) {
 
 func TestStateIsBoundedAndExpires(t *testing.T) {
 	c, now := newCounter(t, "server.ttft: 1s"), time.Now()
-	scrape := fixture.Scrape(t, vllm(5, 3, 2, 0), now)
-	for engine := range maxEngines + 5 {
-		scrape.ResourceMetrics().At(0).Resource().Attributes().PutInt("service.instance.id", int64(engine))
-		c.Read(scrape, now)
+	batch := fixture.Scrape(t, vllm(5, 3, 2, 0), now)
+	for engine := range scrape.MaxReporters + 5 {
+		batch.ResourceMetrics().At(0).Resource().Attributes().PutInt("service.instance.id", int64(engine))
+		c.Read(batch, now)
 	}
 	c.Settle(now, 0)
-	assert.Len(t, c.engines, maxEngines)
-	assert.Equal(t, 2.0*maxEngines, *c.Loads(now, 1)[0].Running)
+	assert.Len(t, c.engines, scrape.MaxReporters)
+	assert.Equal(t, 2.0*scrape.MaxReporters, *c.Loads(now, 1)[0].Running)
 	assert.Empty(t, c.Loads(now.Add(levelLifetime+1), 1))
 	c.Settle(now.Add(expiry+1), 0)
 	assert.Empty(t, c.engines)
-	assert.Zero(t, c.held)
+	assert.Empty(t, c.targets)
+	assert.Empty(t, c.groups)
 }
