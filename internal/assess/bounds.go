@@ -94,9 +94,11 @@ func (e Evidence) ofOffered(ofSpans tally.Bounds, hasSpans bool, overdue float64
 		return e.withDoubts(e.losses(overdue).shareOfOffered(tally.Bounds{}, ended), ended > 0 || e.hasLosses())
 	}
 	enginesTell := e.SharedEngines || e.hasLosses() || e.Engines.Ended() > 0
-	withSpans := e.losses(overdue).shareOfOffered(tally.Bounds{Lower: ended, Upper: ended}, ended)
-	share := tally.Bounds{Lower: ofSpans.Lower * withSpans.Lower, Upper: ofSpans.Upper * withSpans.Upper, NoLower: ofSpans.NoLower}
-	return e.withDoubts(share, hasSpans && enginesTell)
+	// A request that failed in the engine may have no span, or one that looks good.
+	unseenFailures := max(0, ended-finished-e.Requests.Failed()*ended/max(1, e.Requests.Total()))
+	good := tally.Bounds{Lower: max(0, ofSpans.Lower*ended-unseenFailures), Upper: min(ofSpans.Upper*ended, finished), NoLower: ofSpans.NoLower}
+	good.Lower = min(good.Lower, good.Upper)
+	return e.withDoubts(e.losses(overdue).shareOfOffered(good, ended), hasSpans && enginesTell)
 }
 
 // ended returns the requests that can have a span, and those of them that finished. The spans stand in where the engines cannot say.

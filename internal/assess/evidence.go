@@ -84,6 +84,9 @@ func (e Evidence) Doubts() (reasons []string) {
 			reasons = append(reasons, doubt.String())
 		}
 	}
+	if len(e.Now.MaybeStalled) > 0 && !e.isClients() {
+		reasons = append(reasons, "nothing counts the requests that are sent to an engine that may be stalled")
+	}
 	return distinct(reasons, e.OtherDoubts)
 }
 

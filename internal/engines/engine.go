@@ -17,8 +17,12 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
-// levelLifetime is how long a gauge stands without a new point, as in Prometheus.
-const levelLifetime = 5 * time.Minute
+const (
+	// levelLifetime is how long a gauge stands without a new point, as in Prometheus.
+	levelLifetime = 5 * time.Minute
+	// intervalsKept is enough that a few lost scrapes do not look like a longer interval.
+	intervalsKept = 7
+)
 
 // target is the engines behind one /metrics endpoint, and their HTTP server.
 type target struct {
@@ -42,7 +46,8 @@ type engine struct {
 	held   ledger.Held
 	health health.Engine
 	// last is its latest scrape, less the gains.
-	last scrape.Delta
+	last      scrape.Delta
+	intervals []int64
 	// hasLoad and hasCounts tell what it has shown in this life.
 	hasLoad, hasCounts bool
 	// lost tells that the requests which it held are on their way to be counted as killed.
@@ -96,19 +101,30 @@ func (e *engine) patience() time.Duration {
 	if e.interval() == 0 {
 		return levelLifetime
 	}
-	return min(levelLifetime, max(least, 3*time.Duration(e.interval())))
+	return min(levelLifetime, max(least, 5*time.Duration(e.interval())/2))
 }
 
-// interval is the time between its scrapes; 0 before the second.
-func (e *engine) interval() int64 {
-	if e.last.From == 0 || e.last.AfterGap() {
-		return e.last.Usual
+func (e *engine) noteInterval(d *scrape.Delta) {
+	if d.From != 0 && d.At > d.From {
+		e.intervals = append(e.intervals[max(0, len(e.intervals)-intervalsKept+1):], d.At-d.From)
 	}
-	return max(e.last.Usual, e.last.At-e.last.From)
 }
 
-func (e *engine) isPresent(now time.Time) bool {
-	return e.isFollowed() && now.Sub(e.seen) <= e.patience()
+// interval is the usual time between its scrapes: the median of the latest. It is 0 before the second.
+func (e *engine) interval() int64 {
+	if len(e.intervals) == 0 {
+		return 0
+	}
+	return slices.Sorted(slices.Values(e.intervals))[(len(e.intervals)-1)/2]
+}
+
+// silence is how long nothing has come of an engine. A scrape that is not yet counted has come too.
+func (t *Tracker) silence(e *engine, now time.Time) time.Duration {
+	return min(now.Sub(e.seen), now.Sub(t.scrapes.Heard(e.ID)))
+}
+
+func (t *Tracker) isPresent(e *engine, now time.Time) bool {
+	return e.isFollowed() && t.silence(e, now) <= e.patience()
 }
 
 // stallAfter is never less than the tightest TTFT limit, since a prefill may take that long.

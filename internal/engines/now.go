@@ -19,7 +19,7 @@ func (t *Tracker) Loads(now time.Time, maxGroups int) []tally.Load {
 	defer t.mu.Unlock()
 	byGroup := map[selector.Group][]*engine{}
 	for _, e := range t.engines {
-		if e.isPresent(now) {
+		if t.isPresent(e, now) {
 			byGroup[e.group] = append(byGroup[e.group], e)
 		}
 	}
@@ -71,7 +71,7 @@ func (t *Tracker) Conditions(now time.Time, maxGroups int) map[tally.GroupID]tal
 	for _, e := range t.engines {
 		for id := range e.groupIDs() {
 			if c := all[id]; c != nil && e.isFollowed() {
-				heard[id] = heard[id] || e.isPresent(now)
+				heard[id] = heard[id] || t.isPresent(e, now)
 				t.addCondition(c, e, id.Policy, now)
 			}
 		}
@@ -91,7 +91,7 @@ func (t *Tracker) addCondition(c *tally.Condition, e *engine, i int, now time.Ti
 	if e.seen.After(c.LastScrape) {
 		c.LastScrape = e.seen
 	}
-	if !e.isPresent(now) {
+	if !t.isPresent(e, now) {
 		// One model's recording may end before another's.
 		c.Silent = c.Silent || !t.fromFiles || e.held.Load() > 0
 		return

@@ -108,13 +108,13 @@ func (t *Tracker) callRoll(now time.Time) {
 			continue
 		}
 		for g := range t.groupsOf(e) {
-			g.roll.add(e, now)
+			g.add(e, t.isPresent(e, now))
 		}
 	}
 }
 
-func (r *roll) add(e *engine, now time.Time) {
-	if !e.isPresent(now) {
+func (r *roll) add(e *engine, isPresent bool) {
+	if !isPresent {
 		r.silent = append(r.silent, e)
 		return
 	}
@@ -144,7 +144,9 @@ func (t *Tracker) countOutages(now time.Time, quiet time.Duration) {
 		case g.present != [health.NumLegs]int{}:
 			// Its peers are heard, so the silence is its own.
 			for _, e := range g.silent {
-				t.remove(e, e.health.At+int64(e.patience()))
+				if t.silence(e, now) > 2*e.patience() {
+					t.remove(e, e.health.At+int64(e.patience()))
+				}
 			}
 			if g.present[health.Prefill] == 0 {
 				g.PrefillIsGone()

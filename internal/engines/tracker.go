@@ -146,7 +146,7 @@ func (t *Tracker) Settle(now time.Time, quiet time.Duration) {
 	defer t.mu.Unlock()
 	t.scrapes.Settle(now, quiet)
 	for _, g := range t.targets {
-		if !slices.ContainsFunc(g.engines, func(e *engine) bool { return e.isPresent(now) }) {
+		if !slices.ContainsFunc(g.engines, func(e *engine) bool { return t.isPresent(e, now) }) {
 			t.release(g)
 		}
 	}
@@ -193,7 +193,7 @@ func (t *Tracker) Drain(now time.Time) {
 		t.release(g)
 	}
 	for _, e := range t.engines {
-		if e.isPresent(now) && e.health.State == tally.Serving { // It is too soon to call it stalled.
+		if t.isPresent(e, now) && e.health.State == tally.Serving { // It is too soon to call it stalled.
 			t.tell(e, health.Spell{From: e.health.KnownUntil, To: e.health.AnsweredAt, Served: true})
 			e.health.KnownUntil = max(e.health.KnownUntil, e.health.AnsweredAt)
 		}

@@ -58,6 +58,7 @@ func (t *Tracker) followHealth(entries []*ledger.Entry) {
 func (t *Tracker) answered(e *engine, entry *ledger.Entry, w work) {
 	worked := w.madeTokens || e.worksWithoutTokens(entry.Delta)
 	arrived := e.held.Take(entry, w.ended, worked)
+	e.noteInterval(entry.Delta)
 	e.last = *entry.Delta
 	e.last.Gains, e.lost = nil, false
 	if !e.hasHealth() {
@@ -67,7 +68,7 @@ func (t *Tracker) answered(e *engine, entry *ledger.Entry, w work) {
 	isNew, wasStalled := !e.isFollowed(), e.health.State == tally.Stalled
 	spell := e.health.Answered(health.Vitals{
 		At: entry.At, Restarted: entry.Restarted(), Worked: worked || !w.hasTokens,
-		Holds: e.held.Certain > 0, MayHold: e.held.Possible, Shows: entry.Held() > 0, Waited: entry.Left.Waited > 0, Arrived: arrived,
+		Holds: e.held.Certain, MayHold: e.held.Possible, Shows: entry.Held() > 0, Waited: entry.Left.Waited > 0, Arrived: arrived,
 	}, t.stallAfter(e))
 	stalled := e.health.State == tally.Stalled || (wasStalled && !entry.Restarted())
 	for g := range t.groupsOf(e) {

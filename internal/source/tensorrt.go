@@ -2,6 +2,7 @@ package source
 
 import (
 	"math"
+	"strings"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -25,13 +26,19 @@ var tensorRT = &Source{
 		{role: Queue, name: "request_queue_time_seconds"},
 		{role: TPOT, name: "time_per_output_token_seconds"}, // For each request here, unlike elsewhere.
 		{role: Success, name: "request_success"},
-		{role: Rejected, name: "request_error"}, // HTTP errors. As failures, they would be expected to have spans.
+		{role: Rejected, name: "request_error", roleOf: unlessCallersError}, // HTTP errors. As failures, they would be expected to have spans.
 		{role: PromptTokens, name: "prompt_tokens"},
 		{role: GeneratedTokens, name: "generation_tokens"},
 		{role: Running, name: "num_requests_running"},
 		{role: Waiting, name: "num_requests_waiting"},
 		{role: KVUsage, name: "kv_cache_utilization"},
 	},
+}
+
+// unlessCallersError leaves out a 4xx, such as that of a malformed body. A 429 is the server's doing.
+func unlessCallersError(labels pcommon.Map) (Role, bool) {
+	code := textOf(labels, "http_code")
+	return Rejected, !strings.HasPrefix(code, "4") || code == "429"
 }
 
 // Older releases have the same metrics with no prefix. The label engine_type tells them from NIM's, and from any other program's.

@@ -49,6 +49,8 @@ type Held struct {
 	Shown, Running float64
 	// LeftAtStop left about when the gauges last moved, and LeftSinceMoved after that. Parked wait for something other than the engine.
 	LeftAtStop, LeftSinceMoved, Parked float64
+	// Holders is the requests that had a first token and no end when the last token came.
+	Holders float64
 	// Choices is the most that a call has had.
 	Choices float64
 	// Started is at least the held requests that have a first token, and Departed at least all that are no longer held.
@@ -114,6 +116,9 @@ type HTTPRule struct {
 type Availability struct {
 	Policy, Selection, Group string
 	CountedUntil, Interval   int64
+	// Served and PrefillServed are the starts and ends of the stretches that are known and not yet counted.
+	Served, PrefillServed [][2]int64
+	NeedsPrefill          bool
 	// Traffic has the latest arrivals.
 	Traffic []Traffic
 	// Outages are those whose losses are not yet final.
@@ -160,7 +165,7 @@ func (t *Target) check() error {
 	for _, e := range engines {
 		sound = sound && isCount(e.WithToken) && (e.TTFTMark == nil || isCount(math.Abs(*e.TTFTMark)))
 		held := &e.Held
-		sound = sound && areCounts(held.Shown, held.Running, held.LeftAtStop, held.LeftSinceMoved, held.Parked, held.Choices, held.Started, held.Departed)
+		sound = sound && areCounts(held.Shown, held.Running, held.LeftAtStop, held.LeftSinceMoved, held.Parked, held.Holders, held.Choices, held.Started, held.Departed)
 		sound = sound && !slices.ContainsFunc(held.Marks, func(m Mark) bool { return !isCount(m.Arrived) })
 		for _, value := range slices.Concat(slices.Collect(maps.Values(e.Levels)), slices.Collect(maps.Values(e.Behind))) {
 			sound = sound && isCount(value)

@@ -33,6 +33,11 @@ func (r Requests) Total() float64 {
 	return r.With(judge.Met) + r.With(judge.Unknown) + r.With(judge.Missed)
 }
 
+// Failed returns the requests that are known to have failed, and so are in no criterion's counts.
+func (r Requests) Failed() float64 {
+	return max(0, r.Total()-r.judged(0)-r.Criterion(0, judge.CriterionUnknown))
+}
+
 // Criterion returns the requests for which a criterion has the outcome.
 func (r Requests) Criterion(criterion int, o judge.CriterionOutcome) float64 {
 	return r.Counts[r.Columns.Criterion(criterion, o)]

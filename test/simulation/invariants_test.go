@@ -93,7 +93,11 @@ func (j *judgement) noCountIsInvented(r reading, t truth) {
 	atMost("failed and rejected", r.Counts.Failed+r.Counts.Rejected, errors)
 	atMost("abandoned", r.Counts.Abandoned, leavers+inStream)
 	atMost("driven away", r.Counts.DrivenAway, t.with(fleetsim.DrivenAway))
-	atMost("overdue", r.Counts.Overdue, t.with(fleetsim.Overdue))
+	// A frozen engine goes on showing a request whose client it has driven away, and only HTTP counters show that.
+	atMost("overdue", r.Counts.Overdue+r.Counts.DrivenAway, t.with(fleetsim.Overdue, fleetsim.DrivenAway))
+	if t.scenario.Dialect.TimesLeavers() {
+		atMost("overdue", r.Counts.Overdue, t.with(fleetsim.Overdue))
+	}
 	atMost("judged", r.Counts.Judged, t.count(func(r *fleetsim.Request) bool { return r.HasSpan || r.LostSpan() }))
 	atMost("killed", r.Counts.Killed, maybeKilled+t.staleLoad())
 	if !t.engineStopped() {

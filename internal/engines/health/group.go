@@ -83,7 +83,8 @@ func (g *Group) Join(leg Leg, at, born int64) {
 	lastServed := g.lastServed(leg)
 	isOld := born != 0 && at-born > max(scrape.Newborn, 2*g.Interval)
 	inTime := born <= lastServed+g.Interval && (born != 0 || !scrape.IsGap(at-lastServed, g.Interval))
-	if !g.isOut() && (inTime || isOld || g.restored) {
+	_, scaledToZero := g.OutageIfGone()
+	if !g.isOut() && (inTime || isOld || scaledToZero || g.restored) {
 		g.Tell(leg, Spell{From: lastServed, To: at, Served: true})
 	} else if isOld {
 		g.Tell(leg, Spell{From: born, To: at, Served: true})
@@ -252,13 +253,18 @@ func (g *Group) lastServed(leg Leg) int64 {
 
 // Save copies it out.
 func (g *Group) Save() stored.Availability {
-	return stored.Availability{CountedUntil: g.countedUntil, Interval: g.Interval, Traffic: slices.Collect(maps.Values(g.traffic)), Outages: slices.Clone(g.outages)}
+	return stored.Availability{
+		CountedUntil: g.countedUntil, Interval: g.Interval, Served: g.served[WholeOrDecode].save(), PrefillServed: g.served[Prefill].save(),
+		NeedsPrefill: g.needsPrefill, Traffic: slices.Collect(maps.Values(g.traffic)), Outages: slices.Clone(g.outages),
+	}
 }
 
 // RestoreGroup takes that back.
 func RestoreGroup(from *stored.Availability, counter Counter) *Group {
 	g := NewGroup(from.CountedUntil, counter)
-	g.Interval, g.outages, g.restored = from.Interval, from.Outages, true
+	g.Interval, g.needsPrefill, g.outages, g.restored = from.Interval, from.NeedsPrefill, from.Outages, true
+	g.served[WholeOrDecode].restore(from.Served)
+	g.served[Prefill].restore(from.PrefillServed)
 	for _, c := range from.Traffic {
 		g.traffic[c.Start] = c
 	}

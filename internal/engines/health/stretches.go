@@ -36,3 +36,16 @@ func (list stretches) gaps(within stretch) (gaps stretches) {
 func (list *stretches) dropBefore(end int64) {
 	*list = slices.DeleteFunc(*list, func(s stretch) bool { return s.to <= end })
 }
+
+func (list stretches) save() (saved [][2]int64) {
+	for _, s := range list {
+		saved = append(saved, [2]int64{s.from, s.to})
+	}
+	return saved
+}
+
+func (list *stretches) restore(saved [][2]int64) {
+	for _, s := range saved {
+		list.add(stretch{s[0], max(s[0], s[1])})
+	}
+}

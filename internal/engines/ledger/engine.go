@@ -42,6 +42,7 @@ func (e *Entry) FindLeavers(policies Policies) {
 	e.Left.Watched = watched
 	e.Left.AtMost = found.appeared + s.aborted
 	e.Left.Waited = min(e.Left.AtMost, s.stayed(quick, quickMargin))
+	e.Left.Unfinished = e.unfinished()
 	books.unexplained = 0
 	if e.Source.CountsAbandoned && !watched && e.Has(source.E2E, source.Success) {
 		books.unexplained = max(0, books.firstTokens.open-books.firstTokens.shown)
@@ -73,7 +74,7 @@ func (e *Engine) balanceFirstTokens(d *scrape.Delta) (found departures, watched 
 }
 
 func (e *Engine) leavers(count float64) Leavers {
-	return Leavers{Count: count, DrivenAway: e.reasons.drivenAway(count, e.firstTokens.shown), Others: tally.Unexplained, InProgress: e.reasons.withToken}
+	return Leavers{Count: count, DrivenAway: e.reasons.drivenAway(count, e.firstTokens.shown), Others: tally.Unexplained}
 }
 
 // Release counts the leavers that wait for a next scrape, when none will come.

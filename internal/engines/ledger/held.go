@@ -22,9 +22,8 @@ const (
 // requests that have left. What they prove is what they show, less all that may have left since they were live.
 type Held struct {
 	stored.Held
-	// Certain is how many it holds at least. Possible tells that it may hold one, even if none is certain.
-	Certain  float64
-	Possible bool
+	// Certain tells that it holds a request, or would have shown otherwise if it worked. Possible tells that it may.
+	Certain, Possible bool
 }
 
 // Take moves on to a scrape. The engine's requests may end under other labels than its gauges have, so that ended is given apart.
@@ -48,10 +47,12 @@ func (h *Held) Take(e *Entry, ended float64, madeTokens bool) (arrived float64) 
 	case madeTokens:
 		h.MovedAt, h.LeftAtStop = e.At, e.Left.AtMost
 		h.Parked = e.Level(source.Deferred)
+		h.Holders = max(0, e.Left.Unfinished-e.Left.Waited*max(1, h.Choices))
 	case shown != h.Shown:
 		h.MovedAt, h.LeftAtStop = e.At, 0
 	case h.MovedAt == e.From: // The last abort may follow the last token by a scrape.
 		h.LeftAtStop += e.Left.AtMost
+		h.Holders = max(0, h.Holders-e.Left.Waited*max(1, h.Choices))
 	}
 	if h.LeftSinceMoved += e.Left.AtMost; h.MovedAt == e.At {
 		h.LeftSinceMoved = 0
@@ -59,17 +60,19 @@ func (h *Held) Take(e *Entry, ended float64, madeTokens bool) (arrived float64) 
 	// A request that was deferred while the engine worked waits for its client or its grammar, and not for the engine.
 	h.Parked = min(h.Parked, e.Level(source.Deferred))
 	proven := shown - h.Parked
-	h.Possible = proven > h.LeftAtStop || (proven > 0 && e.Left.InProgress > 0 && e.Left.Watched)
+	h.Possible = proven > h.LeftAtStop || (proven > 0 && h.Holders > 0)
 	if time.Duration(e.At-h.MovedAt) < e.Source.RunningLingers {
 		proven -= running
 		h.Possible = shown > 1
 	}
-	h.Certain = max(0, proven-h.LeftAtStop*choices)
+	atLeast := max(0, proven-h.LeftAtStop*choices)
+	// The releases that give the reasons for waiting also refresh their gauges after an abort.
+	h.Certain = atLeast > 0 || (proven > 0 && e.Levels[source.Deferred].Given)
 
 	h.Started = max(0, min(h.Started, max(h.Shown, shown))+e.Gained(source.TTFT)-ended)
 	h.Departed += ended + e.Left.AtMost*choices
 	if h.MovedAt == e.At {
-		h.mark(e.At, h.Departed+h.Certain)
+		h.mark(e.At, h.Departed+atLeast)
 	}
 	h.Shown, h.Running, h.At = shown, running, e.At
 	return ended + e.Ended[tally.Rejected] + e.Left.Count + e.Left.Refused + shown - before

@@ -172,7 +172,7 @@ func (v *Server) noteEarlyAnswers(s *step, change, calls float64) {
 }
 
 func (v *Server) leavers(count float64) Leavers {
-	left := Leavers{Count: count, DrivenAway: v.reasons.drivenAway(count, v.responses.shown), Others: tally.Stopped, Watched: true, InProgress: v.reasons.withToken}
+	left := Leavers{Count: count, DrivenAway: v.reasons.drivenAway(count, v.responses.shown), Others: tally.Stopped, Watched: true}
 	if v.sinceToken >= manyQuickErrors { // A dead engine's errors inside a 200 look like this too.
 		left.Others = tally.Unexplained
 	}
@@ -181,9 +181,6 @@ func (v *Server) leavers(count float64) Leavers {
 
 // Release counts the leavers that wait for a next scrape, when none will come. It also tells whether a deficit may hide some.
 func (v *Server) Release() (left Leavers, deficit bool) {
-	if !v.answersEarly {
-		v.responses.shown, v.early = max(0, v.responses.open), 0
-	}
 	return v.leavers(v.responses.release()), v.responses.open < -max(scrape.MinSkew, v.lastSkew)
 }
 
@@ -191,14 +188,14 @@ func (v *Server) Release() (left Leavers, deficit bool) {
 func splitAcrossEngines(left Leavers, engines []*Entry) {
 	const tieBreak = 1e-3
 	weights := make([]float64, len(engines))
-	var sum, allRunning float64
+	var sum float64
 	for i, e := range engines {
 		books := e.Books
 		running, waiting := e.Level(source.Running), e.Level(source.Waiting)
-		unfinished := e.Gained(source.TTFT) - e.served() + books.lastRunning - running
+		unfinished := e.unfinished() - running
 		weights[i] = books.lastWaiting + waiting + max(0, unfinished) + tieBreak*(1+running+e.served())
 		sum += weights[i]
-		allRunning += running
+		left.Unfinished += unfinished
 		books.lastRunning, books.lastWaiting = running, waiting
 		books.firstTokens, books.reasons, books.unexplained = balance{}, reasons{withToken: running}, 0
 	}
@@ -209,7 +206,7 @@ func splitAcrossEngines(left Leavers, engines []*Entry) {
 		}
 		own := left
 		own.Count, own.Refused, own.DrivenAway = math.Round(left.Count*share), math.Round(left.Refused*share), map[int]float64{}
-		own.InProgress -= allRunning - e.Level(source.Running)
+		own.Unfinished += e.Level(source.Running)
 		for p, count := range left.DrivenAway {
 			own.DrivenAway[p] = math.Round(count * own.Count / max(1, left.Count))
 			left.DrivenAway[p] -= own.DrivenAway[p]

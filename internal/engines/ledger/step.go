@@ -49,12 +49,15 @@ type Leavers struct {
 	Watched bool
 	// AtMost is how many may have left this engine in this step, confirmed or not, and Waited how many of those did not leave at once.
 	AtMost, Waited float64
-	// InProgress is at least the requests that have a first token and have not ended in any way.
-	InProgress float64
+	// Unfinished is the requests that ran or began in the step, and that no engine finished or still runs but this one.
+	Unfinished float64
 }
 
 // served is the requests that the engine saw to an end, with their clients still there.
 func (e *Entry) served() float64 { return e.Ended[tally.Finished] + e.Ended[tally.EngineFailed] }
+
+// unfinished is the requests that ran or began in the step, and that the engine did not finish.
+func (e *Entry) unfinished() float64 { return e.Books.lastRunning + e.Gained(source.TTFT) - e.served() }
 
 // step is the sum of some engines' entries.
 type step struct {

@@ -85,6 +85,9 @@ func (g *target) serverOf(kind *source.Source) *reporter {
 	return g.server
 }
 
+// Heard returns when the last point of an engine or a gateway came.
+func (a *Assembler) Heard(id ID) time.Time { return a.reporters[id].heard }
+
 // Forget drops what is known of an engine or a gateway. It refuses while the target has a scrape to count.
 func (a *Assembler) Forget(id ID) bool {
 	r := a.reporters[id]

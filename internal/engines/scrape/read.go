@@ -267,7 +267,7 @@ func (r *reader) draftOf(p point, weight int) *draft {
 		r.points[OutOfOrder]++
 		return nil
 	}
-	page.touched = r.now
+	page.touched, from.heard = r.now, r.now
 	d := page.draftOf(from)
 	// A gateway's series appear with their first use, on a server that is already known. So do rejections, which have no rank's label.
 	d.onFirstUse = d.onFirstUse || r.role == source.Rejected || from.Source.Gateway

@@ -21,6 +21,7 @@ type reporter struct {
 	ID
 	target    *target
 	described bool
+	heard     time.Time
 	// at and previousAt are its last two scrapes, and usual the time between them.
 	at, previousAt, usual int64
 	scrapes               int

@@ -9,7 +9,8 @@ type Outcome string
 const (
 	Met Outcome = "met"
 	// Slow finished, and broke a limit.
-	Slow     Outcome = "slow"
+	Slow Outcome = "slow"
+	// Failed includes a stop button on an engine that reports it as it does its own errors.
 	Failed   Outcome = "failed"
 	Rejected Outcome = "rejected"
 	// DrivenAway left after a limit was broken, or for want of a token.
@@ -103,6 +104,9 @@ func (w *world) settle(r *Request, outcome Outcome) {
 			outcome = Overdue
 		default:
 		}
+	}
+	if outcome == Stopped && w.Dialect.CountsLeaversAsAborts() {
+		outcome = Failed
 	}
 	r.Outcome = outcome
 	if outcome.IsMiss() {
