@@ -31,9 +31,10 @@ test-integration: build
 	go test -C bench ./...
 
 # SEEDS seeds from FIRST on, or SEED alone. SHOW is how many failing seeds are printed whole.
+# SIMULATE_FLAGS takes the other flags of test/simulation/seeds_test.go.
 simulate:
-	go test -count 1 -timeout 0 -v ./test/simulation -run $(if $(SEED),Seeds,.) \
-		-first $(or $(SEED),$(FIRST),1) -seeds $(if $(SEED),1,$(or $(SEEDS),5000)) -show $(or $(SHOW),5)
+	GOGC=400 go test -count 1 -timeout 0 -v ./test/simulation -run $(if $(SEED),Seeds,.) \
+		-first $(or $(SEED),$(FIRST),1) -seeds $(if $(SEED),1,$(or $(SEEDS),5000)) -show $(or $(SHOW),5) $(SIMULATE_FLAGS)
 
 bench: build
 	go test -C bench -bench . -benchtime 10s

@@ -46,6 +46,7 @@ func askEval(t *testing.T, run *fleetsim.Run, said *answers) {
 		defer os.RemoveAll(folder) //nolint:errcheck // Thousands of runs would fill the disk before the test's own cleanup.
 	}
 	require.NoError(t, run.WriteFiles(folder, start))
+	said.askedEval = true
 	var stdout, stderr bytes.Buffer
 	said.exitCode = sloctl.Run(t.Context(), "test", append(evalArguments(run.Scenario), folder), strings.NewReader(""), &stdout, &stderr)
 	said.evalMessages = strings.ReplaceAll(stderr.String(), folder+string(filepath.Separator), "")

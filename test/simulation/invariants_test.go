@@ -59,7 +59,7 @@ func (j *judgement) everyModelIsReported() {
 	for _, model := range j.run.Scenario.Models {
 		for _, v := range []view{statusView, evalView} {
 			_, found := j.said.find(v, model.Name)
-			j.require(found, invariant, "%s has none for %s", v, model.Name)
+			j.require(found || (v == evalView && !j.said.askedEval), invariant, "%s has none for %s", v, model.Name)
 		}
 	}
 	for _, r := range j.said.readings {

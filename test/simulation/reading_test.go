@@ -74,8 +74,10 @@ type answers struct {
 	firstAlarm string
 	// stateInSilence is the state a minute after all telemetry has stopped.
 	stateInSilence string
-	exitCode       int
-	evalMessages   string
+	// askedEval tells that the run went through files too.
+	askedEval    bool
+	exitCode     int
+	evalMessages string
 }
 
 func (a answers) find(v view, model string) (reading, bool) {

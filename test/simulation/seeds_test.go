@@ -15,10 +15,11 @@ import (
 )
 
 var (
-	first = flag.Uint64("first", 1, "the first seed")
-	seeds = flag.Int("seeds", 0, "how many seeds to run")
-	show  = flag.Int("show", 5, "how many failing seeds to print whole")
-	keep  = flag.String("keep", "", "the absolute path of a folder in which to keep each run's files")
+	first     = flag.Uint64("first", 1, "the first seed")
+	seeds     = flag.Int("seeds", 0, "how many seeds to run")
+	show      = flag.Int("show", 5, "how many failing seeds to print whole")
+	evalEvery = flag.Uint64("eval-every", 1, "ask eval, which takes most of the time, only of seeds that this divides")
+	keep      = flag.String("keep", "", "the absolute path of a folder in which to keep each run's files")
 )
 
 // enoughSeeds is the number from which the shares of the classes are steady.
@@ -34,7 +35,9 @@ func play(t *testing.T, s fleetsim.Scenario) *judgement {
 	run := fleetsim.Simulate(s)
 	var said answers
 	askCollector(t, run, &said)
-	askEval(t, run, &said)
+	if s.Seed%*evalEvery == 0 {
+		askEval(t, run, &said)
+	}
 	returned = true
 	return judge(run, said)
 }

@@ -59,7 +59,9 @@ func (j *judgement) String() string {
 		fmt.Fprintln(&text, r)
 	}
 	fmt.Fprintf(&text, "first failing %s\n", cmp.Or(j.said.firstAlarm, "never"))
-	fmt.Fprintf(&text, "%s: exit %d\n%s", strings.Join(evalArguments(j.run.Scenario), " "), j.said.exitCode, j.said.evalMessages)
+	if j.said.askedEval {
+		fmt.Fprintf(&text, "%s: exit %d\n%s", strings.Join(evalArguments(j.run.Scenario), " "), j.said.exitCode, j.said.evalMessages)
+	}
 	for _, v := range j.violations {
 		fmt.Fprintf(&text, "BROKEN %s: %s\n", v.invariant, v.detail)
 	}

@@ -46,6 +46,8 @@ func (r *Request) blindSpot(run *Run) BlindSpot {
 		return AfterLastScrape
 	case !endWasScraped && r.InLastGauges():
 		return Visible
+	case !endWasScraped && r.engine.showsStall() && r.peerServed:
+		return Visible
 	case !endWasScraped && r.engine.showsStall():
 		return r.unlessRateRose(run)
 	case !endWasScraped && r.queued <= process.lastScraped:

@@ -54,16 +54,18 @@ func (c *call) startLeg(role Role) {
 	w := c.world
 	c.role = role
 	c.sequences = nil
-	c.process = c.service.route(role)
-	if c.process == nil {
+	ready := c.service.ready(role)
+	if len(ready) == 0 {
 		c.settle(TurnedAway)
 		return
 	}
+	c.process = pick(w.routing, ready...)
 	e := pick(w.routing, c.process.engines...)
 	for _, r := range c.requests {
 		r.Replica = c.process.pod.Name
 		r.engine = e
 		r.queued = w.now
+		r.peerServed = c.service.serves(role)
 	}
 	if c.bad || c.refused {
 		c.refuse(e)

@@ -99,9 +99,12 @@ func (r *registry) series(f family, labels ...label) *series {
 	for _, l := range labels {
 		pairs = append(pairs, fmt.Sprintf("%s=%q", l.name, l.value))
 	}
+	// No two series are born in the same microsecond, even in pods that start together.
+	r.world.series++
+	born := r.world.now - time.Duration(r.world.series)*time.Microsecond
 	s := &series{identity: &identity{
 		family: f, labels: slices.Clone(labels), labelText: strings.Join(pairs, ","),
-		created: r.world.now, hasCreated: r.world.facts.hasCreated && f.kind != gaugeType,
+		created: born, hasCreated: r.world.facts.hasCreated && f.kind != gaugeType,
 	}}
 	if f.kind == histogramType {
 		s.buckets = make([]uint64, len(f.bounds)+1)

@@ -69,7 +69,7 @@ type world struct {
 	services      []*service
 	collectorDown bool
 	// These count what has been made, to give each its own id.
-	pods, processes, calls, spans int
+	pods, processes, calls, spans, series int
 
 	incidents []Incident
 	onEvent   func(Event)

@@ -2,6 +2,7 @@ package fleetsim
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -81,18 +82,20 @@ func (s *service) newCall(choices int) *call {
 	return c
 }
 
-// route returns a process that takes calls, or nil. The router knows at once of one that has exited, but not of one that hangs.
-func (s *service) route(role Role) *process {
-	var ready []*process
+// ready lists the processes that the router sends calls to. It knows at once of one that has exited, but not of one that hangs.
+func (s *service) ready(role Role) (ready []*process) {
 	for _, p := range s.processes {
 		if p.pod.Role == role && !p.exited && !p.draining {
 			ready = append(ready, p)
 		}
 	}
-	if len(ready) == 0 {
-		return nil
-	}
-	return pick(s.world.routing, ready...)
+	return ready
+}
+
+func (s *service) serves(role Role) bool {
+	return slices.ContainsFunc(s.ready(role), func(p *process) bool {
+		return slices.ContainsFunc(p.engines, func(e *engine) bool { return !e.hung })
+	})
 }
 
 // replace gives a replica a new pod, which is scraped from now on and has yet to start.

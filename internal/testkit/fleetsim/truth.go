@@ -57,6 +57,8 @@ type Request struct {
 	// engine and queued are those of its last leg.
 	engine *engine
 	queued time.Duration
+	// peerServed tells that some engine of that leg was serving then, and so showed the rate of arrivals.
+	peerServed bool
 }
 
 // LostSpan tells that a span was made for it, and never sent.
