@@ -40,8 +40,8 @@ type evaluation struct {
 
 // askEval records a run in files, and gates on them.
 func askEval(t *testing.T, run *fleetsim.Run, said *answers) {
-	folder, err := os.MkdirTemp(cmp.Or(*keep, t.TempDir()), fmt.Sprintf("seed-%d-", run.Scenario.Seed))
-	require.NoError(t, err)
+	folder := filepath.Join(cmp.Or(*keep, t.TempDir()), fmt.Sprint("seed-", run.Scenario.Seed))
+	require.NoError(t, os.Mkdir(folder, 0o700))
 	if *keep == "" {
 		defer os.RemoveAll(folder) //nolint:errcheck // Thousands of runs would fill the disk before the test's own cleanup.
 	}

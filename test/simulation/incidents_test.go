@@ -64,7 +64,9 @@ var incidents = []struct {
 		s.Faults = []fault{{Kind: fleetsim.LongPrefill, At: 220 * time.Second, For: 50 * time.Second}}
 	}},
 	{"the Collector restarts between two pieces of a scrape", healthy, func(s *scenario) {
-		s.Faults = []fault{{Kind: fleetsim.CollectorRestartInScrape, At: 2 * time.Minute, For: 5 * time.Second}}
+		for at := time.Minute; at < 200*time.Second; at += 20 * time.Second { // Each scrape is cut at another place.
+			s.Faults = append(s.Faults, fault{Kind: fleetsim.CollectorRestartInScrape, At: at, For: 5 * time.Second})
+		}
 	}},
 }
 
