@@ -56,7 +56,9 @@ func (t *Tracker) noteTrouble(r *reporter, d *scrape.Delta) {
 		t.warnOnce("Two sets of labels have the same birth time or the same counts, so one engine seems to be scraped twice, and its requests count twice; scrape it once")
 	}
 	// Two files alone may as well be of two servers.
-	if isGuess := d.Continuity == scrape.RestartByCounterDrop || (d.Restarted() && d.Usual == 0); isGuess && t.fromFiles && !d.AfterGap() {
+	isGuess := d.Continuity == scrape.RestartByCounterDrop || (d.Restarted() && d.Usual == 0)
+	missesScrape := d.Usual > 0 && 2*(d.At-d.From) > 3*d.Usual
+	if isGuess && t.fromFiles && !missesScrape {
 		t.warnOnce("The counts in the scrapes fall, which is taken for a restart; if they are of several servers, give each a folder of its own")
 		t.doubt(r, d.At, tally.UnclearRestart)
 	}

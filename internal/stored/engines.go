@@ -51,6 +51,8 @@ type Held struct {
 	LeftAtStop, LeftSinceMoved, Parked float64
 	// Holders is the requests that had a first token and no end when the last token came.
 	Holders float64
+	// Doubtful is the part of Shown that may only linger in the gauges.
+	Doubtful float64
 	// Choices is the most that a call has had.
 	Choices float64
 	// Started is at least the held requests that have a first token, and Departed at least all that are no longer held.
@@ -109,7 +111,8 @@ type HTTPRule struct {
 	Batched              bool
 	// Shown is the part of Gap that waits for a second scrape, and Early the part whose requests may still be held.
 	Shown, Early float64
-	AnswersEarly bool
+	// AnswersEarly tells that the server has answered a call that was still held, and MostlyEarly that it mostly does.
+	AnswersEarly, MostlyEarly bool
 }
 
 // Availability is where the count of one group's outages stood. Policy is "" for that of all its engines.
@@ -165,7 +168,7 @@ func (t *Target) check() error {
 	for _, e := range engines {
 		sound = sound && isCount(e.WithToken) && (e.TTFTMark == nil || isCount(math.Abs(*e.TTFTMark)))
 		held := &e.Held
-		sound = sound && areCounts(held.Shown, held.Running, held.LeftAtStop, held.LeftSinceMoved, held.Parked, held.Holders, held.Choices, held.Started, held.Departed)
+		sound = sound && areCounts(held.Shown, held.Running, held.LeftAtStop, held.LeftSinceMoved, held.Parked, held.Holders, held.Doubtful, held.Choices, held.Started, held.Departed)
 		sound = sound && !slices.ContainsFunc(held.Marks, func(m Mark) bool { return !isCount(m.Arrived) })
 		for _, value := range slices.Concat(slices.Collect(maps.Values(e.Levels)), slices.Collect(maps.Values(e.Behind))) {
 			sound = sound && isCount(value)

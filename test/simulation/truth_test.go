@@ -109,9 +109,9 @@ func (t truth) staleLoad() (load float64) {
 	return load
 }
 
-// lowerSlack allows for the estimates of killed and turned-away requests.
+// lowerSlack allows for the estimates of killed and turned-away requests, and for that of which leavers are stop buttons to ignore.
 func (t truth) lowerSlack() float64 {
-	if t.engineStopped() {
+	if t.engineStopped() || (t.scenario.Policy.IgnoreStopped && t.with(fleetsim.DrivenAway) > 0) {
 		return estimateSlack
 	}
 	return 0

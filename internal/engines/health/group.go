@@ -169,24 +169,30 @@ func (g *Group) countOut(s stretch) {
 	eachPiece(s, func(piece stretch) {
 		g.counter.Time(piece.to, piece.seconds(), piece.seconds())
 		o.Arrived += g.arrivedUnserved * piece.seconds() / s.seconds()
-		g.countDemand(o, piece.to, withMargin(o.Rate*stretch{o.Start, piece.to}.seconds(), o.Sample))
+		soFar := stretch{o.Start, piece.to}
+		if soFar.to-soFar.from >= shortWindow/2 { // The clients that leave a stalled engine show the rate too.
+			raiseRate(o, o.Arrived, soFar)
+		}
+		g.countDemand(o, piece.to, withMargin(o.Rate*soFar.seconds(), o.Sample))
 	})
 	g.countedUntil, g.arrivedUnserved = s.to, 0
 }
 
 func (g *Group) outageFrom(start int64) stored.Outage {
 	o := stored.Outage{Start: start}
-	g.raiseRate(&o, g.traffic.before(start, LongWindow))
-	g.raiseRate(&o, g.traffic.before(start, shortWindow))
+	for _, length := range []int64{LongWindow, shortWindow} {
+		window := g.traffic.before(start, length)
+		raiseRate(&o, g.traffic.sum(window).Arrived, window)
+	}
 	if last := len(g.outages) - 1; last >= 0 && g.outages[last].Rate > o.Rate { // In a crash loop, the time between says little.
 		o.Rate, o.Sample = g.outages[last].Rate, g.outages[last].Sample
 	}
 	return o
 }
 
-func (g *Group) raiseRate(o *stored.Outage, window stretch) {
+func raiseRate(o *stored.Outage, arrived float64, window stretch) {
 	const clearlyHigher = 1.01
-	if arrived := g.traffic.sum(window).Arrived; window.from < window.to && arrived > minArrivals && arrived/window.seconds() > clearlyHigher*o.Rate {
+	if window.from < window.to && arrived > minArrivals && arrived/window.seconds() > clearlyHigher*o.Rate {
 		o.Rate, o.Sample = arrived/window.seconds(), arrived
 	}
 }
@@ -206,7 +212,7 @@ func (g *Group) CloseOutages(endedBy int64) {
 	for len(g.outages) > 0 && g.outages[0].End != 0 && g.outages[0].End <= endedBy {
 		o := &g.outages[0]
 		if after := (stretch{o.End, min(o.End+shortWindow, g.countedUntil)}); !isIdle(o) && after.to-after.from >= shortWindow/2 {
-			g.raiseRate(o, after)
+			raiseRate(o, g.traffic.sum(after).Arrived, after)
 			g.countDemand(o, o.End, withMargin(o.Rate*stretch{o.Start, o.End}.seconds(), o.Sample))
 		}
 		g.outages = g.outages[1:]

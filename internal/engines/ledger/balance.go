@@ -6,12 +6,16 @@ type balance struct {
 	open float64
 	// shown is the part of open that the last scrape had no other place for.
 	shown float64
+	// noted is the most that has been shown and not yet counted, so that a request which wavers appears only once.
+	noted float64
 }
 
 // departures is what one step did to a balance.
 type departures struct {
 	// appeared is the requests newly shown to have left, and confirmed those that are counted now.
 	appeared, confirmed float64
+	// rise is how many more are shown than at the scrape before.
+	rise float64
 	// deficit tells that the later counts have stayed ahead, and so may hide requests that left.
 	deficit bool
 }
@@ -27,10 +31,11 @@ func (b *balance) step(change, held, skew float64) (d departures) {
 		}
 	}
 	shown := max(0, b.open-held)
-	d.appeared = max(0, shown-b.shown)
+	d.appeared, d.rise = max(0, shown-b.noted), max(0, shown-b.shown)
 	d.confirmed = min(shown, b.shown)
 	b.open -= d.confirmed
 	b.shown = shown - d.confirmed
+	b.noted = min(max(b.noted, shown)-d.confirmed, max(0, b.open))
 	return d
 }
 
@@ -38,6 +43,7 @@ func (b *balance) step(change, held, skew float64) (d departures) {
 func (b *balance) release() float64 {
 	waiting := b.shown
 	b.open -= waiting
+	b.noted -= waiting
 	b.shown = 0
 	return waiting
 }

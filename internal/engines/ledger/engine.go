@@ -40,7 +40,7 @@ func (e *Entry) FindLeavers(policies Policies) {
 	books.reasons.note(leaving{step: s, count: found.appeared + s.aborted, hadToken: found.appeared}, policies)
 	e.Left = books.leavers(found.confirmed + s.aborted)
 	e.Left.Watched = watched
-	e.Left.AtMost = found.appeared + s.aborted
+	e.Left.AtMost = found.rise + s.aborted
 	e.Left.Waited = min(e.Left.AtMost, s.stayed(quick, quickMargin))
 	e.Left.Unfinished = e.unfinished()
 	books.unexplained = 0
@@ -74,7 +74,7 @@ func (e *Engine) balanceFirstTokens(d *scrape.Delta) (found departures, watched 
 }
 
 func (e *Engine) leavers(count float64) Leavers {
-	return Leavers{Count: count, DrivenAway: e.reasons.drivenAway(count, e.firstTokens.shown), Others: tally.Unexplained}
+	return Leavers{Count: count, DrivenAway: e.reasons.drivenAway(count, e.firstTokens.noted), Others: tally.Unexplained}
 }
 
 // Release counts the leavers that wait for a next scrape, when none will come.

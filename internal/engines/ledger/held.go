@@ -49,7 +49,7 @@ func (h *Held) Take(e *Entry, ended float64, madeTokens bool) (arrived float64) 
 		h.Parked = e.Level(source.Deferred)
 		h.Holders = max(0, e.Left.Unfinished-e.Left.Waited*max(1, h.Choices))
 	case shown != h.Shown:
-		h.MovedAt, h.LeftAtStop = e.At, 0
+		h.MovedAt, h.LeftAtStop = e.At, e.Left.AtMost
 	case h.MovedAt == e.From: // The last abort may follow the last token by a scrape.
 		h.LeftAtStop += e.Left.AtMost
 		h.Holders = max(0, h.Holders-e.Left.Waited*max(1, h.Choices))
@@ -60,9 +60,13 @@ func (h *Held) Take(e *Entry, ended float64, madeTokens bool) (arrived float64) 
 	// A request that was deferred while the engine worked waits for its client or its grammar, and not for the engine.
 	h.Parked = min(h.Parked, e.Level(source.Deferred))
 	proven := shown - h.Parked
+	h.Doubtful = 0
 	h.Possible = proven > h.LeftAtStop || (proven > 0 && h.Holders > 0)
 	if time.Duration(e.At-h.MovedAt) < e.Source.RunningLingers {
 		proven -= running
+		if h.Doubtful = running; madeTokens { // It may have been the last request that ended.
+			h.Doubtful = min(1, running)
+		}
 		h.Possible = shown > 1
 	}
 	atLeast := max(0, proven-h.LeftAtStop*choices)
@@ -80,7 +84,7 @@ func (h *Held) Take(e *Entry, ended float64, madeTokens bool) (arrived float64) 
 
 // Load returns the requests that it likely held at the last scrape: those that its gauges showed, less any that have left since they moved.
 func (h *Held) Load() float64 {
-	return max(0, h.Shown-h.Parked-h.LeftSinceMoved)
+	return max(0, h.Shown-h.Parked-h.Doubtful-h.LeftSinceMoved)
 }
 
 // mark notes how many requests had certainly arrived by a time. No more than that can have arrived before.

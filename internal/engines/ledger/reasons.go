@@ -34,6 +34,8 @@ type reasons struct {
 type policyReasons struct {
 	// timely is the part of withToken whose first token may have been within the limit.
 	timely float64
+	// quickUnseen left at once, and were taken to have had a first token. If they had none, that shows only when fewer requests run.
+	quickUnseen float64
 	// unconfirmed were driven away, if the next scrape confirms that they left.
 	unconfirmed float64
 }
@@ -69,7 +71,9 @@ func (r *reasons) note(l leaving, policies Policies) {
 			p.timely = 0
 		}
 		unserved := max(noToken, p.lateFirstToken(l, ttft, r.withToken))
-		unserved -= l.leftWithin(min(quick, ttft))
+		leftQuickly := p.quickUnseen + l.leftWithin(min(quick, ttft))
+		p.quickUnseen = min(max(0, leftQuickly-unserved), max(0, l.held-r.withToken))
+		unserved -= leftQuickly
 		p.unconfirmed += min(l.count, max(0, unserved, l.stayedPast(e2e, queueing)))
 	}
 }

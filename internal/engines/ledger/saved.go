@@ -63,14 +63,17 @@ func (v *Server) Save(engines int, at int64) *stored.HTTPRule {
 	}
 	return &stored.HTTPRule{
 		At: at, Engines: engines, Gap: v.responses.open, Skew: v.lastSkew, WithToken: v.reasons.withToken,
-		Shown: v.responses.shown, Early: v.early, AnswersEarly: v.answersEarly,
+		Shown: v.responses.shown, Early: v.early, AnswersEarly: v.answersEarly, MostlyEarly: v.earlyLead > 0,
 	}
 }
 
 // Restore takes that back.
 func (v *Server) Restore(from *stored.HTTPRule) {
 	*v = Server{
-		Active: true, responses: balance{from.Gap, from.Shown}, reasons: reasons{withToken: from.WithToken},
+		Active: true, responses: balance{open: from.Gap, shown: from.Shown, noted: from.Shown}, reasons: reasons{withToken: from.WithToken},
 		early: from.Early, answersEarly: from.AnswersEarly, lastSkew: from.Skew,
+	}
+	if from.MostlyEarly {
+		v.earlyLead = 1
 	}
 }

@@ -31,8 +31,10 @@ type Server struct {
 	// answersEarly tells that such a request has been seen to finish.
 	early        float64
 	answersEarly bool
-	heldAtStart  float64
-	lastSkew     float64
+	// earlyLead is above 0 if most long calls were answered early. Such a front end counts its own leavers.
+	earlyLead   float64
+	heldAtStart float64
+	lastSkew    float64
 	// sinceToken is the clients that left since the last token.
 	sinceToken float64
 }
@@ -69,7 +71,7 @@ func (v *Server) FindLeavers(d *scrape.Delta, engines, others []*Entry, policies
 		var change float64
 		change, refused = changeOf(d, s, calls)
 		found = v.balanceResponses(d, s, change, calls)
-		if atMost = found.appeared; !v.answersEarly {
+		if atMost = found.rise; !v.answersEarly {
 			atMost = max(atMost, change)
 		}
 	case !wasActive:
@@ -141,7 +143,10 @@ func (v *Server) balanceResponses(d *scrape.Delta, s *step, change, calls float6
 		change += answered
 	}
 	held := s.held
-	if v.answersEarly && held > 0 { // A request is answered a moment before the gauges show it.
+	switch {
+	case v.answersEarly && v.earlyLead > 0:
+		held = v.early
+	case v.answersEarly && held > 0: // A request is answered a moment before the gauges show it.
 		held += skew
 	}
 	found := v.responses.step(change, min(v.early, held), max(skew, v.lastSkew))
@@ -163,6 +168,7 @@ func (v *Server) noteEarlyAnswers(s *step, change, calls float64) {
 	if (onlyQuick && slowCalls > 0) || (v.early > 0 && slowCalls-slowResponses > scrape.MinSkew) {
 		v.answersEarly = true
 	}
+	v.earlyLead += slowCalls - 2*slowResponses
 	quickChange := change - s.unfinishedResponses(quick, quickMargin)
 	if v.answersEarly {
 		v.early = max(0, v.early+quickChange)
@@ -172,7 +178,7 @@ func (v *Server) noteEarlyAnswers(s *step, change, calls float64) {
 }
 
 func (v *Server) leavers(count float64) Leavers {
-	left := Leavers{Count: count, DrivenAway: v.reasons.drivenAway(count, v.responses.shown), Others: tally.Stopped, Watched: true}
+	left := Leavers{Count: count, DrivenAway: v.reasons.drivenAway(count, v.responses.noted), Others: tally.Stopped, Watched: true}
 	if v.sinceToken >= manyQuickErrors { // A dead engine's errors inside a 200 look like this too.
 		left.Others = tally.Unexplained
 	}

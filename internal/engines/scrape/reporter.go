@@ -146,8 +146,8 @@ func (a *Assembler) isFirstUse(d *draft, id seriesID, s *sample) bool {
 			return before != nil && (before.baseline == 0 || s.whole.Total() <= now.whole.Total()-before.baseline+MinSkew)
 		}
 	}
-	// The very first scrape may have been seen only in part.
-	sawWholeScrape := d.scrapes > 1 || (a.WholeScrapes && d.scrapes > 0)
+	// A scrape that was under way as counting began may have been seen only in part.
+	sawWholeScrape := d.scrapes > 1 || (d.scrapes > 0 && (a.WholeScrapes || d.at-a.since > Newborn))
 	return sawWholeScrape && (id.variant != 0 || !id.role.IsHistogram() || d.Source.Gateway)
 }
 

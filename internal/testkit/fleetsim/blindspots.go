@@ -18,12 +18,18 @@ const (
 	UncountedLeaver   BlindSpot = "its client left before the engine had counted anything of it, and there are no HTTP counters"
 	UncountedRefusal  BlindSpot = "it was refused, and the engine has no counter for that"
 	RateRoseInOutage  BlindSpot = "it came in an outage, beyond the rate before and after it"
+	ShortHandover     BlindSpot = "it came between two pods, in a gap too short to tell from the time between two scrapes"
 	RecordingJustEnds BlindSpot = "its model's engines never answered again, which in files is the end of the recording"
 )
 
 func markBlindSpots(run *Run) {
+	// The rate that foretells an outage is that of the requests which show, so those are marked first.
 	for _, r := range run.Requests {
-		r.BlindSpot = r.blindSpot(run)
+		r.BlindSpot = r.blindSpot(run, false)
+	}
+	run.foretold = map[*Incident]float64{}
+	for _, r := range run.Requests {
+		r.BlindSpot = r.blindSpot(run, true)
 		r.BlindSpotInFiles = r.BlindSpot
 		if r.BlindSpot == Visible && !r.HasSpan && r.End > r.lastSignOfLife() && r.Outcome != Overdue && r.Outcome != Held {
 			r.BlindSpotInFiles = RecordingJustEnds
@@ -31,12 +37,18 @@ func markBlindSpots(run *Run) {
 	}
 }
 
-func (r *Request) blindSpot(run *Run) BlindSpot {
+func (r *Request) blindSpot(run *Run, byRate bool) BlindSpot {
 	if r.HasSpan {
 		return Visible
 	}
-	if r.Outcome == TurnedAway {
+	unlessRateRose := func() BlindSpot {
+		if !byRate {
+			return RateRoseInOutage
+		}
 		return r.unlessRateRose(run)
+	}
+	if r.Outcome == TurnedAway {
+		return unlessRateRose()
 	}
 	process, facts := r.engine.process, r.service.world.facts
 	hasLeft := r.Outcome == Stopped || r.Outcome == DrivenAway
@@ -49,7 +61,7 @@ func (r *Request) blindSpot(run *Run) BlindSpot {
 	case !endWasScraped && r.engine.showsStall() && r.peerServed:
 		return Visible
 	case !endWasScraped && r.engine.showsStall():
-		return r.unlessRateRose(run)
+		return unlessRateRose()
 	case !endWasScraped && r.queued <= process.lastScraped:
 		return SilentHang
 	case !endWasScraped:
@@ -111,10 +123,18 @@ func (r *Request) lastSignOfLife() time.Duration {
 func (r *Request) unlessRateRose(run *Run) BlindSpot {
 	s, model := run.Scenario, r.service.index
 	foretold := 0.0
-	for _, incident := range run.Incidents {
-		if incident.Model == r.Model && incident.Start <= r.End && r.Arrival <= incident.End && (incident.Kind.StopsEngine() || incident.Kind == ScaleToZero) {
-			foretold = max(foretold, s.meanRate(model, incident.Start-time.Minute), s.meanRate(model, incident.End))
+	for i := range run.Incidents {
+		incident := &run.Incidents[i]
+		if incident.Model != r.Model || r.End < incident.Start || incident.End < r.Arrival || (!incident.Kind.StopsEngine() && incident.Kind != ScaleToZero) {
+			continue
 		}
+		if incident.Kind == Replacement && 2*(incident.End-incident.Start) <= 5*s.Scraping.Interval {
+			return ShortHandover
+		}
+		if _, known := run.foretold[incident]; !known {
+			run.foretold[incident] = max(run.visibleRate(r, incident.Start-time.Minute), run.visibleRate(r, incident.End))
+		}
+		foretold = max(foretold, run.foretold[incident])
 	}
 	// Multiples of the golden ratio spread evenly over the interval from 0 to 1.
 	_, place := math.Modf(float64(r.Call) * math.Phi)
@@ -122,6 +142,20 @@ func (r *Request) unlessRateRose(run *Run) BlindSpot {
 		return RateRoseInOutage
 	}
 	return Visible
+}
+
+// visibleRate is that of the requests for the same model which show, in the minute that begins at from.
+func (run *Run) visibleRate(like *Request, from time.Duration) float64 {
+	var all, visible float64
+	for _, r := range run.Requests {
+		if r.Model != like.Model || r.Arrival < from || r.Arrival >= from+time.Minute {
+			continue
+		}
+		if all++; r.BlindSpot == Visible {
+			visible++
+		}
+	}
+	return run.Scenario.meanRate(like.service.index, from) * visible / max(1, all)
 }
 
 // meanRate is over the minute that begins at from.

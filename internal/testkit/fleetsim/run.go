@@ -27,6 +27,9 @@ type Run struct {
 	// Requests are in the order of their ends.
 	Requests  []*Request
 	Incidents []Incident
+
+	// foretold is the rate that the time around each incident shows.
+	foretold map[*Incident]float64
 }
 
 // Simulate plays a scenario, and keeps everything.
