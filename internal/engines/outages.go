@@ -31,6 +31,8 @@ type roll struct {
 	horizon int64
 }
 
+func newRoll() roll { return roll{horizon: math.MaxInt64, wasAnswering: map[*engine]bool{}} }
+
 // outage returns the one that goes on. An engine that serves again ends it, though that time is not yet counted.
 func (g *group) outage() *tally.Outage {
 	if g.serving[health.WholeOrDecode] > 0 && (g.serving[health.Prefill] > 0 || !g.NeedsPrefill()) {
@@ -84,7 +86,7 @@ func (t *Tracker) groupsOf(e *engine) iter.Seq[*group] {
 	return func(yield func(*group) bool) {
 		for id := range e.groupIDs() {
 			if t.groups[id] == nil {
-				t.groups[id] = &group{Group: health.NewGroup(e.last.At, groupCounter{t, id})}
+				t.groups[id] = &group{Group: health.NewGroup(e.last.At, groupCounter{t, id}), roll: newRoll()}
 			}
 			if !yield(t.groups[id]) {
 				return
@@ -101,7 +103,7 @@ func (t *Tracker) tell(e *engine, s health.Spell) {
 
 func (t *Tracker) callRoll(now time.Time) {
 	for _, g := range t.groups {
-		g.roll = roll{horizon: math.MaxInt64, wasAnswering: map[*engine]bool{}}
+		g.roll = newRoll()
 	}
 	for _, e := range t.engines {
 		if !e.isFollowed() {
@@ -154,6 +156,7 @@ func (t *Tracker) countOutages(now time.Time, quiet time.Duration) {
 			g.CountUntil(g.horizon)
 		case len(g.silent) > 0: // Nothing says whether they serve.
 			g.CountUntil(g.LastServed())
+			continue
 		default:
 			t.countGone(id, g, now.Add(-quiet))
 		}
