@@ -63,11 +63,10 @@ func (e *Engine) balanceFirstTokens(d *scrape.Delta) (found departures, watched 
 	change := d.Gained(source.TTFT) - max(d.Gained(source.E2E), d.Gained(source.Success))
 	watched = d.Has(source.TTFT) && d.Has(source.E2E) && d.Levels[source.Running].Known && d.Levels[source.Waiting].Known
 	switch {
-	case d.Uneven:
-	case watched:
-		found = e.firstTokens.step(change, d.Held(), 0)
-	default:
+	case !watched:
 		e.firstTokens.open += change
+	case !d.Uneven:
+		found = e.firstTokens.step(change, d.Held(), 0)
 	}
 	found.confirmed += waiting
 	return found, watched
