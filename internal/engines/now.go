@@ -19,7 +19,8 @@ func (t *Tracker) Loads(now time.Time, maxGroups int) []tally.Load {
 	defer t.mu.Unlock()
 	byGroup := map[selector.Group][]*engine{}
 	for _, e := range t.engines {
-		if t.isPresent(e, now) {
+		// An engine's KV gauge may have other labels than its load.
+		if t.isPresent(e, now) || (!e.hasHealth() && e.last.Levels[source.KVUsage].Known && now.Sub(e.seen) <= e.patience()) {
 			byGroup[e.group] = append(byGroup[e.group], e)
 		}
 	}
@@ -51,7 +52,9 @@ func (e *engine) addLoad(l *tally.Load) {
 			**into = combine(**into, level.Value)
 		}
 	}
-	l.Engines[e.health.State]++
+	if e.hasHealth() {
+		l.Engines[e.health.State]++
+	}
 	merge(&l.Running, source.Running, sum)
 	merge(&l.Waiting, source.Waiting, sum)
 	merge(&l.KVUsage, source.KVUsage, func(a, b float64) float64 { return max(a, b) })
