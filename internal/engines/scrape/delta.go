@@ -66,8 +66,8 @@ type Gain struct {
 	Counts histogram.Histogram
 	// Total is the series's count in all.
 	Total float64
-	// New tells that the series is seen for the first time in this life, and Baseline that what it had by then is not counted.
-	New, Baseline bool
+	// Baseline tells that the series is seen for the first time, and that what it had by then is not counted.
+	Baseline bool
 }
 
 // Level is a gauge. One that is given and not known had a stale marker, or nonsense.
@@ -77,9 +77,7 @@ type Level struct {
 }
 
 // Restarted tells that the counts began anew.
-func (d *Delta) Restarted() bool {
-	return d.Continuity == RestartByCreatedTime || d.Continuity == RestartByCounterDrop
-}
+func (d *Delta) Restarted() bool { return d.Continuity.isRestart() }
 
 // AfterGap tells that at least two scrapes before this one are missing.
 func (d *Delta) AfterGap() bool { return IsGap(d.At-d.From, d.Usual) }

@@ -57,9 +57,8 @@ type sample struct {
 }
 
 type gaugeSample struct {
-	given, usable bool
-	rank          int
-	value         float64
+	Level
+	rank int
 }
 
 // pageAt finds or opens the page of a reporter's point. It returns nil for one older than what has been counted.
@@ -124,7 +123,7 @@ func (d *draft) roles() (set roleSet) {
 		set |= 1 << id.role
 	}
 	for role, g := range d.gauges {
-		if g.given {
+		if g.Given {
 			set |= 1 << role
 		}
 	}
@@ -134,7 +133,7 @@ func (d *draft) roles() (set roleSet) {
 // failed tells that the scraper got no answer, or that the target was removed.
 func (p *page) failed(g *target) bool {
 	d := p.find(g.server)
-	return d != nil && d.gauges[source.Up].given && !(d.gauges[source.Up].usable && d.gauges[source.Up].value > 0)
+	return d != nil && d.gauges[source.Up].Given && !(d.gauges[source.Up].Known && d.gauges[source.Up].Value > 0)
 }
 
 // isWhole tells that the page has all that the scrape before had. Only a scraper's page is known to have all its target's reporters.

@@ -164,8 +164,8 @@ func (r *reader) addGauge(p point, value float64, usable bool) {
 	if s == nil {
 		return
 	}
-	if g := &s.gauges[r.role]; !g.given || r.metric.Rank <= g.rank {
-		*g = gaugeSample{given: true, usable: usable, rank: r.metric.Rank, value: value}
+	if g := &s.gauges[r.role]; !g.Given || r.metric.Rank <= g.rank {
+		*g = gaugeSample{Level{Given: true, Known: usable, Value: value}, r.metric.Rank}
 	}
 }
 

@@ -41,7 +41,9 @@ type series struct {
 	last histogram.Histogram
 	// total is the last count, or the sum of the deltas. baseline is the part of it that was not counted.
 	total, baseline float64
-	rank, parts     int
+	// former is the total before a restart, for one step after it.
+	former      float64
+	rank, parts int
 	// startIsSenders tells that some point began at its own time, which no engine's does.
 	startIsSenders bool
 }
@@ -71,7 +73,7 @@ func (a *Assembler) deltaOf(d *draft, at int64, continuity Continuity) *Delta {
 	a.addGains(delta, d)
 	a.held += r.weight()
 	for role, g := range d.gauges {
-		delta.Levels[role] = Level{g.given, g.usable, g.value}
+		delta.Levels[role] = g.Level
 	}
 	if at == r.at { // A late piece.
 		r.roles |= d.roles()
@@ -114,7 +116,7 @@ func (a *Assembler) addGains(delta *Delta, d *draft) {
 			skipped = known.missedDelta(s.start, delta.At, d.Source.Relayed)
 		}
 		gain := known.advance(s, delta.At, isNew && (known.at != 0 || fromZero[id]))
-		gain.Role, gain.New = id.role, isNew
+		gain.Role = id.role
 		if created := d.created[aliasID{id, s.rank}]; created != 0 || isNew {
 			known.created = created
 		}
@@ -155,12 +157,13 @@ func (a *Assembler) isFirstUse(d *draft, id seriesID, s *sample) bool {
 func (known *series) advance(s *sample, at int64, fromZero bool) Gain {
 	gain := Gain{Traits: s.Traits, Counts: s.whole, Total: s.whole.Total()}
 	last := s.whole
+	known.former = 0
 	switch {
 	case s.delta:
 		gain.Total += known.total
 		last = nil
 	case fromZero:
-		known.baseline = 0
+		known.baseline, known.former = 0, known.total
 	case known.last != nil:
 		gain.Counts, _ = s.whole.Since(known.last)
 	default: // What came before the first look is not ours to count.

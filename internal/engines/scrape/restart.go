@@ -1,6 +1,7 @@
 package scrape
 
 import (
+	"math"
 	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
@@ -23,6 +24,9 @@ const (
 	maxFreshRate = 1000
 	// stalePatience is how long only stale scrapes must come before they are the engine's word after all.
 	stalePatience = int64(time.Minute)
+	// A count of at least manyRequests does not come within nearShare of where it stood before a restart by chance.
+	manyRequests = 100
+	nearShare    = 0.1
 )
 
 func (c Continuity) isRestart() bool { return c == RestartByCreatedTime || c == RestartByCounterDrop }
@@ -31,19 +35,22 @@ func (c Continuity) isRestart() bool { return c == RestartByCreatedTime || c == 
 // fall by half or after a gap in the scrapes, and if a new engine can have reached them. Any other fall is a stale scrape.
 func (d *draft) continuity(at int64) Continuity {
 	var before, after float64
-	var fell, sameBirth, tooMany bool
+	var fell, sameBirth, tooMany, isBack bool
 	for id, s := range d.samples {
 		known := d.series[id]
 		if known == nil || known.last == nil || s.whole == nil || known.at < d.restartedAt || known.rank != s.rank {
 			continue
 		}
-		switch order, found := known.compareBirth(id.role, s, d.created[aliasID{id, s.rank}], at); {
+		order, hasBirth := known.compareBirth(id.role, s, d.created[aliasID{id, s.rank}], at)
+		switch {
 		case order > 0:
 			return RestartByCreatedTime
 		case order < 0:
 			return stale
-		case found:
+		case hasBirth:
 			sameBirth = true
+		case countsRequests(id.role) && known.isBackAtFormer(s.whole.Total()):
+			isBack = true
 		}
 		_, isLess := s.whole.Since(known.last)
 		fell = fell || isLess
@@ -52,6 +59,8 @@ func (d *draft) continuity(at int64) Continuity {
 		tooMany = tooMany || (countsRequests(id.role) && !canServe(s.whole.Total(), at-known.at))
 	}
 	switch {
+	case isBack && !sameBirth:
+		return stale
 	case !fell:
 		return Continues
 	case !sameBirth && !tooMany && (after <= before/2 || IsGap(at-d.at, d.usual)):
@@ -59,6 +68,11 @@ func (d *draft) continuity(at int64) Continuity {
 	default:
 		return stale
 	}
+}
+
+// isBackAtFormer tells a second scraper's scrape from before a restart, which would look like a surge.
+func (known *series) isBackAtFormer(total float64) bool {
+	return known.former >= manyRequests && math.Abs(total-known.former) <= nearShare*known.former
 }
 
 func countsRequests(role source.Role) bool { return role == source.TTFT || role == source.E2E }

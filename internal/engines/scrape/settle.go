@@ -1,6 +1,7 @@
 package scrape
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -48,7 +49,7 @@ func (a *Assembler) settleWhile(due func(*target, *page) bool) {
 		if len(ready) == 0 {
 			return
 		}
-		slices.SortFunc(ready, func(x, y *target) int { return int(x.pages[0].at - y.pages[0].at) })
+		slices.SortFunc(ready, func(x, y *target) int { return cmp.Compare(x.pages[0].at, y.pages[0].at) })
 		for _, g := range ready {
 			a.countOldest(g)
 		}
@@ -82,10 +83,8 @@ func (a *Assembler) countOldest(g *target) {
 	s := &Scrape{Resource: g.resource, At: p.at, Seen: p.touched}
 	server := p.find(g.server)
 	if server != nil {
-		up := server.gauges[source.Up]
-		s.Up = Level{up.given, up.usable, up.value}
+		s.Up = server.gauges[source.Up].Level
 	}
-	var points int64
 	for _, d := range p.drafts {
 		a.dropSuperseded(d, p.at)
 		if d != server && !p.failed(g) {
@@ -95,6 +94,7 @@ func (a *Assembler) countOldest(g *target) {
 	if server != nil && !p.failed(g) && len(s.Stale) == 0 {
 		s.Server = a.deltaOf(server, p.at, serverContinuity(server, s))
 	}
+	var points int64
 	for _, d := range p.drafts {
 		points += d.points
 	}
