@@ -22,6 +22,7 @@ func tokenLead(saved *stored.Engine) (lead float64) {
 func (e *Engine) Save(kind *source.Source, saved *stored.Engine) {
 	e.endings.Save(kind, saved)
 	saved.TTFTMark = new(tokenLead(saved) - e.firstTokens.open)
+	saved.TTFTShown = e.firstTokens.shown
 	saved.WithToken = e.reasons.withToken
 }
 
@@ -31,6 +32,7 @@ func (e *Engine) Restore(from *stored.Engine) {
 	if from.TTFTMark != nil {
 		e.firstTokens.open = tokenLead(from) - *from.TTFTMark
 	}
+	e.firstTokens.shown = from.TTFTShown
 	e.reasons.withToken = from.WithToken
 }
 
