@@ -149,7 +149,7 @@ func (e Evidence) ofHistograms(from, to int, overdue float64) (tally.Bounds, boo
 		requests := max(finished, n.Observed(i))
 		// Some engines count a failed request as finished too, so the misses weigh as a share of the finished alone.
 		good.Lower -= (1 - passed.Lower) * requests * n.Ended() / max(1, finished)
-		good.Upper = min(good.Upper, passed.Upper*requests)
+		good.Upper = min(good.Upper, passed.Upper*max(requests, n.Ended()))
 		ceiling = min(ceiling, passed.Upper) // A late first token is a miss, however the request ends.
 	}
 	e.SharedEngines = false // The histograms are of all the groups too.
