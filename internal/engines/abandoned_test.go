@@ -3,6 +3,7 @@ package engines
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -11,7 +12,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"pgregory.net/rapid"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
@@ -92,21 +92,23 @@ func TestWhoLeftAndWhy(t *testing.T) {
 		rejected float64
 		doubted  bool
 	}{
-		"left in the queue":      {pages: then(served(50, 0, done(20))), want: kinds{30}},
-		"stop buttons":           {pages: then(served(50, 0, load{firstTokens: 50, finished: 20, tokens: 99})), want: kinds{0, 30}},
-		"late first tokens":      {pages: then(served(50, 0, load{firstTokens: 50, slowTokens: 25, finished: 20, tokens: 99})), want: kinds{25, 5}},
-		"the greatest floor":     {pages: then(served(50, 0, load{firstTokens: 40, slowTokens: 15, finished: 20, tokens: 99})), want: kinds{25, 5}},
-		"two choices":            {pages: then(served(20, 0, load{firstTokens: 30, finished: 30, calls: 20, tokens: 99}))},
-		"streamed input":         {pages: then(served(20, 0, load{firstTokens: 220, finished: 20, tokens: 99}))},
-		"skew either way":        {pages: then(served(18, 0, busy(done(20))), served(32, 0, busy(done(30))), served(40, 0, done(40)))},
-		"a burst between counts": {pages: then(served(10, 0, done(42)), served(50, 0, done(50)))},
-		"history":                {pages: []string{served(900, 9, done(700)), served(910, 9, done(710))}},
-		"a restart":              {pages: then(served(900, 0, done(900)), served(9, 0, done(4))), want: kinds{5}},
+		"left in the queue":                       {pages: then(waited(30, served(50, 0, done(20)))), want: kinds{30}},
+		"quick cancels are stop buttons":          {pages: then(served(50, 0, done(20))), want: kinds{0, 30}},
+		"only those that waited were driven away": {pages: then(waited(12, served(50, 0, done(20)))), want: kinds{12, 18}},
+		"stop buttons":                            {pages: then(waited(30, served(50, 0, load{firstTokens: 50, finished: 20, tokens: 99}))), want: kinds{0, 30}},
+		"late first tokens":                       {pages: then(waited(30, served(50, 0, load{firstTokens: 50, slowTokens: 25, finished: 20, tokens: 99}))), want: kinds{25, 5}},
+		"the greatest floor":                      {pages: then(waited(30, served(50, 0, load{firstTokens: 40, slowTokens: 15, finished: 20, tokens: 99}))), want: kinds{25, 5}},
+		"two choices":                             {pages: then(served(20, 0, load{firstTokens: 30, finished: 30, calls: 20, tokens: 99}))},
+		"streamed input":                          {pages: then(served(20, 0, load{firstTokens: 220, finished: 20, tokens: 99}))},
+		"skew either way":                         {pages: then(served(18, 0, busy(done(20))), served(32, 0, busy(done(30))), served(40, 0, done(40)))},
+		"a burst between counts":                  {pages: then(served(10, 0, done(42)), served(50, 0, done(50)))},
+		"history":                                 {pages: []string{served(900, 9, done(700)), served(910, 9, done(710))}},
+		"a restart":                               {pages: then(served(900, 0, done(900)), waited(5, served(9, 0, done(4)))), want: kinds{5}},
 		"counters that had been filtered out": {
-			pages: []string{done(900).String(), done(900).String(), done(900).String(), served(1910, 0, done(910)), served(1925, 0, done(920))}, want: kinds{5},
+			pages: []string{done(900).String(), done(900).String(), done(900).String(), served(1910, 0, done(910)), waited(5, served(1925, 0, done(920)))}, want: kinds{5},
 		},
 		"a surge after several prompts a call": {
-			pages: then(served(20, 0, done(120)), served(80, 0, done(130)), served(80, 0, done(130))), want: kinds{47}, doubted: true,
+			pages: then(served(20, 0, done(120)), waited(50, served(80, 0, done(130))), waited(50, served(80, 0, done(130)))), want: kinds{50}, doubted: true,
 		},
 		"several prompts, in two scrapes": {pages: []string{start[0], served(20, 0, done(120))}, doubted: true},
 		"server errors":                   {pages: then(served(10, 6, done(10))), rejected: 6},
@@ -122,7 +124,8 @@ func TestWhoLeftAndWhy(t *testing.T) {
 		"stop buttons that wait to be confirmed": {pages: stopping(0, 0, 0, 2, 2, 0, 1, 2, 0, 0), want: kinds{0, 7}},
 		"aborts among the calls":                 {pages: then(served(30, 0, load{firstTokens: 30, finished: 20, aborted: 10, tokens: 99})), want: kinds{0, 10}},
 		"aborts that are no calls":               {pages: then(served(30, 0, load{firstTokens: 30, finished: 20, calls: 20, aborted: 10, tokens: 99})), want: kinds{0, 10}},
-		"aborts in the queue, no HTTP":           {pages: withoutHTTP(load{}, load{firstTokens: 50, finished: 50, aborted: 50}), want: kinds{50}},
+		"aborts in the queue, no HTTP":           {pages: withoutHTTP(load{}, load{firstTokens: 50, finished: 50, aborted: 50, slowEnds: 100}), want: kinds{50}},
+		"quick aborts, no HTTP":                  {pages: withoutHTTP(load{}, load{firstTokens: 50, finished: 50, aborted: 50}), want: kinds{0, 0, 50}},
 		"later aborts, no HTTP":                  {pages: withoutHTTP(load{}, load{firstTokens: 100, finished: 80, aborted: 20}), want: kinds{0, 0, 20}},
 		"late first tokens, no HTTP":             {pages: withoutHTTP(load{}, load{firstTokens: 50, slowTokens: 25, finished: 20}), want: kinds{25, 0, 5}},
 		"a front end that lags":                  {pages: withoutHTTP(load{}, load{firstTokens: 100, finished: 60}, done(100))},
@@ -132,6 +135,14 @@ func TestWhoLeftAndWhy(t *testing.T) {
 		assert.Equal(t, c.rejected, got.sum.With(tally.Rejected), name)
 		assert.Equal(t, c.doubted, len(got.sum.Doubts()) > 0, name)
 	}
+}
+
+func TestAFinishJustWithinASecondMayBeASlowResponse(t *testing.T) {
+	pages := []string{served(0, 0, done(0)), served(10, 0, done(10)), waited(30, served(50, 0, done(20)))}
+	for i := range pages {
+		pages[i] = strings.ReplaceAll(pages[i], `"0.85"`, `"0.92"`)
+	}
+	assert.Equal(t, kinds{20, 10}, kindsOf(newCounter(t, "server.ttft: 1s").each(fixture.Scrapes(t, pages...)...).sum))
 }
 
 func TestTheSkewOfABusyServerIsInventedOnceAtMost(t *testing.T) {
@@ -155,7 +166,7 @@ func TestTheModelsOfAServerShareItsHTTPCounters(t *testing.T) {
 		calm.labels, busy.labels, busy.waiting = `model_name="calm",`, `model_name="busy",`, waiting
 		return served(ok, 0, calm, busy)
 	}
-	got := newCounter(t, "server.ttft: 1s").each(fixture.Scrapes(t, page(0, 0, 0), page(20, 10, 9), page(70, 20, 9))...)
+	got := newCounter(t, "server.ttft: 1s").each(fixture.Scrapes(t, page(0, 0, 0), page(20, 10, 9), waited(30, page(70, 20, 9)))...)
 	assert.Equal(t, kinds{30}, kindsOf(got.byGroup["busy"]))
 	assert.Equal(t, kinds{}, kindsOf(got.byGroup["calm"]))
 }
@@ -208,6 +219,9 @@ func (s *simulatedServer) advance(t *rapid.T, maxPrompts int, drain bool) (left 
 	return left
 }
 
+// skewed is how many requests a scrape may catch between two counters.
+const skewed = 2
+
 func TestTheHTTPRuleNeverInventsAndIsExactWhenIdle(t *testing.T) {
 	fixture.Check(t, func(rt *rapid.T) {
 		c, server, at := newCounter(t, "server.ttft: 1s"), &simulatedServer{}, time.Now()
@@ -228,12 +242,12 @@ func TestTheHTTPRuleNeverInventsAndIsExactWhenIdle(t *testing.T) {
 			}
 			skew := 0
 			if !idle { // Requests that the engine has finished, and the server has not answered yet.
-				skew = rapid.IntRange(0, min(scrape.MinSkew, server.answered-scrapedAnswers)).Draw(rt, "skew")
+				skew = rapid.IntRange(0, min(skewed, server.answered-scrapedAnswers)).Draw(rt, "skew")
 			}
 			takeScrape(skew)
 			scrapedAnswers = server.answered - skew
 			got := c.sum.With(tally.Abandoned)
-			require.LessOrEqual(rt, got, float64(left+scrape.MinSkew))
+			require.LessOrEqual(rt, got, float64(left+skewed))
 			split := kindsOf(c.sum)
 			require.Equal(rt, got, split[0]+split[1]+split[2])
 			if idle && maxPrompts == 1 {

@@ -21,26 +21,18 @@ const (
 // follow scrapes each target's pages five seconds apart, and returns the health after each round as a letter
 // for each engine: serving, sTalled or down. An empty page is no scrape.
 func follow(t *testing.T, c *counter, targets ...[]string) (rounds []string) {
-	at := time.Unix(1_800_000_000, 0)
+	f := &fleet{counter: c, t: t, now: began, interval: 5 * time.Second}
 	for round := range targets[0] {
-		at = at.Add(5 * time.Second)
-		for i, pages := range targets {
-			if pages[round] != "" {
-				scrape := fixture.Scrape(t, pages[round], at)
-				scrape.ResourceMetrics().At(0).Resource().Attributes().PutInt("service.instance.id", int64(i))
-				c.Read(scrape, at)
-			}
-		}
-		c.Settle(at, 0)
+		f.scrape(column(targets, round)...)
 		letters := ""
-		for _, load := range c.Loads(at, 9) {
+		for _, load := range c.Loads(f.now, 9) {
 			for health, count := range load.Engines {
 				letters += strings.Repeat("sTd"[health:health+1], int(count))
 			}
 		}
 		rounds = append(rounds, cmp.Or(letters, "-"))
 	}
-	c.Drain(at)
+	c.Drain(f.now)
 	return rounds
 }
 
@@ -65,25 +57,22 @@ func TestHealthAndOutage(t *testing.T) {
 	pooling := func(tokens int) string {
 		return fmt.Sprintf("vllm:num_requests_running 2\nvllm:generation_tokens_total 0\nvllm:prompt_tokens_total %d\n", tokens)
 	}
-	count := func(n int, page func(int) string) (pages []string) {
-		for i := range n {
-			pages = append(pages, page(i))
-		}
-		return pages
-	}
 	for name, c := range map[string]struct {
 		targets [][]string
 		health  string
 		outage  float64
 	}{
 		"idle":                 {[][]string{times(10, served(9, 0, done(9)))}, "ssssssssss", 0},
-		"a pooling model":      {[][]string{count(10, pooling)}, "ssssssssss", 0},
+		"a pooling model":      {[][]string{series(10, pooling)}, "ssssssssss", 0},
 		"a pause":              {[][]string{slices.Concat(working(10, 3), times(5, frozen), working(13, 1))}, "sssssssss", 0},
 		"a stall":              {[][]string{slices.Concat(working(10, 3), times(7, frozen), working(13, 1))}, "ssssssssTTs", 40},
 		"a stall that goes on": {[][]string{slices.Concat(working(10, 3), times(7, frozen))}, "ssssssssTT", 35},
 		"stuck gauges":         {[][]string{slices.Concat(working(10, 3), times(9, stuck(15)))}, "ssssssssssss", 0},
-		"stuck gauges, then more leave with no token": {
-			[][]string{slices.Concat(working(10, 3), times(3, stuck(15)), times(8, stuck(19)))}, "ssssssssssssTT", 35,
+		"stuck gauges, then clients keep leaving with no token": {
+			[][]string{slices.Concat(working(10, 3), times(3, stuck(15)), series(8, func(i int) string { return waited(4+4*i, stuck(19+4*i)) }))}, "ssssssssssssTT", 35,
+		},
+		"one wave of them is no stall": {
+			[][]string{slices.Concat(working(10, 3), times(3, stuck(15)), times(8, waited(4, stuck(19))))}, "ssssssssssssss", 0,
 		},
 		"stuck gauges after a call with two choices": {
 			[][]string{append([]string{served(9, 0, done(9)), served(10, 0, done(10))}, times(9, served(11, 0, load{firstTokens: 12, finished: 10, tokens: 99, running: 2}))...)}, "sssssssssss", 0,
@@ -91,20 +80,20 @@ func TestHealthAndOutage(t *testing.T) {
 		"stuck gauges after aborts": {
 			[][]string{append([]string{done(9).String()}, times(9, load{firstTokens: 12, finished: 9, aborted: 3, tokens: 99, running: 3}.String())...)}, "ssssssssss", 0,
 		},
-		"a stall just after some stop buttons": {
-			[][]string{slices.Concat(working(10, 3), times(8, served(16, 0, load{firstTokens: 19, finished: 13, tokens: 130, running: 3})))}, "sssssssssTT", 35,
+		"a stall just after as many stop buttons as it shows cannot be told from stuck gauges": {
+			[][]string{slices.Concat(working(10, 3), times(8, served(16, 0, load{firstTokens: 19, finished: 13, tokens: 130, running: 3})))}, "sssssssssss", 0,
 		},
 		"down, with a gap in the scrapes": {
-			[][]string{slices.Concat(working(10, 2), times(2, failed), times(13, ""), times(1, failed))}, "ssdddddddddddddd-d", 80,
+			[][]string{slices.Concat(working(10, 2), times(2, failed), times(13, ""), times(1, failed))}, "ssddddddddddd----d", 80,
 		},
-		"load and tokens under other labels": {[][]string{slices.Concat(count(8, sglang), times(7, sglang(7)))}, "sssssssssssssTT", 35},
-		"no token counters":                  {[][]string{times(9, vllm(5, 3, 2, 0))}, "sssssssss", 0},
-		"one failed scrape":                  {[][]string{slices.Concat(working(10, 3), times(1, failed), working(14, 1))}, "sssds", 0},
-		"a crash":                            {[][]string{slices.Concat(working(10, 3), times(4, failed), working(1, 2))}, "sssddddss", 25},
-		"a quick restart":                    {[][]string{slices.Concat(working(10, 3), times(1, failed), working(1, 2))}, "sssdss", 10},
-		"a target that never was an engine":  {[][]string{times(3, failed)}, "---", 0},
-		"a target that is removed":           {[][]string{slices.Concat(working(10, 2), []string{failed, removed, ""})}, "ssd--", 0},
-		"a target that goes silent":          {[][]string{slices.Concat(working(10, 2), times(13, ""))}, "ssssssssssssss-", 0},
+		"load and tokens under other labels, with a gauge that lingers": {[][]string{slices.Concat(series(8, sglang), times(16, sglang(7)))}, strings.Repeat("s", 22) + "TT", 35},
+		"no token counters":                 {[][]string{times(9, vllm(5, 3, 2, 0))}, "sssssssss", 0},
+		"one failed scrape":                 {[][]string{slices.Concat(working(10, 3), times(1, failed), working(14, 1))}, "sssds", 0},
+		"a crash":                           {[][]string{slices.Concat(working(10, 3), times(4, failed), working(1, 2))}, "sssddddss", 25},
+		"a quick restart":                   {[][]string{slices.Concat(working(10, 3), times(1, failed), working(1, 2))}, "sssdss", 10},
+		"a target that never was an engine": {[][]string{times(3, failed)}, "---", 0},
+		"a target that is removed":          {[][]string{slices.Concat(working(10, 2), []string{failed, removed, ""})}, "ssd--", 0},
+		"a target that goes silent":         {[][]string{slices.Concat(working(10, 2), times(13, ""))}, "sssssssssss----", 0},
 		"a rolling restart": {[][]string{
 			slices.Concat(working(10, 2), times(2, failed), working(1, 4)), slices.Concat(working(10, 5), times(2, failed), working(1, 1)),
 		}, "sssssdsdsssdsdss", 0},

@@ -32,16 +32,23 @@ func TestAFallIsARestartOnlyIfNothingElseExplainsIt(t *testing.T) {
 		finished float64
 		stale    bool
 	}{
-		"a stale page":                        {born(7, million, million+20, million+18, million+40), 40, true},
-		"with no birth time":                  {born(0, million, million+20, million+18, million+40), 40, true},
-		"of a young engine":                   {born(0, 0, 10, 20, 16, 30), 30, true},
-		"any fall under one birth time":       {born(7, 900, 910, 5, 920), 20, true},
-		"another engine behind one address":   {born(0, million, million+10, 300_000, million+20), 20, true},
-		"a page from before a restart":        {slices.Concat(born(7, 900, 910), born(8, 3), born(7, 910), born(8, 9)), 19, true},
-		"a restart with no birth time":        {born(0, million, million+20, 15, 40), 60, false},
-		"the same, and a page from before it": {born(0, million, million+10, 3, million+10, 20, 30), 40, true},
-		"a stale page just after a restart":   {born(0, million, million+10, 0, 2, 1, 10), 20, true},
-		"stale for good is a new baseline":    {born(7, slices.Concat([]int{900, 910}, slices.Repeat([]int{5}, 12), []int{25})...), 30, true},
+		"a stale page":                               {born(7, million, million+20, million+18, million+40), 40, true},
+		"with no birth time":                         {born(0, million, million+20, million+18, million+40), 40, true},
+		"of a young engine":                          {born(0, 0, 10, 20, 16, 30), 30, true},
+		"any fall under one birth time":              {born(7, 900, 910, 5, 920), 20, true},
+		"another engine behind one address":          {born(0, million, million+10, 300_000, million+20), 20, true},
+		"a page from before a restart":               {slices.Concat(born(7, 900, 910), born(8, 3), born(7, 910), born(8, 9)), 19, true},
+		"a restart with no birth time":               {born(0, million, million+20, 15, 40), 60, false},
+		"the same, and a page from before it":        {born(0, million, million+10, 3, million+10, 20, 30), 40, true},
+		"a small count that halves is a restart too": {born(0, million, million+10, 0, 2, 1, 10), 22, false},
+		"a fall by less than half is none":           {born(0, 0, 100, 51, 110), 110, true},
+		"a scrape from just before a restart":        {born(0, 90, 100, 3, 92, 20), 30, true},
+		"a young engine may soon be where it was":    {born(0, 0, 90, 3, 90), 180, false},
+		"any may soon be well past it":               {born(0, 0, 100, 3, 115), 215, false},
+		"or come to it later":                        {born(0, 0, 100, 3, 50, 100), 200, false},
+		"a new engine may serve 900 a second":        {born(0, million, million, 4500), 4500, false},
+		"but not 1,100":                              {born(0, million, million, 5500), 0, true},
+		"stale for good is a new baseline":           {born(7, slices.Concat([]int{900, 910}, slices.Repeat([]int{5}, 12), []int{25})...), 30, true},
 	} {
 		got := newCounter(t, "server.ttft: 1s").each(fixture.Scrapes(t, c.pages...)...)
 		assert.Equal(t, results{c.finished}, got.results(), name)

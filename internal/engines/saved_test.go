@@ -40,3 +40,44 @@ func TestARestoredTrackerCountsAsIfItHadNeverStopped(t *testing.T) {
 		assert.Empty(t, got.sum.Doubts(), run)
 	}
 }
+
+func TestAStopBetweenTwoPiecesOfAScrapeInventsNothing(t *testing.T) {
+	pages := busy(6, 5, 70)
+	want := newFleet(t, "server.ttft: 1s").run(pages)
+	pieces := len(fixture.Split(want.batch(0, pages[3])))
+	for cut := range 2 * pieces {
+		f := newFleet(t, "server.ttft: 1s").run(pages[:3])
+		f.now = f.now.Add(f.interval)
+		split := fixture.Split(f.batch(0, pages[3]))
+		if cut >= pieces {
+			slices.Reverse(split)
+		}
+		for _, piece := range split[:cut%pieces] {
+			f.Read(piece, f.now)
+		}
+		f.restart().run(pages[4:])
+		assert.Equal(t, want.results(), f.results(), cut)
+		assert.Equal(t, want.observed(0), f.observed(0), cut)
+		assert.Empty(t, f.sum.Doubts(), cut)
+	}
+}
+
+func TestTroubleOutlastsAStopOfTheCollector(t *testing.T) {
+	calm := busy(20, 5, 10)
+	for claim, c := range map[string]struct {
+		pages []string
+		shows func(tally.Condition) bool
+	}{
+		"a stall":          {slices.Concat(calm, times(12, calm[19])), func(c tally.Condition) bool { return len(c.Stalled) == 1 && c.Outage != nil }},
+		"an outage":        {slices.Concat(calm, times(12, failed)), func(c tally.Condition) bool { return c.Outage != nil }},
+		"a gone group":     {slices.Concat(calm, []string{removed}, times(240, "")), func(c tally.Condition) bool { return c.Outage != nil }},
+		"overdue requests": {slices.Concat([]string{served(10, 0, done(10))}, series(9, starved)), func(c tally.Condition) bool { return c.Overdue == 20 }},
+	} {
+		want, last := newFleet(t, "server.ttft: 10s").run(c.pages), len(c.pages)-1
+		got := newFleet(t, "server.ttft: 10s").run(c.pages[:last]).restart()
+		assert.True(t, c.shows(got.condition()), "%s, at once", claim)
+		assert.Equal(t, want.condition(), got.scrape(c.pages[last]).condition(), claim)
+		assert.Equal(t, want.sum.OutageSeconds(), got.sum.OutageSeconds(), claim)
+		assert.Equal(t, want.sum.TurnedAway(), got.sum.TurnedAway(), claim)
+	}
+}

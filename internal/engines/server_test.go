@@ -3,6 +3,7 @@ package engines
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
@@ -11,14 +12,15 @@ import (
 type load struct {
 	labels                                string
 	firstTokens, finished, calls, aborted int
-	slowTokens, tokens, running, waiting  int
+	slowTokens, slowEnds                  int
+	tokens, running, waiting              int
 }
 
 func (l load) String() string {
 	histogram := func(name string, count, slow int) string {
-		return fmt.Sprintf("vllm:%[1]s_bucket{%[2]sle=\"1\"} %[3]d\nvllm:%[1]s_count{%[2]s} %[4]d\n", name, l.labels, count-slow, count)
+		return fmt.Sprintf("vllm:%[1]s_bucket{%[2]sle=\"0.85\"} %[3]d\nvllm:%[1]s_bucket{%[2]sle=\"1\"} %[3]d\nvllm:%[1]s_count{%[2]s} %[4]d\n", name, l.labels, count-slow, count)
 	}
-	return histogram("time_to_first_token_seconds", l.firstTokens, l.slowTokens) + histogram("e2e_request_latency_seconds", l.finished+l.aborted, 0) +
+	return histogram("time_to_first_token_seconds", l.firstTokens, l.slowTokens) + histogram("e2e_request_latency_seconds", l.finished+l.aborted, l.slowEnds) +
 		histogram("request_params_n", cmp.Or(l.calls, l.finished+l.aborted), 0) + fmt.Sprintf(`vllm:generation_tokens_total{%[1]s} %[2]d
 vllm:num_requests_running{%[1]s} %[3]d
 vllm:num_requests_waiting{%[1]s} %[4]d
@@ -40,6 +42,15 @@ func served(ok, errors int, engines ...load) string {
 		page += e.String()
 	}
 	return page + "up 1\n"
+}
+
+// waited makes so many of a server's responses take over a second.
+func waited(slow int, page string) string {
+	var quick int
+	bucket, rest, _ := strings.Cut(page, "\n")
+	name, count, _ := strings.Cut(bucket, " ")
+	_, _ = fmt.Sscan(count, &quick) // The number is served's own.
+	return fmt.Sprintf("%s %d\n%s", name, quick-slow, rest)
 }
 
 // done is an idle engine that has finished so many requests.

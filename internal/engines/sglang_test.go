@@ -69,7 +69,7 @@ func TestSGLangsOlderNameForITL(t *testing.T) {
 func TestFastDeployCountsTokensAsTheyCome(t *testing.T) {
 	var pages []string
 	for i := range 12 {
-		pages = append(pages, fmt.Sprintf("fastdeploy:num_requests_running 2\nfastdeploy:generation_tokens_total 7\nfastdeploy:gpu_cache_usage_perc 0.%d\n", 10+i))
+		pages = append(pages, fmt.Sprintf("fastdeploy:num_requests_running 2\nfastdeploy:generation_tokens_total 7\nfastdeploy:gpu_cache_usage_perc 0.%d\n", 50-i))
 	}
-	assert.Positive(t, newCounter(t, "server.ttft: 1s").each(fixture.Scrapes(t, pages...)...).outage, "a cache that fills while no token comes is a stall")
+	assert.Positive(t, newCounter(t, "server.ttft: 1s").each(fixture.Scrapes(t, pages...)...).outage, "a cache that only empties while no token comes is a stall")
 }

@@ -14,7 +14,6 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/engines/histogram"
-	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
@@ -31,11 +30,12 @@ type counter struct {
 	outage  float64
 }
 
-func newCounter(tb testing.TB, criteria string) *counter {
-	policies, err := config.Compile(fixture.Config(tb, "policies: [{name: p, criteria: {"+criteria+"}}]"), zap.NewNop())
+func newCounter(tb testing.TB, criteria string, settings ...string) *counter {
+	cfg := fixture.Config(tb, "policies: [{name: p, criteria: {"+criteria+"}}]\n"+strings.Join(settings, "\n"))
+	policies, err := config.Compile(cfg, zap.NewNop())
 	require.NoError(tb, err)
 	c := &counter{byGroup: map[selector.Group]tally.Engines{}, sum: tally.NewEngines(policies[0].Policy)}
-	c.Tracker = NewTracker(config.Default(), policies, func(id tally.GroupID, counts tally.Engines, _ int64) {
+	c.Tracker = NewTracker(cfg, policies, func(id tally.GroupID, counts tally.Engines, _ int64) {
 		if slices.ContainsFunc(counts.Counts, func(v float64) bool { return !histogram.IsCount(v) }) {
 			tb.Errorf("not counts: %v", counts.Counts)
 		}
@@ -115,7 +115,7 @@ func TestAbandonedAndFinished(t *testing.T) {
 		"a floor that dips is counted once":   {[]string{idle, vllm(20, 10, 0, 0), vllm(30, 15, 5, 9), vllm(40, 30, 0, 0)}, results{30, 0, 10}},
 		"history before the first scrape":     {[]string{vllm(900, 700, 20, 50), vllm(950, 770, 0, 0)}, results{70}},
 		"a fall is a restart":                 {[]string{vllm(900, 700, 0, 0), vllm(10, 6, 1, 0)}, results{6, 0, 3}},
-		"one fall restarts the whole engine":  {[]string{idle, vllm(10, 2, 8, 0), vllm(5, 3, 2, 0)}, results{5}},
+		"one fall restarts the whole engine":  {[]string{idle, vllm(20, 2, 18, 0), vllm(5, 3, 2, 0)}, results{5}},
 		"a new creation time is a restart":    {[]string{vllm(9, 5, 0, 0) + created(1), vllm(20, 19, 0, 0) + created(2)}, results{19, 0, 1}},
 		"a missing input":                     {[]string{idle, withoutWaiting(vllm(100, 60, 0, 0))}, results{60}},
 		"a gauge that is NaN":                 {[]string{idle, withoutWaiting(vllm(100, 60, 0, 0)) + "vllm:num_requests_waiting NaN\n"}, results{60}},
@@ -233,8 +233,9 @@ func TestDatadogsShapeGivesTheSameCounts(t *testing.T) {
 				got.Settle(time.Now(), 0)
 				got.Read(check, time.Now())
 			}
-			watched := want.Columns.Watched()
-			assert.Equal(t, want.Counts[:watched], got.read().sum.Counts[:watched], run)
+			// The first check has no deltas, so the time that is followed begins with the second.
+			requests := want.Columns.Abandoned(tally.Unexplained) + 1
+			assert.Equal(t, want.Counts[:requests], got.read().sum.Counts[:requests], run)
 		}
 	}
 }
@@ -271,15 +272,18 @@ func TestALostDeltaInventsNoAbandonedRequest(t *testing.T) {
 func TestStateIsBoundedAndExpires(t *testing.T) {
 	c, now := newCounter(t, "server.ttft: 1s"), time.Now()
 	batch := fixture.Scrape(t, vllm(5, 3, 2, 0), now)
-	for engine := range scrape.MaxReporters + 5 {
+	for engine := range 10_000 + 5 {
 		batch.ResourceMetrics().At(0).Resource().Attributes().PutInt("service.instance.id", int64(engine))
 		c.Read(batch, now)
 	}
 	c.Settle(now, 0)
-	assert.Len(t, c.engines, scrape.MaxReporters)
-	assert.Equal(t, 2.0*scrape.MaxReporters, *c.Loads(now, 1)[0].Running)
-	assert.Empty(t, c.Loads(now.Add(levelLifetime+1), 1))
-	c.Settle(now.Add(expiry+1), 0)
+	assert.Equal(t, 10_000, len(c.engines))
+	assert.Equal(t, 20_000.0, *c.Loads(now, 1)[0].Running)
+	assert.Empty(t, c.Loads(now.Add(5*time.Minute+1), 1))
+	assert.NotEmpty(t, c.Loads(now.Add(5*time.Minute), 1))
+	c.Settle(now.Add(15*time.Minute), 0)
+	assert.NotEmpty(t, c.engines)
+	c.Settle(now.Add(15*time.Minute+1), 0)
 	assert.Empty(t, c.engines)
 	assert.Empty(t, c.targets)
 	assert.Empty(t, c.groups)
