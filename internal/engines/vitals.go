@@ -66,6 +66,10 @@ func (t *Tracker) answered(e *engine, entry *ledger.Entry, w work) {
 		return
 	}
 	isNew, wasStalled := !e.isFollowed(), e.health.State == tally.Stalled
+	ownPlace := 0 // In the last roll call.
+	if !isNew && e.health.State == tally.Serving {
+		ownPlace = 1
+	}
 	spell := e.health.Answered(health.Vitals{
 		At: entry.At, Restarted: entry.Restarted(), Worked: worked || !w.hasTokens,
 		Holds: e.held.Certain, MayHold: e.held.Possible, Shows: entry.Held() > 0, Waited: entry.Left.Waited > 0, Arrived: arrived,
@@ -79,7 +83,7 @@ func (t *Tracker) answered(e *engine, entry *ledger.Entry, w work) {
 			g.Join(e.leg, entry.At, entry.Born)
 		}
 		g.Tell(e.leg, spell)
-		if stalled && g.serving[e.leg] > 0 {
+		if stalled && g.serving[e.leg] > ownPlace {
 			g.Stalled(spell)
 		}
 	}
