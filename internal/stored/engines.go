@@ -35,8 +35,8 @@ type Engine struct {
 	Behind map[string]float64
 	// TTFTMark is the highest floor of the TTFT rule; nil before it has one.
 	TTFTMark *float64
-	// TTFTShown is the leavers by that rule that wait for the next scrape to confirm them.
-	TTFTShown float64
+	// TTFTShown is the leavers by that rule that wait for the next scrape to confirm them, and TTFTNoted those whose reason has been looked for.
+	TTFTShown, TTFTNoted float64
 	// WithToken is the requests that had a first token, and had not ended.
 	WithToken float64
 	Health    Health

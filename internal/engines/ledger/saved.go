@@ -22,7 +22,7 @@ func tokenLead(saved *stored.Engine) (lead float64) {
 func (e *Engine) Save(kind *source.Source, saved *stored.Engine) {
 	e.endings.Save(kind, saved)
 	saved.TTFTMark = new(tokenLead(saved) - e.firstTokens.open)
-	saved.TTFTShown = e.firstTokens.shown
+	saved.TTFTShown, saved.TTFTNoted = e.firstTokens.shown, e.firstTokens.noted
 	saved.WithToken = e.reasons.withToken
 }
 
@@ -32,7 +32,7 @@ func (e *Engine) Restore(from *stored.Engine) {
 	if from.TTFTMark != nil {
 		e.firstTokens.open = tokenLead(from) - *from.TTFTMark
 	}
-	e.firstTokens.shown = from.TTFTShown
+	e.firstTokens.shown, e.firstTokens.noted = from.TTFTShown, from.TTFTNoted
 	e.reasons.withToken = from.WithToken
 }
 
