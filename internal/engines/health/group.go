@@ -184,6 +184,10 @@ func (g *Group) outageFrom(start int64) stored.Outage {
 		window := g.traffic.before(start, length)
 		raiseRate(&o, g.traffic.sum(window).Arrived, window)
 	}
+	if isIdle(&o) { // Its only requests may have come after the last whole cell.
+		rest := stretch{g.traffic.before(start, shortWindow).to, start - start%cell + cell}
+		raiseRate(&o, g.traffic.sum(rest).Arrived, rest)
+	}
 	if last := len(g.outages) - 1; last >= 0 && g.outages[last].Rate > o.Rate { // In a crash loop, the time between says little.
 		o.Rate, o.Sample = g.outages[last].Rate, g.outages[last].Sample
 	}

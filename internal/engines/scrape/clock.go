@@ -30,7 +30,7 @@ func (c *clock) place(stamp, now int64) (at int64) {
 		// It is a late retry, unless only old times come, and they move on.
 		c.firstOld = cmp.Or(c.firstOld, stamp)
 	default:
-		at = cmp.Or(c.latest, now) + int64(time.Millisecond)
+		at = cmp.Or(c.latest, now) + 2*sameTime // Far enough on to be another scrape.
 		c.skew = stamp - at
 	}
 	if at > c.latest {
