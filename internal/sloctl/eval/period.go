@@ -12,6 +12,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capture"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
@@ -111,15 +112,28 @@ func newPeriod(whole *evaluator) (*period, error) {
 	// Nothing says when between two scrapes a request was lost, so spans and scrapes agree only from scrape to scrape.
 	if slices.ContainsFunc(whole.evaluations, func(e *Evaluation) bool { return e.Engines != nil }) {
 		scrapes := slices.Sorted(slices.Values(whole.engines.scrapeTimes))
-		if i, exact := slices.BinarySearch(scrapes, from); !exact && i > 0 && i < len(scrapes) {
+		if i, exact := slices.BinarySearch(scrapes, from); !exact && i > 0 && i < len(scrapes) && !whole.isDeadAt(from, scrapes[:i+1]) {
 			p.from = scrapes[i-1]
 		}
-		if i, _ := slices.BinarySearch(scrapes, to); i > 0 && i < len(scrapes) {
+		if i, _ := slices.BinarySearch(scrapes, to); i > 0 && i < len(scrapes) && !whole.isDeadAt(to, scrapes[:i+1]) {
 			p.to = scrapes[i]
 		}
 	}
 	p.widened = p.from != from || p.to != to
 	return p, nil
+}
+
+// isDeadAt tells that a time lies in an outage, and in a gap before the last of the scrapes. Nothing was counted there, so it can be cut anywhere.
+func (e *evaluator) isDeadAt(at int64, scrapes []int64) bool {
+	last := len(scrapes) - 1
+	if last < 2 || !scrape.IsGap(scrapes[last]-scrapes[last-1], scrapes[last-1]-scrapes[last-2]) {
+		return false
+	}
+	holds := func(o Outage) bool { return o.Start <= at && at <= o.End }
+	serves := func(found *Evaluation) bool {
+		return found.Engines != nil && !slices.ContainsFunc(found.Outages, holds)
+	}
+	return !slices.ContainsFunc(e.evaluations, serves)
 }
 
 // cutIntervals makes rates divide by the part of each run that lies in the period, whether it was busy or not.

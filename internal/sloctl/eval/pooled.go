@@ -30,9 +30,14 @@ func (e *evaluator) notePooledRuns(paths []string) {
 	}
 	// Runs that were recorded side by side look like replicas of one run, so the note allows for both.
 	hasRequests := func(found *Evaluation) bool { return found.Run == "" && found.Requests.Total() > 0 }
-	if len(paths) == 2 && slices.ContainsFunc(e.evaluations, hasRequests) && laidOutAlike(paths[0], paths[1]) {
+	if len(paths) == 2 && !e.hasLegs() && slices.ContainsFunc(e.evaluations, hasRequests) && laidOutAlike(paths[0], paths[1]) {
 		e.warn(fmt.Sprintf("%s and %s are pooled as one run, which suits replicas: if they are separate runs, use sloctl compare OLD NEW", paths[0], paths[1]))
 	}
+}
+
+// hasLegs tells that some engines only prefill, and so have folders of their own in one run.
+func (e *evaluator) hasLegs() bool {
+	return len(e.Config.Prefill) > 0 || slices.ContainsFunc(e.evaluations, func(found *Evaluation) bool { return found.SplitLegs })
 }
 
 // laidOutAlike tells that two folders have an entry of the same name, which one run's rotated files, or its spans and scrapes, do not.
