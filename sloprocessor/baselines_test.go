@@ -75,7 +75,7 @@ func TestEnginePointsAreCountedByWhatBecameOfThem(t *testing.T) {
 			walk.Numbers(metric).At(0).SetFlags(pmetric.DefaultDataPointFlags.WithNoRecordedValue(true))
 		}
 		r.scrape(running("m", "1", 2*flush), successes("499"), marker)
-		r.wait(flush)
+		r.wait(time.Minute) // That scrape lacks the gauge, and waits for it.
 		assert.Equal(t, map[string]int64{
 			"used": 2, "unmatched": 1, "repeated": 1, "invalid": 1, "out_of_order": 1, "stale_page": 1, "no_value": 1, "over_limit": 0,
 		}, r.own("engine_points"))

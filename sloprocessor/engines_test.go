@@ -39,7 +39,7 @@ vllm:kv_cache_usage_perc{model_name="m",engine="1"} 0.5
 func TestOfferedAttainmentCountsClientsThatGaveUp(t *testing.T) {
 	run(t, chat+"windows: [5m]", func(r *rig) {
 		r.send(fixture.Spans(60, fast))
-		r.scrape(fixture.Scrapes(t, page(0, 0, 0), page(103, 60, 3))...)
+		r.scrape(fixture.Scrapes(t, page(0, 0, 0), page(103, 60, 3), page(103, 60, 3))...)
 		r.settle()
 		r.expect(figures{
 			"slo.attainment slo.bound=lower slo.population=engine_finished":                     1,
@@ -63,7 +63,7 @@ func TestOfferedAttainmentCountsClientsThatGaveUp(t *testing.T) {
 
 func TestWhenEveryClientGivesUpOfferedAttainmentIsZero(t *testing.T) {
 	run(t, "policies: [{name: p, criteria: {server.ttft: 250ms}}]\nwindows: [5m]", func(r *rig) {
-		r.scrape(fixture.Scrapes(t, page(0, 0, 0), page(9, 0, 0))...)
+		r.scrape(fixture.Scrapes(t, page(0, 0, 0), page(9, 0, 0), page(9, 0, 0))...)
 		r.settle()
 		r.expect(figures{"slo.offered.attainment slo.bound=lower": 0, "slo.offered.attainment slo.bound=upper": 0, "slo.aggregate.attainment slo.bound=lower": 0})
 		r.expectNone("slo.attainment", "slo.span_coverage")
@@ -156,8 +156,26 @@ func TestADeadEngineLowersOfferedAttainmentForAsLongAsItLasts(t *testing.T) {
 		r.expect(figures{
 			"slo.engines gen_ai.request.model=m slo.policy.name= slo.engine.health=down": 1, "slo.engines slo.engine.health=serving": 0,
 			"slo.engine.outage gen_ai.request.model=m slo.policy.name=": 60, "slo.attainment slo.bound=lower": 1,
-			"slo.offered.attainment slo.bound=lower": 0.5, "slo.offered.attainment slo.bound=upper": 1, "slo.abandoned": 0,
+			// Twelve were served and as many likely turned away. The margin for chance makes that 25.
+			"slo.offered.attainment slo.bound=lower": 12.0 / (12 + 25), "slo.offered.attainment slo.bound=upper": 1, "slo.abandoned": 0,
 		})
 		r.expectNone("slo.engine.load")
+	})
+}
+
+func TestAnEngineThatDiesOfItsFirstBurstWasNotIdle(t *testing.T) {
+	run(t, chat+"windows: [5m]\nlateness: 0s\nflush_interval: 1s", func(r *rig) {
+		for second := range 90 {
+			text := page(0, 0, 0) + "up 1\n"
+			if second == 32 {
+				text = page(50, 50, 0) + "up 1\n"
+			} else if second > 32 {
+				text = "# TYPE up gauge\nup 0\n"
+			}
+			r.scrape(fixture.Scrape(t, text, time.Now()))
+			r.wait(time.Second)
+		}
+		assert.Less(t, r.Sum("slo.aggregate.attainment slo.bound=lower"), 0.5)
+		assert.Equal(t, 1.0, r.Sum("slo.aggregate.attainment slo.bound=upper"))
 	})
 }

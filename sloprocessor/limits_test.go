@@ -36,7 +36,7 @@ func TestALimitGrowsWithTheRequest(t *testing.T) {
 func TestAHistogramCannotFailALimitThatGrows(t *testing.T) {
 	run(t, "windows: [5m]\npolicies: [{name: p, criteria: {server.ttft: {max: 250ms, per_input_token: 1ms}}}]", func(r *rig) {
 		r.send(fixture.Spans(6, fast))
-		r.scrape(fixture.Scrapes(t, page(0, 0, 0), page(10, 6, 0))...)
+		r.scrape(fixture.Scrapes(t, page(0, 0, 0), page(10, 6, 0), page(10, 6, 0))...)
 		r.settle()
 		r.expect(figures{
 			"slo.aggregate.observations slo.criterion.outcome=unknown": 10, "slo.aggregate.observations slo.criterion.outcome=fail": 0,

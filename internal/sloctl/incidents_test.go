@@ -17,6 +17,13 @@ import (
 
 const ttftAt90 = "eval --slo server.ttft:5000 --target 0.9 "
 
+const (
+	// countSlack allows for the request or two by which the clients' log and the server differ.
+	countSlack = 0.005
+	// estimateSlack is for a lower bound that holds an estimate.
+	estimateSlack = 0.02
+)
+
 func engineOf(t *testing.T, line string) map[string]any {
 	engine := map[string]any{}
 	for path, value := range sloctl(t, "", line+" --json").objects(t)[0] {
@@ -45,13 +52,13 @@ func TestTheClientsTruthLiesWithinTheBounds(t *testing.T) {
 			line := ttftAt90 + "@captures/" + run
 			engine, truth := engineOf(t, line), fixture.ClientAttainment(t, run, 5)
 			expect(t, engine, c.want)
-			slack := 0.005 // The clients' log and the server differ by a request or two.
+			slack := countSlack
 			if c.outage > 0 {
-				slack = 0.08
+				slack = estimateSlack
 			}
 			assert.InDelta(t, c.outage, engine["outage_seconds"], c.outage/10)
 			assert.LessOrEqual(t, engine["offered_attainment_lower"], truth+slack)
-			assert.GreaterOrEqual(t, engine["offered_attainment_upper"], truth-slack)
+			assert.GreaterOrEqual(t, engine["offered_attainment_upper"], truth-countSlack)
 			got := sloctl(t, "", line+" --gate")
 			assert.Equal(t, c.code, got.code, got.stderr)
 			assert.Contains(t, got.stdout, "Read offered attainment")
@@ -70,8 +77,9 @@ func TestFrontEndsThatCountDifferently(t *testing.T) {
 	const e2e = "eval --slo server.e2e:5000 --target 0.99 @faults/"
 	expect(t, engineOf(t, e2e+"vllm-lagging-front-end"), fields{"offered": 100, "abandoned": 0, "offered_attainment_lower": 1})
 	assert.Equal(t, exitOK, sloctl(t, "", e2e+"vllm-lagging-front-end --gate").code)
-	expect(t, engineOf(t, "eval --slo server.queue:1000 @faults/vllm-rust-queue"),
-		fields{"offered": 100, "driven_away": 50, "offered_attainment_lower": 0.5, "offered_attainment_upper": 0.5})
+	// Half left with no token, but nothing tells whether theirs are the quick ends or the slow ones.
+	expect(t, engineOf(t, "eval --slo server.queue:1000 --ignore-stopped @faults/vllm-rust-queue"),
+		fields{"offered": 100, "abandoned": 50, "driven_away": 0, "offered_attainment_lower": 0.5, "offered_attainment_upper": 1})
 	expect(t, engineOf(t, e2e+"vllm-rust-stop-buttons"), fields{"abandoned": 20, "failed": 0, "driven_away": 0})
 	expect(t, engineOf(t, e2e+"vllm-streamed-input"), fields{"finished": 101, "driven_away": 0})
 

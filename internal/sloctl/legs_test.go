@@ -24,6 +24,14 @@ func TestLegsInFilesCountOnce(t *testing.T) {
 	}
 }
 
+func TestTheFoldersOfTwoLegsAreOneRun(t *testing.T) {
+	const folders = "@captures/prefill-decode/prefill @captures/prefill-decode/decode"
+	joined := sloctl(t, "", joinLegs+folders)
+	assert.Contains(t, joined.stdout, "127/392 offered")
+	assert.NotContains(t, joined.stderr, "pooled")
+	assert.NotContains(t, sloctl(t, "", judgeLegs+folders).stderr, "pooled")
+}
+
 func TestOneLegAloneDoesNotPass(t *testing.T) {
 	assert.Equal(t, 3, sloctl(t, "", joinLegs+decodeSpans).code)
 	assert.Equal(t, 3, sloctl(t, "", joinLegs+prefillSpans).code)

@@ -31,15 +31,19 @@ func TestTwoPeriodsAddUpToTheRun(t *testing.T) {
 	for run, figure := range map[string]string{"incident": "details/engine/abandoned", "crash": "details/engine/outage_seconds"} {
 		line := "eval --json --slo server.ttft:500 @captures/" + run
 		whole, before := sloctl(t, "", line).objects(t)[0], sloctl(t, "", line+" --to +70s").objects(t)[0]
-		// The end was moved to a scrape, and a moment after a scrape is moved back to it.
+		// The end was moved to a scrape, and a moment after a scrape is moved back to it. In an outage nothing moves.
 		cut := time.Unix(0, int64(before["interval/ended_at_ns"].(float64))).Add(time.Millisecond)
 		after := sloctl(t, "", line+" --from "+cut.Format(time.RFC3339Nano)).objects(t)[0]
 		for _, path := range []string{figure, "offered", "met", "interval/seconds"} {
 			assert.Positive(t, before[path], path)
 			assert.Positive(t, after[path], path)
-			assert.InDelta(t, whole[path], before[path].(float64)+after[path].(float64), 1e-6, path)
+			assert.InDelta(t, whole[path], before[path].(float64)+after[path].(float64), 0.002, path)
 		}
 	}
+}
+
+func TestAPeriodMayLieInsideAnOutage(t *testing.T) {
+	assert.InDelta(t, 50, engineOf(t, ttftAt90+"--from +100s --to +150s @captures/crash")["outage_seconds"], 0.1)
 }
 
 func TestAPeriodThatIsEmptyOrUnclearNeverPasses(t *testing.T) {

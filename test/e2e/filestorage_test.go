@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -12,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 )
 
 const storingComponent = `
@@ -46,4 +49,19 @@ func TestTheStateFileIsFoundWhereFileStorageKeepsIt(t *testing.T) {
 			})
 		}
 	}
+}
+
+// One flipped bit makes a page claim gigabytes. The limit on memory keeps a failure from harming the machine.
+func TestAStateFileWithOneFlippedBitIsSetAside(t *testing.T) {
+	t.Parallel()
+	s, directory := collectortest.New(t), t.TempDir()
+	file := filepath.Join(directory, "processor_slo_")
+	require.NoError(t, os.WriteFile(file, []byte(fixture.Read(t, "faults/state-bit-flip/processor_slo_.gz")), 0o600))
+	config := fmt.Sprintf(storingComponent, directory, "processor", "slo", "metrics: {receivers: [otlp], processors: [slo], exporters: [otlp_grpc]}")
+	args := append([]string{"-c", `ulimit -v 4000000 && exec "$@"`, "sh"}, s.Command(config).Args...)
+	collector, err := loopback.Start(exec.Command("sh", args...), loopback.Ready)
+	require.NoError(t, err)
+	require.NoError(t, collector.Stop())
+	assert.FileExists(t, file+".damaged")
+	assert.Contains(t, collector.Log(), "damaged")
 }

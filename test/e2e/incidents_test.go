@@ -40,6 +40,9 @@ func TestScrapingEveryKindOfIncident(t *testing.T) {
 		"untidy":           {want: figures{finished: 503, abandoned: 34, stopped: 34}},
 		"idle-after-stops": {want: figures{finished: 0, abandoned: 22, stopped: 22}},
 		"batched":          {},
+
+		"new-surge":            {want: figures{finished: 352, abandoned: 376}},
+		"new-stall-after-idle": {want: figures{finished: 147, abandoned: 70}, outage: 80},
 	}
 	var targets, policies []string
 	for name, run := range runs {
@@ -69,7 +72,8 @@ service: {pipelines: {metrics: {receivers: [prometheus]}}}`, 5*time.Second/speed
 			s.Await(figures{query + of: value})
 		}
 		checkOutage(t, s, name, run, of)
-		if name != "batched" {
+		// At this pace, the traffic before the crash is too brief to give a rate. Its replay has the bounds.
+		if name != "batched" && name != "crash" {
 			checkBounds(t, s, name, run)
 		}
 	}
@@ -111,20 +115,12 @@ func checkBounds(t *testing.T, s *collectortest.Stage, name string, run *scraped
 	of := " slo.policy.name=" + policyName(name)
 	truth, slack := fixture.ClientAttainment(t, name, 5), 0.005
 	if run.outage > 0 {
-		slack = 0.08
+		slack = 0.02
 	}
 	var lower, upper float64
 	within := loopback.Eventually(func() bool {
-		// The engines idle once their pages run out, which makes an outage a smaller share of the window.
-		lower, upper = 1, s.Metrics.Sum("slo.offered.attainment slo.bound=upper"+of)
-		for _, series := range s.Metrics.Find("slo.offered.attainment slo.bound=lower" + of) {
-			lower = series.Value()
-			for _, point := range series.Points {
-				if run.outage > 0 && !point.Flags().NoRecordedValue() && point.DoubleValue() > 0 {
-					lower = min(lower, point.DoubleValue())
-				}
-			}
-		}
+		lower = s.Metrics.Sum("slo.offered.attainment slo.bound=lower" + of)
+		upper = s.Metrics.Sum("slo.offered.attainment slo.bound=upper" + of)
 		return lower <= truth+slack && upper >= truth-slack
 	})
 	assert.True(t, within, "%s: the clients saw %v, and the bounds are %v to %v", name, truth, lower, upper)
@@ -137,7 +133,12 @@ func TestReplayingTheCrashShowsItsOutage(t *testing.T) {
 	collectortest.Sloctl(t, "replay", "--endpoint", s.GRPC, "testdata/captures/crash")
 	const offered = "slo.offered.attainment slo.window=5m slo.bound="
 	s.Await(figures{"up": 1, offered + "upper": 1, "slo.engines slo.engine.health=serving": 1})
-	loopback.Eventually(func() bool { return s.Metrics.Sum("slo.engine.outage") > 140 && s.Metrics.Sum(offered+"lower") < 0.46 })
+	truth := fixture.ClientAttainment(t, "crash", 5)
+	loopback.Eventually(func() bool {
+		lower := s.Metrics.Sum(offered + "lower")
+		return s.Metrics.Sum("slo.engine.outage") > 140 && truth-0.1 < lower && lower <= truth+0.02
+	})
 	assert.InDelta(t, 150, s.Metrics.Sum("slo.engine.outage"), 10)
-	assert.InDelta(t, fixture.ClientAttainment(t, "crash", 5), s.Metrics.Sum(offered+"lower"), 0.08)
+	assert.LessOrEqual(t, s.Metrics.Sum(offered+"lower"), truth+0.02)
+	assert.Greater(t, s.Metrics.Sum(offered+"lower"), truth-0.1, "the margin for chance is no wider")
 }
