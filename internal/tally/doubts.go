@@ -19,7 +19,7 @@ var doubts = [NumDoubts]struct{ column, why string }{
 	SeveralPrompts: {"several prompts", "the engines finished more calls than their server answered, as when a call has several prompts, and that hides abandoned requests"},
 	StaleScrapes: {
 		"stale scrapes",
-		"some scrapes have lower counts than the one before with no sign of a restart, and were left out; if they are of several servers, scrape each one itself, or give each a folder of its own",
+		"some scrapes have lower counts than the one before with no sign of a restart, and were left out; if one engine is scraped twice, scrape it once; if they are of several servers, scrape each one itself, or give each a folder of its own",
 	},
 	UnclearRestart:   {"unclear restart", "an engine's counts fell, which was taken for a restart, and what it did just before is not known"},
 	UnmatchedScrapes: {"unmatched scrapes", "the HTTP counters and the engines' counts did not always cover the same time, and abandoned requests were not counted then"},
