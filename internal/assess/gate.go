@@ -123,7 +123,7 @@ func (e Evidence) SpanShortfall() string {
 	if _, known := e.SpanCoverage(); !known || e.SharedEngines || e.Requests.Total() == 0 {
 		return ""
 	}
-	missing := e.Engines.Ended() - e.Requests.Total() - e.SpansOutside
+	missing := e.Engines.With(tally.Finished) - e.Requests.Total() - e.SpansOutside
 	if missing > CoverageSlack*e.Engines.Ended() {
 		return "the spans miss much of the run"
 	}

@@ -110,12 +110,12 @@ func (e *engine) noteInterval(d *scrape.Delta) {
 	}
 }
 
-// interval is the usual time between its scrapes: the median of the latest. It is 0 before the second.
+// interval is the usual time between its scrapes: a low one of the latest, since lost scrapes lengthen some. It is 0 before the second.
 func (e *engine) interval() int64 {
 	if len(e.intervals) == 0 {
 		return 0
 	}
-	return slices.Sorted(slices.Values(e.intervals))[(len(e.intervals)-1)/2]
+	return slices.Sorted(slices.Values(e.intervals))[len(e.intervals)/3]
 }
 
 // silence is how long nothing has come of an engine. A scrape that is not yet counted has come too.

@@ -35,10 +35,14 @@ func newRoll() roll { return roll{horizon: math.MaxInt64, wasAnswering: map[*eng
 
 // outage returns the one that goes on. An engine that serves again ends it, though that time is not yet counted.
 func (g *group) outage() *tally.Outage {
-	if g.serving[health.WholeOrDecode] > 0 && (g.serving[health.Prefill] > 0 || !g.NeedsPrefill()) {
+	if g.hasEveryLeg(g.serving) {
 		return nil
 	}
 	return g.Outage()
+}
+
+func (g *group) hasEveryLeg(engines [health.NumLegs]int) bool {
+	return engines[health.WholeOrDecode] > 0 && (engines[health.Prefill] > 0 || !g.NeedsPrefill())
 }
 
 // groupCounter passes a group's counts on.
@@ -152,6 +156,9 @@ func (t *Tracker) countOutages(now time.Time, quiet time.Duration) {
 			}
 			if g.present[health.Prefill] == 0 {
 				g.PrefillIsGone()
+			}
+			if g.Outage() == nil && !g.hasEveryLeg(g.present) { // The other leg's engine may be about to be scraped.
+				g.horizon = min(g.horizon, now.Add(-quiet).UnixNano()-2*g.Interval)
 			}
 			g.CountUntil(g.horizon)
 		case len(g.silent) > 0: // Nothing says whether they serve.

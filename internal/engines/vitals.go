@@ -131,7 +131,7 @@ func (t *Tracker) scrapeFailed(s *scrape.Scrape) {
 func (t *Tracker) failed(e *engine, at int64) {
 	e.last.Levels = [source.NumRoles]scrape.Level{}
 	patience := max(t.stallAfter(e), 2*time.Duration(e.interval()))
-	t.tell(e, e.health.Failed(at, t.lastSpan(e, at+int64(patience)), patience))
+	t.tell(e, e.health.Failed(at, t.lastSpan(e, at), patience))
 	if e.health.IsDead() {
 		t.noteDeath(e, at)
 	}

@@ -128,6 +128,8 @@ const (
 	Finished Ending = iota
 	EndedInError
 	ClientLeft
+	// MaybeRunning is a response that may have gone out before its request ended.
+	MaybeRunning
 )
 
 // EndingOf reads it from a point's labels.

@@ -13,6 +13,7 @@ import (
 var server = &Source{
 	Name:     "server",
 	prefixes: []string{""},
+	Labels:   Labels{EndingOf: endingOfResponse},
 	metrics: []metricName{
 		{role: Up, name: "up"},
 		{role: Answered, name: "http_requests", roleOf: roleOfResponse},
@@ -26,6 +27,14 @@ var modelRoutes = []string{
 	"/cohere/v2/chat", "/generative_scoring", "/generate", "/inference/v1/generate", "/invocations",
 	"/v1/audio/transcriptions", "/v1/audio/translations",
 	"/v1/embeddings", "/v2/embed", "/pooling", "/classify", "/score", "/v1/score", "/rerank", "/v1/rerank", "/v2/rerank",
+}
+
+// endingOfResponse knows the one route that can run a call in the background.
+func endingOfResponse(labels pcommon.Map) Ending {
+	if textOf(labels, "handler") == "/v1/responses" {
+		return MaybeRunning
+	}
+	return Finished
 }
 
 // roleOfResponse leaves out a 4xx, which is the caller's fault. A status may be a class or a code.

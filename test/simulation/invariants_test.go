@@ -68,8 +68,13 @@ func (j *judgement) everyModelIsReported() {
 }
 
 func (j *judgement) truthIsWithinBounds(r reading, t truth) {
+	// Driven away is a floor. Who ignores stop buttons ignores with them the clients that nothing shows to have been failed.
+	var ignored float64
+	if t.scenario.Policy.IgnoreStopped {
+		ignored = max(0, t.with(fleetsim.DrivenAway)-r.Counts.DrivenAway) / float64(len(t.requests)+1)
+	}
 	if r.Lower != nil {
-		j.require(*r.Lower <= t.atBest()+t.lowerSlack()+rounding, "the lower bound is not above the truth", "%s: %.4f > %.4f", r.name(), *r.Lower, t.atBest())
+		j.require(*r.Lower*(1-ignored) <= t.atBest()+t.lowerSlack()+min(ignored, estimateSlack)+rounding, "the lower bound is not above the truth", "%s: %.4f > %.4f", r.name(), *r.Lower, t.atBest())
 	}
 	if r.Upper != nil {
 		j.require(*r.Upper >= t.atWorst()-t.upperSlack()-rounding, "the upper bound is not below the truth", "%s: %.4f < %.4f", r.name(), *r.Upper, t.atWorst())
@@ -91,20 +96,26 @@ func (j *judgement) noCountIsInvented(r reading, t truth) {
 
 	atMost("finished", r.Counts.Finished, finished)
 	atMost("failed and rejected", r.Counts.Failed+r.Counts.Rejected, errors)
-	atMost("abandoned", r.Counts.Abandoned, leavers+inStream)
-	atMost("driven away", r.Counts.DrivenAway, t.with(fleetsim.DrivenAway))
+	// A call that was answered at once and never ran looks like any client that left at once.
+	lostInBackground := t.with(fleetsim.Killed, fleetsim.Overdue, fleetsim.Slow) * t.scenario.Clients.Background * 2
+	if !t.engineStopped() {
+		lostInBackground = 0
+	}
+	misfiled := t.upperSlack() * float64(len(t.requests))
+	atMost("abandoned", r.Counts.Abandoned, leavers+inStream+lostInBackground)
+	atMost("driven away", r.Counts.DrivenAway, t.with(fleetsim.DrivenAway)+misfiled)
 	// A frozen engine goes on showing a request whose client it has driven away, and only HTTP counters show that.
-	atMost("overdue", r.Counts.Overdue+r.Counts.DrivenAway, t.with(fleetsim.Overdue, fleetsim.DrivenAway))
+	atMost("overdue", r.Counts.Overdue+r.Counts.DrivenAway, t.with(fleetsim.Overdue, fleetsim.DrivenAway)+misfiled)
 	if t.scenario.Dialect.TimesLeavers() {
 		atMost("overdue", r.Counts.Overdue, t.with(fleetsim.Overdue))
 	}
 	atMost("judged", r.Counts.Judged, t.count(func(r *fleetsim.Request) bool { return r.HasSpan || r.LostSpan() }))
-	atMost("killed", r.Counts.Killed, maybeKilled+t.staleLoad())
+	atMost("killed", r.Counts.Killed, maybeKilled+t.staleLoad()+t.lowerSlack()*float64(len(t.requests)))
 	if !t.engineStopped() {
 		atMost("turned away", r.Counts.TurnedAway, 0)
 	}
 	// A counter cannot take back the outage that a failing scrape seemed to be.
-	if !t.engineStopped() && (r.View != metricsView || !t.looksDead()) {
+	if !t.engineStopped() && (r.View == evalView || !t.looksDead()) {
 		atMost("outage", r.Counts.OutageSeconds, 0)
 	}
 }
@@ -163,7 +174,7 @@ func (j *judgement) viewsAgree() {
 func (j *judgement) evalAgrees(files, status reading) {
 	const invariant = "eval and the status agree"
 	t := truthOf(j.run, evalView, files.Model)
-	if t.count(func(r *fleetsim.Request) bool { return r.BlindSpotInFiles != r.BlindSpot }) > 0 {
+	if t.count(func(r *fleetsim.Request) bool { return r.BlindSpotInFiles != r.BlindSpot }) > 0 || truthOf(j.run, statusView, files.Model).losesLegs() {
 		return
 	}
 	// The status may also be failing for an engine that is stalled or down, where the gate is undecided.

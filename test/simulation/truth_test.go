@@ -109,17 +109,18 @@ func (t truth) staleLoad() (load float64) {
 	return load
 }
 
-// lowerSlack allows for the estimates of killed and turned-away requests, and for that of which leavers are stop buttons to ignore.
+// lowerSlack allows for the estimates of killed and turned-away requests.
 func (t truth) lowerSlack() float64 {
-	if t.engineStopped() || (t.scenario.Policy.IgnoreStopped && t.with(fleetsim.DrivenAway) > 0) {
+	if t.engineStopped() {
 		return estimateSlack
 	}
 	return 0
 }
 
-// upperSlack allows for finished requests whose spans were lost, which can only be taken to be like the others.
+// upperSlack allows for finished requests whose spans were lost, which can only be taken to be like the others,
+// and for a few stop buttons that are taken to have been driven away, in a run in which others were.
 func (t truth) upperSlack() float64 {
-	if t.count((*fleetsim.Request).LostSpan) > 0 {
+	if t.count((*fleetsim.Request).LostSpan) > 0 || t.with(fleetsim.DrivenAway) > 0 {
 		return estimateSlack
 	}
 	return 0
@@ -159,6 +160,8 @@ const (
 	noDoubt        doubt = "must pass"
 	stopButtons    doubt = "may be undecided: clients left, and ignore_stopped is off"
 	untimedLeavers doubt = "may be undecided: clients left, and no HTTP durations tell when"
+	stuckGauges    doubt = "may be undecided: the gauges still show a request whose client left"
+	legsApart      doubt = "may be undecided: the Collector restarted between the legs of some requests"
 	seemsKilled    doubt = "may be undecided: a pod went with requests at its last scrape, and no span of that pod clears them"
 )
 
@@ -174,8 +177,16 @@ func (t truth) doubt() doubt {
 		return stopButtons
 	case t.count((*fleetsim.Request).SeemsKilled) > 0:
 		return seemsKilled
+	case t.count((*fleetsim.Request).StuckInGauges) > 0:
+		return stuckGauges
+	case t.losesLegs():
+		return legsApart
 	}
 	return noDoubt
+}
+
+func (t truth) losesLegs() bool {
+	return !t.inFiles && splitsPrefill(t.scenario) && hasFault(t.scenario, fleetsim.CollectorRestart, fleetsim.CollectorRestartInScrape)
 }
 
 // looksDead tells that scrapes failed for a while with no spans to show life, which is all that a dead engine shows.

@@ -48,10 +48,12 @@ type Spell struct {
 	Served   bool
 	// Arrived is the requests that it was seen to get.
 	Arrived float64
+	// LivedOn tells that it was only its scrapes that failed, or so it seems: it has made tokens, and has not restarted.
+	LivedOn bool
 }
 
 func (e *Engine) tell(until int64, served bool) Spell {
-	s := Spell{e.KnownUntil, max(e.KnownUntil, until), served, e.arrived}
+	s := Spell{From: e.KnownUntil, To: max(e.KnownUntil, until), Served: served, Arrived: e.arrived}
 	e.KnownUntil, e.arrived = s.To, 0
 	return s
 }
@@ -86,6 +88,7 @@ func (e *Engine) Answered(v Vitals, stallAfter time.Duration) (s Spell) {
 	case wasOut:
 		s = e.tell(v.At, false)
 	}
+	s.LivedOn = wasOut && !wasStalled && !v.Restarted && v.Worked
 	e.MaybeStalled = !holding && v.MayHold && time.Duration(v.At-e.progressAt) >= stallAfter
 	e.At, e.AnsweredAt = v.At, v.At
 	e.holding, e.failedScrapes, e.Unscraped = holding, 0, false

@@ -2,6 +2,7 @@ package health
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -47,11 +48,13 @@ type Group struct {
 	countedUntil int64
 	// needsPrefill tells that it has engines that only prefill.
 	needsPrefill bool
+	prefillUntil int64
 	// restored tells that nobody has been watching, and no engine has told since.
 	restored bool
 	traffic  traffic
 	// arrivedUnserved were counted by engines that did not serve, in time that is not yet counted.
 	arrivedUnserved float64
+	livedOn         bool
 	// outages are those whose losses are not yet final. Only the last may still go on.
 	outages []stored.Outage
 	// hidden is the same for the time in which some engines are stalled and others serve. Its Rate is all that they were likely sent.
@@ -67,8 +70,11 @@ func NewGroup(at int64, counter Counter) *Group {
 func (g *Group) Tell(leg Leg, s Spell) {
 	if !s.Served && leg == WholeOrDecode {
 		g.arrivedUnserved += s.Arrived
+		g.livedOn = g.livedOn || s.LivedOn
 	}
-	g.needsPrefill = g.needsPrefill || leg == Prefill
+	if leg == Prefill {
+		g.needsPrefill, g.prefillUntil = true, max(g.prefillUntil, s.To)
+	}
 	if from := max(s.From, g.countedUntil); s.Served && from < s.To {
 		g.served[leg].add(stretch{from, s.To})
 	}
@@ -84,7 +90,12 @@ func (g *Group) Join(leg Leg, at, born int64) {
 	isOld := born != 0 && at-born > max(scrape.Newborn, 2*g.Interval)
 	inTime := born <= lastServed+g.Interval && (born != 0 || !scrape.IsGap(at-lastServed, g.Interval))
 	_, scaledToZero := g.OutageIfGone()
-	if !g.isOut() && (inTime || isOld || scaledToZero || g.restored) {
+	if !g.isOut() && scaledToZero {
+		for each := range g.served {
+			g.served[each].add(stretch{g.countedUntil, max(g.countedUntil, at)})
+		}
+	}
+	if !g.isOut() && (inTime || isOld || g.restored) {
 		g.Tell(leg, Spell{From: lastServed, To: at, Served: true})
 	} else if isOld {
 		g.Tell(leg, Spell{From: born, To: at, Served: true})
@@ -115,7 +126,7 @@ func (g *Group) NoneStalled() { g.hidden = stored.Outage{} }
 
 // PrefillIsGone takes the word that no engine only prefills any more. If requests still come, none needs to.
 func (g *Group) PrefillIsGone() {
-	g.needsPrefill = g.needsPrefill && g.traffic.sum(stretch{g.countedUntil - 2*cell, g.countedUntil + shortWindow}).Arrived < 1
+	g.needsPrefill = g.needsPrefill && g.traffic.sum(stretch{g.prefillUntil + shortWindow, math.MaxInt64}).Arrived < 1
 }
 
 // NeedsPrefill tells that its requests have two legs.
@@ -141,7 +152,7 @@ func (g *Group) CountUntil(horizon int64) {
 	for leg := range g.served {
 		g.served[leg].dropBefore(horizon)
 	}
-	g.restored, g.arrivedUnserved = false, 0
+	g.restored, g.arrivedUnserved, g.livedOn = false, 0, false
 	g.CloseOutages(horizon - shortWindow)
 	g.traffic.dropBefore(horizon - LongWindow - shortWindow)
 }
@@ -175,6 +186,10 @@ func (g *Group) countOut(s stretch) {
 		}
 		g.countDemand(o, piece.to, withMargin(o.Rate*soFar.seconds(), o.Sample))
 	})
+	if mean := o.Rate * (stretch{o.Start, s.to}).seconds(); g.livedOn && o.Arrived >= mean-(o.Expected-mean) {
+		o.Rate, o.Arrived = 0, max(o.Arrived, o.Expected) // It got all that chance would bring, so none was turned away.
+		g.countDemand(o, s.to, o.Expected)
+	}
 	g.countedUntil, g.arrivedUnserved = s.to, 0
 }
 
@@ -273,6 +288,7 @@ func (g *Group) Save() stored.Availability {
 func RestoreGroup(from *stored.Availability, counter Counter) *Group {
 	g := NewGroup(from.CountedUntil, counter)
 	g.Interval, g.needsPrefill, g.outages, g.restored = from.Interval, from.NeedsPrefill, from.Outages, true
+	g.prefillUntil = from.CountedUntil
 	g.served[WholeOrDecode].restore(from.Served)
 	g.served[Prefill].restore(from.PrefillServed)
 	for _, c := range from.Traffic {

@@ -38,7 +38,7 @@ func (e *Endings) Add(d *scrape.Delta) (added Results) {
 			e.failures[g.Role] += count
 		case source.ClientLeft:
 			e.aborts += count
-		case source.Finished:
+		default:
 		}
 	}
 	added[tally.Rejected], added[tally.EngineFailed] = d.Gained(source.Rejected), d.Gained(source.Aborted)

@@ -60,18 +60,22 @@ func (h *Held) Take(e *Entry, ended float64, madeTokens bool) (arrived float64) 
 	// A request that was deferred while the engine worked waits for its client or its grammar, and not for the engine.
 	h.Parked = min(h.Parked, e.Level(source.Deferred))
 	proven := shown - h.Parked
+	// The releases that give the reasons for waiting also refresh their gauges after an abort.
+	refreshed := e.Levels[source.Deferred].Given
 	h.Doubtful = 0
+	if !refreshed && !madeTokens {
+		h.Doubtful = h.LeftAtStop
+	}
 	h.Possible = proven > h.LeftAtStop || (proven > 0 && h.Holders > 0)
 	if time.Duration(e.At-h.MovedAt) < e.Source.RunningLingers {
 		proven -= running
 		if h.Doubtful = running; madeTokens { // It may have been the last request that ended.
 			h.Doubtful = min(1, running)
 		}
-		h.Possible = shown > 1
+		h.Possible = false
 	}
 	atLeast := max(0, proven-h.LeftAtStop*choices)
-	// The releases that give the reasons for waiting also refresh their gauges after an abort.
-	h.Certain = atLeast > 0 || (proven > 0 && e.Levels[source.Deferred].Given)
+	h.Certain = atLeast > 0 || (proven > 0 && refreshed)
 
 	h.Started = max(0, min(h.Started, max(h.Shown, shown))+e.Gained(source.TTFT)-ended)
 	h.Departed += ended + e.Left.AtMost*choices

@@ -65,7 +65,7 @@ func (r *reasons) note(l leaving, policies Policies) {
 		noToken = l.count
 	}
 	for i := range policies.Taken.All() {
-		p := r.of(i, before)
+		p := r.of(i, before+l.hadToken)
 		ttft, e2e := policies.Limits[i][policy.ServerTTFT], policies.Limits[i][policy.ServerE2E]
 		if l.restarted {
 			p.timely = 0
@@ -143,14 +143,17 @@ func (p *policyReasons) lateFirstToken(l leaving, limit, withToken float64) floa
 	return l.count - timely
 }
 
-// stayedPast counts the leavers that outstayed the e2e limit. While requests queue, one that stayed into the bucket that the limit cuts counts too.
+// stayedPast counts the leavers that outstayed the e2e limit. While requests queue and
+// finishes reach the limit's bucket, one that stayed into the bucket that the limit cuts counts too.
 func (l leaving) stayedPast(limit float64, queueing bool) float64 {
 	if math.IsInf(limit, 1) {
 		return 0
 	}
 	threshold := limit
+	ends := l.ends.Split(limit)
+	overloaded := queueing && ends.Fail+ends.Unknown > 0
 	for _, h := range []histogram.Histogram{l.ends, l.responses} {
-		if cut := h.Split(limit).Cut; queueing && cut != nil {
+		if cut := h.Split(limit).Cut; overloaded && cut != nil {
 			threshold = min(threshold, max(0, cut.Lower))
 		}
 	}

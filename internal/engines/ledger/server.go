@@ -13,6 +13,8 @@ import (
 const (
 	// skewTime is how long a request may be between the engine's counter and the server's.
 	skewTime = 100 * time.Millisecond
+	// headersTime is the seconds within which a response that does not wait for the model goes out.
+	headersTime = 0.25
 	// manyQuickErrors is more clients than leave at once in a row by chance, with no token made among them.
 	manyQuickErrors = 10
 )
@@ -71,7 +73,7 @@ func (v *Server) FindLeavers(d *scrape.Delta, engines, others []*Entry, policies
 		var change float64
 		change, refused = changeOf(d, s, calls)
 		found = v.balanceResponses(d, s, change, calls)
-		if atMost = found.rise; !v.answersEarly {
+		if atMost = found.rise; v.earlyLead <= 0 {
 			atMost = max(atMost, change)
 		}
 	case !wasActive:
@@ -136,6 +138,7 @@ func (v *Server) balanceResponses(d *scrape.Delta, s *step, change, calls float6
 	if d.From != 0 && d.At > d.From {
 		skew = max(skew, math.Ceil(calls*min(1, float64(skewTime)/float64(d.At-d.From))))
 	}
+	v.answersEarly = v.answersEarly || slices.ContainsFunc(d.Gains, func(g scrape.Gain) bool { return g.Ending == source.MaybeRunning })
 	v.noteEarlyAnswers(s, change, calls)
 	if v.answersEarly { // Those held at the first look had been answered before it.
 		answered := min(v.heldAtStart, max(0, -v.responses.open-change))
@@ -151,7 +154,7 @@ func (v *Server) balanceResponses(d *scrape.Delta, s *step, change, calls float6
 	}
 	found := v.responses.step(change, min(v.early, held), max(skew, v.lastSkew))
 	v.lastSkew = skew
-	if (s.held == 0 && !v.answersEarly) || v.responses.shown > skew { // There is no need to wait for the next scrape.
+	if (s.held == 0 && v.earlyLead <= 0) || v.responses.shown > skew { // There is no need to wait for the next scrape.
 		found.confirmed += v.responses.release()
 	}
 	v.early = max(0, min(v.early, v.responses.open))
@@ -162,8 +165,8 @@ func (v *Server) noteEarlyAnswers(s *step, change, calls float64) {
 	if s.responses == nil {
 		return
 	}
-	slowResponses := s.responses.Split(quick).Fail
-	slowCalls := calls - s.ends.Total() + s.ends.Split(quick).Fail
+	slowResponses := s.responses.Split(headersTime).Fail
+	slowCalls := calls - s.ends.Total() + s.ends.Split(headersTime).Fail
 	onlyQuick := slowResponses == 0 && s.responses.Total() > 0
 	if (onlyQuick && slowCalls > 0) || (v.early > 0 && slowCalls-slowResponses > scrape.MinSkew) {
 		v.answersEarly = true

@@ -35,6 +35,8 @@ type Assembler struct {
 	listener Listener
 	// since is when counting began: the first time that anything was counted, or else the start.
 	since int64
+	// started is when the assembler was made, by our clock.
+	started int64
 
 	reporters map[ID]*reporter
 	// targets are by resource. Those that are waiting have pages to count.
@@ -61,7 +63,7 @@ type target struct {
 // NewAssembler returns one that knows no target.
 func NewAssembler(sources *source.Catalog, lock sync.Locker, listener Listener, now time.Time) *Assembler {
 	return &Assembler{
-		sources: sources, lock: lock, listener: listener, since: now.UnixNano(),
+		sources: sources, lock: lock, listener: listener, since: now.UnixNano(), started: now.UnixNano(),
 		reporters: map[ID]*reporter{}, targets: map[uint64]*target{}, waiting: map[*target]bool{}, fingerprints: map[fingerprint]*reporter{},
 	}
 }

@@ -165,7 +165,9 @@ func (d *draft) isWhole(at int64) bool {
 		}
 	}
 	// Some series are listed only once they have been used, so a restart ends them.
-	return d.reporter.roles&^d.roles() == 0 || d.continuity(at).isRestart()
+	missing := d.reporter.roles &^ d.roles()
+	const histograms = 1<<source.Success - 1
+	return missing == 0 || (missing&histograms == 0 && d.continuity(at).isRestart())
 }
 
 // isPartOf tells that a later page has all of this one's series and more, so that nothing is lost by passing over this one.

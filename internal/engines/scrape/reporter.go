@@ -149,7 +149,7 @@ func (a *Assembler) isFirstUse(d *draft, id seriesID, s *sample) bool {
 		}
 	}
 	// A scrape that was under way as counting began may have been seen only in part.
-	sawWholeScrape := d.scrapes > 1 || (d.scrapes > 0 && (a.WholeScrapes || d.at-a.since > Newborn))
+	sawWholeScrape := d.scrapes > 1 || (d.scrapes > 0 && (a.WholeScrapes || d.at > a.started))
 	return sawWholeScrape && (id.variant != 0 || !id.role.IsHistogram() || d.Source.Gateway)
 }
 

@@ -2,6 +2,7 @@ package fleetsim
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
@@ -19,6 +20,7 @@ const (
 	UncountedRefusal  BlindSpot = "it was refused, and the engine has no counter for that"
 	RateRoseInOutage  BlindSpot = "it came in an outage, beyond the rate before and after it"
 	ShortHandover     BlindSpot = "it came between two pods, in a gap too short to tell from the time between two scrapes"
+	WentUnwatched     BlindSpot = "its pod went while no Collector had scraped it, so that nothing says that it is gone"
 	RecordingJustEnds BlindSpot = "its model's engines never answered again, which in files is the end of the recording"
 )
 
@@ -84,7 +86,7 @@ func (f facts) countsRefusals() bool {
 // Gauges that move only when a request ends prove nothing of the kind.
 func (r *Request) InLastGauges() bool {
 	e := r.engine
-	return e != nil && e.world.facts.gauges != atRequestEnd && r.queued <= e.meters.scrapedGauges.set && r.End > e.process.lastScraped
+	return e != nil && r.Outcome != Rejected && e.world.facts.gauges != atRequestEnd && r.queued <= e.meters.scrapedGauges.set && r.End > e.process.lastScraped
 }
 
 // SeemsKilled tells that the request was held at the last scrape of a process that then exited, and that no span of that pod clears it.
@@ -95,6 +97,15 @@ func (r *Request) SeemsKilled() bool {
 	lastScraped := r.engine.process.lastScraped
 	cleared := r.HasSpan && r.service.world.Tracing == NamedSpans
 	return r.queued <= lastScraped && lastScraped < r.End && !cleared
+}
+
+// StuckInGauges tells that its client left, and that its engine's last scrape still showed it.
+func (r *Request) StuckInGauges() bool {
+	if r.engine == nil || r.Outcome != Stopped || r.engine.world.facts.gauges != stickOnceAborted {
+		return false
+	}
+	gauges := r.engine.meters.scrapedGauges
+	return gauges.load > gauges.trueLoad && r.queued <= gauges.set && gauges.set <= r.End
 }
 
 // showsStall tells that the engine hung with requests in its gauges, for longer than any healthy engine leaves them up.
@@ -130,6 +141,12 @@ func (r *Request) unlessRateRose(run *Run) BlindSpot {
 		}
 		if incident.Kind == Replacement && 2*(incident.End-incident.Start) <= 5*s.Scraping.Interval {
 			return ShortHandover
+		}
+		if incident.Kind == Replacement && slices.ContainsFunc(run.Incidents, func(stop Incident) bool {
+			isStop := stop.Kind == CollectorRestart || stop.Kind == CollectorRestartInScrape
+			return isStop && stop.Start-2*s.Scraping.Interval <= incident.Start && incident.Start <= stop.End+2*s.Scraping.Interval
+		}) {
+			return WentUnwatched
 		}
 		if _, known := run.foretold[incident]; !known {
 			run.foretold[incident] = max(run.visibleRate(r, incident.Start-time.Minute), run.visibleRate(r, incident.End))
