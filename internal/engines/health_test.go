@@ -92,7 +92,7 @@ func TestHealthAndOutage(t *testing.T) {
 		"a crash":                           {[][]string{slices.Concat(working(10, 3), times(4, failed), working(1, 2))}, "sssddddss", 25},
 		"a quick restart":                   {[][]string{slices.Concat(working(10, 3), times(1, failed), working(1, 2))}, "sssdss", 10},
 		"a target that never was an engine": {[][]string{times(3, failed)}, "---", 0},
-		"a target that is removed":          {[][]string{slices.Concat(working(10, 2), []string{failed, removed, ""})}, "ssd--", 0},
+		"a target that is removed":          {[][]string{slices.Concat(working(10, 2), []string{failed, removed, ""})}, "ssd--", 15}, // It had a request, so it was not scaled to zero.
 		"a target that goes silent":         {[][]string{slices.Concat(working(10, 2), times(13, ""))}, "sssssssssss----", 0},
 		"a rolling restart": {[][]string{
 			slices.Concat(working(10, 2), times(2, failed), working(1, 4)), slices.Concat(working(10, 5), times(2, failed), working(1, 1)),
