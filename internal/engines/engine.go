@@ -127,16 +127,16 @@ func (t *Tracker) isPresent(e *engine, now time.Time) bool {
 	return e.isFollowed() && t.silence(e, now) <= e.patience()
 }
 
-// stallAfter is never less than the tightest TTFT limit, since a prefill may take that long.
+// stallAfter is never less than the tightest TTFT limit, since a prefill may take that long, nor than its gauges may lag.
 func (t *Tracker) stallAfter(e *engine) time.Duration {
 	tightest := math.Inf(1)
 	for i := range e.policies.All() {
 		tightest = min(tightest, t.limits[i][policy.ServerTTFT])
 	}
 	if math.IsInf(tightest, 1) {
-		return t.cfg.StallAfter
+		tightest = 0
 	}
-	return max(t.cfg.StallAfter, time.Duration(tightest*float64(time.Second)))
+	return max(t.cfg.StallAfter, e.Source.RunningLingers, time.Duration(tightest*float64(time.Second)))
 }
 
 // worksWithoutTokens tells that the KV cache shows work that the counters do not: a long prefill, or any work where tokens count only at the finish.

@@ -26,6 +26,8 @@ type Source struct {
 	TokensAtFinish bool
 	// RunningLingers is how long the running gauge may go on showing requests after the last one has ended.
 	RunningLingers time.Duration
+	// LoadAtFinish tells that the gauges are set only when a request ends, from a step that still holds it, so that running proves nothing.
+	LoadAtFinish bool
 	// SuccessExcludesAborts tells that aborts have no label, but are left out of the Success counter.
 	SuccessExcludesAborts bool
 	// AbortsMayBeFinished tells that the histograms have some of the aborted requests, and do not say which.

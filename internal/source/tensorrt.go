@@ -1,7 +1,6 @@
 package source
 
 import (
-	"math"
 	"strings"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -17,8 +16,7 @@ var tensorRT = &Source{
 	Labels:         Labels{Reason: "finished_reason", Variants: []string{"http_code"}},
 	refineSpan:     refineTensorRTSpan,
 	TokensAtFinish: true,
-	// The gauges are refreshed only when a request ends, from an iteration that still holds it.
-	RunningLingers: math.MaxInt64,
+	LoadAtFinish:   true,
 	prefixes:       []string{"trtllm_"},
 	metrics: []metricName{
 		{role: TTFT, name: "time_to_first_token_seconds"},
@@ -45,7 +43,7 @@ func unlessCallersError(labels pcommon.Map) (Role, bool) {
 var unprefixedTensorRT = &Source{
 	Name:           "tensorrt_llm_unprefixed",
 	TokensAtFinish: true,
-	RunningLingers: tensorRT.RunningLingers,
+	LoadAtFinish:   true,
 	metrics:        tensorRT.metrics,
 	Labels: Labels{Reason: tensorRT.Labels.Reason, Variants: tensorRT.Labels.Variants, owns: func(_ string, labels pcommon.Map) bool {
 		return textOf(labels, "engine_type") != "" && textOf(labels, "model_name") != ""

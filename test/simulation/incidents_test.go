@@ -71,7 +71,6 @@ var incidents = []struct {
 }
 
 func TestIncidents(t *testing.T) {
-	skipWithoutSeeds(t)
 	for _, incident := range incidents {
 		t.Run(incident.name, func(t *testing.T) {
 			s := fleetsim.Default()

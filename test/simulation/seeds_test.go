@@ -16,7 +16,7 @@ import (
 
 var (
 	first     = flag.Uint64("first", 1, "the first seed")
-	seeds     = flag.Int("seeds", 0, "how many seeds to run")
+	seeds     = flag.Int("seeds", 300, "how many seeds to run")
 	show      = flag.Int("show", 5, "how many failing seeds to print whole")
 	evalEvery = flag.Uint64("eval-every", 1, "ask eval, which takes most of the time, only of seeds that this divides")
 	keep      = flag.String("keep", "", "the absolute path of a folder in which to keep each run's files")
@@ -42,14 +42,7 @@ func play(t *testing.T, s fleetsim.Scenario) *judgement {
 	return judge(run, said)
 }
 
-func skipWithoutSeeds(t *testing.T) {
-	if *seeds == 0 {
-		t.Skip("run make simulate")
-	}
-}
-
 func TestSeeds(t *testing.T) {
-	skipWithoutSeeds(t)
 	results := playSeeds(t)
 	t.Log(coverage(results))
 	if len(results) >= enoughSeeds {

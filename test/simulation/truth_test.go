@@ -109,9 +109,9 @@ func (t truth) staleLoad() (load float64) {
 	return load
 }
 
-// lowerSlack allows for the estimates of killed and turned-away requests.
+// lowerSlack allows for the estimates of killed and turned-away requests, and for losses at times that no scrape covers.
 func (t truth) lowerSlack() float64 {
-	if t.engineStopped() {
+	if t.engineStopped() || t.count((*fleetsim.Request).OutsideScrapes) > 0 {
 		return estimateSlack
 	}
 	return 0
@@ -161,6 +161,7 @@ const (
 	stopButtons    doubt = "may be undecided: clients left, and ignore_stopped is off"
 	untimedLeavers doubt = "may be undecided: clients left, and no HTTP durations tell when"
 	stuckGauges    doubt = "may be undecided: the gauges still show a request whose client left"
+	fewScraped     doubt = "may be undecided: a tenth of the requests ended outside the scrapes"
 	legsApart      doubt = "may be undecided: the Collector restarted between the legs of some requests"
 	seemsKilled    doubt = "may be undecided: a pod went with requests at its last scrape, and no span of that pod clears them"
 )
@@ -179,6 +180,8 @@ func (t truth) doubt() doubt {
 		return seemsKilled
 	case t.count((*fleetsim.Request).StuckInGauges) > 0:
 		return stuckGauges
+	case t.count((*fleetsim.Request).OutsideScrapes) > 0.09*t.with(fleetsim.Met):
+		return fewScraped
 	case t.losesLegs():
 		return legsApart
 	}

@@ -59,6 +59,8 @@ type Group struct {
 	outages []stored.Outage
 	// hidden is the same for the time in which some engines are stalled and others serve. Its Rate is all that they were likely sent.
 	hidden stored.Outage
+	// peerRate is the most requests a second that a serving engine has had in that time, or just before.
+	peerRate float64
 }
 
 // NewGroup returns one whose first engine was first seen at that time.
@@ -114,15 +116,16 @@ func (g *Group) Arrived(leg Leg, from, to int64, count float64, serving bool) {
 func (g *Group) Stalled(s Spell) {
 	peers := g.traffic.sum(g.traffic.before(g.countedUntil, shortWindow))
 	if peers.Serving > 0 {
-		g.hidden.Rate += max(0, peers.ArrivedServed) / peers.Serving * stretch{s.From, s.To}.seconds()
+		g.peerRate = max(g.peerRate, peers.ArrivedServed/peers.Serving)
 		g.hidden.Sample += max(0, peers.ArrivedServed)
 	}
+	g.hidden.Rate += g.peerRate * stretch{s.From, s.To}.seconds()
 	g.hidden.Arrived += s.Arrived
 	g.countDemand(&g.hidden, s.To, withMargin(g.hidden.Rate, g.hidden.Sample))
 }
 
 // NoneStalled ends such a time.
-func (g *Group) NoneStalled() { g.hidden = stored.Outage{} }
+func (g *Group) NoneStalled() { g.hidden, g.peerRate = stored.Outage{}, 0 }
 
 // PrefillIsGone takes the word that no engine only prefills any more. If requests still come, none needs to.
 func (g *Group) PrefillIsGone() {

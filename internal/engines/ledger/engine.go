@@ -43,8 +43,9 @@ func (e *Entry) FindLeavers(policies Policies) {
 	e.Left.AtMost = found.rise + s.aborted
 	e.Left.Waited = min(e.Left.AtMost, s.stayed(quick, quickMargin))
 	e.Left.Unfinished = e.unfinished()
-	books.unexplained = 0
-	if e.Source.CountsAbandoned && !watched && e.Has(source.E2E, source.Success) {
+	if watched {
+		books.unexplained = 0
+	} else if e.Source.CountsAbandoned && e.Has(source.E2E, source.Success) && MadeTokens(e.Delta) {
 		books.unexplained = max(0, books.firstTokens.open-books.firstTokens.shown)
 	}
 	books.lastRunning, books.lastWaiting = s.running, s.waiting

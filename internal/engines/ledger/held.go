@@ -67,15 +67,18 @@ func (h *Held) Take(e *Entry, ended float64, madeTokens bool) (arrived float64) 
 		h.Doubtful = h.LeftAtStop
 	}
 	h.Possible = proven > h.LeftAtStop || (proven > 0 && h.Holders > 0)
-	if time.Duration(e.At-h.MovedAt) < e.Source.RunningLingers {
+	if e.Source.LoadAtFinish {
 		proven -= running
-		if h.Doubtful = running; madeTokens { // It may have been the last request that ended.
-			h.Doubtful = min(1, running)
-		}
 		h.Possible = false
 	}
 	atLeast := max(0, proven-h.LeftAtStop*choices)
 	h.Certain = atLeast > 0 || (proven > 0 && refreshed)
+	if e.Source.LoadAtFinish || time.Duration(e.At-h.MovedAt) < e.Source.RunningLingers {
+		atLeast = min(atLeast, shown-running)
+		if h.Doubtful = running; madeTokens { // It may have been the last request that ended.
+			h.Doubtful = min(1, running)
+		}
+	}
 
 	h.Started = max(0, min(h.Started, max(h.Shown, shown))+e.Gained(source.TTFT)-ended)
 	h.Departed += ended + e.Left.AtMost*choices

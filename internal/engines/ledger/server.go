@@ -154,7 +154,8 @@ func (v *Server) balanceResponses(d *scrape.Delta, s *step, change, calls float6
 	}
 	found := v.responses.step(change, min(v.early, held), max(skew, v.lastSkew))
 	v.lastSkew = skew
-	if (s.held == 0 && v.earlyLead <= 0) || v.responses.shown > skew { // There is no need to wait for the next scrape.
+	mayBeEarly := s.responses.Total() > 0 && s.responses.Split(headersTime).Fail == 0
+	if (s.held == 0 && !mayBeEarly) || v.responses.shown > skew { // There is no need to wait for the next scrape.
 		found.confirmed += v.responses.release()
 	}
 	v.early = max(0, min(v.early, v.responses.open))

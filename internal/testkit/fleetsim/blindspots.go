@@ -99,6 +99,14 @@ func (r *Request) SeemsKilled() bool {
 	return r.queued <= lastScraped && lastScraped < r.End && !cleared
 }
 
+// OutsideScrapes tells that it ended before its pod's first scrape or after its last, so that the engine's counts may lack it.
+func (r *Request) OutsideScrapes() bool {
+	if r.engine == nil || r.Outcome == Overdue || r.Outcome == Held {
+		return false
+	}
+	return r.End <= r.engine.process.firstScraped || r.End > r.engine.process.lastScraped
+}
+
 // StuckInGauges tells that its client left, and that its engine's last scrape still showed it.
 func (r *Request) StuckInGauges() bool {
 	if r.engine == nil || r.Outcome != Stopped || r.engine.world.facts.gauges != stickOnceAborted {

@@ -154,6 +154,7 @@ func (s span) writeSGLang(out ptrace.Span) {
 	attributes.PutStr("rid", id)
 	attributes.PutStr("module", "sglang::request")
 	if s.made == 0 {
+		putLatency(attributes, "e2e", s.end-s.queued)
 		return
 	}
 	reason := reasonAbort
