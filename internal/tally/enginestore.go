@@ -11,6 +11,7 @@ func NewEngineStore(plans []Plan, settings Settings, now time.Time) *EngineStore
 	for i, plan := range plans {
 		columns := EngineColumns{plan.Policy}
 		layouts[i] = Layout{ID: "engines " + plan.ID, Selection: plan.Selection, Columns: columns.names(), Windowed: columns.Watched(), Windows: plan.Windows}
+		layouts[i].engines = &columns
 	}
 	return &EngineStore{newStore(layouts, settings, now)}
 }

@@ -21,6 +21,8 @@ type Layout struct {
 	// Windowed is how many of the first columns are also kept by event time.
 	Windowed int
 	Windows  []time.Duration
+	// engines is nil unless the counts are from engine metrics.
+	engines *EngineColumns
 }
 
 // policyCounts holds the groups of one policy.

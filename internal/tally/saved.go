@@ -57,7 +57,7 @@ func (s *Store) Restore(saved []stored.Policy, resume func(id GroupID, start int
 		}
 		r := newRestorer(pc, &saved[found])
 		for _, from := range saved[found].Groups {
-			r.restore(from)
+			r.estimateOldOutages(r.restore(from), saved[found].Columns)
 			resume(GroupID{i, selector.Group(from.Group)}, from.Start, Delivery{r.row(from.Delivered.Totals, len(pc.Columns)), from.Delivered.Until})
 			if from.Group != string(selector.Overflow) {
 				s.groups++
@@ -107,7 +107,7 @@ func (r restorer) row(saved []float64, width int) []float64 {
 	return row
 }
 
-func (r restorer) restore(from stored.Group) {
+func (r restorer) restore(from stored.Group) *group {
 	g := r.newGroup(selector.Group(from.Group), from.Start)
 	g.lastSeen, g.totals = from.LastSeen, r.row(from.Totals, len(r.Columns))
 	r.merge(&g.recent, from.Recent, r.fine)
@@ -116,6 +116,7 @@ func (r restorer) restore(from stored.Group) {
 			r.merge(&g.byWindow[at], saved, r.windows[at].width)
 		}
 	}
+	return g
 }
 
 func (r restorer) merge(into *buckets, saved []stored.Bucket, width int64) {
