@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,6 +28,8 @@ const speedUp = 20
 type scrapedRun struct {
 	want   figures
 	outage float64
+	// ttft is the limit in seconds, if not 5. No stall is shorter, by the clock.
+	ttft   float64
 	engine *collectortest.Engine
 }
 
@@ -41,8 +44,8 @@ func TestScrapingEveryKindOfIncident(t *testing.T) {
 		"idle-after-stops": {want: figures{finished: 0, abandoned: 22, stopped: 22}},
 		"batched":          {},
 
-		"new-surge":            {want: figures{finished: 352, abandoned: 376}},
-		"new-stall-after-idle": {want: figures{finished: 147, abandoned: 70}, outage: 80},
+		"new-surge":            {want: figures{finished: 352, abandoned: 376}, ttft: 1},
+		"new-stall-after-idle": {want: figures{finished: 147, abandoned: 70}, outage: 80, ttft: 1},
 	}
 	var targets, policies []string
 	for name, run := range runs {
@@ -50,9 +53,10 @@ func TestScrapingEveryKindOfIncident(t *testing.T) {
 		if name == "crash" { // 29 scrapes failed after the 14th.
 			pages = slices.Insert(pages, 14, make([]string, 29)...)
 		}
+		run.ttft = cmp.Or(run.ttft, 5)
 		run.engine = collectortest.NewEngine(t, pages)
 		targets = append(targets, fmt.Sprintf("{targets: [%q], labels: {run: %s}}", run.engine.Address, name))
-		policies = append(policies, fmt.Sprintf("{name: %s, match: {service.instance.id: %q}, criteria: {server.ttft: 5s}}", policyName(name), run.engine.Address))
+		policies = append(policies, fmt.Sprintf("{name: %s, match: {service.instance.id: %q}, criteria: {server.ttft: %vs}}", policyName(name), run.engine.Address, run.ttft))
 	}
 	s := collectortest.New(t).Start(collectortest.Base, collectortest.Quick, fmt.Sprintf(`
 receivers: {prometheus: {config: {scrape_configs: [{job_name: vllm, scrape_interval: %v, static_configs: [%s]}]}}}
@@ -113,7 +117,7 @@ func checkOutage(t *testing.T, s *collectortest.Stage, name string, run *scraped
 
 func checkBounds(t *testing.T, s *collectortest.Stage, name string, run *scrapedRun) {
 	of := " slo.policy.name=" + policyName(name)
-	truth, slack := fixture.ClientAttainment(t, name, 5), 0.005
+	truth, slack := fixture.ClientAttainment(t, name, run.ttft), 0.005
 	if run.outage > 0 {
 		slack = 0.02
 	}
