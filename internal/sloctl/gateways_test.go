@@ -27,7 +27,8 @@ func TestAGatewaysScrapesServeAClientPolicy(t *testing.T) {
 		got := sloctl(t, "", line+" --json").objects(t)
 		require.Len(t, got, 1, name)
 		// Of 10 that finished, 8 were in time; 8 more failed or were rejected, and the rest left.
-		expect(t, got[0], fields{"attainment_lower": (10 - 0.2*(10+c.failed)) / c.offered, "attainment_upper": 8.0 / 18, "details/engine/offered": c.offered})
+		// The two late first tokens may be those of failed requests.
+		expect(t, got[0], fields{"attainment_lower": (10 - 0.2*(10+c.failed)) / c.offered, "attainment_upper": 10.0 / 18, "details/engine/offered": c.offered})
 		for target, code := range map[string]int{"0.25": 0, "0.43": exitUndecided, "0.7": exitFailed} {
 			assert.Equal(t, code, sloctl(t, "", line+" --gate --target "+target).code, "%s at %s", name, target)
 		}
@@ -59,6 +60,6 @@ func TestAGatewayIsAddedNeitherToEnginesNorToSpans(t *testing.T) {
 	sawNoErrors := sloctl(t, clients(good), line+" --json").objects(t)
 	require.Len(t, sawNoErrors, 2)
 	expect(t, sawNoErrors[0], fields{"offered": 20, "attainment_lower": 1})
-	expect(t, sawNoErrors[1], fields{"details/run": "gateway metrics", "attainment_upper": 8.0 / 18})
+	expect(t, sawNoErrors[1], fields{"details/run": "gateway metrics", "attainment_upper": 10.0 / 18})
 	assert.Equal(t, exitFailed, sloctl(t, clients(good), line+" --gate --target 0.9").code)
 }

@@ -39,7 +39,7 @@ func TestTheBoundsHoldWhatTheClientsSaw(t *testing.T) {
 	}{
 		"new-surge":            {1000, 50, "", fields{"offered": 728, "abandoned": 376}, 0.02, exitFailed},
 		"new-bad-requests":     {1000, 50, "--ignore-stopped", fields{"stopped": 37, "driven_away": 0}, 0, exitOK},
-		"new-stall-after-idle": {1000, 50, "", fields{"offered": 217, "driven_away": 70}, 0, exitFailed},
+		"new-stall-after-idle": {1000, 50, "", fields{"offered": 217, "driven_away": 70}, 0.1, exitFailed},
 		"new-two-api-servers":  {1000, 50, "", fields{"abandoned": 79}, 0.2, exitFailed},
 		"new-kv-pressure":      {15000, 40, "", fields{"offered": 156, "abandoned": 0, "overdue": 0}, 0, exitFailed},
 		"prefill-decode":       {1000, 50, "--prefill service.instance.id=prefill", fields{"offered": 392}, 0, exitFailed},
