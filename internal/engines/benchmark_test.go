@@ -16,8 +16,9 @@ import (
 func costOfScrape(c *counter, scrape pmetric.Metrics, engines int) float64 {
 	const scrapes = 5000
 	var spent time.Duration
+	first := time.Now()
 	for i := range scrapes {
-		now := time.Now()
+		now := first.Add(time.Duration(i/engines) * 15 * time.Second)
 		if i%engines == 0 {
 			walk.Points(scrape, func(p walk.Point) { p.SetTimestamp(pcommon.NewTimestampFromTime(now)) })
 		}
