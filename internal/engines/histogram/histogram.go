@@ -35,6 +35,14 @@ func (h Histogram) Total() (sum float64) {
 	return sum
 }
 
+// With strings two histograms together, for Split and Total. The result may share their buckets.
+func (h Histogram) With(other Histogram) Histogram {
+	if h == nil {
+		return other
+	}
+	return slices.Concat(h, other)
+}
+
 // checked returns nil unless the buckets are in order and add up to count.
 func (h Histogram) checked(count float64) Histogram {
 	for i, b := range h {
@@ -132,10 +140,21 @@ func (p *Parts) Join() Histogram {
 // Since returns what a cumulative histogram gained, and whether any of it fell instead.
 // If the earlier buckets do not fit into today's, only the number gained is known.
 func (h Histogram) Since(earlier Histogram) (gained Histogram, fell bool) {
+	return h.since(earlier, nil)
+}
+
+// FellFrom is Since for a caller that needs no buckets, and so allocates none.
+func (h Histogram) FellFrom(earlier Histogram) bool {
+	var room [64]Bucket
+	_, fell := h.since(earlier, room[:0])
+	return fell
+}
+
+func (h Histogram) since(earlier, room Histogram) (gained Histogram, fell bool) {
 	if h.Total() < earlier.Total() {
 		return nil, true
 	}
-	gained = slices.Clone(h)
+	gained = append(room, h...)
 	i := 0
 	for _, b := range earlier {
 		if b.Count == 0 {

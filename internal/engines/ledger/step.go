@@ -79,8 +79,8 @@ func stepOf(entries ...*Entry) *step {
 		s.running += e.Level(source.Running)
 		s.waiting += e.Level(source.Waiting)
 		s.held += e.Held()
-		s.firstTokens = append(s.firstTokens, e.Observed(source.TTFT)...)
-		s.ends = append(s.ends, e.Observed(source.E2E)...)
+		s.firstTokens = s.firstTokens.With(e.Observed(source.TTFT))
+		s.ends = s.ends.With(e.Observed(source.E2E))
 		s.restarted = s.restarted || e.Restarted()
 		s.uneven = s.uneven || e.Uneven
 		s.first = s.first || e.From == 0

@@ -115,7 +115,7 @@ func (d *Delta) sum(roles []source.Role, value func(*Gain) float64) (sum float64
 func (d *Delta) Observed(role source.Role) (all histogram.Histogram) {
 	for i := range d.Gains {
 		if d.Gains[i].Role == role {
-			all = append(all, d.Gains[i].Counts...)
+			all = all.With(d.Gains[i].Counts)
 		}
 	}
 	return all

@@ -109,7 +109,7 @@ func (p *page) find(r *reporter) *draft {
 func (p *page) draftOf(r *reporter) *draft {
 	d := p.find(r)
 	if d == nil {
-		d = &draft{reporter: r, samples: map[seriesID]*sample{}, created: map[aliasID]float64{}}
+		d = &draft{reporter: r, samples: make(map[seriesID]*sample, len(r.series)), created: make(map[aliasID]float64, len(r.series))}
 		p.drafts = append(p.drafts, d)
 	}
 	return d

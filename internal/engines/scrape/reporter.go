@@ -92,6 +92,7 @@ func (a *Assembler) deltaOf(d *draft, at int64, continuity Continuity) *Delta {
 const balancedRoles roleSet = 1<<source.TTFT | 1<<source.E2E | 1<<source.Calls | 1<<source.Answered
 
 func (a *Assembler) addGains(delta *Delta, d *draft) {
+	delta.Gains = make([]Gain, 0, len(d.samples))
 	// Whether a new series is in its first use depends on the others as they were.
 	fromZero := map[seriesID]bool{}
 	for id, s := range d.samples {

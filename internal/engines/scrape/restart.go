@@ -52,8 +52,7 @@ func (d *draft) continuity(at int64) Continuity {
 		case countsRequests(id.role) && known.isBackAtFormer(s.whole.Total()):
 			isBack = true
 		}
-		_, isLess := s.whole.Since(known.last)
-		fell = fell || isLess
+		fell = fell || s.whole.FellFrom(known.last)
 		before += known.total
 		after += s.whole.Total()
 		tooMany = tooMany || (countsRequests(id.role) && !canServe(s.whole.Total(), at-known.at))
@@ -105,7 +104,7 @@ func (d *draft) lastOfOldLife(at int64) (last int64) {
 			continue
 		}
 		order, _ := known.compareBirth(id.role, s, d.created[aliasID{id, s.rank}], at)
-		if _, fell := s.whole.Since(known.last); fell || order > 0 {
+		if order > 0 || s.whole.FellFrom(known.last) {
 			last = max(last, known.at)
 		}
 	}
