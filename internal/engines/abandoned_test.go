@@ -12,6 +12,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"pgregory.net/rapid"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
@@ -143,6 +144,33 @@ func TestAFinishJustWithinASecondMayBeASlowResponse(t *testing.T) {
 		pages[i] = strings.ReplaceAll(pages[i], `"0.85"`, `"0.92"`)
 	}
 	assert.Equal(t, kinds{20, 10}, kindsOf(newCounter(t, "server.ttft: 1s").each(fixture.Scrapes(t, pages...)...).sum))
+}
+
+func TestALastingLeadOfTheEngineIsADoubtOnlyBeyondSkew(t *testing.T) {
+	for claim, c := range map[string]struct {
+		calls, lead int
+		doubted     bool
+	}{
+		"two may be between the counters":         {10, 2, false},
+		"three may not":                           {10, 3, true},
+		"or a tenth of a second of a busy server": {500, 10, false},
+		"but no more":                             {500, 11, true},
+	} {
+		f := newFleet(t, "server.ttft: 1s").run(newLife(2, c.calls)).run(series(3, func(i int) string {
+			return served((2+i)*c.calls-c.lead, 0, done((2+i)*c.calls))
+		}))
+		assert.Equal(t, c.doubted, len(f.sum.Doubts()) > 0, claim)
+	}
+}
+
+func TestFirstTokensWithNoEndAreUnexplainedWithoutTheGauges(t *testing.T) {
+	withoutGauges := func(page string) string { return strings.ReplaceAll(page, "vllm:num_requests", "other") }
+	for page, want := range map[string]float64{vllm(100, 60, 40, 0): 0, withoutGauges(vllm(100, 60, 40, 0)): 40} {
+		f, got := newFleet(t, "server.ttft: 1s"), 0.0
+		f.OnLoss = func(_ selector.PolicySet, _, unexplained float64) { got += unexplained }
+		f.run([]string{idleAt(0), page}).Drain(f.now)
+		assert.Equal(t, want, got)
+	}
 }
 
 func TestTheSkewOfABusyServerIsInventedOnceAtMost(t *testing.T) {

@@ -83,6 +83,13 @@ func TestAGatewayAndItsEnginesAreNeverAdded(t *testing.T) {
 	}
 }
 
+func TestAGatewayThatLosesNothingCastsNoDoubt(t *testing.T) {
+	pages := series(3, func(i int) string {
+		return "dynamo_frontend_requests_total{status=\"success\"} " + strconv.Itoa(i) + "\n"
+	})
+	assert.Empty(t, newFleet(t, "client.ttft: 1s, server.ttft: 1s").run(pages).sum.Doubts())
+}
+
 func TestTwoKindsOfGatewayAreDoubted(t *testing.T) {
 	both := gatewayPage(t, "dynamo", 1) + gatewayPage(t, "llm-d", 1)
 	assert.Equal(t, []tally.Doubt{tally.TwoGateways}, newCounter(t, "client.ttft: 1s").read(fixture.Scrapes(t, scaled(both, 0), both)...).sum.Doubts())

@@ -28,6 +28,7 @@ func TestAnOutageTurnsAwayTheTrafficAroundIt(t *testing.T) {
 	}{
 		"two a second":                     {steady, newLife(20, 10), 150},
 		"the rate after, if it is higher":  {steady, newLife(20, 30), 428},
+		"even a little higher":             {steady, newLife(20, 15), 227},
 		"a surge just before":              {surge, newLife(20, 10), 428},
 		"a lull just before hides no rate": {lull, newLife(20, 0), 98},
 		"an idle group turns nobody away":  {times(72, steady[9]), newLife(20, 10), 0},

@@ -112,3 +112,12 @@ func TestSilenceShowsWithinAMinute(t *testing.T) {
 	assert.Equal(t, last, f.condition().LastScrape)
 	assert.Zero(t, f.wait(20*time.Minute).sum.OutageSeconds(), "nothing says that it stopped serving")
 }
+
+func TestFourLongStepsInSevenDoNotLengthenTheInterval(t *testing.T) {
+	for long, isSilent := range map[int]bool{4: true, 5: false} {
+		f := newFleet(t, "server.ttft: 1s").run(working(10, 20))
+		f.interval = 40 * time.Second
+		f.run(working(30, long))
+		assert.Equal(t, isSilent, f.wait(80*time.Second).condition().Silent, long)
+	}
+}

@@ -48,6 +48,7 @@ func TestAFallIsARestartOnlyIfNothingElseExplainsIt(t *testing.T) {
 		"or come to it later":                        {born(0, 0, 100, 3, 50, 100), 200, false},
 		"a new engine may serve 900 a second":        {born(0, million, million, 4500), 4500, false},
 		"but not 1,100":                              {born(0, million, million, 5500), 0, true},
+		"stale for under a minute stays stale":       {born(7, slices.Concat([]int{900, 910}, slices.Repeat([]int{5}, 11), []int{920})...), 20, true},
 		"stale for good is a new baseline":           {born(7, slices.Concat([]int{900, 910}, slices.Repeat([]int{5}, 12), []int{25})...), 30, true},
 	} {
 		got := newCounter(t, "server.ttft: 1s").each(fixture.Scrapes(t, c.pages...)...)
@@ -103,15 +104,28 @@ func TestAClockThatJumpsLosesNoCounts(t *testing.T) {
 	}
 }
 
+func TestADoubtIsLoggedOnceWhereNoReportWillGiveIt(t *testing.T) {
+	for fromFiles, warnings := range map[bool]int{false: 1, true: 0} {
+		f := newFleet(t, "server.ttft: 1s")
+		log, said := observer.New(zap.WarnLevel)
+		if f.logger = zap.New(log); fromFiles {
+			f.ReadFiles()
+		}
+		f.run([]string{idleAt(900), idleAt(910), idleAt(905), idleAt(906)})
+		assert.Len(t, said.FilterMessageSnippet("too good").All(), warnings)
+	}
+}
+
 func TestAnEngineUnderTwoSetsOfLabelsIsWarnedOf(t *testing.T) {
 	for name, c := range map[string]struct {
 		pages    [2]string
 		warnings int
 	}{
-		"one birth time":   {[2]string{idleAt(50) + created(7), idleAt(51) + created(7)}, 1},
-		"one histogram":    {[2]string{idleAt(5000), idleAt(5000)}, 1},
-		"two engines":      {[2]string{idleAt(50) + created(7), idleAt(50) + created(8)}, 0},
-		"two idle engines": {[2]string{idleAt(0), idleAt(0)}, 0},
+		"one birth time":         {[2]string{idleAt(50) + created(7), idleAt(51) + created(7)}, 1},
+		"one histogram":          {[2]string{idleAt(100), idleAt(100)}, 1},
+		"one that may be chance": {[2]string{idleAt(99), idleAt(99)}, 0},
+		"two engines":            {[2]string{idleAt(50) + created(7), idleAt(50) + created(8)}, 0},
+		"two idle engines":       {[2]string{idleAt(0), idleAt(0)}, 0},
 	} {
 		got := newCounter(t, "server.ttft: 1s")
 		log, said := observer.New(zap.WarnLevel)

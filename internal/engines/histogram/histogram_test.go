@@ -1,6 +1,7 @@
 package histogram
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -33,4 +34,21 @@ func TestALimitIsOnABoundOnlyWithinRounding(t *testing.T) {
 	h := Histogram{{0, 1, 3}, {1, 2, 4}}
 	assert.Zero(t, h.Split(1+0.7e-9).Unknown)
 	assert.Equal(t, 4.0, h.Split(1+1.5e-9).Unknown)
+}
+
+func TestOnlyTheUsedExponentialBucketsCountTowardsTheLimit(t *testing.T) {
+	point := pmetric.NewExponentialHistogramDataPoint()
+	point.SetScale(10)
+	point.SetCount(3)
+	point.Positive().BucketCounts().FromRaw(append(make([]uint64, 3000), 3))
+	assert.Equal(t, 3.0, FromExponential(point).Split(1).Fail)
+
+	point.SetCount(3000)
+	point.Positive().BucketCounts().FromRaw(slices.Repeat([]uint64{1}, 3000))
+	assert.Equal(t, Boundless(3000), FromExponential(point))
+}
+
+func TestALimitCutsOnlyABucketThatHasABound(t *testing.T) {
+	assert.Equal(t, &Bucket{1, 2, 4}, Histogram{{0, 1, 3}, {1, 2, 4}}.Split(1.5).Cut)
+	assert.Nil(t, Boundless(4).Split(1.5).Cut)
 }
