@@ -86,7 +86,7 @@ func TestHealthAndOutage(t *testing.T) {
 		"down, with a gap in the scrapes": {
 			[][]string{slices.Concat(working(10, 2), times(2, failed), times(13, ""), times(1, failed))}, "ssddddddddddd----d", 80,
 		},
-		"load and tokens under other labels, with a gauge that lingers": {[][]string{slices.Concat(series(8, sglang), times(16, sglang(7)))}, strings.Repeat("s", 22) + "TT", 35},
+		"load and tokens under other labels, with a gauge that lingers": {[][]string{slices.Concat(series(8, sglang), times(16, sglang(7)))}, strings.Repeat("s", 16) + "TTTTTTTT", 80},
 		"no token counters":                 {[][]string{times(9, vllm(5, 3, 2, 0))}, "sssssssss", 0},
 		"one failed scrape":                 {[][]string{slices.Concat(working(10, 3), times(1, failed), working(14, 1))}, "sssds", 0},
 		"a crash":                           {[][]string{slices.Concat(working(10, 3), times(4, failed), working(1, 2))}, "sssddddss", 25},
