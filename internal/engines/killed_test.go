@@ -85,3 +85,10 @@ func TestACrashLoopLeavesNothingBehind(t *testing.T) {
 	assert.Empty(t, f.engines)
 	assert.Empty(t, f.groups)
 }
+
+func TestAnEngineThatFallsSilentAmongItsPeersIsTakenForGone(t *testing.T) {
+	f, peer := newFleet(t, "server.ttft: 1s"), busy(50, 2, 5)
+	f.run(busy(3, 20, 5), peer).run(times(18, ""), peer[3:])
+	assert.Empty(t, f.deaths, "its scrapes may only be late")
+	assert.Equal(t, 20.0, f.run(times(25, ""), peer[21:]).sum.Killed())
+}

@@ -7,8 +7,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/zap"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
 
 // newLife is the pages of an engine that has just started, and finishes so many requests for each.
@@ -139,4 +142,14 @@ func TestARequestWithTwoLegsCountsOnce(t *testing.T) {
 
 	f = newFleet(t, criteria, prefill).run(slices.Concat(newLife(4, 10), times(6, failed)), newLife(10, 10))
 	assert.NotNil(t, f.condition().Outage, "a group serves only while both legs do")
+}
+
+func TestEachPolicyHasTheOutageOfItsEngines(t *testing.T) {
+	cfg := fixture.Config(t, "policies: [{name: a, criteria: {server.ttft: 1s}}, {name: b, criteria: {server.ttft: 2s}}]")
+	policies, err := config.Compile(cfg, zap.NewNop())
+	require.NoError(t, err)
+	f, outages := newFleet(t, "server.ttft: 1s"), map[int]float64{}
+	f.Tracker = NewTracker(cfg, policies, func(id tally.GroupID, counts tally.Engines, _ int64) { outages[id.Policy] += counts.OutageSeconds() }, zap.NewNop())
+	f.run(newLife(20, 10)).run(times(4, failed))
+	assert.Equal(t, map[int]float64{0: 20, 1: 20}, outages)
 }

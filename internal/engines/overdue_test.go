@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+	"github.com/otelcol-slo/otelcol-slo/internal/walk"
 )
 
 // starved is an engine whose two running requests make tokens, while twenty wait.
@@ -119,5 +121,18 @@ func TestFourLongStepsInSevenDoNotLengthenTheInterval(t *testing.T) {
 		f.interval = 40 * time.Second
 		f.run(working(30, long))
 		assert.Equal(t, isSilent, f.wait(80*time.Second).condition().Silent, long)
+	}
+}
+
+func TestARequestThatHasWaitedPastALimitIsABreach(t *testing.T) {
+	for criteria, want := range map[string]map[tally.GroupID]float64{"server.queue: 2s": {{}: 1}, "server.ttft: 3s": {{}: 0}, "server.e2e: 1s": {}} {
+		f := newFleet(t, criteria)
+		batch := f.batch(0, "# TYPE oldest gauge\noldest 3\n")
+		for metric := range walk.Metrics(batch) {
+			metric.SetName("gglib.queue.oldest_wait")
+		}
+		f.Read(batch, f.now)
+		assert.Equal(t, want, f.scrape().Breaches(f.now, 9), criteria)
+		assert.Empty(t, f.wait(5*time.Minute).Breaches(f.now, 9), criteria)
 	}
 }

@@ -1,6 +1,7 @@
 package engines
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -80,4 +81,19 @@ func TestTroubleOutlastsAStopOfTheCollector(t *testing.T) {
 		assert.Equal(t, want.sum.OutageSeconds(), got.sum.OutageSeconds(), claim)
 		assert.Equal(t, want.sum.TurnedAway(), got.sum.TurnedAway(), claim)
 	}
+}
+
+func TestARestoredEngineKeepsItsNameAndItsInterval(t *testing.T) {
+	calm := busy(3, 5, 10)
+	f := newFleet(t, "server.ttft: 1s").run(calm).run(times(9, calm[2])).restart()
+	assert.Equal(t, []string{"pod-0"}, f.condition().Stalled)
+	assert.True(t, f.wait(time.Minute).condition().Silent)
+}
+
+func TestACounterThatWasBehindAtAStopCountsNothingTwice(t *testing.T) {
+	page := func(ended, succeeded int) string {
+		return idleAt(ended) + fmt.Sprintf("vllm:request_success_total{finished_reason=\"stop\"} %d\n", succeeded)
+	}
+	f := newFleet(t, "server.ttft: 1s").scrape(page(0, 0)).scrape(page(10, 7)).restart()
+	assert.Equal(t, results{10}, f.scrape(page(10, 10)).results())
 }
