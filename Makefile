@@ -34,7 +34,7 @@ test-integration: build
 # SIMULATE_FLAGS takes the other flags of test/simulation/seeds_test.go.
 simulate:
 	GOGC=400 go test -count 1 -timeout 0 -v ./test/simulation -run $(if $(SEED),Seeds,.) \
-		-first $(or $(SEED),$(FIRST),1) -seeds $(if $(SEED),1,$(or $(SEEDS),5000)) -show $(or $(SHOW),5) $(SIMULATE_FLAGS)
+		-first $(or $(SEED),$(FIRST),1) -seeds $(if $(SEED),1,$(or $(SEEDS),5000)) -show $(or $(SHOW),5) -eval-every 1 $(SIMULATE_FLAGS)
 
 bench: build
 	go test -C bench -bench . -benchtime 10s

@@ -18,7 +18,7 @@ var (
 	first     = flag.Uint64("first", 1, "the first seed")
 	seeds     = flag.Int("seeds", 300, "how many seeds to run")
 	show      = flag.Int("show", 5, "how many failing seeds to print whole")
-	evalEvery = flag.Uint64("eval-every", 1, "ask eval, which takes most of the time, only of seeds that this divides")
+	evalEvery = flag.Uint64("eval-every", 3, "ask eval, which takes most of the time, only of seeds that this divides")
 	keep      = flag.String("keep", "", "the absolute path of a folder in which to keep each run's files")
 )
 
