@@ -150,7 +150,10 @@ func (e Evidence) ofHistograms(from, to int, overdue float64) (tally.Bounds, boo
 		// Some engines count a failed request as finished too, so the misses weigh as a share of the finished alone.
 		good.Lower -= (1 - passed.Lower) * requests * n.Ended() / max(1, finished)
 		good.Upper = min(good.Upper, passed.Upper*max(requests, n.Ended()))
-		ceiling = min(ceiling, passed.Upper) // A late first token is a miss, however the request ends.
+		// A late first token is a miss, however the request ends. An answer that was cut short has no TPOT to speak of.
+		if e.policy().Criteria[i].Key != policy.ServerTPOT || n.With(tally.Abandoned) == 0 {
+			ceiling = min(ceiling, passed.Upper)
+		}
 	}
 	e.SharedEngines = false // The histograms are of all the groups too.
 	share := e.losses(overdue).shareOfOffered(good, n.Ended())

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/engines/health"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
@@ -39,6 +40,11 @@ func (g *group) outage() *tally.Outage {
 		return nil
 	}
 	return g.Outage()
+}
+
+// awaitsSuccessor tells that another engine may be serving already, and not have been scraped yet.
+func (g *group) awaitsSuccessor(now time.Time) bool {
+	return g.Outage() == nil && g.Interval > 0 && !scrape.IsGap(now.UnixNano()-g.LastServed(), g.Interval)
 }
 
 func (g *group) hasEveryLeg(engines [health.NumLegs]int) bool {
@@ -157,8 +163,8 @@ func (t *Tracker) countOutages(now time.Time, quiet time.Duration) {
 			if g.present[health.Prefill] == 0 {
 				g.PrefillIsGone()
 			}
-			if g.Outage() == nil && !g.hasEveryLeg(g.present) { // The other leg's engine may be about to be scraped.
-				g.horizon = min(g.horizon, now.Add(-quiet).UnixNano()-2*g.Interval)
+			if g.stalled == 0 && !g.hasEveryLeg(g.serving) && g.awaitsSuccessor(now.Add(-quiet)) {
+				g.horizon = min(g.horizon, g.LastServed())
 			}
 			g.CountUntil(g.horizon)
 		case len(g.silent) > 0: // Nothing says whether they serve.
@@ -177,8 +183,7 @@ func (t *Tracker) countOutages(now time.Time, quiet time.Duration) {
 func (t *Tracker) countGone(id tally.GroupID, g *group, now time.Time) {
 	start, idle := g.OutageIfGone()
 	retireAt := start + int64(t.cfg.RetireAfter)
-	// A successor may be serving already, and not have been scraped yet.
-	if g.Outage() == nil && now.UnixNano() < start+2*g.Interval {
+	if g.awaitsSuccessor(now) {
 		g.CountUntil(start)
 		return
 	}

@@ -87,7 +87,7 @@ func (t *Tracker) answered(e *engine, entry *ledger.Entry, w work) {
 			g.Stalled(spell)
 		}
 	}
-	t.arrived(e, entry.Delta, arrived, !stalled && !entry.Restarted())
+	t.arrived(e, entry.Delta, arrived, !stalled && !entry.Restarted() && (worked || entry.Held() == 0))
 }
 
 func (t *Tracker) arrived(e *engine, d *scrape.Delta, count float64, serving bool) {

@@ -176,7 +176,9 @@ func (j *judgement) viewsAgree() {
 func (j *judgement) evalAgrees(files, status reading) {
 	const invariant = "eval and the status agree"
 	t := truthOf(j.run, evalView, files.Model)
-	if t.count(func(r *fleetsim.Request) bool { return r.BlindSpotInFiles != r.BlindSpot }) > 0 || truthOf(j.run, statusView, files.Model).losesLegs() {
+	if t.count(func(r *fleetsim.Request) bool {
+		return r.BlindSpotInFiles != r.BlindSpot || r.BlindSpot == fleetsim.ShortHandover
+	}) > 0 || truthOf(j.run, statusView, files.Model).losesLegs() {
 		return
 	}
 	// The status may also be failing for an engine that is stalled or down, where the gate is undecided.

@@ -21,6 +21,7 @@ const (
 	RateRoseInOutage  BlindSpot = "it came in an outage, beyond the rate before and after it"
 	ShortHandover     BlindSpot = "it came between two pods, in a gap too short to tell from the time between two scrapes"
 	WentUnwatched     BlindSpot = "its pod went while no Collector had scraped it, so that nothing says that it is gone"
+	AgentRepeats      BlindSpot = "it came while an agent still repeated the gauges of a dead replica"
 	RecordingJustEnds BlindSpot = "its model's engines never answered again, which in files is the end of the recording"
 )
 
@@ -146,6 +147,9 @@ func (r *Request) unlessRateRose(run *Run) BlindSpot {
 		incident := &run.Incidents[i]
 		if incident.Model != r.Model || r.End < incident.Start || incident.End < r.Arrival || (!incident.Kind.StopsEngine() && incident.Kind != ScaleToZero) {
 			continue
+		}
+		if r.service.world.facts.behindAgent && r.Arrival <= incident.Start+agentKeepsGauges+s.Scraping.Interval {
+			return AgentRepeats
 		}
 		if incident.Kind == Replacement && 2*(incident.End-incident.Start) <= 5*s.Scraping.Interval {
 			return ShortHandover
