@@ -83,7 +83,7 @@ func TestBoundsGateAndState(t *testing.T) {
 		"a doubt":                   {func(r *run) { r.Engines.AddDoubt(tally.SeveralPrompts) }, "at most 100.0%", Undecided, AtRisk, "several prompts"},
 		"split legs":                {func(r *run) { r.SplitLegs = true }, "100.0%", Undecided, AtRisk, "set prefill"},
 		"a stall":                   {func(r *run) { r.Now.Stalled = pod }, "100.0%", Undecided, Failing, "stalled (pod0)"},
-		"maybe a stall":             {func(r *run) { r.Now.MaybeStalled = pod }, "100.0%", Undecided, AtRisk, "may be stalled (pod0)"},
+		"maybe a stall":             {func(r *run) { r.Now.MaybeStalled = pod }, "at most 100.0%", Undecided, AtRisk, "may be stalled (pod0)"},
 		"only the scrape fails":     {func(r *run) { r.Now.Unscraped = pod }, "100.0%", Undecided, AtRisk, "scrape fails (pod0)"},
 		"one failed scrape":         {func(r *run) { r.Health[tally.Down] = 1 }, "100.0%", Passed, OK, "1 engine is down"},
 		"the scrapes stop":          {func(r *run) { r.Now = tally.Condition{Silent: true, LastScrape: noon} }, "100.0%", Undecided, AtRisk, "data came at Jan 1 12:00:00"},
