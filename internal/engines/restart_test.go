@@ -134,3 +134,12 @@ func TestAnEngineUnderTwoSetsOfLabelsIsWarnedOf(t *testing.T) {
 		assert.Len(t, said.FilterMessageSnippet("scraped twice").All(), c.warnings, name)
 	}
 }
+
+func TestALimitInsideABucketIsWarnedOfOnce(t *testing.T) {
+	f := newFleet(t, "server.ttft: 500ms")
+	log, said := observer.New(zap.WarnLevel)
+	f.logger = zap.New(log)
+	f.run(series(4, idleAt)).TakePointCounts()
+	assert.Len(t, said.FilterMessageSnippet("inside a histogram bucket").All(), 1)
+	assert.Len(t, said.All(), 1)
+}

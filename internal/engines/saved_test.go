@@ -97,3 +97,14 @@ func TestACounterThatWasBehindAtAStopCountsNothingTwice(t *testing.T) {
 	f := newFleet(t, "server.ttft: 1s").scrape(page(0, 0)).scrape(page(10, 7)).restart()
 	assert.Equal(t, results{10}, f.scrape(page(10, 10)).results())
 }
+
+func TestARestartDuringAStopShowsByItsBirthTime(t *testing.T) {
+	f := newFleet(t, "server.ttft: 1s").run(times(2, idleAt(10)+created(7))).restart()
+	assert.Equal(t, results{30}, f.scrape(idleAt(30)+created(8)).results())
+}
+
+func TestTheFirstScrapeAfterAStopWaitsForItsGauges(t *testing.T) {
+	f := newFleet(t, "server.ttft: 1s").run(times(2, idleAt(10))).restart()
+	assert.Zero(t, f.scrape(buckets(ttftName, "1", 30, 30)+buckets(e2eName, "1", 30, 30)).results())
+	assert.Equal(t, results{30}, f.scrape(idleAt(40)).results())
+}

@@ -150,11 +150,11 @@ func (h Histogram) FellFrom(earlier Histogram) bool {
 	return fell
 }
 
-func (h Histogram) since(earlier, room Histogram) (gained Histogram, fell bool) {
+func (h Histogram) since(earlier, gained Histogram) (_ Histogram, fell bool) {
 	if h.Total() < earlier.Total() {
 		return nil, true
 	}
-	gained = append(room, h...)
+	gained = append(gained, h...)
 	i := 0
 	for _, b := range earlier {
 		if b.Count == 0 {

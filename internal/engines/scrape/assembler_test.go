@@ -67,3 +67,12 @@ func TestAForgottenEngineLeavesNothingBehind(t *testing.T) {
 	assert.True(t, a.Forget(told.ids[0]))
 	assert.Zero(t, a.held+len(a.reporters)+len(a.targets)+len(a.waiting)+len(a.fingerprints))
 }
+
+func TestAnEngineIsAsOldAsItsRequestHistograms(t *testing.T) {
+	const page = "# TYPE vllm:time_to_first_token_seconds histogram\nvllm:time_to_first_token_seconds_bucket{le=\"+Inf\"} 5\nvllm:time_to_first_token_seconds_count 5\nvllm:time_to_first_token_seconds_created 1700000007\n" +
+		counter + "vllm:generation_tokens_created 1700000009\n"
+	a, told := newRecorded()
+	a.Read(fixture.Scrape(t, page, noon), noon)
+	a.SettleAll()
+	assert.Equal(t, int64(1_700_000_007*time.Second), told.scrapes[0].Deltas[0].Born)
+}
