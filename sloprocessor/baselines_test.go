@@ -15,9 +15,9 @@ import (
 
 const finishedRequests = "slo.engine.requests slo.engine.result=finished"
 
-// serve scrapes an engine that finishes two requests a second since the start, every five seconds.
-func (r *rig) serve(since time.Time, length time.Duration) {
-	for range length / (5 * time.Second) {
+// serve scrapes an engine that finishes two requests a second since the start, every five seconds for a minute.
+func (r *rig) serve(since time.Time) {
+	for range time.Minute / (5 * time.Second) {
 		count := 2 * int(time.Since(since).Seconds())
 		r.scrape(fixture.Scrape(r.t, page(count, count, 0)+"up 1\n", time.Now()))
 		r.wait(5 * time.Second)
@@ -29,12 +29,12 @@ func TestWhatEnginesDoDuringAStopIsCountedAndIsNoBurst(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			d, yaml, began := diskWith(nil), stored+"windows: [2m]\nlateness: 0s", time.Now()
 			r := startOn(t, d, yaml, &backend{})
-			r.serve(began, time.Minute)
+			r.serve(began)
 			r.stop()
 			time.Sleep(stop)
 			r = startOn(t, d, yaml, &backend{})
 			defer r.stop()
-			r.serve(began, time.Minute)
+			r.serve(began)
 			r.send(fixture.Spans(240, fast))
 			r.wait(flush)
 			r.expect(figures{finishedRequests: finished})
@@ -48,7 +48,7 @@ func TestAnEngineThatIsDownStaysDownAcrossARestart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := diskWith(nil)
 		r := startOn(t, d, stored, &backend{})
-		r.serve(time.Now(), time.Minute)
+		r.serve(time.Now())
 		r.stop()
 		r = startOn(t, d, stored, &backend{})
 		defer r.stop()

@@ -40,7 +40,7 @@ func starvedPage(age time.Duration) string {
 func writeOutageFixture(t *testing.T) {
 	d := diskWith(nil)
 	r := startOn(t, d, stored, &backend{})
-	r.serve(time.Now(), time.Minute)
+	r.serve(time.Now())
 	r.scrape(staleUp(t, fixture.Scrape(t, page(0, 0, 0), time.Now()), time.Now()))
 	for since := time.Now(); time.Since(since) < time.Minute; r.wait(5 * time.Second) {
 		r.starve(since)
