@@ -273,6 +273,10 @@ func TestTheHTTPRuleNeverInventsAndIsExactWhenIdle(t *testing.T) {
 				skew = rapid.IntRange(0, min(skewed, server.answered-scrapedAnswers)).Draw(rt, "skew")
 			}
 			takeScrape(skew)
+			if idle { // A quick response may be that of a request which the gauges do not show yet.
+				at = at.Add(5 * time.Second)
+				takeScrape(0)
+			}
 			scrapedAnswers = server.answered - skew
 			got := c.sum.With(tally.Abandoned)
 			require.LessOrEqual(rt, got, float64(left+skewed))
