@@ -126,7 +126,7 @@ func TestWhoLeftAndWhy(t *testing.T) {
 		"aborts among the calls":                 {pages: then(served(30, 0, load{firstTokens: 30, finished: 20, aborted: 10, tokens: 99})), want: kinds{0, 10}},
 		"aborts that are no calls":               {pages: then(served(30, 0, load{firstTokens: 30, finished: 20, calls: 20, aborted: 10, tokens: 99})), want: kinds{0, 10}},
 		"aborts in the queue, no HTTP":           {pages: withoutHTTP(load{}, load{firstTokens: 50, finished: 50, aborted: 50, slowEnds: 100}), want: kinds{50}},
-		"quick aborts, no HTTP":                  {pages: withoutHTTP(load{}, load{firstTokens: 50, finished: 50, aborted: 50}), want: kinds{0, 0, 50}},
+		"aborts with no token, no HTTP":          {pages: withoutHTTP(load{}, load{firstTokens: 50, finished: 50, aborted: 50}), want: kinds{50}},
 		"later aborts, no HTTP":                  {pages: withoutHTTP(load{}, load{firstTokens: 100, finished: 80, aborted: 20}), want: kinds{0, 0, 20}},
 		"late first tokens, no HTTP":             {pages: withoutHTTP(load{}, load{firstTokens: 50, slowTokens: 25, finished: 20}), want: kinds{25, 0, 5}},
 		"a front end that lags":                  {pages: withoutHTTP(load{}, load{firstTokens: 100, finished: 60}, done(100))},

@@ -48,6 +48,8 @@ type engine struct {
 	// last is its latest scrape, less the gains.
 	last      scrape.Delta
 	intervals []int64
+	// interval is the usual time between its scrapes; 0 before the second.
+	interval int64
 	// hasLoad and hasCounts tell what it has shown in this life.
 	hasLoad, hasCounts bool
 	// lost tells that the requests which it held are on their way to be counted as killed.
@@ -98,24 +100,18 @@ func (e *engine) isFollowed() bool { return e.health.At != 0 && !e.health.Gone &
 // patience is how long its scrapes may stay away before it is silent.
 func (e *engine) patience() time.Duration {
 	const least = 45 * time.Second
-	if e.interval() == 0 {
+	if e.interval == 0 {
 		return levelLifetime
 	}
-	return min(levelLifetime, max(least, 5*time.Duration(e.interval())/2))
+	return min(levelLifetime, max(least, 5*time.Duration(e.interval)/2))
 }
 
+// noteInterval takes a low one of the latest intervals for the usual one, since lost scrapes lengthen some.
 func (e *engine) noteInterval(d *scrape.Delta) {
 	if d.From != 0 && d.At > d.From {
 		e.intervals = append(e.intervals[max(0, len(e.intervals)-intervalsKept+1):], d.At-d.From)
+		e.interval = slices.Sorted(slices.Values(e.intervals))[len(e.intervals)/3]
 	}
-}
-
-// interval is the usual time between its scrapes: a low one of the latest, since lost scrapes lengthen some. It is 0 before the second.
-func (e *engine) interval() int64 {
-	if len(e.intervals) == 0 {
-		return 0
-	}
-	return slices.Sorted(slices.Values(e.intervals))[len(e.intervals)/3]
 }
 
 // silence is how long nothing has come of an engine. A scrape that is not yet counted has come too.

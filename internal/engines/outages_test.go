@@ -26,14 +26,14 @@ func TestAnOutageTurnsAwayTheTrafficAroundIt(t *testing.T) {
 	lull := slices.Concat(steady, times(24, steady[71]))
 	for claim, c := range map[string]struct {
 		before, after []string
-		// A minute at the rate, and 2.5 deviations.
+		// A minute at the rate, and three deviations.
 		turnedAway float64
 	}{
-		"two a second":                     {steady, newLife(20, 10), 150},
-		"the rate after, if it is higher":  {steady, newLife(20, 30), 428},
-		"even a little higher":             {steady, newLife(20, 15), 227},
-		"a surge just before":              {surge, newLife(20, 10), 428},
-		"a lull just before hides no rate": {lull, newLife(20, 0), 98},
+		"two a second":                     {steady, newLife(20, 10), 156},
+		"the rate after, if it is higher":  {steady, newLife(20, 30), 441},
+		"even a little higher":             {steady, newLife(20, 15), 237},
+		"a surge just before":              {surge, newLife(20, 10), 441},
+		"a lull just before hides no rate": {lull, newLife(20, 0), 103},
 		"an idle group turns nobody away":  {times(72, steady[9]), newLife(20, 10), 0},
 	} {
 		f := newFleet(t, "server.ttft: 1s").run(c.before).run(minute).run(c.after)

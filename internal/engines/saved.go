@@ -67,7 +67,7 @@ func (t *Tracker) saveEngine(e *engine) stored.Engine {
 	e.books.Save(e.Source, &saved)
 	saved.Name, saved.Health, saved.Held = e.base, e.health.Save(), e.held.Held
 	saved.Held.Marks = slices.Clone(saved.Held.Marks)
-	saved.Health.Lost, saved.Interval = e.lost, e.interval()
+	saved.Health.Lost, saved.Interval = e.lost, e.interval
 	saved.Levels = map[string]float64{}
 	for role, level := range e.last.Levels {
 		if level.Known || (source.Role(role) == source.Running && e.hasLoad) {
@@ -131,7 +131,7 @@ func (t *Tracker) restoreReporter(id scrape.ID, saved *stored.Engine, now time.T
 	e.held.Held, e.lost = saved.Held, saved.Health.Lost
 	e.last = scrape.Delta{From: saved.PreviousAt, At: saved.At, Usual: saved.Interval}
 	if saved.Interval > 0 {
-		e.intervals = []int64{saved.Interval}
+		e.intervals, e.interval = []int64{saved.Interval}, saved.Interval
 	}
 	if saved.Name != "" {
 		e.base = saved.Name

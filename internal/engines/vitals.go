@@ -76,8 +76,8 @@ func (t *Tracker) answered(e *engine, entry *ledger.Entry, w work) {
 	}, t.stallAfter(e))
 	stalled := e.health.State == tally.Stalled || (wasStalled && !entry.Restarted())
 	for g := range t.groupsOf(e) {
-		if e.interval() != 0 {
-			g.Interval = e.interval()
+		if e.interval != 0 {
+			g.Interval = e.interval
 		}
 		if isNew {
 			g.Join(e.leg, entry.At, entry.Born)
@@ -130,7 +130,7 @@ func (t *Tracker) scrapeFailed(s *scrape.Scrape) {
 
 func (t *Tracker) failed(e *engine, at int64) {
 	e.last.Levels = [source.NumRoles]scrape.Level{}
-	patience := max(t.stallAfter(e), 2*time.Duration(e.interval()))
+	patience := max(t.stallAfter(e), 2*time.Duration(e.interval))
 	t.tell(e, e.health.Failed(at, t.lastSpan(e, at), patience))
 	if e.health.IsDead() {
 		t.noteDeath(e, at)

@@ -77,9 +77,8 @@ func TestFrontEndsThatCountDifferently(t *testing.T) {
 	const e2e = "eval --slo server.e2e:5000 --target 0.99 @faults/"
 	expect(t, engineOf(t, e2e+"vllm-lagging-front-end"), fields{"offered": 100, "abandoned": 0, "offered_attainment_lower": 1})
 	assert.Equal(t, exitOK, sloctl(t, "", e2e+"vllm-lagging-front-end --gate").code)
-	// Half left with no token, but nothing tells whether theirs are the quick ends or the slow ones.
-	expect(t, engineOf(t, "eval --slo server.queue:1000 --ignore-stopped @faults/vllm-rust-queue"),
-		fields{"offered": 100, "abandoned": 50, "driven_away": 0, "offered_attainment_lower": 0.5, "offered_attainment_upper": 1})
+	expect(t, engineOf(t, "eval --slo server.queue:1000 @faults/vllm-rust-queue"),
+		fields{"offered": 100, "driven_away": 50, "offered_attainment_lower": 0.5, "offered_attainment_upper": 0.5})
 	expect(t, engineOf(t, e2e+"vllm-rust-stop-buttons"), fields{"abandoned": 20, "failed": 0, "driven_away": 0})
 	expect(t, engineOf(t, e2e+"vllm-streamed-input"), fields{"finished": 101, "driven_away": 0})
 

@@ -112,7 +112,8 @@ type HTTPRule struct {
 	Gap, Skew, WithToken float64
 	Batched              bool
 	// Shown is the part of Gap that waits for a second scrape, and Early the part whose requests may still be held.
-	Shown, Early float64
+	// Noted is the most that has been shown and not yet counted.
+	Shown, Early, Noted float64
 	// AnswersEarly tells that the server has answered a call that was still held, and MostlyEarly that it mostly does.
 	AnswersEarly, MostlyEarly bool
 }
@@ -162,7 +163,7 @@ func (a *Availability) check() error {
 
 func (t *Target) check() error {
 	h := t.HTTP
-	sound := h == nil || areCounts(math.Abs(h.Gap), h.Skew, h.WithToken, h.Shown, h.Early)
+	sound := h == nil || areCounts(math.Abs(h.Gap), h.Skew, h.WithToken, h.Shown, h.Early, h.Noted)
 	engines := t.Engines
 	if t.Server != nil {
 		engines = append(slices.Clip(engines), *t.Server)

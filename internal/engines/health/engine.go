@@ -48,7 +48,7 @@ type Spell struct {
 	Served   bool
 	// Arrived is the requests that it was seen to get.
 	Arrived float64
-	// LivedOn tells that it was only its scrapes that failed, or so it seems: it has made tokens, and has not restarted.
+	// LivedOn tells that it works again and has not restarted, so that it may well have counted all that it was sent.
 	LivedOn bool
 }
 
@@ -88,7 +88,7 @@ func (e *Engine) Answered(v Vitals, stallAfter time.Duration) (s Spell) {
 	case wasOut:
 		s = e.tell(v.At, false)
 	}
-	s.LivedOn = wasOut && !wasStalled && !v.Restarted && v.Worked
+	s.LivedOn = wasOut && !v.Restarted && v.Worked
 	e.MaybeStalled = !holding && v.MayHold && time.Duration(v.At-e.progressAt) >= stallAfter
 	e.At, e.AnsweredAt = v.At, v.At
 	e.holding, e.failedScrapes, e.Unscraped = holding, 0, false

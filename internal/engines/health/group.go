@@ -117,11 +117,14 @@ func (g *Group) Stalled(s Spell) {
 	peers := g.traffic.sum(g.traffic.before(g.countedUntil, shortWindow))
 	if peers.Serving > 0 {
 		g.peerRate = max(g.peerRate, peers.ArrivedServed/peers.Serving)
-		g.hidden.Sample += max(0, peers.ArrivedServed)
+		g.hidden.Sample = max(g.hidden.Sample, peers.ArrivedServed)
 	}
 	g.hidden.Rate += g.peerRate * stretch{s.From, s.To}.seconds()
 	g.hidden.Arrived += s.Arrived
 	g.countDemand(&g.hidden, s.To, withMargin(g.hidden.Rate, g.hidden.Sample))
+	if s.LivedOn {
+		g.clearIfAllCame(&g.hidden, s.To, g.hidden.Rate)
+	}
 }
 
 // NoneStalled ends such a time.
@@ -189,11 +192,18 @@ func (g *Group) countOut(s stretch) {
 		}
 		g.countDemand(o, piece.to, withMargin(o.Rate*soFar.seconds(), o.Sample))
 	})
-	if mean := o.Rate * (stretch{o.Start, s.to}).seconds(); g.livedOn && o.Arrived >= mean-(o.Expected-mean) {
-		o.Rate, o.Arrived = 0, max(o.Arrived, o.Expected) // It got all that chance would bring, so none was turned away.
-		g.countDemand(o, s.to, o.Expected)
+	if g.livedOn {
+		g.clearIfAllCame(o, s.to, o.Rate*stretch{o.Start, s.to}.seconds())
 	}
 	g.countedUntil, g.arrivedUnserved = s.to, 0
+}
+
+// clearIfAllCame takes it that nobody was turned away, if the requests counted are within chance of the mean.
+func (g *Group) clearIfAllCame(o *stored.Outage, at int64, mean float64) {
+	if o.Arrived >= mean-(o.Expected-mean) {
+		o.Rate, o.Arrived = 0, max(o.Arrived, o.Expected)
+		g.countDemand(o, at, o.Expected)
+	}
 }
 
 func (g *Group) outageFrom(start int64) stored.Outage {

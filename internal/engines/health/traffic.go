@@ -15,8 +15,8 @@ const (
 	shortWindow = int64(time.Minute)
 	// LongWindow is also how long a group must have had no request to be idle.
 	LongWindow = int64(5 * time.Minute)
-	// deviations is the margin for chance. A Poisson count passes it once in about 150 times.
-	deviations = 2.5
+	// deviations is the margin for chance. A Poisson count passes it about once in 500 times.
+	deviations = 3
 )
 
 // traffic is a group's recent arrivals, by the start of each cell.

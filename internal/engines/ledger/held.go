@@ -35,7 +35,8 @@ func (h *Held) Take(e *Entry, ended float64, madeTokens bool) (arrived float64) 
 	}
 	before := h.Shown
 	if e.From == 0 && e.Uneven {
-		before, h.Started = shown, shown
+		before = shown
+		h.Started = max(0, min(shown, e.Total(source.TTFT)-e.Total(source.E2E)))
 	}
 	for _, b := range e.Observed(source.Calls) {
 		if b.Count > 0 && !math.IsInf(b.Upper, 1) {
@@ -64,7 +65,7 @@ func (h *Held) Take(e *Entry, ended float64, madeTokens bool) (arrived float64) 
 	refreshed := e.Levels[source.Deferred].Given
 	h.Doubtful = 0
 	if !refreshed && !madeTokens {
-		h.Doubtful = h.LeftAtStop
+		h.Doubtful = h.LeftAtStop * max(1, h.Choices)
 	}
 	h.Possible = proven > h.LeftAtStop || (proven > 0 && h.Holders > 0)
 	if e.Source.LoadAtFinish {

@@ -98,9 +98,9 @@ func (r *reasons) drivenAway(count, waiting float64) map[int]float64 {
 	return byPolicy
 }
 
-// leftWithin is the most that can have left within a time. Without the server's durations, only the engine's own count of aborts can tell.
+// leftWithin is the most that can have left within a time. Only the server's durations can tell.
 func (l leaving) leftWithin(seconds float64) float64 {
-	if l.responses == nil && l.aborted == 0 {
+	if l.responses == nil {
 		return 0
 	}
 	return max(0, l.count-l.stayed(seconds, quickMargin))

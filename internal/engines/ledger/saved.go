@@ -65,14 +65,14 @@ func (v *Server) Save(engines int, at int64) *stored.HTTPRule {
 	}
 	return &stored.HTTPRule{
 		At: at, Engines: engines, Gap: v.responses.open, Skew: v.lastSkew, WithToken: v.reasons.withToken,
-		Shown: v.responses.shown, Early: v.early, AnswersEarly: v.answersEarly, MostlyEarly: v.earlyLead > 0,
+		Shown: v.responses.shown, Noted: v.responses.noted, Early: v.early, AnswersEarly: v.answersEarly, MostlyEarly: v.earlyLead > 0,
 	}
 }
 
 // Restore takes that back.
 func (v *Server) Restore(from *stored.HTTPRule) {
 	*v = Server{
-		Active: true, responses: balance{open: from.Gap, shown: from.Shown, noted: from.Shown}, reasons: reasons{withToken: from.WithToken},
+		Active: true, responses: balance{open: from.Gap, shown: from.Shown, noted: from.Noted}, reasons: reasons{withToken: from.WithToken},
 		early: from.Early, answersEarly: from.AnswersEarly, lastSkew: from.Skew,
 	}
 	if from.MostlyEarly {

@@ -154,7 +154,7 @@ func (v *Server) balanceResponses(d *scrape.Delta, s *step, change, calls float6
 	}
 	found := v.responses.step(change, min(v.early, held), max(skew, v.lastSkew))
 	v.lastSkew = skew
-	mayBeEarly := s.responses.Total() > 0 && s.responses.Split(headersTime).Fail == 0
+	mayBeEarly := v.answersEarly || (s.responses.Total() > 0 && s.responses.Split(headersTime).Fail == 0)
 	if (s.held == 0 && !mayBeEarly) || v.responses.shown > skew { // There is no need to wait for the next scrape.
 		found.confirmed += v.responses.release()
 	}

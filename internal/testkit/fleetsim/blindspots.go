@@ -180,7 +180,7 @@ func (run *Run) visibleRate(like *Request, from time.Duration) float64 {
 		if r.Model != like.Model || r.Arrival < from || r.Arrival >= from+time.Minute {
 			continue
 		}
-		if all++; r.BlindSpot == Visible {
+		if all++; r.BlindSpot != SilentHang && r.BlindSpot != UncountedLeaver {
 			visible++
 		}
 	}

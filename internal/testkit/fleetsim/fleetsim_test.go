@@ -146,7 +146,8 @@ func TestEachDialectShowsLeaversInItsOwnWay(t *testing.T) {
 	assert.Greater(t, run.valueAt(t, time.Minute, "http_requests_total"), run.valueAt(t, time.Minute, "vllm:request_success_total"))
 
 	run = simulate(SGLang, stopButtons)
-	assert.Equal(t, run.count(Stopped), run.final(t, "sglang:num_aborted_requests_total"))
+	require.Positive(t, run.count(Failed))
+	assert.Equal(t, run.count(Failed), run.final(t, "sglang:num_aborted_requests_total"))
 
 	run = simulate(TensorRT, stopButtons)
 	assert.Equal(t, run.count(Stopped), run.blindSpots()[UncountedLeaver])
