@@ -25,6 +25,18 @@ type Evidence struct {
 	Mixtures []string
 }
 
+// Losses are the requests that engines count as lost, by how surely they missed.
+type Losses struct{ Certain, Unexplained, Stopped float64 }
+
+// LossesOf leaves out the overdue and the turned-away requests, which are no counts.
+func LossesOf(n tally.Engines) Losses {
+	return Losses{
+		Certain:     n.With(tally.Rejected) + n.Abandoned(tally.DrivenAway),
+		Unexplained: n.Abandoned(tally.Unexplained) + n.Killed(),
+		Stopped:     n.Abandoned(tally.Stopped),
+	}
+}
+
 // losses are the requests that left no span.
 type losses struct{ certain, possible float64 }
 
@@ -32,8 +44,9 @@ type losses struct{ certain, possible float64 }
 func (e Evidence) losses(overdue float64) losses {
 	lost := losses{certain: overdue, possible: e.MaybeLost}
 	if n := e.Engines; n != nil {
-		lost.certain += n.With(tally.Rejected) + n.Abandoned(tally.DrivenAway)
-		lost.possible += e.stopped() + n.Abandoned(tally.Unexplained) + n.Killed() + n.TurnedAway()
+		counted := LossesOf(*n)
+		lost.certain += counted.Certain
+		lost.possible += e.stopped() + counted.Unexplained + n.TurnedAway()
 	}
 	if e.SharedEngines {
 		return losses{possible: lost.certain + lost.possible}

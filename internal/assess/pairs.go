@@ -11,10 +11,10 @@ import (
 // Pair is a group of requests and the engines that served them. Either may be nil.
 type Pair struct{ Requests, Engines *tally.GroupCounts }
 
-// pairs joins two groups only where they surely cover the same requests: each is the only one and no value differs,
+// Pairs joins two groups only where they surely cover the same requests: each is the only one and no value differs,
 // or they are alike and the engines know every dimension.
-func pairs(p *tally.PolicySnapshot, dimensions []string) (list []Pair) {
-	if len(p.Requests) == 1 && len(p.Engines) == 1 && !differ(p.Requests[0].Group, p.Engines[0].Group, dimensions) {
+func Pairs(p *tally.PolicySnapshot, dimensions []string) (list []Pair) {
+	if len(p.Requests) == 1 && len(p.Engines) == 1 && !p.Requests[0].Group.Contradicts(p.Engines[0].Group) {
 		return []Pair{{&p.Requests[0], &p.Engines[0]}}
 	}
 	at := map[selector.Group]int{}
@@ -33,17 +33,6 @@ func pairs(p *tally.PolicySnapshot, dimensions []string) (list []Pair) {
 	return list
 }
 
-// differ tells whether a dimension that both groups have has another value in each.
-func differ(a, b selector.Group, dimensions []string) bool {
-	others := Attributes(b, dimensions)
-	for name, value := range Attributes(a, dimensions) {
-		if other, found := others[name]; found && other != value {
-			return true
-		}
-	}
-	return false
-}
-
 // Attributes returns a group's values by their exported names.
 func Attributes(group selector.Group, dimensions []string) map[string]string {
 	attributes := map[string]string{}
@@ -53,8 +42,8 @@ func Attributes(group selector.Group, dimensions []string) map[string]string {
 	return attributes
 }
 
-// key is the group that names the pair: that of the requests, unless only the engines have a value.
-func (p Pair) key(dimensions []string) selector.Group {
+// Key is the group that names the pair: that of the requests, unless only the engines have a value.
+func (p Pair) Key(dimensions []string) selector.Group {
 	key := cmp.Or(p.Requests, p.Engines).Group
 	if p.Engines != nil && key != selector.Overflow && len(Attributes(key, dimensions)) == 0 {
 		return p.Engines.Group

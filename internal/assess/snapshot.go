@@ -62,7 +62,7 @@ type assessor struct {
 
 func (a assessor) policy() Policy {
 	var p Policy
-	all, window := pairs(a.counts, a.snapshot.Dimensions), a.counts.ShortestWindow()
+	all, window := Pairs(a.counts, a.snapshot.Dimensions), a.counts.ShortestWindow()
 	whole := a.live(a.counts.Whole(window), all)
 	counted := map[*tally.Load]bool{nil: true}
 	for _, pair := range all {
@@ -84,7 +84,7 @@ func (a assessor) policy() Policy {
 }
 
 func (a assessor) group(pair Pair, policyScraped bool) Group {
-	g := Group{Pair: pair, Key: pair.key(a.snapshot.Dimensions)}
+	g := Group{Pair: pair, Key: pair.Key(a.snapshot.Dimensions)}
 	g.Name = nameOf(g.Key, a.snapshot.Dimensions)
 	if load := a.loadOf(pair); load != nil {
 		g.Loads = []*tally.Load{load}

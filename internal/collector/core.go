@@ -18,6 +18,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/collector/status"
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/engines"
+	"github.com/otelcol-slo/otelcol-slo/internal/offered"
 	"github.com/otelcol-slo/otelcol-slo/internal/requests"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
@@ -47,6 +48,9 @@ type core struct {
 	requestSchemas []*emit.CounterSchema
 	engines        *tally.EngineStore
 	engineSchemas  []*emit.CounterSchema
+	offered        *tally.OfferedStore
+	offeredSchemas []*emit.CounterSchema
+	offeredCounter *offered.Counter
 	outages        *tally.OutageStore
 	scrapes        *engines.Tracker
 	database       *state.Store
@@ -145,6 +149,7 @@ func (c *core) openStores(now time.Time) {
 		}
 		plans[i] = tally.Plan{Policy: cp.Policy, ID: id, Selection: cp.Selection, Windows: cp.Windows}
 		c.requestSchemas = append(c.requestSchemas, emit.RequestCounters(cp.Policy))
+		c.offeredSchemas = append(c.offeredSchemas, emit.OfferedCounters(cp.Policy))
 		c.engineSchemas = append(c.engineSchemas, emit.EngineCounters(cp.Policy))
 	}
 	settings := tally.Settings{
@@ -158,6 +163,8 @@ func (c *core) openStores(now time.Time) {
 	c.scrapes = engines.NewTracker(c.cfg, c.policies, func(id tally.GroupID, counts tally.Engines, at int64) {
 		c.engines.Add(id, counts, at, time.Now())
 	}, c.logger)
+	c.offered = tally.NewOfferedStore(plans, settings, now)
+	c.offeredCounter = offered.NewCounter(c.offered, c.cfg)
 	c.outages = tally.NewOutageStore(c.cfg.Dimensions, settings, now)
 	c.scrapes.OnOutage = func(group selector.Group, seconds float64) { c.outages.Add(group, seconds, time.Now()) }
 }
@@ -169,7 +176,10 @@ type store struct {
 }
 
 func (c *core) stores() []store {
-	return []store{{c.requests.Store, c.requestSchemas}, {c.engines.Store, c.engineSchemas}, {c.outages.Store, []*emit.CounterSchema{emit.OutageCounters}}}
+	return []store{
+		{c.requests.Store, c.requestSchemas}, {c.engines.Store, c.engineSchemas},
+		{c.offered.Store, c.offeredSchemas}, {c.outages.Store, []*emit.CounterSchema{emit.OutageCounters}},
+	}
 }
 
 func (c *core) count(judged []tally.Judged, now time.Time) {
@@ -192,6 +202,7 @@ func (c *core) stop(ctx context.Context) {
 		c.closePipeline(ctx, p)
 	}
 	c.settle(time.Now(), true) // For storage: input may have come after the last flush.
+	c.offeredCounter.Count(c.snapshot(time.Now()), true)
 	c.closeStore(context.WithoutCancel(ctx))
 }
 

@@ -60,7 +60,7 @@ func (c *core) addPipeline(next consumer.Metrics) *pipeline {
 	resource.Attributes().PutStr(instanceIDKey, c.instanceID())
 	p := &pipeline{idle: make(chan struct{}, 1), PipelineSender: emit.NewPipelineSender(emit.Settings{
 		Resource: resource, Scope: c.settings.Scope, Version: c.settings.Version,
-		Dimensions: c.cfg.Dimensions, Delta: c.cfg.Temporality == config.Delta, ZeroHold: c.cfg.ZeroHold,
+		Dimensions: c.cfg.Dimensions, Delta: c.cfg.Temporality == config.Delta, ZeroHold: c.cfg.ZeroHold, StaleMarkers: c.cfg.StaleMarkers,
 	}, next)}
 	p.idle <- struct{}{}
 	c.pipelines = append(c.pipelines, p)
@@ -121,12 +121,12 @@ func (c *core) flushRunning(ctx context.Context) {
 
 func (c *core) flush(ctx context.Context, final bool, export func(*emit.Points)) {
 	c.settle(time.Now(), final)
-	points := c.points(ctx, time.Now())
+	points := c.points(ctx, time.Now(), final)
 	// After a crash, a cumulative counter must not resume below what was sent, and a delta must not be sent again.
 	if c.cfg.Temporality == config.Delta {
 		defer c.save(ctx)
 	} else if c.save(ctx); c.restartIfUnmarked() {
-		points = c.points(ctx, time.Now())
+		points = c.points(ctx, time.Now(), final)
 	}
 	export(points)
 }

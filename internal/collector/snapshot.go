@@ -33,7 +33,7 @@ func (c *core) snapshot(now time.Time) *tally.Snapshot {
 }
 
 // points does the upkeep of a flush, and returns what there is to send.
-func (c *core) points(ctx context.Context, now time.Time) *emit.Points {
+func (c *core) points(ctx context.Context, now time.Time, final bool) *emit.Points {
 	for _, store := range c.stores() {
 		if overflowed := store.Sweep(now, c.delivered(store.schemas)); overflowed && now.Sub(c.warnedOverflow) >= time.Hour {
 			c.warnedOverflow = now
@@ -43,7 +43,9 @@ func (c *core) points(ctx context.Context, now time.Time) *emit.Points {
 		}
 	}
 	snapshot, groups := c.snapshot(now), 0
-	for i := range snapshot.Policies {
+	c.offeredCounter.Count(snapshot, final)
+	for i, offered := range c.offered.Copy(now) {
+		snapshot.Policies[i].Offered = offered
 		groups += len(snapshot.Policies[i].Requests)
 		c.warnIfUnmeasurable(&snapshot.Policies[i])
 	}
@@ -55,7 +57,7 @@ func (c *core) points(ctx context.Context, now time.Time) *emit.Points {
 		at = earliest
 	}
 	c.lastFlush = at
-	return emit.NewPoints(snapshot, at, c.requestSchemas, c.engineSchemas)
+	return emit.NewPoints(snapshot, at, c.requestSchemas, c.engineSchemas, c.offeredSchemas)
 }
 
 type criterionOfPolicy struct {

@@ -53,6 +53,7 @@ func (c *core) restore(ctx context.Context, host component.Host) error {
 	if expired := c.scrapes.Restore(saved, time.Now()); expired > 0 {
 		c.logger.Info("The stop was too long to count what the engines did meanwhile, so their next scrapes are new baselines", zap.Int("engines", expired))
 	}
+	c.offeredCounter.Skip(c.snapshot(time.Now()))
 	delta := c.cfg.Temporality == config.Delta
 	if restored > 0 && !delta && !store.Behind() && saved.InstanceID != c.instanceID() {
 		c.logger.Warn("The restored totals go on under a new service.instance.id, so a backend that sums both series counts them twice; pin the id in service::telemetry::resource")
@@ -121,6 +122,7 @@ func (c *core) restartIfUnmarked() (restarted bool) {
 			return c.furthest(st, id, counts.Start).Totals
 		})
 	}
+	c.offeredCounter.Skip(c.snapshot(time.Now()))
 	c.restarted = true
 	return true
 }

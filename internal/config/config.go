@@ -30,6 +30,16 @@ const (
 	Delta      Temporality = "delta"
 )
 
+// Evidence is where the finished requests among the offered ones are counted from.
+type Evidence string
+
+// The kinds of evidence. FromEither takes spans where they arrive.
+const (
+	FromEither     Evidence = "auto"
+	FromSpans      Evidence = "spans"
+	FromHistograms Evidence = "histograms"
+)
+
 // Config is the configuration of the slo processor and connector.
 type Config struct {
 	// Policies are the promises to judge requests by.
@@ -50,6 +60,10 @@ type Config struct {
 	FlushInterval time.Duration `mapstructure:"flush_interval"`
 	// Temporality is "cumulative" or "delta".
 	Temporality Temporality `mapstructure:"temporality"`
+	// Evidence is "auto", "spans" or "histograms": where slo.offered.requests takes finished requests from.
+	Evidence Evidence `mapstructure:"evidence"`
+	// StaleMarkers ends a series with a point that has no value.
+	StaleMarkers bool `mapstructure:"stale_markers"`
 	// ZeroHold is how long a new group's cumulative counters stay at zero, and an exemplar stays on its counter.
 	ZeroHold time.Duration `mapstructure:"zero_hold"`
 	// CardinalityLimit is the number of groups beyond which requests go to an overflow group.
@@ -127,6 +141,8 @@ func Default() *Config {
 		Lateness:         10 * time.Second,
 		FlushInterval:    15 * time.Second,
 		Temporality:      Cumulative,
+		Evidence:         FromEither,
+		StaleMarkers:     true,
 		CardinalityLimit: 1000,
 		StallAfter:       30 * time.Second,
 		RetireAfter:      24 * time.Hour,

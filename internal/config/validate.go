@@ -36,6 +36,7 @@ func (c *Config) Validate() error {
 	}{
 		{c.Detail == DetailVerdict || c.Detail == DetailFull, "detail: write verdict or full"},
 		{c.Temporality == Cumulative || c.Temporality == Delta, "temporality: write cumulative or delta"},
+		{slices.Contains([]Evidence{FromEither, FromSpans, FromHistograms}, c.Evidence), "evidence: write auto, spans or histograms"},
 		{c.Lateness >= 0 && c.Lateness <= maxWindow, "lateness: give a duration from 0s to 7d"},
 		{c.FlushInterval >= time.Millisecond, "flush_interval: give a duration of 1ms or more, such as 15s"},
 		{c.ZeroHold >= 0, "zero_hold: give a duration of 0s or more"},

@@ -34,6 +34,10 @@ var (
 	CriterionTarget     = gauge("slo.criterion.target", "1", "Share of requests that must pass one criterion.")
 	CriterionLimit      = gauge("slo.criterion.limit", "s", "Limit of one criterion.")
 
+	OfferedRequests          = counter("slo.offered.requests", "{request}", "Every request once, with or without a span, by outcome.")
+	OfferedCriterionRequests = counter("slo.offered.criterion.requests", "{request}", "Every request once, by the outcome of a criterion that has a target.")
+	State                    = gauge("slo.state", "1", "0 for ok, 1 for no data, 2 for at risk and 3 for failing.")
+
 	Observations   = counter("slo.aggregate.observations", "{observation}", "Observations in engine histograms, by the outcome of one criterion.")
 	Abandoned      = counter("slo.abandoned", "{request}", "Requests whose client left, by why it did.")
 	Outage         = counter("slo.engine.outage", "s", "Time in which no engine of the group served.")
@@ -56,6 +60,7 @@ var (
 var All = []*Metric{
 	Requests, Tokens, CriterionRequests, Misses, Unknowns,
 	Attainment, CriterionAttainment, GoodputRequests, GoodputTokens, Throughput, EvidenceCoverage, BurnRate, Target, CriterionTarget, CriterionLimit,
+	OfferedRequests, OfferedCriterionRequests, State,
 	Observations, EngineRequests, Abandoned, Killed, Outage,
 	AggregateCriterionAttainment, AggregateAttainment, Completion, OfferedAttainment, SpanCoverage, Engines, Load, Overdue, QueueBreached, KVUtilization,
 }
@@ -77,13 +82,14 @@ const (
 	EngineStateKey      = "slo.engine.state"
 	EngineHealthKey     = "slo.engine.health"
 	AbandonedKindKey    = "slo.abandoned.kind"
+	SeenByKey           = "slo.seen_by"
 	OverflowKey         = "otel.metric.overflow"
 )
 
 // Keys lists the attributes.
 var Keys = []string{
 	PolicyNameKey, PolicyDigestKey, OutcomeKey, PopulationKey, TokenTypeKey, CriterionKey, CriterionOutcomeKey,
-	CauseKey, ReasonKey, WindowKey, BoundKey, EngineResultKey, EngineStateKey, EngineHealthKey, AbandonedKindKey, OverflowKey,
+	CauseKey, ReasonKey, WindowKey, BoundKey, EngineResultKey, EngineStateKey, EngineHealthKey, AbandonedKindKey, SeenByKey, OverflowKey,
 }
 
 // The values of BoundKey and of TokenTypeKey.

@@ -73,9 +73,11 @@ func Exported(dimension string) string {
 
 // Contradicts tells whether a dimension that both groups have has another value in each.
 func (g Group) Contradicts(other Group) bool {
-	own, others := strings.Split(string(g), separator), strings.Split(string(other), separator)
-	for i := range min(len(own), len(others)) {
-		if own[i] != "" && others[i] != "" && own[i] != others[i] {
+	for own, others := string(g), string(other); own != "" && others != ""; {
+		var a, b string
+		a, own, _ = strings.Cut(own, separator)
+		b, others, _ = strings.Cut(others, separator)
+		if a != "" && b != "" && a != b {
 			return true
 		}
 	}

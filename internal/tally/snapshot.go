@@ -26,6 +26,8 @@ type PolicySnapshot struct {
 	Windows []time.Duration
 	// Requests are from spans and logs, and Engines from engine metrics. Their groups need not agree.
 	Requests, Engines []GroupCounts
+	// Offered has every request once. It is filled in only for the metrics.
+	Offered []GroupCounts
 	// Breaches counts the engines in which a waiting request is already past the policy's limit.
 	Breaches map[selector.Group]float64
 	// Conditions has each group of engines that is followed.

@@ -102,7 +102,7 @@ func (e *export) endCounters(key groupKey, p *progress) {
 	}
 	for i := range key.schema.counters {
 		if c := &key.schema.counters[i]; c.shown(p.Totals) {
-			e.payload.add(key.series(c), e.startOf(p), max(e.at, p.Until), 0).SetFlags(stale)
+			e.payload.addStale(key.series(c), e.startOf(p), max(e.at, p.Until))
 		}
 	}
 	e.onAccepted(func() { delete(e.groups, key) })

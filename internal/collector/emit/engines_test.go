@@ -18,7 +18,7 @@ func TestEachFollowedGroupHasAnOverdueGauge(t *testing.T) {
 	require.NoError(t, err)
 	conditions := map[selector.Group]tally.Condition{"starved": {Overdue: 7}, "healthy": {}}
 	snapshot := &tally.Snapshot{Policies: []tally.PolicySnapshot{{Policy: p, Conditions: conditions}}}
-	points := NewPoints(snapshot, time.Now(), []*CounterSchema{RequestCounters(p)}, []*CounterSchema{EngineCounters(p)})
+	points := NewPoints(snapshot, time.Now(), []*CounterSchema{RequestCounters(p)}, []*CounterSchema{EngineCounters(p)}, nil)
 	for group, condition := range conditions {
 		assert.Equal(t, []gauge{{kindOf(metrics.Overdue), condition.Overdue}}, points.gauges[owner{p.Name, group}])
 	}

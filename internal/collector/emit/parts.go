@@ -63,7 +63,7 @@ func (e *export) addGauges(o owner, gauges []gauge) {
 	}
 	for _, g := range e.gauges[o] {
 		if !live[g.kind] {
-			e.payload.add(series{o, g.kind}, 0, e.at, 0).SetFlags(stale)
+			e.payload.addStale(series{o, g.kind}, 0, e.at)
 		}
 	}
 	e.onAccepted(func() {

@@ -64,10 +64,22 @@ func (p *payload) pointsOf(m *metrics.Metric) pmetric.NumberDataPointSlice {
 }
 
 func (p *payload) add(s series, start, at int64, value float64) pmetric.NumberDataPoint {
+	point := p.addPoint(s, start, at)
+	point.SetDoubleValue(value)
+	return point
+}
+
+// addStale ends a series. The point has no value, or a backend that ignores the flag would store a 0.
+func (p *payload) addStale(s series, start, at int64) {
+	if p.settings.StaleMarkers {
+		p.addPoint(s, start, at).SetFlags(stale)
+	}
+}
+
+func (p *payload) addPoint(s series, start, at int64) pmetric.NumberDataPoint {
 	point := p.pointsOf(s.metric).AppendEmpty()
 	point.SetStartTimestamp(pcommon.Timestamp(start))
 	point.SetTimestamp(pcommon.Timestamp(at))
-	point.SetDoubleValue(value)
 	p.bytes += pointBytes
 	attributes := point.Attributes()
 	attributes.EnsureCapacity(1 + len(p.settings.Dimensions) + len(s.attributes))

@@ -19,7 +19,7 @@ type Points struct {
 }
 
 // NewPoints reads a snapshot. The schemas are those of its policies, and every point will carry the time.
-func NewPoints(snapshot *tally.Snapshot, at time.Time, requests, engines []*CounterSchema) *Points {
+func NewPoints(snapshot *tally.Snapshot, at time.Time, requests, engines, offered []*CounterSchema) *Points {
 	pts := &Points{at: at.UnixNano(), gauges: map[owner][]gauge{}}
 	for i := range snapshot.Policies {
 		p := &snapshot.Policies[i]
@@ -27,6 +27,12 @@ func NewPoints(snapshot *tally.Snapshot, at time.Time, requests, engines []*Coun
 		pts.addRequests(p, requests[i])
 		pts.addEngines(p, engines[i], snapshot.IgnoreStopped)
 		pts.addOffered(p, snapshot.IgnoreStopped)
+		for j := range p.Offered {
+			pts.groups = append(pts.groups, groupCounts{offered[i], &p.Offered[j]})
+		}
+	}
+	if !slices.ContainsFunc(snapshot.Policies, func(p tally.PolicySnapshot) bool { return len(p.Windows) == 0 }) {
+		pts.addStates(snapshot)
 	}
 	for _, load := range snapshot.Loads {
 		pts.addLoad(load)

@@ -25,6 +25,7 @@ type Settings struct {
 	Dimensions     []string
 	Delta          bool
 	ZeroHold       time.Duration
+	StaleMarkers   bool
 }
 
 // PipelineSender sends points down one metrics pipeline. It remembers what that
@@ -109,6 +110,9 @@ func (e *export) onAccepted(record func()) {
 }
 
 func (e *export) sendIfOver(ctx context.Context, bytes int) {
+	if e.payload.bytes == 0 { // Series may end with no point.
+		e.accept()
+	}
 	if e.payload.bytes <= bytes {
 		return
 	}
@@ -120,11 +124,16 @@ func (e *export) sendIfOver(ctx context.Context, bytes int) {
 	if err != nil {
 		e.err = cmp.Or(e.err, err)
 	} else {
-		for _, record := range e.payload.onAccepted {
-			record()
-		}
+		e.accept()
 	}
 	e.payload = newPayload(&e.settings)
+}
+
+func (e *export) accept() {
+	for _, record := range e.payload.onAccepted {
+		record()
+	}
+	e.payload.onAccepted = nil
 }
 
 // Delivery returns what the pipeline has accepted of the group that began at start.
