@@ -29,12 +29,17 @@ type (
 	Detail = config.Detail
 	// Temporality is how counters are reported.
 	Temporality = config.Temporality
+	// Evidence is where offered requests that finished are counted from.
+	Evidence = config.Evidence
 )
 
-// The values of Detail and Temporality.
+// The values of Detail, Temporality and Evidence.
 const (
 	DetailVerdict         = config.DetailVerdict
 	DetailFull            = config.DetailFull
 	TemporalityCumulative = config.Cumulative
 	TemporalityDelta      = config.Delta
+	EvidenceAuto          = config.FromEither
+	EvidenceSpans         = config.FromSpans
+	EvidenceHistograms    = config.FromHistograms
 )

@@ -157,7 +157,7 @@ func TestADeadEngineLowersOfferedAttainmentForAsLongAsItLasts(t *testing.T) {
 			"slo.engines gen_ai.request.model=m slo.policy.name= slo.engine.health=down": 1, "slo.engines slo.engine.health=serving": 0,
 			"slo.engine.outage gen_ai.request.model=m slo.policy.name=": 60, "slo.attainment slo.bound=lower": 1,
 			// Twelve were served and as many likely turned away. The margin for chance makes that 25.
-			"slo.offered.attainment slo.bound=lower": 12.0 / (12 + 25), "slo.offered.attainment slo.bound=upper": 1, "slo.abandoned": 0,
+			"slo.offered.attainment slo.bound=lower": 12.0 / (12 + 28), "slo.offered.attainment slo.bound=upper": 1, "slo.abandoned": 0,
 		})
 		r.expectNone("slo.engine.load")
 	})

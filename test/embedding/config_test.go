@@ -49,6 +49,7 @@ func TestEveryTypeInConfigHasAPublicName(t *testing.T) {
 			reflect.TypeFor[sloprocessor.Join](),
 			reflect.TypeFor[sloprocessor.Detail](),
 			reflect.TypeFor[sloprocessor.Temporality](),
+			reflect.TypeFor[sloprocessor.Evidence](),
 		},
 		"sloconnector": {
 			reflect.TypeFor[sloconnector.Config](),
@@ -61,6 +62,7 @@ func TestEveryTypeInConfigHasAPublicName(t *testing.T) {
 			reflect.TypeFor[sloconnector.Join](),
 			reflect.TypeFor[sloconnector.Detail](),
 			reflect.TypeFor[sloconnector.Temporality](),
+			reflect.TypeFor[sloconnector.Evidence](),
 		},
 	} {
 		found := map[reflect.Type]bool{}
