@@ -41,6 +41,7 @@ func (h *statusHost) MountStatus(page http.Handler) { h.page = page }
 // arrival is a batch of spans or a scrape.
 type arrival struct {
 	at      time.Time
+	isSpans bool
 	deliver func(*rig)
 }
 
@@ -54,7 +55,7 @@ func arrivalsOf(t *testing.T, folder string) (arrivals []arrival) {
 			for span := range walk.Spans(batch) {
 				end = slices.MaxFunc([]time.Time{end, span.EndTimestamp().AsTime()}, time.Time.Compare)
 			}
-			arrivals = append(arrivals, arrival{end, func(r *rig) { r.send(batch) }})
+			arrivals = append(arrivals, arrival{end, true, func(r *rig) { r.send(batch) }})
 		},
 	}
 	require.NoError(t, reader.Read(fixture.Path(t, "testdata", folder)))
@@ -63,7 +64,7 @@ func arrivalsOf(t *testing.T, folder string) (arrivals []arrival) {
 	for s, err := range capture.Snapshots(ordered) {
 		require.NoError(t, err)
 		snapshots = append(snapshots, s)
-		arrivals = append(arrivals, arrival{s.Time, func(r *rig) { r.scrape(s.Metrics) }})
+		arrivals = append(arrivals, arrival{s.Time, false, func(r *rig) { r.scrape(s.Metrics) }})
 	}
 	lastOfServer := map[int]capture.Snapshot{}
 	for i, s := range snapshots {
@@ -73,7 +74,7 @@ func arrivalsOf(t *testing.T, folder string) (arrivals []arrival) {
 		if snapshots[len(snapshots)-1].Time.Sub(last.Time) > time.Minute {
 			at := last.Time.Add(15 * time.Second)
 			marker := staleUp(t, last.Metrics, at)
-			arrivals = append(arrivals, arrival{at, func(r *rig) { r.scrape(marker) }})
+			arrivals = append(arrivals, arrival{at, false, func(r *rig) { r.scrape(marker) }})
 		}
 	}
 	slices.SortStableFunc(arrivals, func(a, b arrival) int { return a.at.Compare(b.at) })

@@ -69,10 +69,12 @@ func (c *Counter) Skip(s *tally.Snapshot) {
 // Count counts what a snapshot has gained. With final, nothing waits for spans.
 func (c *Counter) Count(s *tally.Snapshot, final bool) {
 	c.follow(s)
-	running := map[selector.Group]float64{}
+	held := map[selector.Group]float64{}
 	for _, load := range s.Loads {
-		if load.Running != nil {
-			running[load.Group] = *load.Running
+		for _, level := range []*float64{load.Running, load.Waiting} {
+			if level != nil {
+				held[load.Group] += *level
+			}
 		}
 	}
 	for i := range s.Policies {
@@ -83,7 +85,7 @@ func (c *Counter) Count(s *tally.Snapshot, final bool) {
 				c.countSpans(id, p.Policy, pair.Requests, s.At)
 			}
 			if pair.Engines != nil {
-				c.countEngines(id, p, pair.Engines, running[pair.Engines.Group], s.At, final)
+				c.countEngines(id, p, pair.Engines, held[pair.Engines.Group], s.At, final)
 			}
 		}
 	}
@@ -137,7 +139,7 @@ func (c *Counter) countSpans(id tally.GroupID, p *policy.Policy, g *tally.GroupC
 	c.store.Add(id, by, func(criterion int) tally.Outcomes { return ofSpans(spans, criterion) }, now)
 }
 
-func (c *Counter) countEngines(id tally.GroupID, p *tally.PolicySnapshot, g *tally.GroupCounts, running float64, now time.Time, final bool) {
+func (c *Counter) countEngines(id tally.GroupID, p *tally.PolicySnapshot, g *tally.GroupCounts, held float64, now time.Time, final bool) {
 	from := c.engines[tally.GroupID{Policy: id.Policy, Group: g.Group}]
 	gain := from.gained(g)
 	if p.Policy.CountsClients() {
@@ -160,7 +162,7 @@ func (c *Counter) countEngines(id tally.GroupID, p *tally.PolicySnapshot, g *tal
 		return
 	}
 	if !traced {
-		outcomes := from.histograms.take(enginesOf(p.Policy, from.unjudged), running)
+		outcomes := from.histograms.take(enginesOf(p.Policy, from.unjudged), held)
 		c.store.Add(id, tally.SeenByEngine, func(criterion int) tally.Outcomes { return outcomes[1+criterion] }, now)
 	}
 	// The next requests end after the scrape that was just counted, which came up to a flush and the quiet time ago.

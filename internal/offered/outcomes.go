@@ -41,8 +41,13 @@ func ofLosses(e tally.Engines, turnedAway float64, criterion int) tally.Outcomes
 	return tally.Outcomes{requests * passed.Lower, requests * (1 - passed.Upper), requests * (passed.Upper - passed.Lower)}
 }
 
-// latency is the observations of one criterion that did not pass, and whose requests have not been counted.
-type latency struct{ failed, unknown float64 }
+// latency is what is carried of one criterion's observations.
+type latency struct {
+	// failed and unknown did not pass, and have not been charged to a request.
+	failed, unknown float64
+	// unfinished are of requests that have not finished, and lost of those that never will. Either may be any of them.
+	unfinished, lost float64
+}
 
 // histograms judges finished requests by the engine's histograms. A first token is observed
 // before its request ends, so a late one is carried until there is a finished request to charge it to.
@@ -50,10 +55,12 @@ type histograms struct {
 	carried []latency
 	// observed tells which criteria have a histogram.
 	observed []bool
+	// ahead is the misses counted by a late first token, whose requests may yet miss another limit as they finish.
+	ahead float64
 }
 
-// take returns the outcomes of the requests that ended, for Joint and then for each criterion. No more are carried than are running.
-func (h *histograms) take(e tally.Engines, running float64) []tally.Outcomes {
+// take returns the outcomes of the requests that ended, for Joint and then for each criterion. No more are carried than are held.
+func (h *histograms) take(e tally.Engines, held float64) []tally.Outcomes {
 	criteria := e.Columns.Policy.Criteria
 	if h.carried == nil {
 		h.carried, h.observed = make([]latency, len(criteria)), make([]bool, len(criteria))
@@ -61,24 +68,31 @@ func (h *histograms) take(e tally.Engines, running float64) []tally.Outcomes {
 	finished, errors := e.With(tally.Finished), e.With(tally.EngineFailed)
 	outcomes := make([]tally.Outcomes, 1+len(criteria))
 	// Histograms do not say whether the same requests missed each: at worst none did, and at best all did.
-	var fewestMissed, mostMissed float64
+	var atStart, atEnd, mostMissed float64
 	for i, c := range criteria {
 		h.observed[i] = h.observed[i] || e.Observed(i) > 0
-		failed, unknown := h.charge(e, i, running)
+		failed, unknown := h.charge(e, i, held)
 		if c.Key == policy.ServerITL { // Nothing says how many requests the slow gaps were in.
 			mostMissed += failed + unknown
 			continue
 		}
 		outcomes[1+i] = tally.Outcomes{finished - failed - unknown, failed + errors, unknown}
-		fewestMissed, mostMissed = max(fewestMissed, failed), mostMissed+failed+unknown
+		mostMissed += failed + unknown
+		if c.Key == policy.ServerTTFT || c.Key == policy.ClientTTFT {
+			atStart = max(atStart, failed)
+		} else {
+			atEnd = max(atEnd, failed)
+		}
 	}
+	fewestMissed := max(atStart, atEnd-h.ahead)
+	h.ahead = min(held, max(0, h.ahead+atStart-atEnd))
 	met := max(0, finished-mostMissed)
 	outcomes[0] = tally.Outcomes{met, fewestMissed + errors, max(0, finished-met-fewestMissed)}
 	return outcomes
 }
 
 // charge returns how many of the finished requests failed a criterion, and for how many more that is not known.
-func (h *histograms) charge(e tally.Engines, criterion int, running float64) (failed, unknown float64) {
+func (h *histograms) charge(e tally.Engines, criterion int, held float64) (failed, unknown float64) {
 	finished := e.With(tally.Finished)
 	if !h.observed[criterion] {
 		return 0, finished
@@ -86,14 +100,18 @@ func (h *histograms) charge(e tally.Engines, criterion int, running float64) (fa
 	due := &h.carried[criterion]
 	due.failed += e.Observations(criterion, judge.Fail)
 	due.unknown += e.Observations(criterion, judge.CriterionUnknown)
-	// Some of the misses may be those of requests that did not finish, which are counted already.
-	if others := min(due.failed, max(0, e.Observed(criterion)-finished), e.With(tally.Abandoned)+e.With(tally.EngineFailed)); others > 0 {
-		due.failed -= others
-		due.unknown += others
-	}
+	due.unfinished = max(0, due.unfinished+e.Observed(criterion)-finished)
+	lost := min(due.unfinished, e.With(tally.Abandoned)+e.With(tally.EngineFailed))
+	due.unfinished -= lost
+	// A lost request is counted already, so a miss that may be its own proves nothing of another.
+	explained := min(due.failed, due.lost+lost)
+	due.failed -= explained
+	due.unknown += explained
+	due.lost = min(held, due.lost+lost-explained)
 	failed = min(finished, due.failed)
 	unknown = min(finished-failed, due.unknown)
-	due.failed = min(running, due.failed-failed)
-	due.unknown = min(running-due.failed, due.unknown-unknown)
+	due.failed = min(held, due.failed-failed)
+	due.unknown = min(held-due.failed, due.unknown-unknown)
+	due.unfinished = min(held, due.unfinished)
 	return failed, unknown
 }

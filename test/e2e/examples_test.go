@@ -54,3 +54,12 @@ func TestVLLMExample(t *testing.T) {
 	s.Await(figures{"slo.requests gen_ai.request.model=sim-model-a": 328})
 	assert.Len(t, s.Spans(), 328)
 }
+
+func TestVendorExample(t *testing.T) {
+	t.Parallel()
+	s := collectortest.New(t).Start(collectortest.Example(t, "vendor.yaml"))
+	s.Send(fixture.Batches(t, "incident")...)
+	s.Stop()
+	s.Await(figures{"slo.offered.requests slo.outcome=met slo.seen_by=engine": 328})
+	assert.NotEmpty(t, s.Live("slo.state"), "no stale marker ends it")
+}

@@ -178,6 +178,8 @@ func (c *collector) readCounts(of string) counts {
 		Killed:        sum("slo.engine.killed"),
 		OutageSeconds: sum("slo.engine.outage"),
 		Judged:        sum("slo.requests"),
+		OfferedMet:    sum("slo.offered.requests slo.outcome=met"),
+		OfferedMissed: sum("slo.offered.requests slo.outcome=missed"),
 	}
 }
 

@@ -111,6 +111,10 @@ func (j *judgement) noCountIsInvented(r reading, t truth) {
 	if t.scenario.Dialect.TimesLeavers() {
 		atMost("overdue", r.Counts.Overdue, overdue)
 	}
+	// A span does not show an error in mid-answer, and a histogram does not show which requests a miss is of.
+	estimated := estimateSlack * float64(len(t.requests))
+	atMost("offered and met", r.Counts.OfferedMet, t.with(fleetsim.Met, fleetsim.Failed)+estimated)
+	atMost("offered and missed", r.Counts.OfferedMissed, t.count(isMiss)+misfiled+math.Min(estimated, t.count(isMiss)))
 	atMost("judged", r.Counts.Judged, t.count(func(r *fleetsim.Request) bool { return r.HasSpan || r.LostSpan() }))
 	atMost("killed", r.Counts.Killed, maybeKilled+t.staleLoad()+t.lowerSlack()*float64(len(t.requests)))
 	if !t.engineStopped() {

@@ -55,6 +55,9 @@ type counts struct {
 	Killed        float64 `json:"killed,omitempty"`
 	TurnedAway    float64 `json:"turned_away,omitempty"`
 	OutageSeconds float64 `json:"outage_seconds,omitempty"`
+	// OfferedMet and OfferedMissed are those of slo.offered.requests.
+	OfferedMet    float64 `json:"offered_met,omitempty"`
+	OfferedMissed float64 `json:"offered_missed,omitempty"`
 	// Judged is the requests counted from spans.
 	Judged float64 `json:"judged,omitempty"`
 }

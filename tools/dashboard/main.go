@@ -65,9 +65,13 @@ func stacked(p *timeseries.PanelBuilder) *timeseries.PanelBuilder {
 	return p.Min(0).FillOpacity(50).Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal))
 }
 
-// offered is a bound of offered attainment, or without tracing that of the worst group by the histograms.
-func offered(bound string) string {
-	return fmt.Sprintf("min(slo:offered_attainment:ratio_rate5m{%s, slo_bound=%q} or slo:aggregate_attainment:ratio_rate5m{%[1]s, slo_bound=%[2]q})", ofPolicy, bound)
+// offered is a bound of offered attainment, of the worst group among those that by merges.
+func offered(by, bound string) string {
+	return fmt.Sprintf("min by (%s) (slo:group_offered_attainment:ratio_rate5m{%s, slo_bound=%q})", by, ofGroups, bound)
+}
+
+func inTrouble(by string) string {
+	return fmt.Sprintf("max by (%s) (slo_engine_trouble{%s})", by, ofModel)
 }
 
 func engines(health string) string {
@@ -85,32 +89,39 @@ func tile(title, unit, description, expr string, steps ...dashboard.Threshold) *
 
 func tiles() []*stat.PanelBuilder {
 	return []*stat.PanelBuilder{
-		tile("Offered attainment, at least", "percentunit", "Of all models, over 5 minutes. Stop buttons and outages count against it. It needs the rules of sloctl.", offered("lower")),
-		tile("Offered attainment, at most", "percentunit", "Of all models, over 5 minutes. Stop buttons are left out. It needs the rules of sloctl.", offered("upper")),
+		tile("Offered attainment, at least", "percentunit", "Of the worst model, over 5 minutes. Stop buttons and outages count against it. It needs the rules of sloctl.", offered("", "lower")),
+		tile("Offered attainment, at most", "percentunit", "Of the worst model, over 5 minutes. Stop buttons are left out. It needs the rules of sloctl.", offered("", "upper")),
 		tile("Error budget left", "percentunit", "Of the worst target and group, over 30 days. It needs the rules of sloctl.", "min(slo:error_budget_left:ratio_30d{"+ofGroups+"})"),
 		tile("Goodput", "reqps", "Requests that met the policy.", measurable(rate("", requests, met))),
 		tile("Engines serving", "short", "Whatever their policy. An idle engine is serving.", engines("serving")),
-		tile("Engines stalled or down", "short", "Whatever their policy.", engines("stalled|down"), dashboard.Threshold{Color: "red", Value: new(1.0)}),
+		tile("Replicas in trouble", "short", "Engines that are stalled, down, starved or slow.",
+			fmt.Sprintf("count(%s) or 0 * %s", inTrouble("slo_engine_name"), engines("serving")), dashboard.Threshold{Color: "red", Value: new(1.0)}),
 	}
 }
 
 func panels() []*timeseries.PanelBuilder {
 	all, lower := rate("", requests), share(rate("", requests, met), rate("", requests))
+	target := func() *prometheus.DataqueryBuilder { return query("target", "max(slo_target_ratio{"+ofPolicy+"})") }
+	dashed := []dashboard.DynamicConfigValue{{Id: "custom.lineStyle", Value: common.LineStyle{Fill: new(common.LineStyleFillDash), Dash: []float64{8, 8}}}}
 	return []*timeseries.PanelBuilder{
-		panel("Attainment", "percentunit", "The truth lies in the band: its width is the requests that could not be judged.",
-			query("upper", share(rate("", requests, possible), all)), query("lower", measurable(lower)), query("target", "max(slo_target_ratio{"+ofPolicy+"})")).Max(1).
+		panel("Offered attainment of each model", "percentunit", "The share of all requests that met the policy, with or without a span. It needs the rules of sloctl.",
+			query("{{"+model+"}} at least", offered(model, "lower")), query("{{"+model+"}} at most", offered(model, "upper")), target()).Max(1).Span(24).
+			OverrideByName("target", dashed),
+		panel("Error budget left over 30 days", "percentunit", "By the misses that are certain, and by outages. It needs the rules of sloctl.",
+			query("{{"+model+"}} {{"+key+"}}", "min by ("+model+", "+key+") (slo:error_budget_left:ratio_30d{"+ofGroups+"})")).Max(1),
+		stacked(panel("Replicas in trouble", "short", "A healthy engine has no line.",
+			query("{{slo_engine_name}} {{slo_trouble}}", inTrouble("slo_engine_name, slo_trouble")))).Decimals(0),
+		panel("Attainment of the spans", "percentunit", "The truth lies in the band: its width is the requests that could not be judged.",
+			query("upper", share(rate("", requests, possible), all)), query("lower", measurable(lower)), target()).Max(1).
 			OverrideByName("upper", []dashboard.DynamicConfigValue{{Id: "custom.fillBelowTo", Value: "lower"}, {Id: "custom.fillOpacity", Value: 30}}).
-			OverrideByName("target", []dashboard.DynamicConfigValue{{Id: "custom.lineStyle", Value: common.LineStyle{Fill: new(common.LineStyleFillDash), Dash: []float64{8, 8}}}}),
-		panel("Offered beside span attainment", "percentunit", "Offered counts the requests that left no span. Both are of all models. It needs the engines' metrics, and the rules of sloctl.",
-			query("of spans", `sum(slo:goodput_requests:rate5m{`+ofPolicy+`, slo_bound="lower"}) / (sum(rate(`+requests+`{`+ofPolicy+`}[5m])) > 0)`),
-			query("of offered, at least", offered("lower")), query("of offered, at most", offered("upper"))).Max(1),
+			OverrideByName("target", dashed),
+		stacked(panel("Offered requests", "reqps", "Every request once, by the witness that saw the most. Only certain misses are missed.",
+			query("{{slo_outcome}}", "max by (slo_outcome) ("+rate("slo_outcome, slo_seen_by", "slo_offered_requests_total")+")"))),
 		panel("Goodput", "reqps", "Requests that met the policy, against all that were judged.",
 			query("goodput", measurable(rate("", requests, met))), query("throughput", all)).Min(0),
 		panel("Token goodput", "short", "Output tokens a second.",
 			query("of requests that met", measurable(rate("", "slo_tokens_total", met, `gen_ai_token_type="output"`))),
 			query("of all", rate("", "slo_tokens_total", `gen_ai_token_type="output"`))).Min(0),
-		panel("Error budget left over 30 days", "percentunit", "Of the worst group, by the misses that are certain. It needs the rules of sloctl.",
-			query("{{"+key+"}}", "min by ("+key+") (slo:error_budget_left:ratio_30d{"+ofGroups+"})")).Max(1),
 		stacked(panel("Misses by cause", "reqps", "Each dot is an exemplar, and links to the trace of a request that missed.",
 			query("{{slo_cause}}", rate("slo_cause", "slo_misses_total")).Exemplar(true))),
 		panel("Criteria", "percentunit", "The share of all requests that certainly passed each criterion.",
