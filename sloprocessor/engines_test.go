@@ -179,3 +179,20 @@ func TestAnEngineThatDiesOfItsFirstBurstWasNotIdle(t *testing.T) {
 		assert.Equal(t, 1.0, r.Sum("slo.aggregate.attainment slo.bound=upper"))
 	})
 }
+
+func TestAPolicyThatSelectsNoScrapeIsAtRiskWhileEnginesLoseRequests(t *testing.T) {
+	const atRisk = 2
+	for lost, state := range map[int]float64{0: 0, 40: atRisk} {
+		run(t, "policies: [{name: p, attainment_target: 0.9, match: {gen_ai.request.model: other}, criteria: {server.ttft: 1s}}]\nwindows: [5m]", func(r *rig) {
+			r.send(fixture.Spans(60, ofModel("other", fast)))
+			r.scrape(fixture.Scrapes(t, page(0, 0, 0), page(60+lost, 60, 0), page(60+lost, 60, 0))...)
+			r.settle()
+			r.expect(figures{"slo.state": state, "slo.attainment slo.bound=lower": 1})
+
+			r.wait(6 * time.Minute)
+			r.send(fixture.Spans(60, ofModel("other", fast)))
+			r.settle()
+			r.expect(figures{"slo.state": 0})
+		})
+	}
+}

@@ -74,6 +74,8 @@ func TestBoundsGateAndState(t *testing.T) {
 		"stop buttons are no risk":  {func(r *run) { r.left(tally.Stopped, 20) }, "80.0% to 100.0%", Undecided, OK, ""},
 		"unless over a quarter":     {func(r *run) { r.left(tally.Stopped, 27) }, "74.8% to 100.0%", Undecided, AtRisk, "27 clients left"},
 		"or they are ignored":       {func(r *run) { r.left(tally.Stopped, 80).IgnoreStopped = true }, "100.0%", Passed, OK, ""},
+		"unselected stop buttons":   {func(r *run) { r.MaybeStopped = 20 }, "80.0% to 100.0%", Undecided, OK, ""},
+		"unselected losses":         {func(r *run) { r.MaybeLost = 20 }, "80.0% to 100.0%", Undecided, AtRisk, "select none of the scrapes"},
 		"losses compound":           {func(r *run) { r.left(tally.DrivenAway, 5).Engines.AddDemand(15, 0) }, "80.0% to 94.1%", Undecided, AtRisk, ""},
 		"an outage that cost":       {func(r *run) { r.Engines.AddTime(300, 9); r.Engines.AddDemand(20, 0) }, "80.0% to 100.0%", Undecided, Failing, "turned away up to 20"},
 		"an outage that did not":    {func(r *run) { r.Engines.AddTime(300, 200) }, "100.0%", Passed, OK, "no engine served for 200 s"},

@@ -73,8 +73,8 @@ func (e Evidence) CriterionAttainment(criterion int) (tally.Bounds, bool) {
 func (e Evidence) policy() *policy.Policy { return e.Requests.Columns.Policy }
 
 func (e Evidence) ofSpans(share tally.Bounds, found bool) (tally.Bounds, bool) {
-	if total := e.Requests.Total(); found && e.MaybeLost > 0 {
-		share.Lower *= total / (total + e.MaybeLost)
+	if total := e.Requests.Total(); found && e.maybeLost() > 0 {
+		share.Lower *= total / (total + e.maybeLost())
 	}
 	return e.withDoubts(share, found)
 }

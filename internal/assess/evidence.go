@@ -15,6 +15,8 @@ type Evidence struct {
 	SharedEngines bool
 	// MaybeLost is how many requests may have left no span, beyond those that the engines count.
 	MaybeLost float64
+	// MaybeStopped is the same for stop buttons.
+	MaybeStopped float64
 	// SpansOutside is how many of the requests that the engines count have their span just outside the window.
 	SpansOutside float64
 	// OtherDoubts join the engines' own: reasons why any number of requests may have gone uncounted.
@@ -42,7 +44,7 @@ type losses struct{ certain, possible float64 }
 
 // losses takes the overdue requests that are past the limits in question.
 func (e Evidence) losses(overdue float64) losses {
-	lost := losses{certain: overdue, possible: e.MaybeLost}
+	lost := losses{certain: overdue, possible: e.maybeLost()}
 	if n := e.Engines; n != nil {
 		counted := LossesOf(*n)
 		lost.certain += counted.Certain
@@ -52,6 +54,23 @@ func (e Evidence) losses(overdue float64) losses {
 		return losses{possible: lost.certain + lost.possible}
 	}
 	return lost
+}
+
+func (e Evidence) maybeLost() float64 {
+	if e.IgnoreStopped {
+		return e.MaybeLost
+	}
+	return e.MaybeLost + e.MaybeStopped
+}
+
+// addUnselected takes it that any request which an engine has lost may have been the policy's.
+func (e *Evidence) addUnselected(u *tally.Unselected) {
+	counted := LossesOf(u.Engines)
+	e.MaybeLost = counted.Certain + counted.Unexplained + u.Engines.TurnedAway() + u.Overdue
+	e.MaybeStopped = counted.Stopped
+	for _, doubt := range u.Engines.Doubts() {
+		e.OtherDoubts = append(e.OtherDoubts, doubt.String())
+	}
 }
 
 // stopped returns the stop buttons that count.

@@ -123,6 +123,9 @@ func (s *Assessment) decide(live Live) {
 func (a assessor) live(f tally.Figures, of []Pair) Live {
 	l := Live{Evidence: Evidence{Figures: f, IgnoreStopped: a.snapshot.IgnoreStopped}, At: a.snapshot.At}
 	l.Window = a.counts.Windows[a.counts.ShortestWindow()]
+	if a.counts.Unselected != nil {
+		l.addUnselected(a.counts.Unselected)
+	}
 	var everMissing float64
 	for _, pair := range of {
 		if load := a.loadOf(pair); load != nil && load.Engines[tally.Serving] > 0 {

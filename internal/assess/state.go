@@ -199,6 +199,9 @@ func (l Live) lossFindings() (findings []finding) {
 		}
 		findings = append(findings, overdue)
 	}
+	if l.MaybeLost >= 1 {
+		findings = append(findings, finding{OK, "up to " + Counted(l.MaybeLost, "request", "requests") + " may have been lost, since the policy's match or conditions select none of the scrapes"})
+	}
 	n := l.Engines
 	if n == nil {
 		return findings

@@ -29,6 +29,9 @@ func (c *core) snapshot(now time.Time) *tally.Snapshot {
 	for id, condition := range c.scrapes.Conditions(now, c.cfg.CardinalityLimit) {
 		s.Policies[id.Policy].Conditions[id.Group] = condition
 	}
+	for i, unselected := range c.scrapes.Unselected(now) {
+		s.Policies[i].Unselected = &unselected
+	}
 	return s
 }
 

@@ -70,7 +70,7 @@ func (t *Tracker) countEngines(g *target, s *scrape.Scrape, entries []*ledger.En
 	var taken selector.PolicySet
 	for i, entry := range entries {
 		unexplainedBefore[i] = entry.Books.Unexplained()
-		policies := t.engines[entry.ID].policies
+		policies := t.engines[entry.ID].policies | t.unselected.policies
 		if entry.Source.BehindHTTPCounters && entry.Has(source.E2E, source.Calls) {
 			served = append(served, entry)
 			taken |= policies
@@ -107,6 +107,10 @@ func (t *Tracker) countEntry(e *engine, entry *ledger.Entry, doubted float64) {
 	if e.leg == health.Prefill {
 		ended[tally.Finished] = 0 // The request goes on, and its decode leg counts it.
 	}
+	t.countUnselected(entry.At, func(i int, counts tally.Engines) {
+		counts.AddResults(ended, entry.Left.Watched)
+		addLeavers(counts, i, entry.Left)
+	})
 	for i := range e.policies.All() {
 		counts := tally.NewEngines(t.policies[i].Policy)
 		counts.AddResults(ended, entry.Left.Watched)
@@ -148,6 +152,9 @@ func (t *Tracker) spread(id tally.GroupID, counts tally.Engines, d *scrape.Delta
 
 // count gives each policy that takes a reporter a row, which fill makes.
 func (t *Tracker) count(r *reporter, at int64, fill func(policy int, counts tally.Engines)) {
+	if !r.Source.Gateway {
+		t.countUnselected(at, fill)
+	}
 	for i := range r.policies.All() {
 		counts := tally.NewEngines(t.policies[i].Policy)
 		fill(i, counts)

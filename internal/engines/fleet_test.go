@@ -1,6 +1,8 @@
 package engines
 
 import (
+	"bytes"
+	"encoding/gob"
 	"fmt"
 	"slices"
 	"testing"
@@ -83,6 +85,10 @@ func (f *fleet) restart() *fleet {
 	f.Pause(f.now)
 	saved, next := &stored.State{}, newCounter(f.t, f.criteria, f.settings...)
 	f.Save(saved, func() {})
+	var disk bytes.Buffer
+	require.NoError(f.t, gob.NewEncoder(&disk).Encode(saved))
+	saved = &stored.State{}
+	require.NoError(f.t, gob.NewDecoder(&disk).Decode(saved))
 	require.NoError(f.t, saved.Check())
 	require.Zero(f.t, next.Restore(saved, f.now))
 	next.sum.Merge(f.sum.Counts)

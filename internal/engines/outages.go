@@ -68,6 +68,8 @@ func (c groupCounter) Time(at int64, followed, outage float64) {
 func (c groupCounter) Demand(at int64, expected, found float64) {
 	if c.id.Policy != noPolicy {
 		c.add(at, func(counts tally.Engines) { counts.AddDemand(expected, found) })
+	} else {
+		c.countUnselected(at, func(_ int, counts tally.Engines) { counts.AddDemand(expected, found) })
 	}
 }
 

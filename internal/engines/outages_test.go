@@ -1,6 +1,7 @@
 package engines
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -152,4 +153,61 @@ func TestEachPolicyHasTheOutageOfItsEngines(t *testing.T) {
 	f.Tracker = NewTracker(cfg, policies, func(id tally.GroupID, counts tally.Engines, _ int64) { outages[id.Policy] += counts.OutageSeconds() }, zap.NewNop())
 	f.run(newLife(20, 10)).run(times(4, failed))
 	assert.Equal(t, map[int]float64{0: 20, 1: 20}, outages)
+}
+
+func TestAGaugeThatRestsAboveZeroDoesNotKeepAnIdleGroupFromScalingToZero(t *testing.T) {
+	pages := series(20, func(i int) string {
+		return buckets("trtllm_time_to_first_token_seconds", "1", 10*i, 10*i) + buckets("trtllm_e2e_request_latency_seconds", "1", 10*i, 10*i) +
+			fmt.Sprintf("trtllm_generation_tokens_total %d\ntrtllm_num_requests_running 1\ntrtllm_num_requests_waiting 0\nup 1\n", 100*i)
+	})
+	f := newFleet(t, "server.ttft: 1s").run(pages).run(times(66, pages[19])).scrape(removed).wait(time.Minute)
+	assert.Nil(t, f.condition().Outage)
+	assert.Zero(t, f.sum.TurnedAway())
+}
+
+func TestScrapesOfOneFlushAreCountedInTheOrderOfTheirTimes(t *testing.T) {
+	old := busy(23, 5, 10)
+	f := newFleet(t, "server.ttft: 1s").run(old[:20])
+	for _, page := range old[20:] {
+		f.now = f.now.Add(f.interval)
+		f.Read(f.batch(0, page), f.now)
+	}
+	f.now = f.now.Add(f.interval)
+	successor := newLife(9, 10)
+	f.Read(f.batch(1, successor[0]), f.now)
+	f.Read(f.batch(0, removed), f.now)
+	f.Settle(f.now, 0)
+	f.run(times(8, ""), successor[1:])
+	assert.Zero(t, f.sum.OutageSeconds())
+}
+
+func TestASuccessorThatIsDiscoveredLateTakesBackTheEstimate(t *testing.T) {
+	for claim, c := range map[string]struct {
+		bornAfter  time.Duration
+		finished   int
+		turnedAway bool
+	}{
+		"it took over at once":    {2 * time.Second, 70, false},
+		"it was born too late":    {20 * time.Second, 70, true},
+		"it has finished nothing": {2 * time.Second, 0, true},
+	} {
+		f := newFleet(t, "server.ttft: 1s").run(newLife(20, 10))
+		born := int(f.now.Add(c.bornAfter).Unix())
+		f.scrape(removed).wait(30 * time.Second)
+		require.Positive(t, f.sum.TurnedAway(), claim)
+		f.run(times(20, ""), series(20, func(i int) string {
+			return served(c.finished+10*i, 0, done(c.finished+10*i)) + created(born) + fmt.Sprintf("%s_created %d\n", e2eName, born)
+		}))
+		assert.Equal(t, c.turnedAway, f.sum.TurnedAway() > 0, claim)
+		assert.Nil(t, f.condition().Outage, claim)
+	}
+}
+
+func TestTheStepInWhichAnEngineHungDoesNotLowerTheRate(t *testing.T) {
+	turnedAway := func(inLastStep int) float64 {
+		f := newFleet(t, "server.ttft: 1s")
+		f.interval = 30 * time.Second
+		return f.run(newLife(5, 60)).scrape(served(240+inLastStep, 0, done(240+inLastStep))).run(times(4, failed)).sum.TurnedAway()
+	}
+	assert.InEpsilon(t, turnedAway(60), turnedAway(1), 0.05)
 }

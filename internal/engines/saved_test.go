@@ -108,3 +108,9 @@ func TestTheFirstScrapeAfterAStopWaitsForItsGauges(t *testing.T) {
 	assert.Zero(t, f.scrape(buckets(ttftName, "1", 30, 30)+buckets(e2eName, "1", 30, 30)).results())
 	assert.Equal(t, results{30}, f.scrape(idleAt(40)).results())
 }
+
+func TestTheFirstLeaversAfterARestoreAreCounted(t *testing.T) {
+	f := newFleet(t, "server.ttft: 1s").run([]string{vllm(0, 0, 0, 0), vllm(20, 15, 5, 0)})
+	f.restart().run(times(3, vllm(30, 26, 0, 0)))
+	assert.Equal(t, results{26, 0, 4}, f.results())
+}

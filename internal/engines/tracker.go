@@ -61,10 +61,11 @@ type Tracker struct {
 	engines  map[scrape.ID]*engine
 	gateways map[scrape.ID]*gateway
 	// byGateway has the policies that each kind of gateway has counted for.
-	byGateway map[*source.Source]selector.PolicySet
-	groups    map[tally.GroupID]*group
-	deaths    []death
-	warned    map[string]bool
+	byGateway  map[*source.Source]selector.PolicySet
+	groups     map[tally.GroupID]*group
+	deaths     []death
+	unselected unselected
+	warned     map[string]bool
 }
 
 // NewTracker returns a tracker that knows no engine.
@@ -74,6 +75,7 @@ func NewTracker(cfg *config.Config, policies []config.CompiledPolicy, sink Sink,
 		targets: map[uint64]*target{}, engines: map[scrape.ID]*engine{}, gateways: map[scrape.ID]*gateway{},
 		byGateway: map[*source.Source]selector.PolicySet{}, groups: map[tally.GroupID]*group{}, warned: map[string]bool{},
 	}
+	t.unselected.counts = map[int]map[int64]tally.Engines{}
 	t.Spans.MaxEnds = senders.LiveEnds
 	t.scrapes = scrape.NewAssembler(t.sources, &t.mu, listener{t}, time.Now())
 	for i, cp := range policies {
@@ -144,6 +146,7 @@ func (t listener) Describe(id scrape.ID, resource, labels pcommon.Map) {
 func (t *Tracker) Settle(now time.Time, quiet time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.findUnselected(now)
 	t.scrapes.Settle(now, quiet)
 	for _, g := range t.targets {
 		if !slices.ContainsFunc(g.engines, func(e *engine) bool { return t.isPresent(e, now) }) {

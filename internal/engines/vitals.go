@@ -80,7 +80,7 @@ func (t *Tracker) answered(e *engine, entry *ledger.Entry, w work) {
 			g.Interval = e.interval
 		}
 		if isNew {
-			g.Join(e.leg, entry.At, entry.Born)
+			g.Join(e.leg, entry.At, entry.Born, w.ended > 0)
 		}
 		g.Tell(e.leg, spell)
 		if stalled && g.serving[e.leg] > ownPlace {

@@ -33,7 +33,9 @@ type Engine struct {
 	Levels map[string]float64
 	// Behind is, by role, how many ended requests another role's series had shown first.
 	Behind map[string]float64
-	// TTFTMark is the highest floor of the TTFT rule; nil before it has one.
+	// TTFTOpen is the first tokens whose requests have neither ended nor been counted as left.
+	TTFTOpen float64
+	// TTFTMark is what the first releases kept instead: the TTFT count less the e2e count, less that. A mark of 0 reads as nil.
 	TTFTMark *float64
 	// TTFTShown is the leavers by that rule that wait for the next scrape to confirm them, and TTFTNoted those whose reason has been looked for.
 	TTFTShown, TTFTNoted float64
@@ -169,7 +171,7 @@ func (t *Target) check() error {
 		engines = append(slices.Clip(engines), *t.Server)
 	}
 	for _, e := range engines {
-		sound = sound && isCount(e.WithToken) && (e.TTFTMark == nil || isCount(math.Abs(*e.TTFTMark)))
+		sound = sound && isCount(e.WithToken) && isCount(math.Abs(e.TTFTOpen)) && (e.TTFTMark == nil || isCount(math.Abs(*e.TTFTMark)))
 		held := &e.Held
 		sound = sound && areCounts(held.Shown, held.Running, held.LeftAtStop, held.LeftSinceMoved, held.Parked, held.Holders, held.Doubtful, held.Choices, held.Started, held.Departed)
 		sound = sound && !slices.ContainsFunc(held.Marks, func(m Mark) bool { return !isCount(m.Arrived) })

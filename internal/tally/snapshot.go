@@ -34,6 +34,14 @@ type PolicySnapshot struct {
 	Conditions map[selector.Group]Condition
 	// SplitLegs is as in Figures.
 	SplitLegs bool
+	// Unselected is nil unless the policy selects none of the scrapes.
+	Unselected *Unselected
+}
+
+// Unselected is what all engines have counted in a policy's shortest window, and the requests that they hold past its limits.
+type Unselected struct {
+	Engines Engines
+	Overdue float64
 }
 
 // GroupCounts is a copy of one group's counts.

@@ -1,9 +1,7 @@
 package health
 
 import (
-	"maps"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
@@ -16,8 +14,6 @@ const (
 	maxPieces = 256
 	// maxStretches bounds what waits for a group's slowest engine.
 	maxStretches = 1024
-	// minArrivals is less than one request, however the cells' edges cut it.
-	minArrivals = 0.25
 )
 
 // Leg is an engine's part in a request.
@@ -87,20 +83,28 @@ func (g *Group) Tell(leg Leg, s Spell) {
 
 // Join takes the first scrape of an engine, which was born at that time if that is known. Nothing says when between two
 // scrapes its forerunner went, so the time between them is an outage only if there was room for one.
-func (g *Group) Join(leg Leg, at, born int64) {
+func (g *Group) Join(leg Leg, at, born int64, hasWorked bool) {
 	lastServed := g.lastServed(leg)
 	isOld := born != 0 && at-born > max(scrape.Newborn, 2*g.Interval)
-	inTime := born <= lastServed+g.Interval && (born != 0 || !scrape.IsGap(at-lastServed, g.Interval))
-	_, scaledToZero := g.OutageIfGone()
-	if !g.isOut() && scaledToZero {
+	if o := g.openOutage(); o != nil {
+		// A newborn is counted from zero, so if it took over at once, only its discovery was late.
+		tookOver := born != 0 && !isOld && hasWorked && born <= o.Start+g.Interval && !g.needsPrefill
+		if tookOver {
+			g.clear(o, g.countedUntil)
+		}
+		if tookOver || isOld {
+			g.Tell(leg, Spell{From: born, To: at, Served: true})
+		}
+		return
+	}
+	if _, scaledToZero := g.OutageIfGone(); scaledToZero {
 		for each := range g.served {
 			g.served[each].add(stretch{g.countedUntil, max(g.countedUntil, at)})
 		}
 	}
-	if !g.isOut() && (inTime || isOld || g.restored) {
+	inTime := born <= lastServed+g.Interval && (born != 0 || !scrape.IsGap(at-lastServed, g.Interval))
+	if inTime || isOld || g.restored {
 		g.Tell(leg, Spell{From: lastServed, To: at, Served: true})
-	} else if isOld {
-		g.Tell(leg, Spell{From: born, To: at, Served: true})
 	}
 }
 
@@ -110,25 +114,6 @@ func (g *Group) Arrived(leg Leg, from, to int64, count float64, serving bool) {
 		g.traffic.add(stretch{from, to}, count, serving)
 	}
 }
-
-// Stalled takes a spell in which one engine was stalled while others served.
-// Frozen gauges hide what it was sent, so it is taken to have been sent as many as each of its peers.
-func (g *Group) Stalled(s Spell) {
-	peers := g.traffic.sum(g.traffic.before(g.countedUntil, shortWindow))
-	if peers.Serving > 0 {
-		g.peerRate = max(g.peerRate, peers.ArrivedServed/peers.Serving)
-		g.hidden.Sample = max(g.hidden.Sample, peers.ArrivedServed)
-	}
-	g.hidden.Rate += g.peerRate * stretch{s.From, s.To}.seconds()
-	g.hidden.Arrived += s.Arrived
-	g.countDemand(&g.hidden, s.To, withMargin(g.hidden.Rate, g.hidden.Sample))
-	if s.LivedOn {
-		g.clearIfAllCame(&g.hidden, s.To, g.hidden.Rate)
-	}
-}
-
-// NoneStalled ends such a time.
-func (g *Group) NoneStalled() { g.hidden, g.peerRate = stored.Outage{}, 0 }
 
 // PrefillIsGone takes the word that no engine only prefills any more. If requests still come, none needs to.
 func (g *Group) PrefillIsGone() {
@@ -171,24 +156,24 @@ func eachPiece(s stretch, count func(stretch)) {
 }
 
 func (g *Group) countServed(s stretch) {
-	if s.from < s.to && g.isOut() {
-		g.outages[len(g.outages)-1].End = s.from
+	if o := g.openOutage(); o != nil && s.from < s.to {
+		o.End = s.from
 	}
 	eachPiece(s, func(piece stretch) { g.counter.Time(piece.to, piece.seconds(), 0) })
 	g.countedUntil = s.to
 }
 
 func (g *Group) countOut(s stretch) {
-	if !g.isOut() {
+	if g.openOutage() == nil {
 		g.outages = append(g.outages, g.outageFrom(s.from))
 	}
-	o := &g.outages[len(g.outages)-1]
+	o := g.openOutage()
 	eachPiece(s, func(piece stretch) {
 		g.counter.Time(piece.to, piece.seconds(), piece.seconds())
 		o.Arrived += g.arrivedUnserved * piece.seconds() / s.seconds()
 		soFar := stretch{o.Start, piece.to}
 		if soFar.to-soFar.from >= shortWindow/2 { // The clients that leave a stalled engine show the rate too.
-			raiseRate(o, o.Arrived, soFar)
+			raiseRateTo(o, o.Arrived, soFar)
 		}
 		g.countDemand(o, piece.to, withMargin(o.Rate*soFar.seconds(), o.Sample))
 	})
@@ -198,76 +183,25 @@ func (g *Group) countOut(s stretch) {
 	g.countedUntil, g.arrivedUnserved = s.to, 0
 }
 
-// clearIfAllCame takes it that nobody was turned away, if the requests counted are within chance of the mean.
-func (g *Group) clearIfAllCame(o *stored.Outage, at int64, mean float64) {
-	if o.Arrived >= mean-(o.Expected-mean) {
-		o.Rate, o.Arrived = 0, max(o.Arrived, o.Expected)
-		g.countDemand(o, at, o.Expected)
+func (g *Group) openOutage() *stored.Outage {
+	if last := len(g.outages) - 1; last >= 0 && g.outages[last].End == 0 {
+		return &g.outages[last]
 	}
+	return nil
 }
-
-func (g *Group) outageFrom(start int64) stored.Outage {
-	o := stored.Outage{Start: start}
-	for _, length := range []int64{LongWindow, shortWindow} {
-		window := g.traffic.before(start, length)
-		raiseRate(&o, g.traffic.sum(window).Arrived, window)
-	}
-	if isIdle(&o) { // Its only requests may have come after the last whole cell.
-		rest := stretch{g.traffic.before(start, shortWindow).to, start - start%cell + cell}
-		raiseRate(&o, g.traffic.sum(rest).Arrived, rest)
-	}
-	if last := len(g.outages) - 1; last >= 0 && g.outages[last].Rate > o.Rate { // In a crash loop, the time between says little.
-		o.Rate, o.Sample = g.outages[last].Rate, g.outages[last].Sample
-	}
-	return o
-}
-
-func raiseRate(o *stored.Outage, arrived float64, window stretch) {
-	const clearlyHigher = 1.01
-	if window.from < window.to && arrived > minArrivals && arrived/window.seconds() > clearlyHigher*o.Rate {
-		o.Rate, o.Sample = arrived/window.seconds(), arrived
-	}
-}
-
-// countDemand adds what an outage's estimate and its counted arrivals have gained.
-func (g *Group) countDemand(o *stored.Outage, at int64, expected float64) {
-	expected = max(o.Expected, expected)
-	found := max(o.Found, min(expected, o.Arrived))
-	if expected > o.Expected || found > o.Found {
-		g.counter.Demand(at, expected-o.Expected, found-o.Found)
-	}
-	o.Expected, o.Found = expected, found
-}
-
-// CloseOutages makes the losses final of those that ended by a time. They rise if the traffic after was higher.
-func (g *Group) CloseOutages(endedBy int64) {
-	for len(g.outages) > 0 && g.outages[0].End != 0 && g.outages[0].End <= endedBy {
-		o := &g.outages[0]
-		if after := (stretch{o.End, min(o.End+shortWindow, g.countedUntil)}); !isIdle(o) && after.to-after.from >= shortWindow/2 {
-			raiseRate(o, g.traffic.sum(after).Arrived, after)
-			g.countDemand(o, o.End, withMargin(o.Rate*stretch{o.Start, o.End}.seconds(), o.Sample))
-		}
-		g.outages = g.outages[1:]
-	}
-}
-
-func isIdle(o *stored.Outage) bool { return o.Rate == 0 }
-
-func (g *Group) isOut() bool { return len(g.outages) > 0 && g.outages[len(g.outages)-1].End == 0 }
 
 // Outage returns the one that goes on, or nil.
 func (g *Group) Outage() *tally.Outage {
-	if !g.isOut() {
+	o := g.openOutage()
+	if o == nil {
 		return nil
 	}
-	o := &g.outages[len(g.outages)-1]
 	return &tally.Outage{Start: time.Unix(0, o.Start), Until: time.Unix(0, g.countedUntil), Idle: isIdle(o)}
 }
 
 // OutageIfGone returns the outage that there is, or will be, if no engine is left.
 func (g *Group) OutageIfGone() (start int64, idle bool) {
-	if g.isOut() {
-		o := &g.outages[len(g.outages)-1]
+	if o := g.openOutage(); o != nil {
 		return o.Start, isIdle(o)
 	}
 	o := g.outageFrom(g.LastServed())
@@ -287,25 +221,4 @@ func (g *Group) lastServed(leg Leg) int64 {
 		return list[len(list)-1].to
 	}
 	return g.countedUntil
-}
-
-// Save copies it out.
-func (g *Group) Save() stored.Availability {
-	return stored.Availability{
-		CountedUntil: g.countedUntil, Interval: g.Interval, Served: g.served[WholeOrDecode].save(), PrefillServed: g.served[Prefill].save(),
-		NeedsPrefill: g.needsPrefill, Traffic: slices.Collect(maps.Values(g.traffic)), Outages: slices.Clone(g.outages),
-	}
-}
-
-// RestoreGroup takes that back.
-func RestoreGroup(from *stored.Availability, counter Counter) *Group {
-	g := NewGroup(from.CountedUntil, counter)
-	g.Interval, g.needsPrefill, g.outages, g.restored = from.Interval, from.NeedsPrefill, from.Outages, true
-	g.prefillUntil = from.CountedUntil
-	g.served[WholeOrDecode].restore(from.Served)
-	g.served[Prefill].restore(from.PrefillServed)
-	for _, c := range from.Traffic {
-		g.traffic[c.Start] = c
-	}
-	return g
 }

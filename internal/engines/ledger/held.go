@@ -29,65 +29,90 @@ type Held struct {
 // Take moves on to a scrape. The engine's requests may end under other labels than its gauges have, so that ended is given apart.
 // It returns the requests that arrived in the step.
 func (h *Held) Take(e *Entry, ended float64, madeTokens bool) (arrived float64) {
-	shown, running := e.Held(), e.Level(source.Running)
 	if e.Restarted() {
 		h.Held = stored.Held{Choices: h.Choices}
 	}
-	before := h.Shown
-	if e.From == 0 && e.Uneven {
+	shown, before := e.Held(), h.Shown
+	if e.From == 0 && e.Uneven { // What it holds at a first look did not arrive in this step.
 		before = shown
 		h.Started = max(0, min(shown, e.Total(source.TTFT)-e.Total(source.E2E)))
 	}
+	h.noteChoices(e)
+	h.noteMovement(e, madeTokens)
+	atLeast := h.weighGauges(e, madeTokens)
+
+	h.Started = max(0, min(h.Started, max(h.Shown, shown))+e.Gained(source.TTFT)-ended)
+	h.Departed += ended + e.Left.AtMost*h.mostPlaces()
+	if h.MovedAt == e.At {
+		h.mark(e.At, h.Departed+atLeast)
+	}
+	h.Shown = shown
+	h.Running = e.Level(source.Running)
+	h.At = e.At
+	return ended + e.Ended[tally.Rejected] + e.Left.Count + e.Left.Refused + shown - before
+}
+
+func (h *Held) noteChoices(e *Entry) {
 	for _, b := range e.Observed(source.Calls) {
 		if b.Count > 0 && !math.IsInf(b.Upper, 1) {
 			h.Choices = max(h.Choices, b.Upper)
 		}
 	}
-	choices := max(minChoices, h.Choices)
+}
+
+// likelyPlaces and mostPlaces are how many places in the gauges a call that left had.
+func (h *Held) likelyPlaces() float64 { return max(1, h.Choices) }
+func (h *Held) mostPlaces() float64   { return max(minChoices, h.Choices) }
+
+// noteMovement keeps when the gauges were last live, and how many clients have left since.
+func (h *Held) noteMovement(e *Entry, madeTokens bool) {
 	switch {
 	case madeTokens:
 		h.MovedAt, h.LeftAtStop = e.At, e.Left.AtMost
 		h.Parked = e.Level(source.Deferred)
-		h.Holders = max(0, e.Left.Unfinished-e.Left.Waited*max(1, h.Choices))
-	case shown != h.Shown:
+		h.Holders = max(0, e.Left.Unfinished-e.Left.Waited*h.likelyPlaces())
+	case e.Held() != h.Shown:
 		h.MovedAt, h.LeftAtStop = e.At, e.Left.AtMost
 	case h.MovedAt == e.From: // The last abort may follow the last token by a scrape.
 		h.LeftAtStop += e.Left.AtMost
-		h.Holders = max(0, h.Holders-e.Left.Waited*max(1, h.Choices))
+		h.Holders = max(0, h.Holders-e.Left.Waited*h.likelyPlaces())
 	}
-	if h.LeftSinceMoved += e.Left.AtMost; h.MovedAt == e.At {
+	h.LeftSinceMoved += e.Left.AtMost
+	if h.MovedAt == e.At {
 		h.LeftSinceMoved = 0
 	}
 	// A request that was deferred while the engine worked waits for its client or its grammar, and not for the engine.
 	h.Parked = min(h.Parked, e.Level(source.Deferred))
-	proven := shown - h.Parked
+}
+
+// weighGauges sets Certain, Possible and Doubtful, and returns how many requests the gauges prove.
+func (h *Held) weighGauges(e *Entry, madeTokens bool) (atLeast float64) {
+	running := e.Level(source.Running)
+	active := e.Held() - h.Parked
+	if e.Source.LoadAtFinish {
+		active -= running
+	}
 	// The releases that give the reasons for waiting also refresh their gauges after an abort.
 	refreshed := e.Levels[source.Deferred].Given
-	h.Doubtful = 0
-	if !refreshed && !madeTokens {
-		h.Doubtful = h.LeftAtStop * max(1, h.Choices)
-	}
-	h.Possible = proven > h.LeftAtStop || (proven > 0 && h.Holders > 0)
-	if e.Source.LoadAtFinish {
-		proven -= running
-		h.Possible = false
-	}
-	atLeast := max(0, proven-h.LeftAtStop*choices)
-	h.Certain = atLeast > 0 || (proven > 0 && refreshed)
-	if e.Source.LoadAtFinish || time.Duration(e.At-h.MovedAt) < e.Source.RunningLingers {
-		atLeast = min(atLeast, shown-running)
-		if h.Doubtful = running; madeTokens { // It may have been the last request that ended.
-			h.Doubtful = min(1, running)
-		}
-	}
+	atLeast = max(0, active-h.LeftAtStop*h.mostPlaces())
+	h.Certain = atLeast > 0 || (active > 0 && refreshed)
+	h.Possible = !e.Source.LoadAtFinish && (active > h.LeftAtStop || (active > 0 && h.Holders > 0))
 
-	h.Started = max(0, min(h.Started, max(h.Shown, shown))+e.Gained(source.TTFT)-ended)
-	h.Departed += ended + e.Left.AtMost*choices
-	if h.MovedAt == e.At {
-		h.mark(e.At, h.Departed+atLeast)
+	runningLingers := e.Source.LoadAtFinish || time.Duration(e.At-h.MovedAt) < e.Source.RunningLingers
+	switch {
+	case runningLingers && madeTokens: // It may have been the last request that ended.
+		h.Doubtful = min(1, running)
+	case runningLingers:
+		h.Doubtful = running
+	case refreshed || madeTokens:
+		h.Doubtful = 0
+	default:
+		h.Doubtful = h.LeftAtStop * h.likelyPlaces()
 	}
-	h.Shown, h.Running, h.At = shown, running, e.At
-	return ended + e.Ended[tally.Rejected] + e.Left.Count + e.Left.Refused + shown - before
+	if runningLingers {
+		return min(atLeast, e.Held()-running)
+	}
+	return atLeast
 }
 
 // Load returns the requests that it likely held at the last scrape: those that its gauges showed, less any that have left since they moved.

@@ -21,7 +21,7 @@ func tokenLead(saved *stored.Engine) (lead float64) {
 // Save adds the books to an engine's baselines.
 func (e *Engine) Save(kind *source.Source, saved *stored.Engine) {
 	e.endings.Save(kind, saved)
-	saved.TTFTMark = new(tokenLead(saved) - e.firstTokens.open)
+	saved.TTFTOpen = e.firstTokens.open
 	saved.TTFTShown, saved.TTFTNoted = e.firstTokens.shown, e.firstTokens.noted
 	saved.WithToken = e.reasons.withToken
 }
@@ -29,6 +29,7 @@ func (e *Engine) Save(kind *source.Source, saved *stored.Engine) {
 // Restore takes them back.
 func (e *Engine) Restore(from *stored.Engine) {
 	e.endings.Restore(from)
+	e.firstTokens.open = from.TTFTOpen
 	if from.TTFTMark != nil {
 		e.firstTokens.open = tokenLead(from) - *from.TTFTMark
 	}

@@ -41,13 +41,14 @@ type Server struct {
 	sinceToken float64
 }
 
-// FindLeavers fills in the entries of the server's engines, of which others are the rest of the scrape.
-// It does nothing if the scrape has no HTTP counters, and Active is then false.
-func (v *Server) FindLeavers(d *scrape.Delta, engines, others []*Entry, policies Policies) (doubts []tally.Doubt) {
+// FindLeavers fills in the entries of the server's engines, at least one, of which others are the rest of the scrape.
+// If the scrape has no HTTP counters, each engine goes by its first tokens, and Active is false.
+func (v *Server) FindLeavers(d *scrape.Delta, engines, others []*Entry, policies Policies) []tally.Doubt {
 	s := stepOf(engines...)
 	wasActive := v.Active && !s.restarted
+	v.Active = d != nil && d.Has(source.Answered, source.ServerErrors)
 	var waiting float64
-	if v.Active = d != nil && len(engines) > 0 && d.Has(source.Answered, source.ServerErrors); !wasActive || !v.Active {
+	if !wasActive || !v.Active {
 		waiting = v.responses.release()
 		v.responses, v.early = balance{}, 0
 	}
@@ -55,46 +56,61 @@ func (v *Server) FindLeavers(d *scrape.Delta, engines, others []*Entry, policies
 		for _, e := range engines {
 			e.FindLeavers(policies)
 		}
+		engines[0].Left.Count += waiting
 		// The server's books are kept up, for when its counters appear with their first use.
 		v.reasons.note(leaving{step: s}, policies)
-		if waiting > 0 && len(engines) > 0 {
-			engines[0].Left.Count += waiting
-		}
 		return nil
 	}
-	s.responses, s.serverErrors = d.Observed(source.HTTPDuration), d.Gained(source.ServerErrors)
+	s.responses = d.Observed(source.HTTPDuration)
+	s.serverErrors = d.Gained(source.ServerErrors)
 	for _, e := range slices.Concat(engines, others) {
 		s.rejected += e.Ended[tally.Rejected]
 	}
-	var found departures
-	var refused, atMost float64
-	switch calls := callsOf(engines, wasActive); {
-	case isMatched(d, engines, wasActive):
-		var change float64
-		change, refused = changeOf(d, s, calls)
-		found = v.balanceResponses(d, s, change, calls)
-		if atMost = found.rise; v.earlyLead <= 0 {
-			atMost = max(atMost, change)
-		}
-	case !wasActive:
-		v.heldAtStart = s.held
-	case s.served+d.Gained(source.Answered) > 0:
-		doubts = append(doubts, tally.UnmatchedScrapes)
-	}
-	if found.deficit {
-		doubts = append(doubts, tally.SeveralPrompts)
-	}
+	found := v.compareCounts(d, s, engines, wasActive)
 	v.reasons.note(leaving{step: s, count: found.appeared + s.aborted, onTime: true}, policies)
-	if v.sinceToken += found.appeared; !s.frozen {
+	v.sinceToken += found.appeared
+	if !s.frozen {
 		v.sinceToken = 0
 	}
 	left := v.leavers(waiting + found.confirmed + s.aborted)
-	left.Refused, left.AtMost = refused, atMost+s.aborted
-	if left.Waited = left.AtMost; s.responses != nil {
+	left.Refused = found.refused
+	left.AtMost = found.atMost + s.aborted
+	left.Waited = left.AtMost
+	if s.responses != nil {
 		left.Waited = min(left.AtMost, s.stayed(quick, quickMargin))
 	}
 	splitAcrossEngines(left, engines)
-	return doubts
+	return found.doubts
+}
+
+// comparison is what one step's responses show against the engines' calls. refused and atMost are as in Leavers.
+type comparison struct {
+	departures
+	refused, atMost float64
+	doubts          []tally.Doubt
+}
+
+func (v *Server) compareCounts(d *scrape.Delta, s *step, engines []*Entry, wasActive bool) (c comparison) {
+	if !isMatched(d, engines, wasActive) {
+		if !wasActive {
+			v.heldAtStart = s.held
+		} else if s.served+d.Gained(source.Answered) > 0 {
+			c.doubts = []tally.Doubt{tally.UnmatchedScrapes}
+		}
+		return c
+	}
+	calls := callsOf(engines, wasActive)
+	change, refused := changeOf(d, s, calls)
+	c.departures = v.balanceResponses(d, s, change, calls)
+	c.refused = refused
+	c.atMost = c.rise
+	if v.earlyLead <= 0 {
+		c.atMost = max(c.rise, change)
+	}
+	if c.deficit {
+		c.doubts = []tally.Doubt{tally.SeveralPrompts}
+	}
+	return c
 }
 
 // isMatched tells that the server's counts and the engines' cover the same time.
@@ -192,37 +208,4 @@ func (v *Server) leavers(count float64) Leavers {
 // Release counts the leavers that wait for a next scrape, when none will come. It also tells whether a deficit may hide some.
 func (v *Server) Release() (left Leavers, deficit bool) {
 	return v.leavers(v.responses.release()), v.responses.open < -max(scrape.MinSkew, v.lastSkew)
-}
-
-// splitAcrossEngines divides a server's leavers by the engines' queues, and by the first tokens that they did not finish.
-func splitAcrossEngines(left Leavers, engines []*Entry) {
-	const tieBreak = 1e-3
-	weights := make([]float64, len(engines))
-	var sum float64
-	for i, e := range engines {
-		books := e.Books
-		running, waiting := e.Level(source.Running), e.Level(source.Waiting)
-		unfinished := e.unfinished() - running
-		weights[i] = books.lastWaiting + waiting + max(0, unfinished) + tieBreak*(1+running+e.served())
-		sum += weights[i]
-		left.Unfinished += unfinished
-		books.lastRunning, books.lastWaiting = running, waiting
-		books.firstTokens, books.reasons, books.unexplained = balance{}, reasons{withToken: running}, 0
-	}
-	for i, e := range engines {
-		share := weights[i] / sum
-		if sum -= weights[i]; i == len(engines)-1 {
-			share = 1
-		}
-		own := left
-		own.Count, own.Refused, own.DrivenAway = math.Round(left.Count*share), math.Round(left.Refused*share), map[int]float64{}
-		own.Unfinished += e.Level(source.Running)
-		for p, count := range left.DrivenAway {
-			own.DrivenAway[p] = math.Round(count * own.Count / max(1, left.Count))
-			left.DrivenAway[p] -= own.DrivenAway[p]
-		}
-		left.Count -= own.Count
-		left.Refused -= own.Refused
-		e.Left = own
-	}
 }

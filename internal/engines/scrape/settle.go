@@ -39,19 +39,21 @@ func (a *Assembler) SettleWhole() {
 
 // settleWhile goes by the pages' times across targets too, so that a successor is not seen before the engine that it follows.
 func (a *Assembler) settleWhile(due func(*target, *page) bool) {
-	for len(a.waiting) > 0 {
-		var ready []*target
-		for g := range a.waiting {
-			if due(g, g.pages[0]) {
-				ready = append(ready, g)
-			}
+	byOldestPage := func(x, y *target) int { return cmp.Compare(x.pages[0].at, y.pages[0].at) }
+	var ready []*target
+	for g := range a.waiting {
+		if due(g, g.pages[0]) {
+			ready = append(ready, g)
 		}
-		if len(ready) == 0 {
-			return
-		}
-		slices.SortFunc(ready, func(x, y *target) int { return cmp.Compare(x.pages[0].at, y.pages[0].at) })
-		for _, g := range ready {
-			a.countOldest(g)
+	}
+	slices.SortFunc(ready, byOldestPage)
+	for len(ready) > 0 {
+		g := ready[0]
+		ready = ready[1:]
+		a.countOldest(g)
+		if len(g.pages) > 0 && due(g, g.pages[0]) {
+			place, _ := slices.BinarySearchFunc(ready, g, byOldestPage)
+			ready = slices.Insert(ready, place, g)
 		}
 	}
 }
