@@ -17,6 +17,8 @@ const noPolicy = -1
 // group is the engines that one policy takes, and that share the values of the dimensions.
 type group struct {
 	*health.Group
+	// lag is how far the time of its latest scrape was behind our clock.
+	lag time.Duration
 	// The rest is as of the last roll call.
 	roll
 }
@@ -24,8 +26,10 @@ type group struct {
 // roll is how a group's engines stand.
 type roll struct {
 	present, answering, serving [health.NumLegs]int
-	wasAnswering                map[*engine]bool
-	stalled                     int
+	// mayServe also has those that have failed only one scrape.
+	mayServe     [health.NumLegs]int
+	wasAnswering map[*engine]bool
+	stalled      int
 	// silent have not been heard of for a while, with no word of why.
 	silent []*engine
 	// horizon is the time until which all that are present have told.
@@ -138,6 +142,9 @@ func (r *roll) add(e *engine, isPresent bool) {
 		r.answering[e.leg]++
 		r.wasAnswering[e] = true
 	}
+	if e.health.MayServe() {
+		r.mayServe[e.leg]++
+	}
 	switch e.health.State {
 	case tally.Serving:
 		r.serving[e.leg]++
@@ -173,7 +180,7 @@ func (t *Tracker) countOutages(now time.Time, quiet time.Duration) {
 			g.CountUntil(g.LastServed())
 			continue
 		default:
-			t.countGone(id, g, now.Add(-quiet))
+			t.countGone(id, g, now.Add(-quiet-g.lag))
 		}
 		if id.Policy == noPolicy && t.OnOutage != nil && t.groups[id] != nil {
 			t.OnOutage(id.Group, 0)

@@ -211,3 +211,23 @@ func TestTheStepInWhichAnEngineHungDoesNotLowerTheRate(t *testing.T) {
 	}
 	assert.InEpsilon(t, turnedAway(60), turnedAway(1), 0.05)
 }
+
+func TestAGroupThatHeldRequestsAtItsFirstScrapeWasNotIdle(t *testing.T) {
+	held := busy(1, 20, 0)[0]
+	for claim, before := range map[string][]string{
+		"it crashes":            slices.Concat([]string{held}, times(11, failed)),
+		"it is stalled already": times(12, held),
+	} {
+		f := newFleet(t, "server.ttft: 1s").run(before)
+		require.NotNil(t, f.condition().Outage, claim)
+		assert.False(t, f.condition().Outage.Idle, claim)
+		assert.Greater(t, f.run(newLife(20, 10)).sum.TurnedAway(), 120.0, "%s: a minute at the rate after it", claim)
+	}
+}
+
+func TestAPeersFailedScrapeDoesNotHideThatAHungReplicaServedAllItWasSent(t *testing.T) {
+	hung, peer := busy(46, 5, 10), busy(46, 5, 10)
+	copy(hung[20:44], times(24, hung[19]))
+	peer[43] = failed
+	assert.Zero(t, newFleet(t, "server.ttft: 1s").run(peer, hung).sum.TurnedAway())
+}

@@ -71,7 +71,7 @@ func (t *Tracker) saveEngine(e *engine) stored.Engine {
 	saved.Levels = map[string]float64{}
 	for role, level := range e.last.Levels {
 		if level.Known || (source.Role(role) == source.Running && e.hasLoad) {
-			saved.Levels[source.Role(role).String()] = level.Value
+			saved.Levels[source.Role(role).String()] = e.last.Level(source.Role(role))
 		}
 	}
 	return saved

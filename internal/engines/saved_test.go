@@ -3,6 +3,7 @@ package engines
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -113,4 +114,26 @@ func TestTheFirstLeaversAfterARestoreAreCounted(t *testing.T) {
 	f := newFleet(t, "server.ttft: 1s").run([]string{vllm(0, 0, 0, 0), vllm(20, 15, 5, 0)})
 	f.restart().run(times(3, vllm(30, 26, 0, 0)))
 	assert.Equal(t, results{26, 0, 4}, f.results())
+}
+
+func TestCallsThatWereAnsweredBeforeTheFirstScrapeAreNoDeficitAfterARestore(t *testing.T) {
+	atOnce := func(page string) string { return strings.Replace(page, `le="1"`, `le="0.1"`, 1) }
+	drained := served(120, 0, load{firstTokens: 120, finished: 120, slowEnds: 20, tokens: 200})
+	f := newFleet(t, "server.ttft: 1s").scrape(atOnce(served(110, 0, load{firstTokens: 110, finished: 100, tokens: 100, running: 10})))
+	for range 4 {
+		f.restart().scrape(atOnce(drained))
+	}
+	assert.Empty(t, f.sum.Doubts())
+	assert.Equal(t, results{20}, f.results())
+}
+
+func TestAStopWithinAnEnginesFirstScrapeLeavesNoDeficit(t *testing.T) {
+	pages := busy(6, 0, 10)
+	engine := done(1000).String()
+	server, _, _ := strings.Cut(pages[0], "vllm:")
+	f := newFleet(t, "server.ttft: 1s").scrape(engine).restart()
+	f.Read(f.batch(0, server+"up 1\n"), f.now)
+	f.run(pages[1:])
+	assert.Empty(t, f.sum.Doubts())
+	assert.Equal(t, results{50}, f.results())
 }

@@ -67,7 +67,7 @@ func (t *Tracker) answered(e *engine, entry *ledger.Entry, w work) {
 	}
 	isNew, wasStalled := !e.isFollowed(), e.health.State == tally.Stalled
 	ownPlace := 0 // In the last roll call.
-	if !isNew && e.health.State == tally.Serving {
+	if !isNew && e.health.MayServe() {
 		ownPlace = 1
 	}
 	spell := e.health.Answered(health.Vitals{
@@ -76,6 +76,7 @@ func (t *Tracker) answered(e *engine, entry *ledger.Entry, w work) {
 	}, t.stallAfter(e))
 	stalled := e.health.State == tally.Stalled || (wasStalled && !entry.Restarted())
 	for g := range t.groupsOf(e) {
+		g.lag = max(0, e.seen.Sub(time.Unix(0, entry.At)))
 		if e.interval != 0 {
 			g.Interval = e.interval
 		}
@@ -83,7 +84,7 @@ func (t *Tracker) answered(e *engine, entry *ledger.Entry, w work) {
 			g.Join(e.leg, entry.At, entry.Born, w.ended > 0)
 		}
 		g.Tell(e.leg, spell)
-		if stalled && g.serving[e.leg] > ownPlace {
+		if stalled && g.mayServe[e.leg] > ownPlace {
 			g.Stalled(spell)
 		}
 	}
@@ -93,7 +94,8 @@ func (t *Tracker) answered(e *engine, entry *ledger.Entry, w work) {
 func (t *Tracker) arrived(e *engine, d *scrape.Delta, count float64, serving bool) {
 	from := max(d.From, d.Born)
 	if d.From == 0 && (d.Uneven || d.Born == 0 || count == 0) {
-		return
+		// A first look gives no rate, but a group that holds requests is not idle.
+		from, count, serving = d.At-int64(time.Minute), e.held.Load(), false
 	}
 	for g := range t.groupsOf(e) {
 		g.Arrived(e.leg, from, d.At, count, serving)

@@ -116,6 +116,8 @@ type HTTPRule struct {
 	// Shown is the part of Gap that waits for a second scrape, and Early the part whose requests may still be held.
 	// Noted is the most that has been shown and not yet counted.
 	Shown, Early, Noted float64
+	// HeldAtStart is the requests of the first scrape whose responses may have been counted before it.
+	HeldAtStart float64
 	// AnswersEarly tells that the server has answered a call that was still held, and MostlyEarly that it mostly does.
 	AnswersEarly, MostlyEarly bool
 }
@@ -165,7 +167,7 @@ func (a *Availability) check() error {
 
 func (t *Target) check() error {
 	h := t.HTTP
-	sound := h == nil || areCounts(math.Abs(h.Gap), h.Skew, h.WithToken, h.Shown, h.Early, h.Noted)
+	sound := h == nil || areCounts(math.Abs(h.Gap), h.Skew, h.WithToken, h.Shown, h.Early, h.Noted, h.HeldAtStart)
 	engines := t.Engines
 	if t.Server != nil {
 		engines = append(slices.Clip(engines), *t.Server)

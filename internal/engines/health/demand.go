@@ -30,7 +30,7 @@ func (g *Group) outageFrom(start int64) stored.Outage {
 			g.raiseRate(&o, g.traffic.before(end, shortWindow))
 		}
 		if isIdle(&o) { // Its only requests may have come after the last whole cell.
-			g.raiseRate(&o, stretch{g.traffic.before(start, shortWindow).to, endOfCell})
+			g.raiseRate(&o, stretch{max(start-LongWindow, g.traffic.before(start, shortWindow).to), endOfCell})
 		}
 	}
 	if last := len(g.outages) - 1; last >= 0 && g.outages[last].Rate > o.Rate { // In a crash loop, the time between says little.

@@ -118,6 +118,9 @@ func (e *Engine) Failed(at, lastSpan int64, patience time.Duration) (served Spel
 // IsDead tells that it is gone, or has failed more scrapes than chance explains and sends no spans.
 func (e *Engine) IsDead() bool { return e.Gone || (e.State == tally.Down && e.failedScrapes > 1) }
 
+// MayServe tells that it is neither stalled nor dead.
+func (e *Engine) MayServe() bool { return e.State != tally.Stalled && !e.IsDead() }
+
 // Removed takes the word that it is gone, and the end of its latest span.
 func (e *Engine) Removed(lastSpan int64) (served Spell) {
 	e.Gone, e.MaybeStalled, e.Unscraped = true, false, false

@@ -67,6 +67,7 @@ func (v *Server) Save(engines int, at int64) *stored.HTTPRule {
 	return &stored.HTTPRule{
 		At: at, Engines: engines, Gap: v.responses.open, Skew: v.lastSkew, WithToken: v.reasons.withToken,
 		Shown: v.responses.shown, Noted: v.responses.noted, Early: v.early, AnswersEarly: v.answersEarly, MostlyEarly: v.earlyLead > 0,
+		HeldAtStart: v.heldAtStart,
 	}
 }
 
@@ -74,7 +75,7 @@ func (v *Server) Save(engines int, at int64) *stored.HTTPRule {
 func (v *Server) Restore(from *stored.HTTPRule) {
 	*v = Server{
 		Active: true, responses: balance{open: from.Gap, shown: from.Shown, noted: from.Noted}, reasons: reasons{withToken: from.WithToken},
-		early: from.Early, answersEarly: from.AnswersEarly, lastSkew: from.Skew,
+		early: from.Early, answersEarly: from.AnswersEarly, lastSkew: from.Skew, heldAtStart: from.HeldAtStart,
 	}
 	if from.MostlyEarly {
 		v.earlyLead = 1

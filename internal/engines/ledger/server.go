@@ -99,7 +99,8 @@ func (v *Server) compareCounts(d *scrape.Delta, s *step, engines []*Entry, wasAc
 		}
 		return c
 	}
-	calls := callsOf(engines, wasActive)
+	areFirstResponses := !wasActive && d.Gained(source.Answered) == d.Total(source.Answered)
+	calls := callsOf(engines, areFirstResponses)
 	change, refused := changeOf(d, s, calls)
 	c.departures = v.balanceResponses(d, s, change, calls)
 	c.refused = refused
@@ -125,16 +126,16 @@ func isMatched(d *scrape.Delta, engines []*Entry, wasActive bool) bool {
 
 // callsOf falls back on the e2e histogram, which counts each choice of a call.
 // The first responses of a server's life answer all the calls that it has finished.
-func callsOf(engines []*Entry, wasActive bool) (calls float64) {
+func callsOf(engines []*Entry, areFirstResponses bool) (calls float64) {
 	for _, e := range engines {
 		role := source.Calls
 		if !e.Has(role) {
 			role = source.E2E
 		}
-		if wasActive {
-			calls += e.Gained(role)
-		} else {
+		if areFirstResponses {
 			calls += e.Total(role)
+		} else {
+			calls += e.Gained(role)
 		}
 	}
 	return calls
