@@ -32,7 +32,7 @@ func (t *Tracker) countGateway(g *gateway, d *scrape.Delta) {
 	ended[tally.Abandoned] = 0
 	t.byGateway[g.Source] |= g.policies
 	for i := range g.policies.All() {
-		one := reporter{policies: selector.Only(i), group: g.group}
+		one := reporter{ID: g.ID, policies: selector.Only(i), group: g.group}
 		for kind, policies := range t.byGateway {
 			if kind != g.Source && policies&one.policies != 0 {
 				t.doubt(&one, d.At, tally.TwoGateways)

@@ -28,7 +28,7 @@ func (t *Tracker) findUnselected(now time.Time) {
 	}
 	t.unselected.policies = 0
 	for i, cp := range t.policies {
-		if t.fromFiles || !cp.HasServerCriteria() || cp.CountsClients() || taken&selector.Only(i) != 0 {
+		if t.fromFiles || len(cp.Windows) == 0 || !cp.HasServerCriteria() || cp.CountsClients() || taken&selector.Only(i) != 0 {
 			delete(t.unselected.counts, i)
 			continue
 		}

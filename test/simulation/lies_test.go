@@ -56,7 +56,7 @@ func TestEachInvariantCatchesItsLie(t *testing.T) {
 		{"a healthy run with no doubt passes", calm, in(evalView, func(r *reading) { r.Verdict = "undecided" })},
 		{"plain misses lower the upper bound", starved, in(evalView, func(r *reading) { r.Upper = new(1.0) })},
 		{"no count is invented: abandoned", calm, in(statusView, func(r *reading) { r.Counts.Abandoned = 1 })},
-		{"no count is invented: killed", starved, in(metricsView, func(r *reading) { r.Counts.Killed = 1 })},
+		{"no count is invented: killed", calm, in(metricsView, func(r *reading) { r.Counts.Killed = 1 })},
 		{"no count is invented: outage", calm, in(evalView, func(r *reading) { r.Counts.OutageSeconds = 1 })},
 		{"the gauges and the status agree", calm, in(metricsView, func(r *reading) { r.Lower = nil })},
 		{"eval and the status agree", calm, in(evalView, func(r *reading) { r.Lower = new(0.99) })},
