@@ -158,6 +158,9 @@ func (r *roll) add(e *engine, isPresent bool) {
 func (t *Tracker) countOutages(now time.Time, quiet time.Duration) {
 	t.callRoll(now)
 	for id, g := range t.groups {
+		if !t.fromFiles { // Silent engines are forgotten sooner.
+			g.LongestStep = int64(2*expiry + t.cfg.FlushInterval)
+		}
 		if g.stalled == 0 {
 			g.NoneStalled()
 		}

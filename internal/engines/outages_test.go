@@ -231,3 +231,20 @@ func TestAPeersFailedScrapeDoesNotHideThatAHungReplicaServedAllItWasSent(t *test
 	peer[43] = failed
 	assert.Zero(t, newFleet(t, "server.ttft: 1s").run(peer, hung).sum.TurnedAway())
 }
+
+func TestASendersWrongClockIsNoOutage(t *testing.T) {
+	lateByAYear := func() *fleet {
+		f := newFleet(t, "server.ttft: 1s")
+		for _, page := range newLife(20, 10) {
+			f.now = f.now.Add(f.interval)
+			f.Read(fixture.Scrape(t, page, f.now.AddDate(-1, 0, 0)), f.now)
+			f.Settle(f.now, 0)
+		}
+		return f
+	}
+	for claim, page := range map[string]string{"it is set right as the engine restarts": newLife(1, 0)[0], "the engine goes": removed} {
+		f := lateByAYear()
+		f.Read(fixture.Scrape(t, page, f.now), f.now)
+		assert.LessOrEqual(t, f.wait(time.Minute).sum.OutageSeconds(), 60.0, claim)
+	}
+}

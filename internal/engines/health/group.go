@@ -38,6 +38,8 @@ type Counter interface {
 type Group struct {
 	// Interval is the time between two scrapes of its engines.
 	Interval int64
+	// LongestStep, if set, is the most time that can wait to be counted. More is a leap of the senders' clock, and is passed over.
+	LongestStep int64
 
 	counter      Counter
 	served       [NumLegs]stretches
@@ -127,6 +129,9 @@ func (g *Group) NeedsPrefill() bool { return g.needsPrefill }
 func (g *Group) CountUntil(horizon int64) {
 	if horizon <= g.countedUntil {
 		return
+	}
+	if g.LongestStep > 0 && horizon-g.countedUntil > g.LongestStep {
+		g.countedUntil, g.outages = horizon, nil
 	}
 	all := stretch{g.countedUntil, horizon}
 	gaps := g.served[WholeOrDecode].gaps(all)
