@@ -83,3 +83,13 @@ func TestIncidents(t *testing.T) {
 		})
 	}
 }
+
+// Its overdue requests alone make the verdict right, so no invariant would miss the stall.
+func TestAStallAfterAnIdleScrapeIsNamed(t *testing.T) {
+	s := fleetsim.Default()
+	s.Load = []fleetsim.Phase{{For: 30 * time.Second}, {For: time.Minute, Rate: 3}, {For: 30 * time.Second}, {For: 2 * time.Minute, Rate: 3}}
+	s.Faults = []fault{{Kind: fleetsim.StuckTransfers, At: 115 * time.Second}}
+	status, found := play(t, s).said.find(statusView, allModels)
+	require.True(t, found)
+	assert.Contains(t, status.Reason, "1 engine is stalled")
+}
