@@ -39,10 +39,10 @@ func (f *policyFlags) declare(cmd *cobra.Command) {
 	flags.BoolVar(&f.noDeriveTPOT, "no-derive-tpot", false, "leave server.tpot unknown for single requests, as Stormlog does")
 }
 
-func loadCollector(cmd *cobra.Command, path string) (*collectorconfig.Collector, error) {
-	collector, err := collectorconfig.Read(cmd.Context(), path)
+func loadCollector(cmd *cobra.Command, paths ...string) (*collectorconfig.Collector, error) {
+	collector, err := collectorconfig.Read(cmd.Context(), paths...)
 	if err != nil {
-		return nil, &capture.Error{File: path, Err: err}
+		return nil, &capture.Error{File: strings.Join(paths, ", "), Err: err}
 	}
 	for _, warning := range config.Warnings(collector.Config) {
 		warner(cmd)(warning)

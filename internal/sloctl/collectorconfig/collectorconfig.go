@@ -7,16 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"os"
 	"reflect"
 	"slices"
-	"strings"
 
 	"go.opentelemetry.io/collector/confmap"
-	"go.opentelemetry.io/collector/confmap/provider/envprovider"
-	"go.opentelemetry.io/collector/confmap/provider/fileprovider"
-	"go.opentelemetry.io/collector/confmap/provider/yamlprovider"
 	"go.uber.org/zap"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
@@ -30,6 +24,8 @@ type Collector struct {
 	Policies []config.CompiledPolicy
 	// Uses has an entry for each policy's name.
 	Uses map[string]Use
+	// ReceivesMetrics tells that a metrics pipeline leads to one of them.
+	ReceivesMetrics bool
 }
 
 // Use is how a policy is counted.
@@ -40,25 +36,17 @@ type Use struct {
 	TakesRequests bool
 	// TakesEngines tells that engine metrics can, and TakesGateways that a gateway's can.
 	TakesEngines, TakesGateways bool
+	// EmitsMetrics tells that its counts go into a metrics pipeline.
+	EmitsMetrics bool
 }
 
-// Read reads a Collector's configuration file as the Collector would.
-func Read(ctx context.Context, path string) (*Collector, error) {
-	if _, err := os.Stat(path); err != nil {
-		return nil, errors.Unwrap(err)
-	}
-	resolver, err := confmap.NewResolver(confmap.ResolverSettings{
-		URIs: []string{"file:" + path}, DefaultScheme: "env",
-		ProviderFactories: []confmap.ProviderFactory{fileprovider.NewFactory(), envprovider.NewFactory(), yamlprovider.NewFactory()},
-	})
+// Read reads and merges a Collector's configuration files as the Collector would.
+func Read(ctx context.Context, paths ...string) (*Collector, error) {
+	conf, err := resolve(ctx, paths)
 	if err != nil {
 		return nil, err
 	}
-	conf, err := resolver.Resolve(ctx)
-	if err != nil {
-		return nil, err
-	}
-	keys, takesRequests := componentKeys(conf)
+	keys, wirings := componentKeys(conf)
 	c := &Collector{Uses: map[string]Use{}}
 	var readings []*config.Config
 	for _, key := range keys {
@@ -70,12 +58,14 @@ func Read(ctx context.Context, path string) (*Collector, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", key, err)
 		}
+		c.ReceivesMetrics = c.ReceivesMetrics || wirings[key].takesMetrics
 		for _, cp := range found {
 			use, known := c.Uses[cp.Name]
 			if !known {
 				use.Dimensions = cfg.Dimensions
 			}
-			use.TakesRequests = use.TakesRequests || takesRequests[key]
+			use.TakesRequests = use.TakesRequests || wirings[key].takesRequests
+			use.EmitsMetrics = use.EmitsMetrics || wirings[key].emitsMetrics
 			use.TakesEngines = use.TakesEngines || cp.TakesEngines()
 			use.TakesGateways = use.TakesGateways || cp.TakesGateways()
 			c.Uses[cp.Name] = use
@@ -122,36 +112,6 @@ func pooledReading(readings []*config.Config) *config.Config {
 		}
 	}
 	return &pooled
-}
-
-// componentKeys lists the slo components that a pipeline uses, or all if none does.
-func componentKeys(conf *confmap.Conf) (keys []string, takesRequests map[string]bool) {
-	var all []string
-	pipelines, _ := conf.Get("service::pipelines").(map[string]any)
-	takesRequests = map[string]bool{}
-	for _, kind := range [][2]string{{"processors", "processors"}, {"connectors", "exporters"}} {
-		components, _ := conf.Get(kind[0]).(map[string]any)
-		for _, id := range slices.Sorted(maps.Keys(components)) {
-			if id != "slo" && !strings.HasPrefix(id, "slo/") {
-				continue
-			}
-			key := kind[0] + confmap.KeyDelimiter + id
-			all = append(all, key)
-			for name, raw := range pipelines {
-				pipeline, _ := raw.(map[string]any)
-				if slices.ContainsFunc(config.ListOf(pipeline[kind[1]]), func(item any) bool { return fmt.Sprint(item) == id }) {
-					keys, takesRequests[key] = append(keys, key), takesRequests[key] || !strings.HasPrefix(name, "metrics")
-				}
-			}
-		}
-	}
-	if len(keys) == 0 {
-		for _, key := range all {
-			takesRequests[key] = true
-		}
-		return all, takesRequests
-	}
-	return slices.Compact(keys), takesRequests
 }
 
 func readComponent(conf *confmap.Conf, key string) (*config.Config, []config.CompiledPolicy, error) {

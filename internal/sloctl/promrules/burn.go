@@ -1,104 +1,56 @@
 package promrules
 
-import (
-	"fmt"
-	"time"
+import "fmt"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/config"
-)
-
-const (
-	day          = 24 * time.Hour
-	budgetPeriod = 30 * day
-	// highestThreshold is the miss share at which the fastest alert fires, at most.
-	highestThreshold = 0.75
-	// acuteThreshold is the miss share at which SLOAcuteBurn fires, at least.
-	acuteThreshold = 0.25
-	// oneMiss is never a trend. A rate is extrapolated, hence the half.
-	oneMiss = 1.5
-	// twoSlowScrapes holds two samples where Prometheus scrapes once a minute, as it does by default.
-	twoSlowScrapes = "150s"
-
-	missShare, judged = "slo:certain_miss:ratio_rate", "slo:judged:increase"
-)
+// longInterval is for the groups whose windows are days, which are dear.
+const longInterval = "2m"
 
 // burn is one multi-window alert: the long window shows that it matters, and the short one that it still goes on.
 type burn struct {
 	alert, severity, hold string
-	long, short           time.Duration
+	long, short           string
 	factor                float64
 }
 
-var burns = []burn{
-	{"SLOFastBurn", "page", "2m", time.Hour, 5 * time.Minute, 14.4},
-	{"SLOSustainedBurn", "page", "5m", 6 * time.Hour, 30 * time.Minute, 6},
-	{"SLOSlowBurn", "ticket", "30m", 3 * day, 6 * time.Hour, 1},
+var (
+	fastBurn      = burn{"SLOFastBurn", page, "2m", "1h", "5m", 14.4}
+	sustainedBurn = burn{"SLOSustainedBurn", page, "5m", "6h", "30m", 6}
+	slowBurn      = burn{"SLOSlowBurn", ticket, "30m", "3d", "6h", 1}
+	// acuteBurn has one short window, so that no good hour before it can delay it.
+	acuteBurn = burn{alert: "SLOAcuteBurn", severity: page, long: acuteWindow}
+)
+
+func (o Options) burnGroups() []Group {
+	groups := []Group{
+		{Name: "slo_fast_burn", Rules: append(missRules(fastBurn.short), o.watch(fastBurn, threshold(fastBurn.factor))...)},
+		{Name: "slo_sustained_burn", Rules: append(missRules(sustainedBurn.short), o.watch(sustainedBurn, threshold(sustainedBurn.factor))...)},
+		{Name: "slo_slow_burn", Interval: longInterval, Rules: o.watch(slowBurn, threshold(slowBurn.factor))},
+	}
+	if o.NoAcute {
+		return groups
+	}
+	return append(groups, Group{Name: "slo_acute_burn", Rules: o.watch(acuteBurn, fmt.Sprintf("clamp_min(%s, %v)", threshold(fastBurn.factor), acuteThreshold))})
 }
 
-// acute has one short window, so that no good hour before it can delay it.
-var acute = burn{alert: "SLOAcuteBurn", severity: "page", long: time.Minute}
-
-// threshold returns the miss share above which the alert fires. With a target
-// of 0.9 even an outage burns at only 10, so for a low target the factors are
-// squeezed towards 1 until the greatest can be reached.
-func (b burn) threshold(target float64) float64 {
-	budget := 1 - target
-	highest, greatest := max(highestThreshold, (1+budget)/2), burns[0].factor
-	if greatest*budget <= highest {
-		return b.factor * budget
+// watch records the long window, and alerts where the miss share is above the threshold.
+func (o Options) watch(b burn, threshold string) []Rule {
+	above := func(window string) string {
+		return fmt.Sprintf("slo:certain_miss:ratio_rate%s > %s %s", window, ofTarget, threshold)
 	}
-	return budget + (highest-budget)*(b.factor-1)/(greatest-1)
-}
-
-// watch records an objective's certain miss share and its budget, and alerts on how fast that burns.
-// It returns one group's rules, in which each alert follows the series that it reads.
-func (w *writer) watch(o objective) (rules []rule) {
-	record := func(name string, window time.Duration, expr string) {
-		r := rule{Record: name + config.FormatWindow(window), Expr: expr, Labels: map[string]string{policyLabel: w.policy.Name, criterionLabel: o.key}}
-		if window > day {
-			w.slow = append(w.slow, r)
-		} else {
-			rules = append(rules, r)
-		}
+	expr := above(b.long)
+	if b.short != "" {
+		expr += " and " + above(b.short)
 	}
-	over := func(window time.Duration) misses { return o.over(config.FormatWindow(window)) }
-	for _, window := range []time.Duration{5 * time.Minute, 30 * time.Minute, time.Hour, 6 * time.Hour, 3 * day} {
-		record(missShare, window, over(window).share)
+	expr += fill(` and slo:judged:increase$window >= $minRequests
+		and max without (slo_seen_by) (slo:missed:increase$window) > `+ofTarget+` slo:excused_misses:count`, "$window", b.long)
+	a := alert{name: b.alert, severity: b.severity, hold: b.hold, expr: expr,
+		summary: "{{ $value | humanizePercentage }} of the last " + b.long + `'s {{ if eq $labels.slo_criterion_key "server.itl" }}gaps between tokens{{ else }}requests{{ end }}` +
+			" missed ({{ $labels.slo_criterion_key }})."}
+	if b.severity == page {
+		a.keptWhile = blind
 	}
-	if o.target < 1 {
-		record("slo:error_budget_left:ratio_", budgetPeriod, fmt.Sprintf("1 - (%s) / %s", over(budgetPeriod).share, number(1-o.target)))
-	}
-	for _, b := range burns {
-		record(judged, b.long, fmt.Sprintf("%s * %.0f", over(b.long).requests, b.long.Seconds()))
-		rules = append(rules, w.burnAlert(o, b, b.threshold(o.target)))
-	}
-	if !w.NoAcute {
-		// A minute that holds one sample has no rate, not even 0.
-		minute, longer := over(acute.long), o.over(twoSlowScrapes)
-		record(judged, acute.long, fmt.Sprintf("(%s or %s) * %.0f", minute.requests, longer.requests, acute.long.Seconds()))
-		record(missShare, acute.long, fmt.Sprintf("%s or (%s unless %s)", minute.share, longer.share, minute.requests))
-		rules = append(rules, w.burnAlert(o, acute, max(acuteThreshold, burns[0].threshold(o.target))))
-	}
-	return rules
-}
-
-func (w *writer) excusesOneMiss(target float64) bool { return target < 1 && w.MinRequests > 1 }
-
-func (w *writer) burnAlert(o objective, b burn, threshold float64) rule {
-	recorded := func(name string, window time.Duration) string {
-		return w.series(name+config.FormatWindow(window), is(criterionLabel, o.key))
-	}
-	long, requests := recorded(missShare, b.long), recorded(judged, b.long)
-	expr := fmt.Sprintf("%s > %s", long, number(threshold))
-	if b.short != 0 {
-		expr += fmt.Sprintf("\nand %s > %s", recorded(missShare, b.short), number(threshold))
-	}
-	expr += fmt.Sprintf("\nand %s >= %d", requests, w.MinRequests)
-	if w.excusesOneMiss(o.target) {
-		expr += fmt.Sprintf("\nand %s * %s > %v", long, requests, oneMiss)
-	}
-	alert := w.policyAlert(b.alert, b.severity, b.hold, expr, fmt.Sprintf("{{ $value | humanizePercentage }} of the last %s's %s missed (%s); the target of %s allows %s.",
-		config.FormatWindow(b.long), o.counted(), o.key, number(o.target), number(1-o.target)))
-	alert.Labels[criterionLabel] = o.key
-	return alert
+	return append(missRules(b.long),
+		record("slo:judged:increase"+b.long,
+			"max without (slo_seen_by) (slo:offered:increase"+b.long+") and on (slo_policy_name, slo_criterion_key) slo:allowed_miss:ratio"),
+		o.rule(a))
 }

@@ -1,127 +1,74 @@
 package promrules
 
-import (
-	"fmt"
+import "fmt"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/metrics"
-	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
-	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
-	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+// These rules restate the formulas of package assess in PromQL. The parity test in the integration module compares the two.
+
+const (
+	lower = "lower"
+	upper = "upper"
 )
 
-// These rules restate the formulas of package tally in PromQL. The parity test in the integration module compares the two.
+// good is the requests that each bound counts as good.
+var good = map[string]string{lower: `{slo_outcome="met"}`, upper: `{slo_outcome=~"met|unknown"}`}
 
-const figureWindow = "5m"
+// level is what a figure is of.
+type level int
 
-// bound is one side of a figure, and the requests that it counts as good.
-type bound struct{ name, good string }
+const (
+	eachGroup level = iota
+	eachPolicy
+)
 
-var bounds = []bound{
-	{metrics.LowerBound, is(outcomeLabel, judge.Met)},
-	{metrics.UpperBound, is(outcomeLabel, judge.Met, judge.Unknown)},
+// aggregate applies the operator over a label of recorded series, and for eachPolicy over the groups too.
+func (l level) aggregate(operator, label, expr string) string {
+	if l == eachPolicy {
+		return fmt.Sprintf("%s by (slo_policy_name) (%s)", operator, expr)
+	}
+	if label == "" {
+		return expr
+	}
+	return fmt.Sprintf("%s without (%s) (%s)", operator, label, expr)
 }
 
-func (w *writer) recordFigures() {
-	if w.hasGateways || (w.hasEngines && !w.hasRequests) {
-		w.recordAggregateAttainment()
-	}
-	if !w.hasRequests {
-		return
-	}
-	for _, b := range bounds {
-		record := func(name, expr string) { w.recordBound(name, b.name, w.ifMeasurable(b, w.by, expr)) }
-		record("slo:attainment:ratio_rate5m", w.attainment(b, w.by))
-		record("slo:goodput_requests:rate5m", w.rate(w.by, metrics.Requests, figureWindow, b.good))
-		record("slo:goodput_tokens:rate5m", w.rate(w.by, metrics.Tokens, figureWindow, b.good, is(tokenTypeLabel, metrics.OutputTokens)))
-		if w.hasOffered() {
-			w.recordBound("slo:offered_attainment:ratio_rate5m", b.name, w.offeredAttainment(b))
-		}
-	}
-}
+func (l level) sum(label, expr string) string { return l.aggregate("sum", label, expr) }
 
-func (w *writer) attainment(b bound, by string) string {
-	return share(w.rate(by, metrics.Requests, figureWindow, b.good), w.rate(by, metrics.Requests, figureWindow))
+func (l level) attainment(bound string) string {
+	return share(l.sum("slo_outcome", "slo:requests:rate5m"+good[bound]), l.sum("slo_outcome", "slo:requests:rate5m"))
 }
 
 // ifMeasurable withholds a lower bound where a criterion is unknown for every
 // request, so that lack of evidence does not read as an outage.
-func (w *writer) ifMeasurable(b bound, by, expr string) string {
-	if b.name != metrics.LowerBound {
+func (l level) ifMeasurable(bound, expr string) string {
+	if bound != lower {
 		return expr
 	}
-	byCriterion := by + ", " + criterionLabel
-	return fmt.Sprintf("(%s) unless on (%s) (%s > 0 unless %s > 0)", expr, by,
-		w.rate(byCriterion, metrics.CriterionRequests, figureWindow, criterionUnknown),
-		w.rate(byCriterion, metrics.CriterionRequests, figureWindow, isNot(criterionOutcomeLabel, judge.CriterionUnknown)))
-}
-
-// offeredAttainment sums the groups first, since spans and engines need not name theirs alike.
-func (w *writer) offeredAttainment(b bound) string {
-	scaled := fmt.Sprintf("(%s) * (%s)", w.attainment(b, policyLabel), w.shareOfOffered(b.name, policyLabel, ended))
-	// Where none finished and it is no outage, all were stop buttons, which say nothing either way.
-	stopButtons := fmt.Sprintf("0 * (%s > 0)", w.rate(policyLabel, metrics.EngineRequests, figureWindow))
-	if b.name == metrics.UpperBound {
-		stopButtons += " + 1"
+	keepCriterion := "without (slo_criterion_outcome)"
+	if l == eachPolicy {
+		keepCriterion = "by (slo_policy_name, slo_criterion_key)"
 	}
-	return fmt.Sprintf("(%s) or (%s) or (%s)", w.zeroIfNoneFinished(policyLabel), w.unlessFinished(policyLabel, stopButtons), w.ifMeasurable(b, policyLabel, scaled))
-}
-
-// shareOfOffered is a bound of tally's ShareOfOffered. The outage of the worst group stands for all that by merges.
-func (w *writer) shareOfOffered(bound, by, results string) string {
-	requests := w.rate(by, metrics.EngineRequests, figureWindow, results)
-	if bound == metrics.UpperBound {
-		return fmt.Sprintf("clamp_max(%s / %s, 1)", requests, w.wanted(by))
+	byCriterion := func(outcomes string) string {
+		return fmt.Sprintf("sum %s (slo:criterion_requests:rate5m{%s}) > 0", keepCriterion, outcomes)
 	}
-	counted := share(requests, w.rate(by, metrics.EngineRequests, figureWindow))
-	if w.gatewaysGiveResults() {
-		return counted
+	unmeasurable := byCriterion(`slo_criterion_outcome="unknown"`) + " unless " + byCriterion(`slo_criterion_outcome!="unknown"`)
+	return fmt.Sprintf("(%s) unless %s", expr, l.sum("slo_criterion_key", unmeasurable))
+}
+
+func bounded(name, bound, expr string) Rule { return record(name, expr).labelled(boundLabel, bound) }
+
+// spanFigures records the figures of the requests that left a span.
+func spanFigures() Group {
+	rules := []Rule{
+		record("slo:requests:rate5m", `sum by ($group, slo_outcome) (rate(slo_requests_total[5m]))`),
+		record("slo:output_tokens:rate5m", `sum by ($group, slo_outcome) (rate(slo_tokens_total{gen_ai_token_type="output"}[5m]))`),
+		record("slo:criterion_requests:rate5m", `sum by ($group, slo_criterion_key, slo_criterion_outcome) (rate(slo_criterion_requests_total[5m]))`),
 	}
-	return minOf(by, counted, fmt.Sprintf("clamp_min(1 - %s, 0)", w.outageShare()))
-}
-
-// wanted is the rate of offered requests but for stop buttons, where that is more than a rounding error.
-func (w *writer) wanted(by string) string {
-	stopped := w.rate(by, metrics.Abandoned, figureWindow, is(kindLabel, tally.Stopped))
-	return fmt.Sprintf("(%s > 1e-9)", sumOf(by, w.rate(by, metrics.EngineRequests, figureWindow), "-"+stopped))
-}
-
-// zeroIfNoneFinished has a value only where none finished, though requests were wanted or no engine served. That holds whatever other evidence is missing.
-func (w *writer) zeroIfNoneFinished(by string) string {
-	if w.gatewaysGiveResults() {
-		return w.unlessFinished(by, "0 * "+w.wanted(by))
+	for _, bound := range []string{lower, upper} {
+		figure := func(name, expr string) Rule { return bounded(name, bound, eachGroup.ifMeasurable(bound, expr)) }
+		rules = append(rules,
+			figure("slo:attainment:ratio_rate5m", eachGroup.attainment(bound)),
+			figure("slo:goodput_requests:rate5m", eachGroup.sum("slo_outcome", "slo:requests:rate5m"+good[bound])),
+			figure("slo:goodput_tokens:rate5m", eachGroup.sum("slo_outcome", "slo:output_tokens:rate5m"+good[bound])))
 	}
-	return w.unlessFinished(by, "0 * "+maxOf(by, w.wanted(by), w.outageShare()))
+	return Group{Name: "slo_spans", Rules: rules}
 }
-
-func (w *writer) unlessFinished(by, expr string) string {
-	return fmt.Sprintf("%s unless %s > 0", expr, w.rate(by, metrics.EngineRequests, figureWindow, finished))
-}
-
-// recordAggregateAttainment bounds the joint share by histograms alone, as the Collector's slo.aggregate.attainment does.
-func (w *writer) recordAggregateAttainment() {
-	criteria := len(w.policy.Criteria)
-	if w.policy.Keys().Has(policy.ServerITL) {
-		criteria--
-	}
-	byCriterion := w.by + ", " + criterionLabel
-	shares := func(outcomes ...judge.CriterionOutcome) string {
-		return share(w.rate(byCriterion, metrics.Observations, figureWindow, notITL, is(criterionOutcomeLabel, outcomes...)),
-			w.rate(byCriterion, metrics.Observations, figureWindow, notITL))
-	}
-	certain, possible := shares(judge.Pass), shares(judge.Pass, judge.CriterionUnknown)
-	completion := func(bound string) string { return w.shareOfOffered(bound, w.by, finished) }
-	observed := fmt.Sprintf("count by (%s) (%s)", w.by, certain)
-	// Completion alone says nothing of latency, so the upper bound needs one observed criterion.
-	upper := fmt.Sprintf("(%s) or (min by (%s) (%s or %s) and %s)", w.zeroIfNoneFinished(w.by), w.by, possible, completion(metrics.UpperBound), observed)
-	// The lower bound needs them all, unless the upper bound leaves it no room.
-	lower := fmt.Sprintf("(%s) == 0 or (clamp_min(1 - sum by (%s) (1 - (%s or %s)), 0) and %s == %d)", upper, w.by, certain, completion(metrics.LowerBound), observed, criteria)
-	const name = "slo:aggregate_attainment:ratio_rate5m"
-	w.recordBound(name, metrics.LowerBound, lower)
-	w.recordBound(name, metrics.UpperBound, upper)
-}
-
-func (w *writer) recordBound(name, bound, expr string) {
-	w.fast = append(w.fast, rule{Record: name, Expr: expr, Labels: map[string]string{policyLabel: w.policy.Name, boundLabel: bound}})
-}
-
-func (w *writer) hasOffered() bool { return w.hasRequests && w.hasEngines && !w.policy.CountsClients() }

@@ -1,48 +1,102 @@
 package promrules
 
-import (
-	"fmt"
-	"strings"
+const (
+	servingNow = `slo:engines:count{slo_engine_health="serving"} > 0`
+	stalled    = `sum without (slo_engine_health) (slo:engines:count{slo_engine_health="stalled"})`
+	down       = `sum without (slo_engine_health) (slo:engines:count{slo_engine_health="down"})`
 
-	"github.com/otelcol-slo/otelcol-slo/internal/metrics"
-	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+	// restartTime is how long a Collector may be away, and how long it then needs to see what is wrong.
+	restartTime = "90s"
+	// servingGrace is how long a vanished Collector's engines still count as serving. SLOOutage's hold makes up restartTime.
+	servingGrace = "75s"
+
+	// blind has the groups whose quiet is no sign of recovery.
+	blind = "slo:blind:info"
 )
 
-// engines counts the engines of the whole fleet that have one of the states.
-func engines(by string, states ...tally.Health) string {
-	return fmt.Sprintf("sum by (%s) (%s)", by, engineSeries(states...))
-}
-
-func engineSeries(states ...tally.Health) string {
-	return fmt.Sprintf("%s{%s}", metricName(metrics.Engines), is(healthLabel, states...))
-}
-
-// healthAlerts belong to no policy. A series has only the labels of its own component's dimensions,
-// so one rule by the labels of all components keeps the groups of each.
-func (o Options) healthAlerts(labels []string) []rule {
-	by := strings.Join(labels, ", ")
-	var where strings.Builder
-	for _, label := range labels {
-		fmt.Fprintf(&where, "{{ with $labels.%s }} [%[1]s={{ . }}]{{ end }}", label)
+// health judges each group's engines over all Collectors. A series has only the labels of its
+// own component's dimensions, so one rule by the labels of all components keeps the groups of each.
+func (o Options) health() Group {
+	rules := []Rule{
+		record("slo:engines:count", `sum by ($dimensions, slo_engine_health) (slo_engines)`),
+		record("slo:unserving_engines:count", `sum without (slo_engine_health) (slo:engines:count{slo_engine_health!="serving"})`),
+		record("slo:serving_engines:count", `sum by ($dimensions) (
+			slo_engines{slo_engine_health="serving"} or last_over_time(slo_engines{slo_engine_health="serving"}[`+servingGrace+`]))`),
+		// Its last value tells whether a group that no longer serves was in use or idle. A stalled engine holds requests.
+		record("slo:traffic_while_serving:increase5m", stalled+` > 0
+			or max by ($dimensions) (increase(slo_engine_requests_total[5m]) or increase(slo_requests_total[5m]) or 0 * slo_engines)
+				and on ($dimensions) `+servingNow+`
+			or last_over_time(slo:traffic_while_serving:increase5m[10m]) and `+down+` > 0`),
+		record("slo:last_traffic:increase5m", `last_over_time(slo:traffic_while_serving:increase5m[$memory])`),
+		outage(),
+		// For each Collector with a serving engine, the size of the fleet. It stays while that Collector fails its scrapes.
+		record("slo:fleet_of_collector:engines", `group by ($dimensions, job, instance) (slo_engines{slo_engine_health="serving"} > 0)
+				* on ($dimensions) group_left () sum without (slo_engine_health) (slo:engines:count)
+			or slo:fleet_of_collector:engines and on (job, instance) up == 0`),
+		// A group that has only spans is not reported until its next request, so only the loss of all Collectors shows.
+		record("slo:traffic_while_reported:increase5m", `max by ($dimensions) (slo:offered:increase5m) and on () slo_criterion_limit_seconds`),
+		// A Collector that is scaled down with its engine leaves the scrape targets, and one that is lost does not.
+		record("slo:unwatched:info", `group by ($dimensions) (
+			slo:last_traffic:increase5m > 0 unless ignoring (slo_engine_health) slo:engines:count
+			or last_over_time(slo:traffic_while_reported:increase5m[$memory]) > 0 unless on () slo_criterion_limit_seconds
+			or (slo:fleet_of_collector:engines and on (job, instance) up == 0)
+				> on ($dimensions) group_left () (sum without (slo_engine_health) (slo:engines:count) and slo:last_traffic:increase5m > 0))`),
+		record(blind, `group without () (`+unserved+` or max_over_time(slo:unwatched:info[`+restartTime+`]))`),
+		record("slo:overdue:requests", `sum by ($group) (slo_engine_overdue)`),
 	}
-	serving, unserving := engines(by, tally.Serving), engines(by, tally.Stalled, tally.Down)
-	// One failed scrape of an engine can be one sample, which outlasts the hold if Prometheus scrapes seldom.
-	seenBefore := fmt.Sprintf("sum by (%s) (sum_over_time(%s[%s])) > %s", by, engineSeries(tally.Stalled, tally.Down), twoSlowScrapes, unserving)
-	return []rule{
-		o.newAlert("SLOOutage", "page", "15s", fmt.Sprintf("%s > 0\nand %s\nunless %s > 0", unserving, seenBefore, serving),
-			"No engine serves"+where.String()+": {{ $value }} stalled or down."),
-		o.newAlert("SLOEngineStalled", "page", "15s", engines(by, tally.Stalled)+" > 0",
-			"Engines hold requests and produce no tokens"+where.String()+": {{ $value }} stalled."),
-		o.newAlert("SLOEngineDown", "ticket", "2m", fmt.Sprintf("%s > 0\nand %s > 0", engines(by, tally.Down), serving),
-			"Engines do not answer scrapes, while others serve"+where.String()+": {{ $value }} down."),
+	for _, a := range healthAlerts {
+		rules = append(rules, o.rule(a))
 	}
+	return Group{Name: "slo_engines", Rules: rules}
 }
 
-// outageShare is the share of the figures' window in which no engine served, for the policy's groups that had such a time.
-// Each Collector counts the outages of its own engines, so where a group has several, only the sum of their gauges can tell.
-func (w *writer) outageShare() string {
-	counted := fmt.Sprintf("rate(%s[%s])", metricName(metrics.Outage), figureWindow)
-	ofFleet := fmt.Sprintf("avg_over_time((%s == bool 0)[%s:15s])", engines(w.dimensions, tally.Serving), figureWindow)
-	outage := fmt.Sprintf("(%s and count by (%s) (%s) > 1) or min by (%[2]s) (%[3]s)", ofFleet, w.dimensions, counted)
-	return fmt.Sprintf("(group by (%s) (%s) * on (%s) group_left () (%s) > 0)", w.by, w.series(metricName(metrics.EngineRequests)), w.dimensions, outage)
+// unserved has the groups that were in use, and of which no engine is now known to serve.
+const unserved = `(slo:last_traffic:increase5m > 0 unless ignoring (slo_engine_health) ` + servingNow + `)`
+
+// outage has the groups that were in use, and whose last report had no serving engine. Its value is the engines that are stalled or down.
+// Where the rules never saw the group serve, a Collector that reports no engine at all vouches for its traffic.
+// One failed scrape of an engine can be one sample, which outlasts the hold if Prometheus scrapes seldom, so it takes two.
+func outage() Rule {
+	return record("slo:outage:engines", `(slo:unserving_engines:count or 0 * slo:last_traffic:increase5m)
+		and last_over_time(slo:serving_engines:count[$memory]) == 0
+		and (slo:last_traffic:increase5m > 0 or slo:unserving_engines:count == 0 unless slo:last_traffic:increase5m)
+		unless on ($dimensions) (slo:unserving_engines:count > 0)
+			>= on ($dimensions) sum by ($dimensions) (sum_over_time(slo_engines{slo_engine_health!="serving"}[`+twoSlowScrapes+`]))`)
+}
+
+// idleAndDown has the groups whose engines have all been down for five minutes, which no scale to zero takes.
+const idleAndDown = `min_over_time(slo:unserving_engines:count[5m]) > 0 and slo:unserving_engines:count > 0 and slo:unserving_engines:count offset 5m > 0
+	and max_over_time(slo:serving_engines:count[5m]) == 0`
+
+var healthAlerts = []alert{
+	{
+		name: "SLOOutage", severity: page, hold: "15s", keptWhile: blind,
+		expr:    `slo:outage:engines or ` + idleAndDown,
+		summary: "no engine serves: {{ if gt $value 0.0 }}{{ $value }} stalled or down{{ else }}all are gone{{ end }}.",
+	},
+	{
+		name: "SLOUnwatched", severity: page, hold: restartTime, keptWhile: unserved,
+		expr:    `slo:unwatched:info`,
+		summary: "it had traffic, and no Collector reports it, or some of its engines, any more.",
+	},
+	{
+		name: "SLOEngineStalled", severity: page, hold: "15s", keptWhile: blind,
+		expr:    stalled + ` > 0`,
+		summary: "engines hold requests and produce no tokens: {{ $value }} stalled.",
+	},
+	{
+		name: "SLORequestsOverdue", severity: page, hold: "15s", keptWhile: blind,
+		expr:    `slo:overdue:requests > 0 >= $minRequests`,
+		summary: `{{ $value | printf "%.0f" }} requests are still held, and already past a limit.`,
+	},
+	{
+		name: "SLOEngineDown", severity: ticket, hold: "2m",
+		expr:    down + ` > 0 and slo:serving_engines:count > 0`,
+		summary: "engines do not answer scrapes, while others serve: {{ $value }} down.",
+	},
+	{
+		name: "SLOEngineSlow", severity: ticket, hold: "5m",
+		expr:    `max by ($dimensions, slo_engine_name) (slo_engine_trouble{slo_trouble="slow"}) > 0`,
+		summary: "engine {{ $labels.slo_engine_name }} misses more than its peers.",
+	},
 }

@@ -1,79 +1,39 @@
 package promrules
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/prometheus/otlptranslator"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/metrics"
-	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
-	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
-	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 )
 
-// The namers translate as the Collector's Prometheus exporter does by default.
-var (
-	metricNamer = otlptranslator.NewMetricNamer("", otlptranslator.UnderscoreEscapingWithSuffixes)
-	labelNamer  = otlptranslator.LabelNamer{}
+const (
+	policyLabel   = "slo_policy_name"
+	overflowLabel = "otel_metric_overflow"
+	boundLabel    = "slo_bound"
 )
 
-var (
-	policyLabel           = labelName(metrics.PolicyNameKey)
-	outcomeLabel          = labelName(metrics.OutcomeKey)
-	criterionLabel        = labelName(metrics.CriterionKey)
-	criterionOutcomeLabel = labelName(metrics.CriterionOutcomeKey)
-	causeLabel            = labelName(metrics.CauseKey)
-	resultLabel           = labelName(metrics.EngineResultKey)
-	kindLabel             = labelName(metrics.AbandonedKindKey)
-	healthLabel           = labelName(metrics.EngineHealthKey)
-	overflowLabel         = labelName(metrics.OverflowKey)
-	tokenTypeLabel        = labelName(metrics.TokenTypeKey)
-	boundLabel            = labelName(metrics.BoundKey)
-)
+// labelNamer translates as the Collector's Prometheus exporter does by default.
+var labelNamer = otlptranslator.LabelNamer{}
 
-// The matchers that several rules use.
-var (
-	ended            = is(resultLabel, tally.Finished, tally.EngineFailed)
-	finished         = is(resultLabel, tally.Finished)
-	rejected         = is(resultLabel, tally.Rejected)
-	drivenAway       = is(kindLabel, tally.DrivenAway)
-	criterionFailed  = is(criterionOutcomeLabel, judge.Fail)
-	criterionUnknown = is(criterionOutcomeLabel, judge.CriterionUnknown)
-	// notITL leaves out the histogram that counts gaps, and not requests.
-	notITL = isNot(criterionLabel, policy.ServerITL)
-	// clientCriteria are those that a gateway's histograms serve.
-	clientCriteria = criterionLabel + `=~"client[.].+"`
-)
-
-func metricName(m *metrics.Metric) string {
-	var kind otlptranslator.MetricType = otlptranslator.MetricTypeGauge
-	if m.Counter {
-		kind = otlptranslator.MetricTypeMonotonicCounter
+// dimensionLabels ends with the label that tells the overflow group from the group that has no values.
+// A translated name cannot hold a quote or a bracket.
+func dimensionLabels(dimensions []string) (labels []string, err error) {
+	for _, dimension := range dimensions {
+		name, err := labelNamer.Build(selector.Exported(dimension))
+		if strings.EqualFold(name, "inf") || strings.EqualFold(name, "nan") {
+			err = errors.New("PromQL reads it as a number")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("dimension %q cannot be a Prometheus label: %w", dimension, err)
+		}
+		if name != policyLabel && name != overflowLabel && !slices.Contains(labels, name) {
+			labels = append(labels, name)
+		}
 	}
-	return mustTranslate(metricNamer.Build(otlptranslator.Metric{Name: m.Name, Unit: m.Unit, Type: kind}))
+	return append(labels, overflowLabel), nil
 }
-
-func labelName(key string) string { return mustTranslate(labelNamer.Build(key)) }
-
-// mustTranslate is for the catalog's names, which no input can change.
-func mustTranslate(name string, err error) string {
-	if err != nil {
-		panic(err)
-	}
-	return name
-}
-
-// is matches a label that has one of the values. Where there are several, each must be a plain word.
-func is[Value ~string | ~uint8](label string, values ...Value) string {
-	words := make([]string, len(values))
-	for i, value := range values {
-		words[i] = fmt.Sprint(value)
-	}
-	if len(words) == 1 {
-		return fmt.Sprintf("%s=%q", label, words[0])
-	}
-	return fmt.Sprintf("%s=~%q", label, strings.Join(words, "|"))
-}
-
-func isNot(label string, value fmt.Stringer) string { return fmt.Sprintf("%s!=%q", label, value) }

@@ -5,29 +5,54 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/metrics"
+	"github.com/prometheus/prometheus/promql/parser"
 )
 
-// series selects a metric's series of the policy.
-func (w *writer) series(metric string, matchers ...string) string {
-	return fmt.Sprintf("%s{%s}", metric, strings.Join(append([]string{is(policyLabel, w.policy.Name)}, matchers...), ", "))
-}
+// maxExpression keeps a rule readable, and far inside the limits of every backend.
+const maxExpression = 2000
 
-// rate sums a counter's rate over replicas, and all labels but by.
-func (w *writer) rate(by string, counter *metrics.Metric, window string, matchers ...string) string {
-	return fmt.Sprintf("sum by (%s) (rate(%s[%s]))", by, w.series(metricName(counter), matchers...), window)
+// Parts of expressions that several layers share.
+const (
+	// ofTarget matches each group to its policy's or criterion's target.
+	ofTarget = "on (slo_policy_name, slo_criterion_key) group_left ()"
+	// ofGroup matches each criterion and witness to a figure of the whole group.
+	ofGroup = "ignoring (slo_criterion_key, slo_seen_by) group_left ()"
+
+	clientPolicies = `slo:criterion:info{slo_criterion_key=~"client[.].+"}`
+	serverPolicies = `slo:criterion:info{slo_criterion_key=~"server[.].+"}`
+
+	// memory is how long what has vanished is remembered, as the Collector's retire_after is by default.
+	memory = "1d"
+	// twoSlowScrapes holds two samples where Prometheus scrapes once a minute, as it does by default.
+	twoSlowScrapes = "150s"
+)
+
+// fill replaces each name in the text, given as pairs of name and value.
+func fill(text string, pairs ...string) string { return strings.NewReplacer(pairs...).Replace(text) }
+
+// format fills in all that the options give an expression, and prints it as Prometheus does.
+func (o Options) format(expr string, labels []string) (string, error) {
+	dimensions := strings.Join(labels, ", ")
+	parsed, err := parser.NewParser(parser.Options{}).ParseExpr(fill(expr,
+		"$dimensions", dimensions,
+		"$group", policyLabel+", "+dimensions,
+		"$minRequests", strconv.FormatUint(uint64(o.MinRequests), 10),
+		"$memory", memory))
+	if err != nil {
+		return "", err
+	}
+	text := parser.Prettify(parsed)
+	if len(text) > maxExpression { // Much of that may be indentation.
+		text = parsed.String()
+	}
+	if len(text) > maxExpression {
+		return "", fmt.Errorf("it would have %d characters, and the limit is %d: use fewer or shorter dimensions", len(text), maxExpression)
+	}
+	return text, nil
 }
 
 // share has no value, and not NaN, where the whole is nothing.
 func share(part, whole string) string { return fmt.Sprintf("(%s) / ((%s) > 0)", part, whole) }
 
-func sumOf(by, a, b string) string { return aggregate("sum", by, a, b) }
-func maxOf(by, a, b string) string { return aggregate("max", by, a, b) }
-func minOf(by, a, b string) string { return aggregate("min", by, a, b) }
-
-// aggregate keeps a group that only one of two terms has, which a binary operator would drop. The label keeps "or" from dropping the others.
-func aggregate(operator, by, a, b string) string {
-	return fmt.Sprintf(`%s by (%s) (label_replace(%s, "slo_term", "first", "", "") or (%s))`, operator, by, a, b)
-}
-
-func number(v float64) string { return strconv.FormatFloat(v, 'g', 9, 64) }
+// lesser keeps a series that only one side has, which a binary operator would drop.
+func lesser(a, b string) string { return fmt.Sprintf("((%s) < (%s) or (%[2]s) or (%[1]s))", a, b) }
