@@ -26,5 +26,14 @@ processors:
   slo/unused: {policies: [{name: c, criteria: {server.ttft: 1s}}]}
 service: {pipelines: {traces: {processors: [slo]}, metrics/x: {processors: [slo, slo/b]}}}`))
 	require.NoError(t, err)
-	assert.Equal(t, map[string]Use{"a": {Dimensions: []string{fixture.Model}, TakesRequests: true, TakesEngines: true}, "b": {Dimensions: []string{"tier"}, TakesEngines: true}}, collector.Uses)
+	assert.Equal(t, map[string]Use{"a": {Dimensions: []string{fixture.Model}, TakesRequests: true, TakesEngines: true, EmitsMetrics: true}, "b": {Dimensions: []string{"tier"}, TakesEngines: true, EmitsMetrics: true}}, collector.Uses)
+}
+
+func TestLaterFilesWinAndOtherComponentsNeedNoSecret(t *testing.T) {
+	base := fixture.Write(t, "base.yaml", `
+processors: {slo: {dimensions: [a], policies: [{name: p, criteria: {server.ttft: 1s}}]}}
+exporters: {otlp: {headers: {key: "${file:/no/such/secret}", token: "${vault:token}", user: "${env:NO_SUCH_VARIABLE}"}}}`)
+	collector, err := Read(t.Context(), base, fixture.Write(t, "site.yaml", "processors: {slo: {dimensions: [b]}}"))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"b"}, collector.Uses["p"].Dimensions)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prometheus/otlptranslator"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -17,12 +18,27 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
 
+func metricName(m *metrics.Metric) string {
+	var kind otlptranslator.MetricType = otlptranslator.MetricTypeGauge
+	if m.Counter {
+		kind = otlptranslator.MetricTypeMonotonicCounter
+	}
+	namer := otlptranslator.NewMetricNamer("", otlptranslator.UnderscoreEscapingWithSuffixes)
+	name, _ := namer.Build(otlptranslator.Metric{Name: m.Name, Unit: m.Unit, Type: kind})
+	return name
+}
+
+func labelName(key string) string {
+	name, _ := labelNamer.Build(key)
+	return name
+}
+
 func TestNamesAreThoseOfThePrometheusExporter(t *testing.T) {
 	assert.Equal(t, "slo_requests_total", metricName(metrics.Requests))
 	assert.Equal(t, "slo_attainment_ratio", metricName(metrics.Attainment))
 	assert.Equal(t, "slo_criterion_limit_seconds", metricName(metrics.CriterionLimit))
 	assert.Equal(t, "slo_engine_queue_breached", metricName(metrics.QueueBreached))
-	assert.Equal(t, "gen_ai_token_type", tokenTypeLabel)
+	assert.Equal(t, "gen_ai_token_type", labelName(metrics.TokenTypeKey))
 }
 
 // The dashboard is made in the tools module, which does not import this one.
@@ -43,14 +59,14 @@ func TestTheDashboardUsesOnlyNamesAndValuesThatExist(t *testing.T) {
 	assert.Subset(t, names, used)
 
 	values := map[string][]string{
-		policyLabel:           {"$policy"},
-		outcomeLabel:          wordsBelow(judge.NumOutcomes),
-		criterionOutcomeLabel: wordsBelow(judge.NumCriterionOutcomes),
-		healthLabel:           wordsBelow(tally.NumHealths),
-		"__name__":            names,
-		modelLabel:            {"$model"},
-		boundLabel:            {metrics.LowerBound, metrics.UpperBound},
-		tokenTypeLabel:        {metrics.InputTokens, metrics.OutputTokens},
+		policyLabel:                            {"$policy"},
+		labelName(metrics.OutcomeKey):          wordsBelow(judge.NumOutcomes),
+		labelName(metrics.CriterionOutcomeKey): wordsBelow(judge.NumCriterionOutcomes),
+		labelName(metrics.EngineHealthKey):     wordsBelow(tally.NumHealths),
+		"__name__":                             names,
+		modelLabel:                             {"$model"},
+		boundLabel:                             {metrics.LowerBound, metrics.UpperBound},
+		labelName(metrics.TokenTypeKey):        {metrics.InputTokens, metrics.OutputTokens},
 	}
 	matchers := regexp.MustCompile(`(\w+)(?:=~?|![=~])\\"(.*?)\\"`).FindAllStringSubmatch(string(dashboard), -1)
 	require.NotEmpty(t, matchers)
@@ -60,15 +76,24 @@ func TestTheDashboardUsesOnlyNamesAndValuesThatExist(t *testing.T) {
 }
 
 func recordedNames(t *testing.T) (names []string) {
-	for _, pipeline := range []string{"traces", "metrics"} {
-		config := "processors: {slo: {policies: [{name: p, attainment_target: 0.9, criteria: {server.e2e: 1s}}]}}\nservice: {pipelines: {%s: {processors: [slo]}}}"
-		for _, g := range groupsOf(t, fmt.Sprintf(config, pipeline), Options{}) {
-			for _, r := range g.Rules {
-				names = append(names, r.Record)
-			}
-		}
+	for _, r := range rulesOf(t, Options{}) {
+		names = append(names, r.Record)
 	}
 	return names
+}
+
+func TestTheRulesUseOnlyNamesThatExist(t *testing.T) {
+	// Those of the replicas in trouble.
+	names := append(recordedNames(t), "slo_engine_trouble", "slo_engine_name", "slo_trouble")
+	for _, m := range metrics.All {
+		names = append(names, metricName(m))
+	}
+	for _, key := range metrics.Keys {
+		names = append(names, labelName(key))
+	}
+	for _, r := range rulesOf(t, Options{}) {
+		assert.Subset(t, names, regexp.MustCompile(`\b(slo|gen_ai)[_:][\w:]+`).FindAllString(r.Expr, -1), r.Record+r.Alert)
+	}
 }
 
 func wordsBelow[Enum ~uint8](count Enum) (words []string) {

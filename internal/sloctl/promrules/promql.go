@@ -41,10 +41,7 @@ func (o Options) format(expr string, labels []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text := parser.Prettify(parsed)
-	if len(text) > maxExpression { // Much of that may be indentation.
-		text = parsed.String()
-	}
+	text := parsed.String()
 	if len(text) > maxExpression {
 		return "", fmt.Errorf("it would have %d characters, and the limit is %d: use fewer or shorter dimensions", len(text), maxExpression)
 	}
