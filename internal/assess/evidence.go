@@ -98,6 +98,14 @@ func (l losses) shareOfOffered(good tally.Bounds, ended float64) tally.Bounds {
 	}
 }
 
+// ShareOfOutcomes bounds the share of offered requests that met the policy, from the outcomes of those that ended and of those that were lost.
+func ShareOfOutcomes(ended, lost tally.Outcomes, overdue float64) (tally.Bounds, bool) {
+	met, unknown := ended[tally.OfferedMet], ended[tally.OfferedUnknown]
+	all := met + unknown + ended[tally.OfferedMissed]
+	l := losses{certain: lost[tally.OfferedMissed] + overdue, possible: lost[tally.OfferedUnknown] + lost[tally.OfferedStopped]}
+	return l.shareOfOffered(tally.Bounds{Lower: met, Upper: met + unknown}, all), all+l.certain > 0
+}
+
 // hasLosses includes stop buttons that are ignored, so that a stretch with nothing else does not read as idle.
 func (e Evidence) hasLosses() bool {
 	lost := e.losses(e.Now.Overdue)

@@ -19,6 +19,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/engines"
 	"github.com/otelcol-slo/otelcol-slo/internal/offered"
+	"github.com/otelcol-slo/otelcol-slo/internal/replicas"
 	"github.com/otelcol-slo/otelcol-slo/internal/requests"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
@@ -53,6 +54,7 @@ type core struct {
 	offeredCounter *offered.Counter
 	outages        *tally.OutageStore
 	scrapes        *engines.Tracker
+	replicas       *replicas.Table
 	database       *state.Store
 	stopTicking    func()
 	// page is nil unless status is set.
@@ -73,6 +75,7 @@ type core struct {
 	lastFlush      time.Time
 	warnedOverflow time.Time
 	saveFailing    bool
+	troubles       map[tally.EngineID]tally.Trouble
 	// restarted tells that the counters have had new start times since the last save.
 	restarted          bool
 	warnedUnmeasurable map[criterionOfPolicy]bool
@@ -116,6 +119,7 @@ func (c *core) start(ctx context.Context, host component.Host) error {
 	}
 	c.openStores(time.Now())
 	options.Sink, options.Finished = c.count, c.scrapes.Spans.Add
+	options.Attributed = c.replicas.AddSpans
 	c.intake = requests.New(c.cfg, c.policies, options)
 	if err := c.restore(ctx, host); err != nil {
 		return err
@@ -163,6 +167,8 @@ func (c *core) openStores(now time.Time) {
 	c.scrapes = engines.NewTracker(c.cfg, c.policies, func(id tally.GroupID, counts tally.Engines, at int64) {
 		c.engines.Add(id, counts, at, time.Now())
 	}, c.logger)
+	c.replicas = replicas.NewTable(c.replicaWindows())
+	c.scrapes.OnStep = c.replicas.AddScrape
 	c.offered = tally.NewOfferedStore(plans, settings, now)
 	c.offeredCounter = offered.NewCounter(c.offered, c.cfg)
 	c.outages = tally.NewOutageStore(c.cfg.Dimensions, settings, now)

@@ -32,6 +32,9 @@ func (c *core) snapshot(now time.Time) *tally.Snapshot {
 	for i, unselected := range c.scrapes.Unselected(now) {
 		s.Policies[i].Unselected = &unselected
 	}
+	for i := range s.Policies {
+		s.Policies[i].Replicas = c.replicas.Describe(i, s.Policies[i].Conditions, c.cfg.IgnoreStopped)
+	}
 	return s
 }
 
@@ -45,6 +48,7 @@ func (c *core) points(ctx context.Context, now time.Time, final bool) *emit.Poin
 				zap.Int("cardinality_limit", c.cfg.CardinalityLimit), zap.Strings("dimensions", c.cfg.Dimensions))
 		}
 	}
+	c.replicas.Sweep(now)
 	snapshot, groups := c.snapshot(now), 0
 	c.offeredCounter.Count(snapshot, final)
 	for i, offered := range c.offered.Copy(now) {
@@ -60,7 +64,11 @@ func (c *core) points(ctx context.Context, now time.Time, final bool) *emit.Poin
 		at = earliest
 	}
 	c.lastFlush = at
-	return emit.NewPoints(snapshot, at, c.requestSchemas, c.engineSchemas, c.offeredSchemas)
+	points := emit.NewPoints(snapshot, at, c.requestSchemas, c.engineSchemas, c.offeredSchemas)
+	troubles := snapshot.Troubles(c.cfg.CardinalityLimit)
+	points.AddTroubles(troubles)
+	c.logTroubles(troubles)
+	return points
 }
 
 type criterionOfPolicy struct {

@@ -121,6 +121,7 @@ func (t *Tracker) countEntry(e *engine, entry *ledger.Entry, doubted float64) {
 		if e.Source.AbortsMayBeFinished {
 			doubtPasses(counts, doubted)
 		}
+		t.tellStep(e, i, counts, entry.At)
 		t.spread(tally.GroupID{Policy: i, Group: e.group}, counts, entry.Delta)
 	}
 }

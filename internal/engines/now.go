@@ -99,10 +99,13 @@ func (t *Tracker) addCondition(c *tally.Condition, e *engine, i int, now time.Ti
 		c.Silent = c.Silent || !t.fromFiles || e.held.Load() > 0
 		return
 	}
+	var overdue float64
 	if !e.lost {
-		overdue := e.held.Overdue(e.Source, &t.limits[i])
-		c.Merge(tally.Condition{Overdue: slices.Max(overdue[:]), OverdueBy: overdue})
+		byKey := e.held.Overdue(e.Source, &t.limits[i])
+		overdue = slices.Max(byKey[:])
+		c.Merge(tally.Condition{Overdue: overdue, OverdueBy: byKey})
 	}
+	c.Replicas = append(c.Replicas, e.asReplica(overdue))
 	switch {
 	case e.health.State == tally.Stalled:
 		c.Stalled = append(c.Stalled, e.name())

@@ -36,6 +36,8 @@ type Tracker struct {
 	// OnLoss, if set, is told of each scrape, whether or not a policy takes its engine: how many requests
 	// it shows to be lost, and by how much it changes the number that may have been abandoned unseen.
 	OnLoss func(policies selector.PolicySet, lost, unexplained float64)
+	// OnStep, if set, is told what each engine adds for each policy. It must not keep the counts.
+	OnStep func(tally.GroupID, Step)
 	// OnDoubt, if set, is told of each doubt, whether or not a policy takes its engine.
 	OnDoubt func(tally.Doubt)
 	// OnOutage, if set, is told of the seconds in which no engine of a group served, whatever the policies. They may be 0.

@@ -74,6 +74,7 @@ func (t *Tracker) answered(e *engine, entry *ledger.Entry, w work) {
 		At: entry.At, Restarted: entry.Restarted(), Worked: worked || !w.hasTokens,
 		Holds: e.held.Certain, MayHold: e.held.Possible, Shows: entry.Held() > 0, Waited: entry.Left.Waited > 0, Arrived: arrived,
 	}, t.stallAfter(e))
+	t.tellOwnOutage(e, entry.At)
 	stalled := e.health.State == tally.Stalled || (wasStalled && !entry.Restarted())
 	for g := range t.groupsOf(e) {
 		g.lag = max(0, e.seen.Sub(time.Unix(0, entry.At)))
@@ -134,6 +135,7 @@ func (t *Tracker) failed(e *engine, at int64) {
 	e.last.Levels = [source.NumRoles]scrape.Level{}
 	patience := max(t.stallAfter(e), 2*time.Duration(e.interval))
 	t.tell(e, e.health.Failed(at, t.lastSpan(e, at), patience))
+	t.tellOwnOutage(e, at)
 	if e.health.IsDead() {
 		t.noteDeath(e, at)
 	}

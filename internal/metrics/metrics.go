@@ -50,6 +50,7 @@ var (
 	OfferedAttainment            = gauge("slo.offered.attainment", "1", "Share of requests that met the policy, those that left no span included.")
 	SpanCoverage                 = gauge("slo.span_coverage", "1", "Spans counted for each request that the engines saw to an end.")
 	Engines                      = gauge("slo.engines", "{engine}", "Engines, by whether they serve.")
+	Trouble                      = gauge("slo.engine.trouble", "{engine}", "1 while an engine is stalled, down, starved or slow.")
 	Load                         = gauge("slo.engine.load", "{request}", "Requests in the engines.")
 	Overdue                      = gauge("slo.engine.overdue", "{request}", "Requests that are still held, and already past a limit of the policy.")
 	QueueBreached                = gauge("slo.engine.queue_breached", "{engine}", "Engines in which a waiting request is already past the policy's limit.")
@@ -62,7 +63,7 @@ var All = []*Metric{
 	Attainment, CriterionAttainment, GoodputRequests, GoodputTokens, Throughput, EvidenceCoverage, BurnRate, Target, CriterionTarget, CriterionLimit,
 	OfferedRequests, OfferedCriterionRequests, State,
 	Observations, EngineRequests, Abandoned, Killed, Outage,
-	AggregateCriterionAttainment, AggregateAttainment, Completion, OfferedAttainment, SpanCoverage, Engines, Load, Overdue, QueueBreached, KVUtilization,
+	AggregateCriterionAttainment, AggregateAttainment, Completion, OfferedAttainment, SpanCoverage, Engines, Trouble, Load, Overdue, QueueBreached, KVUtilization,
 }
 
 // The attributes of their points.
@@ -81,6 +82,8 @@ const (
 	EngineResultKey     = "slo.engine.result"
 	EngineStateKey      = "slo.engine.state"
 	EngineHealthKey     = "slo.engine.health"
+	EngineNameKey       = "slo.engine.name"
+	TroubleKey          = "slo.trouble"
 	AbandonedKindKey    = "slo.abandoned.kind"
 	SeenByKey           = "slo.seen_by"
 	OverflowKey         = "otel.metric.overflow"
@@ -89,7 +92,8 @@ const (
 // Keys lists the attributes.
 var Keys = []string{
 	PolicyNameKey, PolicyDigestKey, OutcomeKey, PopulationKey, TokenTypeKey, CriterionKey, CriterionOutcomeKey,
-	CauseKey, ReasonKey, WindowKey, BoundKey, EngineResultKey, EngineStateKey, EngineHealthKey, AbandonedKindKey, SeenByKey, OverflowKey,
+	CauseKey, ReasonKey, WindowKey, BoundKey, EngineResultKey, EngineStateKey, EngineHealthKey, EngineNameKey, TroubleKey,
+	AbandonedKindKey, SeenByKey, OverflowKey,
 }
 
 // The values of BoundKey and of TokenTypeKey.

@@ -37,7 +37,7 @@ type source struct {
 
 	// The rest is for engines. turnedAway is the highest that its estimate has been.
 	turnedAway float64
-	histograms histograms
+	histograms Histograms
 	// unjudged is the counts that wait to see whether spans come, since waitingSince. Their spans would have come after spansFrom.
 	unjudged                []float64
 	waitingSince, spansFrom time.Time
@@ -151,7 +151,7 @@ func (c *Counter) countEngines(id tally.GroupID, p *tally.PolicySnapshot, g *tal
 	if gain != nil {
 		turnedAway := max(0, enginesOf(p.Policy, g.Totals).TurnedAway()-from.turnedAway)
 		from.turnedAway += turnedAway
-		c.store.Add(id, tally.SeenByEngine, func(criterion int) tally.Outcomes { return ofLosses(enginesOf(p.Policy, gain), turnedAway, criterion) }, now)
+		c.store.Add(id, tally.SeenByEngine, func(criterion int) tally.Outcomes { return OfLosses(enginesOf(p.Policy, gain), turnedAway, criterion) }, now)
 		from.wait(enginesOf(p.Policy, gain), now)
 	}
 	if from.waitingSince.IsZero() {
@@ -162,7 +162,7 @@ func (c *Counter) countEngines(id tally.GroupID, p *tally.PolicySnapshot, g *tal
 		return
 	}
 	if !traced {
-		outcomes := from.histograms.take(enginesOf(p.Policy, from.unjudged), held)
+		outcomes := from.histograms.Take(enginesOf(p.Policy, from.unjudged), held)
 		c.store.Add(id, tally.SeenByEngine, func(criterion int) tally.Outcomes { return outcomes[1+criterion] }, now)
 	}
 	// The next requests end after the scrape that was just counted, which came up to a flush and the quiet time ago.
@@ -203,9 +203,9 @@ func (c *Counter) countGateway(id tally.GroupID, from *source, gain tally.Engine
 	if p.HasServerCriteria() {
 		gain = latenciesAtGateway(gain)
 	}
-	outcomes := from.histograms.take(gain, gatewayCarry)
+	outcomes := from.histograms.Take(gain, gatewayCarry)
 	c.store.Add(id, tally.SeenByGateway, func(criterion int) tally.Outcomes {
-		sum := ofLosses(gain, 0, criterion)
+		sum := OfLosses(gain, 0, criterion)
 		for o, count := range outcomes[1+criterion] {
 			sum[o] += count
 		}

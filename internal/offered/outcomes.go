@@ -22,13 +22,18 @@ func ofSpans(r tally.Requests, criterion int) tally.Outcomes {
 	}
 }
 
+// OutcomeOf returns the outcome of a request that left a span.
+func OutcomeOf(o judge.Outcome) tally.OfferedOutcome {
+	return [judge.NumOutcomes]tally.OfferedOutcome{judge.Met: tally.OfferedMet, judge.Missed: tally.OfferedMissed, judge.Unknown: tally.OfferedUnknown}[o]
+}
+
 func isGaps(p *policy.Policy, criterion int) bool {
 	return criterion != tally.Joint && p.Criteria[criterion].Key == policy.ServerITL
 }
 
-// ofLosses returns the outcomes of the requests that left none. The target of server.itl is a share of
+// OfLosses returns the outcomes of the requests that left none. The target of server.itl is a share of
 // gaps between tokens, which only a histogram has, so the finished requests are divided as their gaps are.
-func ofLosses(e tally.Engines, turnedAway float64, criterion int) tally.Outcomes {
+func OfLosses(e tally.Engines, turnedAway float64, criterion int) tally.Outcomes {
 	if !isGaps(e.Columns.Policy, criterion) {
 		lost := assess.LossesOf(e)
 		return tally.Outcomes{0, lost.Certain, lost.Unexplained + turnedAway, lost.Stopped}
@@ -49,9 +54,9 @@ type latency struct {
 	unfinished, lost float64
 }
 
-// histograms judges finished requests by the engine's histograms. A first token is observed
+// Histograms judges finished requests by the engine's histograms. A first token is observed
 // before its request ends, so a late one is carried until there is a finished request to charge it to.
-type histograms struct {
+type Histograms struct {
 	carried []latency
 	// observed tells which criteria have a histogram.
 	observed []bool
@@ -59,8 +64,8 @@ type histograms struct {
 	ahead float64
 }
 
-// take returns the outcomes of the requests that ended, for Joint and then for each criterion. No more are carried than are held.
-func (h *histograms) take(e tally.Engines, held float64) []tally.Outcomes {
+// Take returns the outcomes of the requests that ended, for Joint and then for each criterion. No more are carried than are held.
+func (h *Histograms) Take(e tally.Engines, held float64) []tally.Outcomes {
 	criteria := e.Columns.Policy.Criteria
 	if h.carried == nil {
 		h.carried, h.observed = make([]latency, len(criteria)), make([]bool, len(criteria))
@@ -92,7 +97,7 @@ func (h *histograms) take(e tally.Engines, held float64) []tally.Outcomes {
 }
 
 // charge returns how many of the finished requests failed a criterion, and for how many more that is not known.
-func (h *histograms) charge(e tally.Engines, criterion int, held float64) (failed, unknown float64) {
+func (h *Histograms) charge(e tally.Engines, criterion int, held float64) (failed, unknown float64) {
 	finished := e.With(tally.Finished)
 	if !h.observed[criterion] {
 		return 0, finished

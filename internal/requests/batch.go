@@ -173,7 +173,7 @@ func (b *batch) take(r route, it item) {
 			entry.Policy, entry.Group, entry.Request, entry.Judgement = i, r.group, request, j
 		}
 	}
-	if b.Finished != nil {
+	if b.Sink != nil {
 		b.origins[b.held] = origin{b.resource, r.group, !request.Client && !it.countedElsewhere}
 	}
 	b.fingerprints[b.held], b.judgedEnd[b.held] = it.fingerprint, len(b.judged)
@@ -224,6 +224,10 @@ func (b *batch) count() {
 	if b.Finished != nil {
 		b.tellFinished()
 	}
+	if b.Attributed != nil {
+		b.attribute()
+	}
+	clear(b.origins[:b.held]) // A pooled batch must not keep telemetry alive.
 	if b.Sink != nil && len(b.judged) > 0 {
 		b.Sink(b.judged, b.now)
 	}
@@ -253,6 +257,7 @@ func (b *batch) dropRepeats() {
 			kept += copy(b.judged[kept:], b.judged[start:end])
 		}
 		start = end
+		b.judgedEnd[i] = kept
 	}
 	b.judged = b.judged[:kept]
 }

@@ -37,5 +37,16 @@ func (b *batch) tellFinished() {
 	if run != nil {
 		b.Finished(run.resource.Attributes(), run.group, ends)
 	}
-	clear(b.origins[:b.held]) // A pooled batch must not keep telemetry alive.
+}
+
+// attribute passes on the judgements, in runs of one resource.
+func (b *batch) attribute() {
+	start := 0
+	for i, end := range b.judgedEnd[:b.held] {
+		resource := b.origins[i].resource
+		if end > start && (i+1 == b.held || b.origins[i+1].resource != resource) {
+			b.Attributed(resource.Attributes(), b.judged[start:end], b.now)
+			start = end
+		}
+	}
 }

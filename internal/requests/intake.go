@@ -36,7 +36,9 @@ type Options struct {
 	// Finished is told when engines' requests ended, in Unix nanoseconds, once for each that a policy takes.
 	// The resource is empty for a stream of log records. It must keep none of its arguments.
 	Finished func(resource pcommon.Map, group []byte, ends []int64)
-	Logger   *zap.Logger
+	// Attributed is shown what Sink gets at once, in runs of one resource. It must keep none of its arguments.
+	Attributed func(resource pcommon.Map, judged []tally.Judged, now time.Time)
+	Logger     *zap.Logger
 }
 
 // Results counts the items of a batch by what became of them.

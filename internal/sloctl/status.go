@@ -17,6 +17,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/collector/status"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
+	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
 const (
@@ -132,6 +133,13 @@ func printStatus(w io.Writer, r *status.Report) error {
 				miss = g.LatestMisses[0].TraceID
 			}
 			line("  "+g.Name, g.State.Words(), g.Attainment.Percent(), cmp.Or(string(g.Basis), "-"), g.GoodputRequests.Rate(), miss)
+		}
+		for _, g := range p.Groups[:min(len(p.Groups), groupsPrinted)] {
+			if len(g.Replicas) > 0 && g.Replicas[0].Trouble != nil {
+				line()
+				line("  Replicas of " + g.Name + ", worst first:")
+				terminal.Table(table, view.ReplicaTable(g.Replicas))
+			}
 		}
 		if len(p.Groups) > groupsPrinted {
 			line(fmt.Sprintf("  These are the worst %d of %d groups; --json has them all.", groupsPrinted, len(p.Groups)))

@@ -18,6 +18,8 @@ type Condition struct {
 	MaybeStalled []string
 	// Unscraped names those whose scrapes fail while their spans keep coming.
 	Unscraped []string
+	// Replicas are the engines that are present.
+	Replicas []Replica
 	// Outage is the one that goes on; nil if there is none.
 	Outage *Outage
 	// Silent tells that the scrapes have stopped coming, with no word of why. LastScrape is when the last one came.

@@ -32,6 +32,8 @@ type PolicySnapshot struct {
 	Breaches map[selector.Group]float64
 	// Conditions has each group of engines that is followed.
 	Conditions map[selector.Group]Condition
+	// Replicas has the engines of each group, worst first.
+	Replicas map[selector.Group][]Replica
 	// SplitLegs is as in Figures.
 	SplitLegs bool
 	// Unselected is nil unless the policy selects none of the scrapes.

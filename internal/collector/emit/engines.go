@@ -1,6 +1,9 @@
 package emit
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/metrics"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
@@ -103,5 +106,13 @@ func (pts *Points) addLoad(load tally.Load) {
 	add(kindOf(metrics.KVUtilization), load.KVUsage)
 	for health := range tally.NumHealths {
 		add(kindOf(metrics.Engines, attribute{metrics.EngineHealthKey, health.String()}), &load.Engines[health])
+	}
+}
+
+// AddTroubles gives each engine that is in trouble a series. The others have none.
+func (pts *Points) AddTroubles(troubles map[tally.EngineID]tally.Trouble) {
+	for _, id := range slices.SortedFunc(maps.Keys(troubles), tally.EngineID.Compare) {
+		k := kindOf(metrics.Trouble, attribute{metrics.EngineNameKey, id.Name}, attribute{metrics.TroubleKey, troubles[id].String()})
+		pts.gauge(owner{group: id.Group}, k, 1)
 	}
 }

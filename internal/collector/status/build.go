@@ -10,6 +10,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
 // Source is the component that a report is about. Its functions are safe to call at any time.
@@ -65,6 +66,7 @@ func (s *Source) policy(index int, counts *tally.PolicySnapshot, assessed *asses
 		group := &assessed.Groups[i]
 		g := s.group(group)
 		g.Summary = summarise(&group.Assessment, group.Engines != nil && watched(*group.Engines))
+		g.Replicas = view.Replicas(counts.Replicas[cmp.Or(group.Engines, group.Requests).Group])
 		p.Groups = append(p.Groups, g)
 	}
 	return p

@@ -15,6 +15,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/charts"
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
+	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
 const (
@@ -87,7 +88,7 @@ type figuresView struct {
 
 func (s *Source) page(r *Report, filter string) ([]byte, error) {
 	assets := pageAssets()
-	view := pageView{Report: r, Style: assets.style, Script: template.JS(pageJS), Filter: filter, Lateness: s.Config.Lateness}
+	shown := pageView{Report: r, Style: assets.style, Script: template.JS(pageJS), Filter: filter, Lateness: s.Config.Lateness}
 	room, wanted := max(groupsPerPolicy, groupsPerPage/len(r.Policies)), strings.ToLower(filter)
 	for i := range r.Policies {
 		p := &r.Policies[i]
@@ -101,10 +102,10 @@ func (s *Source) page(r *Report, filter string) ([]byte, error) {
 				sec.Shown = append(sec.Shown, groupView{g, groupID(p, g), sec.Matching <= openGroups, figuresView{&g.Summary, p.Target}, s.charts(p, g, r.At)})
 			}
 		}
-		view.Sections = append(view.Sections, sec)
+		shown.Sections = append(shown.Sections, sec)
 	}
 	var page bytes.Buffer
-	err := assets.template.Execute(&page, view)
+	err := assets.template.Execute(&page, shown)
 	return page.Bytes(), err
 }
 
@@ -141,3 +142,6 @@ func (c Criterion) Limit() string {
 // Percent and Count are the number formats of the template.
 func (figuresView) Percent(share float64) string { return numbers.Percent(share) }
 func (figuresView) Count(count float64) string   { return numbers.Decimals(count, 0) }
+
+// ReplicaTable is nil where there is nothing to show.
+func (g groupView) ReplicaTable() *view.Table { return view.ReplicaTable(g.Replicas) }

@@ -8,6 +8,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
 // Path is where the Report is served.
@@ -73,7 +74,8 @@ type Group struct {
 	Attributes map[string]string `json:"attributes"`
 	Overflow   bool              `json:"overflow,omitempty"`
 	Summary
-	LatestMisses []Miss `json:"latest_misses,omitempty"`
+	Replicas     []view.Replica `json:"replicas"`
+	LatestMisses []Miss         `json:"latest_misses,omitempty"`
 
 	requests, engines *selector.Group
 	since             time.Time

@@ -22,6 +22,8 @@ type Engine struct {
 	// aliveAt is its last sign of life: new tokens, or holding no request.
 	aliveAt, progressAt, waitedAt int64
 	holding                       bool
+	// outage is the time in which it did not serve, since TakeOutage.
+	outage time.Duration
 	// arrived is the requests since KnownUntil.
 	arrived       float64
 	failedScrapes int
@@ -55,7 +57,17 @@ type Spell struct {
 func (e *Engine) tell(until int64, served bool) Spell {
 	s := Spell{From: e.KnownUntil, To: max(e.KnownUntil, until), Served: served, Arrived: e.arrived}
 	e.KnownUntil, e.arrived = s.To, 0
+	if !served {
+		e.outage += time.Duration(s.To - s.From)
+	}
 	return s
+}
+
+// TakeOutage returns how long it has not served since the last call.
+func (e *Engine) TakeOutage() time.Duration {
+	outage := e.outage
+	e.outage = 0
+	return outage
 }
 
 // Answered takes a scrape that the engine answered.

@@ -98,6 +98,7 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 	e.repeats.init(e.intake.Seen, e.Config.Dedupe)
 	e.engines.init(e)
 	e.intake.Finished = e.engines.tracker.Spans.Add
+	e.intake.Attributed = e.engines.replicas.AddSpans
 	defer e.engines.spool.Close()
 	reader.SkipUnreadBuckets = true
 	reader.Sources, reader.LeftOut = e.sources, e.omissions.add

@@ -58,6 +58,8 @@ type Evaluation struct {
 	OnlyEngines bool
 	// EnginesScraped is the most engines that the scrapes showed at once, of any policy or group.
 	EnginesScraped int
+	// Replicas are worst first.
+	Replicas []tally.Replica
 	// Outages are in order.
 	Outages []Outage
 	// Interval is where Seconds comes from; nil if the run has no length.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
+	"github.com/otelcol-slo/otelcol-slo/internal/replicas"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
@@ -44,6 +45,7 @@ func (e *evaluator) attachEngines() {
 		if len(e.engines.groups[i]) > 0 {
 			e.attachToPolicy(i)
 		}
+		e.attachReplicas(i)
 		e.noteMaybeLost(i, scraped)
 		e.noteDoubts(i)
 	}
@@ -101,6 +103,29 @@ func (e *evaluator) attachToPolicy(i int) {
 		} else {
 			evaluation.mismatch = e.reconcile(evaluation)
 		}
+	}
+}
+
+// attachReplicas gives a group the replicas that may have served it.
+func (e *evaluator) attachReplicas(cp int) {
+	conditions := map[selector.Group]tally.Condition{}
+	for id, condition := range e.engines.conditions {
+		if id.Policy == cp {
+			conditions[id.Group] = condition
+		}
+	}
+	described := e.engines.replicas.Describe(cp, conditions, e.Config.IgnoreStopped)
+	for _, evaluation := range e.evaluationsOf(cp) {
+		if len(e.engines.groups[cp]) == 0 || e.engines.groups[cp][evaluation.group].Counts != nil {
+			evaluation.Replicas = described[evaluation.group]
+			continue
+		}
+		for group := range e.engines.groups[cp] {
+			if !group.Contradicts(evaluation.group) {
+				evaluation.Replicas = append(evaluation.Replicas, described[group]...)
+			}
+		}
+		slices.SortFunc(evaluation.Replicas, replicas.WorstFirst)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/engines"
+	"github.com/otelcol-slo/otelcol-slo/internal/replicas"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capture"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
@@ -27,10 +28,11 @@ const enginesPerScrape = 8
 
 // scrapes gathers what engine metrics say, for each policy.
 type scrapes struct {
-	sources *source.Catalog
-	tracker *engines.Tracker
-	quiet   time.Duration
-	period  *period
+	sources  *source.Catalog
+	tracker  *engines.Tracker
+	replicas *replicas.Table
+	quiet    time.Duration
+	period   *period
 	// scrapeTimes are those of all engine metrics, and untimed counts the pages that came with none.
 	scrapeTimes []int64
 	untimed     int
@@ -83,6 +85,9 @@ func (n *scrapes) init(e *evaluator) {
 		n.groups = append(n.groups, map[selector.Group]tally.Engines{})
 	}
 	n.tracker = engines.NewTracker(e.Config, e.Policies, n.add, e.Logger)
+	n.replicas = replicas.NewTable(make([]time.Duration, len(e.Policies)))
+	n.replicas.Keeps = e.period.holds
+	n.tracker.OnStep = n.replicas.AddScrape
 	n.outages, n.outageSeconds, n.times = map[tally.GroupID][]Outage{}, map[selector.Group]float64{}, map[int64]bool{}
 	n.tracker.OnOutage = func(group selector.Group, seconds float64) { n.outageSeconds[group] += seconds }
 	n.tracker.OnDoubt = func(d tally.Doubt) { n.doubted[d] = true }

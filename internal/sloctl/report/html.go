@@ -10,6 +10,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
+	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
 //go:embed page.html
@@ -25,6 +26,7 @@ type section struct {
 	Figures                            []figure
 	Advice, Shared, Headings           []string
 	Criteria                           [][]string
+	Replicas                           *view.Table
 	Charts                             []*charts.Chart
 	Causes                             []bar
 	Worst                              []worstRow
@@ -39,6 +41,7 @@ func HTML(w io.Writer, evaluations []*eval.Evaluation, warnings []string) error 
 		s := section{
 			Policy: e.Policy.Name, Scope: terminal.Text(Scope(e)), Digest: e.Policy.Digest()[:12], Gate: e.Gate().String(),
 			Figures: figures(e), Advice: advice(e), Shared: whatMissesShare(e), Headings: criterionHeadings, Criteria: criterionRows(e), Causes: causeBars(e), Worst: worstRows(e),
+			Replicas: view.ReplicaTable(view.Replicas(e.Replicas)),
 		}
 		if e.Interval != nil && e.Interval.Start > 0 {
 			s.Began = time.Unix(0, e.Interval.Start).UTC().Format("2006-01-02 15:04:05 UTC")

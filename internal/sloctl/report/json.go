@@ -13,6 +13,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
 // evaluationJSON is a stormlog.infer.slo_evaluation v1 object. A figure that cannot be had is null.
@@ -101,6 +102,7 @@ type engineJSON struct {
 	offeredJSON
 	boundsJSON
 	PerCriterion map[string]engineCriterionJSON `json:"per_criterion"`
+	Replicas     []view.Replica                 `json:"replicas"`
 }
 
 type offeredJSON struct {
@@ -205,7 +207,7 @@ func details(e *eval.Evaluation) detailsJSON {
 			known(e.Abandoned()), known(e.DrivenAway()), known(e.Stopped()), n.With(tally.Rejected),
 			e.Now.Overdue, n.Killed(), n.TurnedAway(), known(e.OutageSeconds()),
 			offeredJSON(boundsOf(e.OfferedAttainment())), boundsOf(e.Evidence().HistogramAttainment()),
-			map[string]engineCriterionJSON{},
+			map[string]engineCriterionJSON{}, view.Replicas(e.Replicas),
 		}
 		observed := perCriterion(e.Policy, n.Observations, n.CriterionAttainment)
 		for i, c := range e.Policy.Criteria {

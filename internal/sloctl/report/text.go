@@ -8,6 +8,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
+	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
 // Text writes a short report for a terminal.
@@ -27,6 +28,10 @@ func Text(w io.Writer, evaluations []*eval.Evaluation) error {
 		}
 		for _, row := range append([][]string{criterionHeadings}, criterionRows(e)...) {
 			fmt.Fprintln(table, "  "+strings.Join(row, "\t"))
+		}
+		if replicas := view.ReplicaTable(view.Replicas(e.Replicas)); replicas != nil {
+			fmt.Fprintln(table)
+			terminal.Table(table, replicas)
 		}
 		var causes []string
 		for _, c := range e.Causes() {

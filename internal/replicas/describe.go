@@ -1,0 +1,131 @@
+package replicas
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/assess"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// member is an engine of the group that is being described.
+type member struct {
+	tally.Replica
+	row
+}
+
+// Describe returns each group's replicas under a policy, worst first. The conditions say how those that are scraped stand now.
+func (t *Table) Describe(policy int, conditions map[selector.Group]tally.Condition, ignoreStopped bool) map[selector.Group][]tally.Replica {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	s := &t.sheets[policy]
+	spansByName := map[string][]selector.Group{}
+	for group, rows := range s.bySpans {
+		for name := range rows {
+			spansByName[name] = append(spansByName[name], group)
+		}
+	}
+	described := map[selector.Group][]tally.Replica{}
+	for group := range s.scraped {
+		described[group] = s.describe(s.scrapedMembers(group, conditions[group].Replicas, spansByName), ignoreStopped)
+	}
+	for group, rows := range s.bySpans {
+		if s.scraped[group] != nil {
+			continue
+		}
+		var members []*member
+		for name, r := range rows {
+			members = append(members, &member{tally.Replica{Name: name}, *r})
+		}
+		described[group] = s.describe(members, ignoreStopped)
+	}
+	return described
+}
+
+// scrapedMembers takes the requests that ended from spans if every engine that had any sends them under its own name. Peers must be judged alike.
+func (s *sheet) scrapedMembers(group selector.Group, present []tally.Replica, spansByName map[string][]selector.Group) []*member {
+	byName := map[string]*member{}
+	for name, r := range s.scraped[group] {
+		byName[name] = &member{tally.Replica{Name: name}, *r}
+	}
+	for _, now := range present {
+		if byName[now.Name] == nil {
+			byName[now.Name] = &member{}
+		}
+		byName[now.Name].Replica = now
+	}
+	members := slices.Collect(maps.Values(byName))
+	spans := make([]row, len(members))
+	for i, m := range members {
+		for _, sent := range spansByName[m.Name] {
+			if !sent.Contradicts(group) {
+				s.merge(&spans[i], s.bySpans[sent][m.Name].cells)
+			}
+		}
+		if len(spans[i].cells) == 0 && requestsIn(sum(m.cells).ended) > 0 {
+			return members
+		}
+	}
+	for i, m := range members {
+		for _, c := range m.cells {
+			s.merge(&spans[i], []cell{{start: c.start, lost: c.lost, outage: c.outage}})
+		}
+		m.cells = spans[i].cells
+	}
+	return members
+}
+
+// merge keeps the cells' width, as the row is a copy.
+func (s *sheet) merge(into *row, cells []cell) {
+	for i := range cells {
+		at, found := slices.BinarySearchFunc(into.cells, cells[i].start, func(c cell, start int64) int { return cmp.Compare(c.start, start) })
+		if !found {
+			into.cells = slices.Insert(into.cells, at, cell{start: cells[i].start})
+		}
+		into.cells[at].add(&cells[i])
+	}
+}
+
+func sum(cells []cell) (all cell) {
+	for i := range cells {
+		all.add(&cells[i])
+	}
+	return all
+}
+
+func requestsIn(outcomes tally.Outcomes) (count float64) {
+	for _, requests := range outcomes {
+		count += requests
+	}
+	return count
+}
+
+func (s *sheet) describe(members []*member, ignoreStopped bool) []tally.Replica {
+	markSlow(members, s.width)
+	replicas := make([]tally.Replica, len(members))
+	for i, m := range members {
+		all := sum(m.cells)
+		m.Requests, m.OutageSeconds = requestsIn(all.ended)+requestsIn(all.lost)+m.Overdue, all.outage
+		if ignoreStopped {
+			all.lost[tally.OfferedStopped] = 0
+		}
+		if share, found := assess.ShareOfOutcomes(all.ended, all.lost, m.Overdue); found && !m.Prefill {
+			m.Attainment = &share
+		}
+		replicas[i] = m.Replica
+	}
+	slices.SortFunc(replicas, WorstFirst)
+	return replicas
+}
+
+// WorstFirst orders replicas by trouble, and then by attainment.
+func WorstFirst(a, b tally.Replica) int {
+	unknown := &tally.Bounds{Lower: 2, Upper: 2}
+	first, second := cmp.Or(a.Attainment, unknown), cmp.Or(b.Attainment, unknown)
+	return cmp.Or(
+		cmp.Compare(b.Trouble, a.Trouble), cmp.Compare(first.Upper, second.Upper), cmp.Compare(first.Lower, second.Lower),
+		cmp.Compare(b.OutageSeconds, a.OutageSeconds), cmp.Compare(a.Name, b.Name),
+	)
+}

@@ -1,0 +1,208 @@
+// Package replicas keeps each engine's recent outcomes, and tells which engines are in trouble.
+package replicas
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/engines"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/senders"
+	"github.com/otelcol-slo/otelcol-slo/internal/offered"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+const (
+	// maxRows bounds the engines of all policies together, for spans and for scrapes each.
+	maxRows = 50_000
+	// A live window has cellsPerWindow, and a whole run at most maxCells. None is shorter than a usual scrape interval.
+	cellsPerWindow = 20
+	maxCells       = 128
+	shortestCell   = int64(15 * time.Second)
+)
+
+// cell is one engine's requests in one stretch of time.
+type cell struct {
+	start int64
+	// ended left a span, or were judged by histograms. lost did neither.
+	ended, lost tally.Outcomes
+	outage      float64
+}
+
+func (c *cell) add(other *cell) {
+	for o := range c.ended {
+		c.ended[o] += other.ended[o]
+		c.lost[o] += other.lost[o]
+	}
+	c.outage += other.outage
+}
+
+// row is one engine's cells, in order.
+type row struct {
+	cells []cell
+	// firstRequest is when it began to serve, as far as is known.
+	firstRequest int64
+	histograms   offered.Histograms
+}
+
+// sheet is the rows of one policy, by group and name.
+type sheet struct {
+	// window is 0 for a whole run, whose cells widen as it grows.
+	window, width    int64
+	bySpans, scraped map[selector.Group]map[string]*row
+}
+
+// Table is safe for concurrent use.
+type Table struct {
+	// Keeps, if set, tells whether a time is to be counted.
+	Keeps func(at int64) bool
+
+	mu     sync.Mutex
+	sheets []sheet
+	rows   int
+}
+
+// NewTable takes each policy's window, or 0 for all time.
+func NewTable(windows []time.Duration) *Table {
+	t := &Table{}
+	for _, window := range windows {
+		t.sheets = append(t.sheets, sheet{
+			window: int64(window), width: max(shortestCell, int64(window)/cellsPerWindow),
+			bySpans: map[selector.Group]map[string]*row{}, scraped: map[selector.Group]map[string]*row{},
+		})
+	}
+	return t
+}
+
+// rowOf returns nil if there is no room for another.
+func (t *Table) rowOf(groups map[selector.Group]map[string]*row, group selector.Group, name string) *row {
+	r := groups[group][name]
+	if r == nil && t.rows < maxRows {
+		if groups[group] == nil {
+			groups[group] = map[string]*row{}
+		}
+		r = &row{}
+		groups[group][name] = r
+		t.rows++
+	}
+	return r
+}
+
+func (s *sheet) cellAt(r *row, at int64) *cell {
+	if last := len(r.cells) - 1; last >= 0 && r.cells[last].start <= at && at < r.cells[last].start+s.width {
+		return &r.cells[last]
+	}
+	if len(r.cells) >= maxCells && s.window == 0 {
+		s.widen()
+	} else if len(r.cells) >= maxCells { // Times from far apart must not pile up between two sweeps.
+		r.cells = slices.Delete(r.cells, 0, 1)
+	}
+	start := at - at%s.width
+	i, found := slices.BinarySearchFunc(r.cells, start, func(c cell, start int64) int { return cmp.Compare(c.start, start) })
+	if !found {
+		r.cells = slices.Insert(r.cells, i, cell{start: start})
+	}
+	return &r.cells[i]
+}
+
+func (s *sheet) eachRow(visit func(groups map[selector.Group]map[string]*row, group selector.Group, name string, r *row)) {
+	for _, groups := range []map[selector.Group]map[string]*row{s.bySpans, s.scraped} {
+		for group, rows := range groups {
+			for name, r := range rows {
+				visit(groups, group, name, r)
+			}
+		}
+	}
+}
+
+func (s *sheet) widen() {
+	s.width *= 2
+	s.eachRow(func(_ map[selector.Group]map[string]*row, _ selector.Group, _ string, r *row) {
+		wide := r.cells[:0]
+		for _, c := range r.cells {
+			if c.start -= c.start % s.width; len(wide) > 0 && wide[len(wide)-1].start == c.start {
+				wide[len(wide)-1].add(&c)
+			} else {
+				wide = append(wide, c)
+			}
+		}
+		r.cells = wide
+	})
+}
+
+func (r *row) noteRequest(at int64) {
+	if r.firstRequest == 0 || at < r.firstRequest {
+		r.firstRequest = at
+	}
+}
+
+// AddSpans takes the judgements of requests that one resource reported. A resource that names no engine is left out.
+func (t *Table) AddSpans(resource pcommon.Map, judged []tally.Judged, now time.Time) {
+	names := senders.NamesOf(resource)
+	name := cmp.Or(names[:]...)
+	if name == "" {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var r *row
+	for i := range judged {
+		j := &judged[i]
+		s := &t.sheets[j.Policy]
+		if r == nil || j.Policy != judged[i-1].Policy || string(j.Group) != string(judged[i-1].Group) {
+			if r = s.bySpans[selector.Group(j.Group)][name]; r == nil {
+				r = t.rowOf(s.bySpans, selector.Group(j.Group), name)
+			}
+		}
+		at := j.Request.End
+		if s.window != 0 && (at <= 0 || at > now.UnixNano()) {
+			at = now.UnixNano()
+		}
+		if r != nil && !j.Request.Client && at > 0 && (t.Keeps == nil || t.Keeps(at)) {
+			r.noteRequest(at)
+			s.cellAt(r, at).ended[offered.OutcomeOf(j.Judgement.Outcome)] += j.Request.Weight
+		}
+	}
+}
+
+// AddScrape takes what one engine's scrape has added for one policy.
+func (t *Table) AddScrape(id tally.GroupID, step engines.Step) {
+	if t.Keeps != nil && !t.Keeps(step.At) {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	s := &t.sheets[id.Policy]
+	r := t.rowOf(s.scraped, id.Group, step.Name)
+	if r == nil {
+		return
+	}
+	if step.Counts.Offered() > 0 {
+		r.noteRequest(step.At)
+	}
+	s.cellAt(r, step.At).add(&cell{
+		ended: r.histograms.Take(step.Counts, step.Held)[0], lost: offered.OfLosses(step.Counts, 0, tally.Joint), outage: step.Counts.OutageSeconds(),
+	})
+}
+
+// Sweep drops what has left the windows.
+func (t *Table) Sweep(now time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for i := range t.sheets {
+		s := &t.sheets[i]
+		s.eachRow(func(groups map[selector.Group]map[string]*row, group selector.Group, name string, r *row) {
+			if r.cells = slices.DeleteFunc(r.cells, func(c cell) bool { return c.start+s.width < now.UnixNano()-s.window }); len(r.cells) > 0 {
+				return
+			}
+			t.rows--
+			if delete(groups[group], name); len(groups[group]) == 0 {
+				delete(groups, group)
+			}
+		})
+	}
+}

@@ -1,0 +1,87 @@
+// Package view has what the status page and sloctl's reports show alike.
+package view
+
+import (
+	"cmp"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// replicasShown is how many of a group's replicas a table has. The JSON has them all.
+const replicasShown = 10
+
+// Bounds hold a figure in JSON. Lower is nil where it is withheld.
+type Bounds struct {
+	Lower *float64 `json:"lower"`
+	Upper float64  `json:"upper"`
+}
+
+// Replica is one engine in JSON, which is public. A figure that nothing reports is nil.
+type Replica struct {
+	Name          string   `json:"name"`
+	Trouble       *string  `json:"trouble"`
+	Requests      float64  `json:"requests"`
+	Attainment    *Bounds  `json:"attainment"`
+	Running       *float64 `json:"running"`
+	Waiting       *float64 `json:"waiting"`
+	KVUtilization *float64 `json:"kv_utilization"`
+	Overdue       float64  `json:"overdue"`
+	OutageSeconds float64  `json:"outage_seconds"`
+}
+
+// Replicas keeps the order, and is never nil.
+func Replicas(list []tally.Replica) []Replica {
+	replicas := make([]Replica, len(list))
+	for i, r := range list {
+		replicas[i] = Replica{
+			Name: r.Name, Requests: r.Requests, Running: r.Running, Waiting: r.Waiting, KVUtilization: r.KVUsage,
+			Overdue: r.Overdue, OutageSeconds: r.OutageSeconds,
+		}
+		if r.Trouble != tally.NoTrouble {
+			replicas[i].Trouble = new(r.Trouble.String())
+		}
+		if r.Attainment != nil {
+			replicas[i].Attainment = &Bounds{&r.Attainment.Lower, r.Attainment.Upper}
+		}
+	}
+	return replicas
+}
+
+// Table is text in rows. Note says what it leaves out, if anything.
+type Table struct {
+	Headings []string
+	Rows     [][]string
+	Note     string
+}
+
+// ReplicaTable returns nil where there is nothing to compare or to name: one replica, and that in no trouble.
+func ReplicaTable(replicas []Replica) *Table {
+	if len(replicas) == 0 || (len(replicas) == 1 && replicas[0].Trouble == nil) {
+		return nil
+	}
+	t := &Table{Headings: []string{"replica", "trouble", "requests", "attainment", "running", "waiting", "KV cache", "overdue", "down"}}
+	for _, r := range replicas[:min(len(replicas), replicasShown)] {
+		attainment := "-"
+		if a := r.Attainment; a != nil {
+			attainment = numbers.Between(tally.Bounds{Lower: *cmp.Or(a.Lower, new(0.0)), Upper: a.Upper, NoLower: a.Lower == nil}, numbers.Percent)
+		}
+		t.Rows = append(t.Rows, []string{
+			r.Name, *cmp.Or(r.Trouble, new("-")), whole(r.Requests), attainment,
+			orDash(r.Running, whole), orDash(r.Waiting, whole), orDash(r.KVUtilization, numbers.Percent), whole(r.Overdue), whole(r.OutageSeconds) + " s",
+		})
+	}
+	if len(replicas) > replicasShown {
+		t.Note = "These are the worst " + whole(replicasShown) + " of " + whole(float64(len(replicas))) + " replicas; the JSON has them all."
+	}
+	return t
+}
+
+func whole(count float64) string { return numbers.Decimals(count, 0) }
+
+func orDash(value *float64, format func(float64) string) string {
+	if value == nil {
+		return "-"
+	}
+	return format(*value)
+}
