@@ -32,6 +32,7 @@ const flushInterval = 15 * time.Second
 type collector struct {
 	t        *testing.T
 	scenario fleetsim.Scenario
+	window   time.Duration
 	host     *host
 	backend  metricsink.Sink
 
@@ -44,7 +45,8 @@ type collector struct {
 // askCollector plays a run under a fake clock. It looks at the status after each flush, and reads all figures after the last.
 func askCollector(t *testing.T, run *fleetsim.Run, said *answers) {
 	synctest.Test(t, func(t *testing.T) {
-		c := &collector{t: t, scenario: run.Scenario, host: &host{stored: map[string][]byte{}}}
+		wholeRun := (run.Scenario.Length() + 3*time.Minute).Truncate(time.Minute)
+		c := &collector{t: t, scenario: run.Scenario, window: wholeRun, host: &host{stored: map[string][]byte{}}}
 		sleepUntil(0)
 		c.start()
 		watchUntil := func(at time.Duration) {
@@ -75,15 +77,14 @@ func sleepUntil(at time.Duration) {
 	synctest.Wait()
 }
 
-// settings has one window, which holds the whole run.
-func settings(s fleetsim.Scenario) string {
+func settings(s fleetsim.Scenario, window time.Duration) string {
 	var criteria []string
 	for key, limit := range limits(s.Policy) {
 		criteria = append(criteria, fmt.Sprintf("%s: %v", key, limit))
 	}
 	lines := []string{
 		fmt.Sprintf("policies: [{name: promise, attainment_target: %v, criteria: {%s}}]", s.Policy.Target, strings.Join(criteria, ", ")),
-		fmt.Sprintf("windows: [%v]", (s.Length() + 3*time.Minute).Truncate(time.Minute)),
+		fmt.Sprintf("windows: [%v]", window),
 		fmt.Sprintf("flush_interval: %v", flushInterval),
 		fmt.Sprintf("ignore_stopped: %v", s.Policy.IgnoreStopped),
 		"status: {}",
@@ -99,7 +100,7 @@ func settings(s fleetsim.Scenario) string {
 
 func (c *collector) start() {
 	ctx, factory := c.t.Context(), sloprocessor.NewFactory()
-	cfg, set := fixture.Config(c.t, settings(c.scenario)), processortest.NewNopSettings(factory.Type())
+	cfg, set := fixture.Config(c.t, settings(c.scenario, c.window)), processortest.NewNopSettings(factory.Type())
 	backend, err := consumer.NewMetrics(c.keepOwnMetrics)
 	require.NoError(c.t, err)
 	c.traces, err = factory.CreateTraces(ctx, set, cfg, consumertest.NewNop())
