@@ -74,20 +74,21 @@ func TestHealthyFleetsSeldomHaveASlowReplica(t *testing.T) {
 
 func TestAReplicaInTroubleIsNamedUntilItIsOver(t *testing.T) {
 	for _, c := range []struct {
-		fault   fleetsim.Fault
-		trouble string
+		fault    fleetsim.Fault
+		patience time.Duration
+		trouble  string
 	}{
-		{fleetsim.Fault{Kind: fleetsim.Slowdown, Factor: 2}, "slow"},
-		{fleetsim.Fault{Kind: fleetsim.Hang}, "stalled"},
-		{fleetsim.Fault{Kind: fleetsim.Starvation}, "starved"},
-		{fleetsim.Fault{Kind: fleetsim.Crash}, "down"},
+		{fleetsim.Fault{Kind: fleetsim.Slowdown, Factor: 2}, 0, "slow"},
+		{fleetsim.Fault{Kind: fleetsim.Hang}, 30 * time.Second, "stalled"}, // It may freeze while idle, and then only leavers tell.
+		{fleetsim.Fault{Kind: fleetsim.Starvation}, 0, "starved"},
+		{fleetsim.Fault{Kind: fleetsim.Crash}, 0, "down"},
 	} {
 		for seed := range uint64(2) {
 			s := busyFleet(2+seed, 4)
 			t.Run(fmt.Sprint(c.fault.Kind, " with ", s.Tracing), func(t *testing.T) {
 				c.fault.At, c.fault.Replica, c.fault.For = 2*time.Minute, 1, 0
 				s.Load[0].Rate = 6
-				s.Clients.Patience = 30 * time.Second
+				s.Clients.Patience = c.patience
 				s.Faults = []fleetsim.Fault{c.fault}
 				assert.Equal(t, []string{"chat-2 " + c.trouble}, askTroubles(t, s).atTheEnd)
 
