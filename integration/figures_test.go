@@ -107,8 +107,8 @@ service: {pipelines: {%s: {processors: [slo]}}}`, criteria, pipeline)))
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test := fmt.Sprintf("rule_files: [%q]\ntests:\n- interval: 1m\n  input_series:\n", rules)
-			test += rising(c.perMinute)
+			test := fmt.Sprintf("rule_files: [%q]\n%stests:\n- interval: 1m\n  input_series:\n", rules, groupOrder)
+			test += rising(c.perMinute) + policySeries(0, criteria, 10)
 			test += fmt.Sprintf("  promql_expr_test:\n  - expr: round(1000 * sum by (slo_bound) (%s))\n    eval_time: 10m\n    exp_samples:\n", record)
 			for bound, value := range c.want {
 				test += fmt.Sprintf("    - {labels: '{slo_bound=%q}', value: %.0f}\n", bound, 1000*value)

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -42,7 +43,7 @@ func TestAnOutageIsOfTheWholeFleet(t *testing.T) {
 			promtool(t, "test", "rules", fixture.Write(t, "test.yaml", fmt.Sprintf(`
 rule_files: [%q]
 evaluation_interval: 15s
-tests:
+`+groupOrder+`tests:
 - interval: 15s
   input_series:
 %s
@@ -68,14 +69,15 @@ tests:
     exp_alerts:
     - exp_labels: {severity: page, gen_ai_request_model: m}
       exp_annotations:
-        summary: "No engine serves [gen_ai_request_model=m]: 1 stalled or down."
+        summary: "[gen_ai_request_model=m] no engine serves: 1 stalled or down."
         runbook_url: https://github.com/otelcol-slo/otelcol-slo/blob/main/docs/runbook.md#slooutage`, healthRules(t), sidecar("a", 1, 5))))
 }
 
 // With 61 s between samples, no minute holds two, and four evaluations see each.
 func TestPagesWherePrometheusScrapesSeldom(t *testing.T) {
 	rules := healthRules(t)
-	met, down, serving := metSeries+`,slo_policy_name="p"}`, `slo_engines{slo_engine_health="down"}`, `slo_engines{slo_engine_health="serving"}`
+	met, down, serving := offeredAs("met", "engine")+`,slo_policy_name="p"}`, `slo_engines{slo_engine_health="down"}`, `slo_engines{slo_engine_health="serving"}`
+	finished := finishedCount + `,slo_policy_name="p"}`
 	missed := strings.Replace(met, `"met"`, `"missed"`, 1)
 	for name, c := range map[string]struct {
 		series map[string]string
@@ -83,16 +85,93 @@ func TestPagesWherePrometheusScrapesSeldom(t *testing.T) {
 	}{
 		"a surge":           {map[string]string{met: "0+60x60 3600+0x3", missed: "0+0x60 60+60x3"}, []string{"SLOAcuteBurn"}},
 		"one slow request":  {map[string]string{met: "0+10x64", missed: "0+0x60 1+0x3"}, nil},
-		"one failed scrape": {map[string]string{down: "0+0x60 1 0 0 0", serving: "1+0x60 0 1 1 1"}, nil},
-		"an outage":         {map[string]string{down: "0+0x60 1 1 1 1", serving: "1+0x60 0 0 0 0"}, []string{"SLOOutage"}},
+		"one failed scrape": {map[string]string{finished: "0+60x60", down: "0+0x60 1 0 0 0", serving: "1+0x60 0 1 1 1"}, nil},
+		"an outage":         {map[string]string{finished: "0+60x60", down: "0+0x60 1 1 1 1", serving: "1+0x60 0 0 0 0"}, []string{"SLOOutage"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test := fmt.Sprintf("rule_files: [%q]\nevaluation_interval: 15s\ntests:\n- interval: 61s\n  input_series:\n", rules)
+			test += policySeries(0.99, "server.ttft: 1s", 64)
 			for series, values := range c.series {
 				test += fmt.Sprintf("  - {series: '%s', values: %s}\n", series, values)
 			}
 			promtool(t, "test", "rules", fixture.Write(t, "test.yaml", test+"  promql_expr_test:\n"+firedBy(64*time.Minute, "page", c.pages)))
+		})
+	}
+}
+
+// collector is the series of one Collector, which judges 60 requests a minute while it is busy. Its values are for every 15 s.
+type collector struct{ name, serving, down, requests, overdue, up string }
+
+func (c collector) input() (input string) {
+	const model, ofPolicy = `,gen_ai_request_model="m"`, `,gen_ai_request_model="m",slo_policy_name="p"`
+	for series, values := range map[string]string{
+		`slo_engines{slo_engine_health="serving"` + model: c.serving,
+		`slo_engines{slo_engine_health="down"` + model:    c.down,
+		finishedCount + ofPolicy:                          c.requests,
+		offeredAs("met", "engine") + ofPolicy:             c.requests,
+		`slo_engine_overdue{` + ofPolicy[1:]:              c.overdue,
+		`up{zone="a"`:                                     c.up,
+	} {
+		if values != "" {
+			input += fmt.Sprintf("  - {series: '%s,job=\"c\",instance=%q}', values: %s}\n", series, c.name, values)
+		}
+	}
+	return input
+}
+
+// Each change comes after ten minutes.
+func TestPagesHoldThroughChurn(t *testing.T) {
+	const busy, idle = "0+15x40", "0+0x40"
+	rules := healthRules(t)
+	steady := collector{name: "steady", serving: "1+0x80", down: "0+0x80", requests: "0+15x80"}
+	vanishes := collector{name: "a", serving: "1+0x40 stale", down: "0+0x40 stale", requests: busy + " stale"}
+	failsScrapes, overdue := vanishes, vanishes
+	failsScrapes.up = "1+0x40 0+0x39"
+	overdue.overdue = "0+0x30 50+0x9 stale"
+	for name, c := range map[string]struct {
+		collectors []collector
+		// pages have fired two minutes after the change, and are all that fire ten minutes after it.
+		pages []string
+		// late pages only in between.
+		late   []string
+		budget float64
+	}{
+		"the pods are gone": {
+			collectors: []collector{{name: "a", serving: "1+0x40 0+0x39", down: "0+0x80", requests: busy + " 600+0x39"}}, pages: []string{"SLOOutage"}, budget: -4,
+		},
+		"a sidecar dies after its engine": {
+			collectors: []collector{{name: "a", serving: "1+0x39 0 stale", down: "0+0x39 1 stale", requests: busy + " stale"}}, pages: []string{"SLOOutage", "SLOUnwatched"}, budget: -4,
+		},
+		"the only Collector is lost":         {collectors: []collector{vanishes}, pages: []string{"SLOUnwatched"}, budget: 1},
+		"it is lost during an incident":      {collectors: []collector{overdue}, pages: []string{"SLORequestsOverdue", "SLOUnwatched"}, budget: 1},
+		"one of two is lost":                 {collectors: []collector{steady, failsScrapes}, pages: []string{"SLOUnwatched"}, budget: 1},
+		"one of two sidecars is scaled down": {collectors: []collector{steady, vanishes}, budget: 1},
+		"a Collector restarts under a new name, beside one whose engine is down": {
+			collectors: []collector{
+				failsScrapes, {name: "b", serving: "_x44 1+0x36", down: "_x44 0+0x36", requests: "_x44 0+15x36"}, {name: "c", serving: "0+0x80", down: "1+0x80"},
+			}, budget: 1,
+		},
+		"an idle model takes a minute to scale to zero": {
+			collectors: []collector{{name: "a", serving: "1+0x40 0+0x3 stale", down: "0+0x40 1+0x3 stale", requests: "0+15x10 150+0x33 stale"}}, budget: 1,
+		},
+		"an idle model is down": {
+			collectors: []collector{{name: "a", serving: "1+0x40 0+0x39", down: idle + " 1+0x39", requests: "0+15x10 150+0x69"}}, late: []string{"SLOOutage"}, budget: 1,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test := fmt.Sprintf("rule_files: [%q]\nevaluation_interval: 15s\n%stests:\n- interval: 15s\n  input_series:\n", rules, groupOrder)
+			test += policySeries(0.9, "server.ttft: 1s", 80)
+			for _, collector := range c.collectors {
+				test += collector.input()
+			}
+			all := slices.Concat(c.pages, c.late)
+			test += "  promql_expr_test:\n" + firedBy(12*time.Minute, "page", c.pages) + firedBy(20*time.Minute, "page", all)
+			// The last eight minutes have no gap.
+			test += fmt.Sprintf("  - {expr: 'count(count_over_time(ALERTS{severity=\"page\",alertstate=\"firing\"}[8m]) >= 32) or vector(0)', eval_time: 20m, exp_samples: [{labels: '{}', value: %d}]}\n", len(c.pages))
+			test += fmt.Sprintf("  - {expr: 'round(sum(%s))', eval_time: 20m, exp_samples: [{labels: '{}', value: %v}]}\n", jointBudget, c.budget)
+			promtool(t, "test", "rules", fixture.Write(t, "test.yaml", test))
 		})
 	}
 }

@@ -203,7 +203,11 @@ func inputSeries(sink *metricsink.Sink, collector int, start time.Time, length t
 			name += "_seconds_total"
 		case m.Counter:
 			name += "_total"
-		case m != metrics.Engines:
+		case m == metrics.Target || m == metrics.CriterionTarget:
+			name += "_ratio"
+		case m == metrics.CriterionLimit:
+			name += "_seconds"
+		case m != metrics.Engines && m != metrics.Overdue:
 			continue
 		}
 		for _, series := range sink.Find(m.Name) {

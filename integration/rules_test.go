@@ -91,6 +91,9 @@ var (
 		"one request in an hour, missed": {
 			target: 0.99, series: map[string]string{metSeries: "0+0x90", missedSeries: "0+0x30 1+0x60"}, firing: map[string][]string{"35m": nil, "40m": nil},
 		},
+		"a target of 1 excuses no miss": {
+			target: 1, series: map[string]string{metSeries: "0+60x40", missedSeries: "0+0x30 1+0x10"}, firing: map[string][]string{"30m": nil, "34m": {"SLOFastBurn page"}},
+		},
 		"one miss among a few": {
 			target: 0.999, series: map[string]string{metSeries: "0+0.5x90", missedSeries: "0+0x60 1+0x30"}, firing: map[string][]string{"64m": nil},
 		},
@@ -104,7 +107,8 @@ var (
 		},
 		"a criterion's own target": {
 			target: 0.5, series: map[string]string{
-				metSeries: "0+90x60", missedSeries: "0+10x60", `slo_criterion_requests_total{slo_criterion_key="server.ttft",slo_criterion_outcome="fail"`: "0+10x60",
+				metSeries: "0+90x60", missedSeries: "0+10x60",
+				offeredFor("server.ttft", "met", "engine"): "0+90x60", offeredFor("server.ttft", "missed", "engine"): "0+10x60",
 			}, firing: map[string][]string{"20m": {"SLOFastBurn page", "SLOSustainedBurn page"}},
 		},
 		"engines serve, but spans are lost": {
@@ -113,11 +117,16 @@ var (
 		"clients give up":      {target: 0.99, series: abandoning, firing: map[string][]string{"30m": {"SLORequestsAbandoned ticket"}}},
 		"and paging was asked": {target: 0.99, flags: []string{"--page-on-abandoned"}, series: abandoning, firing: map[string][]string{"30m": {"SLORequestsAbandoned page"}}},
 		"no tracing, and every request fails": {
-			target: 0.99, pipeline: "metrics", series: map[string]string{`slo_engine_requests_total{slo_engine_result="failed"`: "0+100x60"},
+			target: 0.99, pipeline: "metrics", series: map[string]string{
+				engineResult("failed"): "0+100x60", offeredAs("missed", "engine"): "0+100x60", offeredFor("server.ttft", "missed", "engine"): "0+100x60",
+			},
 			firing: map[string][]string{"20m": bothTargetsBurn},
 		},
 		"engines refuse requests": {
-			target: 0.99, series: map[string]string{metSeries: "0+60x60", finishedCount: "0+60x60", `slo_engine_requests_total{slo_engine_result="rejected"`: "0+40x60"},
+			target: 0.99, series: map[string]string{
+				metSeries: "0+60x60", finishedCount: "0+60x60", engineResult("rejected"): "0+40x60", offeredAs("missed", "engine"): "0+40x60",
+				offeredFor("server.ttft", "met", "engine"): "0+60x60", offeredFor("server.ttft", "missed", "engine"): "0+40x60",
+			},
 			firing: map[string][]string{"30m": append([]string{"SLORequestsRejected page"}, bothTargetsBurn...)},
 		},
 		"requests overflow for a while": {
@@ -134,7 +143,7 @@ var (
 		},
 		"histograms alone": {
 			target: 0.99, pipeline: "metrics", series: map[string]string{
-				finishedCount:                  "0+100x60",
+				finishedCount: "0+100x60", offeredAs("met", "engine"): "0+90x60", offeredAs("missed", "engine"): "0+10x60",
 				observed("server.e2e", "fail"): "0+10x60", observed("server.e2e", "pass"): "0+90x60",
 			}, firing: map[string][]string{"20m": {"SLOSustainedBurn page"}},
 			recorded: map[string]float64{aggregateUpper: 0.9, "absent(" + aggregateLower + ")": 1},
@@ -149,12 +158,12 @@ var (
 		},
 		"the slow gaps of one request": {
 			target: 0.99, pipeline: "metrics", criterion: itl, series: map[string]string{
-				finishedCount: "0+0x30 1+0x30", observed("server.itl", "pass"): "0+0x30 80+0x30", observed("server.itl", "fail"): "0+0x30 20+0x30",
+				finishedCount: "0+0x30 1+0x30", offeredFor("server.itl", "met", "engine"): "0+0x30 0.8+0x30", offeredFor("server.itl", "missed", "engine"): "0+0x30 0.2+0x30",
 			}, firing: map[string][]string{"35m": nil, "40m": nil},
 		},
 		"the slow gaps of many": {
 			target: 0.99, pipeline: "metrics", criterion: itl, series: map[string]string{
-				finishedCount: "0+10x60", observed("server.itl", "pass"): "0+800x60", observed("server.itl", "fail"): "0+200x60",
+				finishedCount: "0+10x60", offeredFor("server.itl", "met", "engine"): "0+8x60", offeredFor("server.itl", "missed", "engine"): "0+2x60",
 			}, firing: map[string][]string{"20m": {"SLOFastBurn page", "SLOSustainedBurn page"}},
 		},
 	}
@@ -165,11 +174,15 @@ func TestAlertsWithPromtool(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			config := fixture.Write(t, "collector.yaml", fmt.Sprintf(`
-processors: {slo: {policies: [{name: p, attainment_target: %v, criteria: {server.e2e: 8s, server.ttft: {max: 1s, attainment_target: 0.999}, %s}}]}}
-service: {pipelines: {%s: {processors: [slo]}}}`, s.target, s.criterion, cmp.Or(s.pipeline, "traces")))
-			test := fmt.Sprintf("rule_files: [%q]\nevaluation_interval: 1m\ngroup_eval_order: ['slo_long:p', 'slo:p']\ntests:\n- interval: 1m\n  input_series:\n", rulesFile(t, config, s.flags...))
+processors: {slo: {policies: [{name: p, criteria: {server.e2e: 8s}}]}}
+service: {pipelines: {%s: {processors: [slo]}}}`, cmp.Or(s.pipeline, "traces")))
+			test := fmt.Sprintf("rule_files: [%q]\nevaluation_interval: 1m\n%stests:\n- interval: 1m\n  input_series:\n", rulesFile(t, config, s.flags...), groupOrder)
+			test += policySeries(s.target, "server.e2e: 8s, server.ttft: {max: 1s, attainment_target: 0.999}, "+s.criterion, 420)
 			for series, values := range s.series {
 				test += fmt.Sprintf("  - {series: '%s,slo_policy_name=\"p\"}', values: %q}\n", series, values)
+				if outcome, isSpans := strings.CutPrefix(series, "slo_requests_total{"); isSpans {
+					test += fmt.Sprintf("  - {series: 'slo_offered_requests_total{%s,slo_seen_by=\"engine\",slo_policy_name=\"p\"}', values: %q}\n", outcome, values)
+				}
 			}
 			test += "  promql_expr_test:\n"
 			for at, alerts := range s.firing {

@@ -9,10 +9,8 @@ const (
 	page   = "page"
 	ticket = "ticket"
 
-	// subject starts a summary with the policy, if there is one, and the dimensions that have a value.
-	subject = `{{ with $labels.slo_policy_name }}Policy {{ . }}{{ else }}Group{{ end }}` +
-		`{{ range $k, $v := $labels }}{{ if not (match "^(__name__|alert(name|group)|severity|slo_(policy_name|criterion_key|engine_name))$" $k) }}` +
-		` [{{ $k }}={{ $v }}]{{ end }}{{ end }}: `
+	// subject starts a summary with the alert's dimensions and policy, whichever have a value.
+	subject = `{{range $k,$v := $labels}}{{if not (match "^(__name__|alert.*|severity)$" $k)}}[{{$k}}={{$v}}] {{end}}{{end}}`
 )
 
 type alert struct {
@@ -27,7 +25,7 @@ func (o Options) rule(a alert) Rule {
 		// A kept alert has the value -1, which no measurement has.
 		a.expr = fmt.Sprintf(`(%s) or (-max without (alertname, alertstate, alertgroup, severity) (ALERTS{alertname=%q, alertstate="firing"}) and on ($dimensions) %s)`,
 			a.expr, a.name, a.keptWhile)
-		a.summary = "{{ if lt $value 0.0 }}the evidence has vanished, and nothing shows a recovery.{{ else }}" + a.summary + "{{ end }}"
+		a.summary = "{{ if lt $value 0.0 }}the evidence has vanished.{{ else }}" + a.summary + "{{ end }}"
 	}
 	return Rule{
 		Alert: a.name, Expr: a.expr, For: a.hold,

@@ -6,7 +6,7 @@ func outageCost() Group {
 	return Group{Name: "slo_outage_cost", Rules: []Rule{
 		// The last moments before an outage is noticed have no traffic, so the highest rate of that time is taken.
 		record("slo:demand_while_serving:rate5m", `max without (slo_criterion_key, slo_seen_by) (
-				max_over_time(slo:offered:increase5m{slo_seen_by="engine"}[90s]) or max_over_time(slo:engine_ended:increase5m[90s])
+				max_over_time(slo:offered:increase5m{slo_seen_by="engine"}[90s]) or max_over_time(slo:ended:increase5m[90s])
 			) / 300 and on ($dimensions) `+servingNow+` unless on (slo_policy_name) `+clientPolicies+`
 			or last_over_time(slo:demand_while_serving:rate5m[10m]) and on ($dimensions) slo:unserving_engines:count > 0`),
 		record("slo:demand_in_outage:rate5m", `last_over_time(slo:demand_while_serving:rate5m[$memory]) and on ($dimensions) slo:outage:engines`),
@@ -25,7 +25,7 @@ func budget() Group {
 		record("slo:unknown:increase30d", "max without (slo_seen_by) ("+offered(`slo_outcome="unknown"`, "30d")+")"),
 		// These are the requests that the miss share is of.
 		record("slo:budgeted:increase30d", `max without (slo_seen_by) (
-			(0 * slo:offered:increase30d{slo_seen_by="engine"} + `+ofGroup+` (slo:engine_ended:increase30d + slo:engine_lost:increase30d)) > slo:offered:increase30d
+			(0 * slo:offered:increase30d{slo_seen_by="engine"} + `+ofGroup+` (slo:ended:increase30d + slo:lost:increase30d)) > slo:offered:increase30d
 			or slo:offered:increase30d)`),
 		record("slo:turned_away:increase30d", `0 * slo:budgeted:increase30d + `+ofGroup+` sum_over_time(slo:turned_away:increase5m[30d:5m])
 			or 0 * slo:budgeted:increase30d`),

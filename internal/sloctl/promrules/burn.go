@@ -44,13 +44,11 @@ func (o Options) watch(b burn, threshold string) []Rule {
 	expr += fill(` and slo:judged:increase$window >= $minRequests
 		and max without (slo_seen_by) (slo:missed:increase$window) > `+ofTarget+` slo:excused_misses:count`, "$window", b.long)
 	a := alert{name: b.alert, severity: b.severity, hold: b.hold, expr: expr,
-		summary: "{{ $value | humanizePercentage }} of the last " + b.long + `'s {{ if eq $labels.slo_criterion_key "server.itl" }}gaps between tokens{{ else }}requests{{ end }}` +
-			" missed ({{ $labels.slo_criterion_key }})."}
+		summary: "{{ $value | humanizePercentage }} of the last " + b.long + "'s traffic missed."}
 	if b.severity == page {
 		a.keptWhile = blind
 	}
 	return append(missRules(b.long),
-		record("slo:judged:increase"+b.long,
-			"max without (slo_seen_by) (slo:offered:increase"+b.long+") and on (slo_policy_name, slo_criterion_key) slo:allowed_miss:ratio"),
+		record("slo:judged:increase"+b.long, "max without (slo_seen_by) (slo:offered:increase"+b.long+")"),
 		o.rule(a))
 }

@@ -97,6 +97,6 @@ var healthAlerts = []alert{
 	{
 		name: "SLOEngineSlow", severity: ticket, hold: "5m",
 		expr:    `max by ($dimensions, slo_engine_name) (slo_engine_trouble{slo_trouble="slow"}) > 0`,
-		summary: "engine {{ $labels.slo_engine_name }} misses more than its peers.",
+		summary: "this engine misses more than its peers.",
 	},
 }

@@ -26,17 +26,16 @@ func missRules(window string) []Rule {
 	return []Rule{
 		record("slo:offered:increase"+window, offered(`slo_outcome!="stopped"`, window)),
 		record("slo:missed:increase"+window, offered(`slo_outcome="missed"`, window)),
-		record("slo:engine_ended:increase"+window, increase("$group",
+		record("slo:ended:increase"+window, increase("$group",
 			`increase(slo_engine_requests_total{slo_engine_result=~"finished|failed"}[$window])`, window)),
-		record("slo:engine_lost:increase"+window, increase("$group",
+		record("slo:lost:increase"+window, increase("$group",
 			`increase(slo_engine_requests_total{slo_engine_result="rejected"}[$window]) or increase(slo_abandoned_total{slo_abandoned_kind="driven_away"}[$window])`, window)),
-		record("slo:witnessed_miss:ratio_rate"+window, witnessedMisses(window)),
+		record("slo:seen_miss:ratio_rate"+window, witnessedMisses(window)),
 		// Witnesses may see the same requests, so the worst counts. The alerts' guards
 		// see the one with the most requests, so any other must pass them here.
-		record("slo:certain_miss:ratio_rate"+window, fill(`max without (slo_seen_by) (slo:witnessed_miss:ratio_rate$window and (
+		record("slo:certain_miss:ratio_rate"+window, fill(`max without (slo_seen_by) (slo:seen_miss:ratio_rate$window and (
 				slo:offered:increase$window >= $minRequests and slo:missed:increase$window > `+ofTarget+` slo:excused_misses:count
-				or slo:offered:increase$window == ignoring (slo_seen_by) group_left () max without (slo_seen_by) (slo:offered:increase$window)))
-			and on (slo_policy_name, slo_criterion_key) slo:allowed_miss:ratio`, "$window", window)),
+				or slo:offered:increase$window == ignoring (slo_seen_by) group_left () max without (slo_seen_by) (slo:offered:increase$window)))`, "$window", window)),
 	}
 }
 
@@ -45,11 +44,11 @@ func missRules(window string) []Rule {
 func witnessedMisses(window string) string {
 	// The counts of server.itl have no lost requests.
 	const counted = `slo:offered:increase$window{slo_seen_by="engine", slo_criterion_key!="server.itl"}`
-	return fill(fill(`(
-			(clamp_min($missed - $ofGroup $lost, 0) / ($counted - $ofGroup $lost > 0.001) or 0 * $offered) * $ofGroup $ended + $ofGroup $lost
-		) / $ofGroup ($ended + $lost) and $counted > 0 < $ofGroup ($ended + $lost)
+	// The share that did not miss is that of the spans, times the share that was not lost.
+	return fill(fill(`1 - (clamp_max(($offered - $missed) / ($offered - $ofGroup $lost > 0.001), 1) or $offered ^ 0) * $ofGroup ($ended / ($ended + $lost))
+		and $counted > 0 < $ofGroup ($ended + $lost)
 		or $missed / ($offered > 0)`,
 		"$counted", counted, "$ofGroup", ofGroup,
 		"$offered", "slo:offered:increase$window", "$missed", "slo:missed:increase$window",
-		"$ended", "slo:engine_ended:increase$window", "$lost", "slo:engine_lost:increase$window"), "$window", window)
+		"$ended", "slo:ended:increase$window", "$lost", "slo:lost:increase$window"), "$window", window)
 }

@@ -127,7 +127,7 @@ func (o Options) groupAttainment() []Rule {
 		// Where the requests that finished are in a group of another name, none met here, and that says nothing.
 		bounded(counted, lower, fmt.Sprintf(`min without (slo_seen_by) (%s unless (%s == 0 and %s < ignoring (slo_seen_by) group_left () %s))`,
 			share(met, all), met, all, eachGroup.results(finished))),
-		bounded(counted, upper, `1 - max without (slo_criterion_key, slo_seen_by) (slo:witnessed_miss:ratio_rate5m{slo_criterion_key="joint"})`),
+		bounded(counted, upper, `1 - max without (slo_criterion_key, slo_seen_by) (slo:seen_miss:ratio_rate5m{slo_criterion_key="joint"})`),
 		bounded(name, lower, fmt.Sprintf("%s or %s < %s or %[3]s", eachGroup.zeroIfNoneFinished(), eachGroup.uptime(), lessOverdue(lower))),
 		bounded(name, upper, eachGroup.zeroIfNoneFinished()+" or "+lessOverdue(upper)),
 	}
