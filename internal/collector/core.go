@@ -60,7 +60,9 @@ type core struct {
 	// page is nil unless status is set.
 	page *status.Server
 
+	started  time.Time
 	received received
+	sight    sight
 
 	// lifecycle orders Start and Shutdown.
 	lifecycle sync.Mutex
@@ -70,12 +72,13 @@ type core struct {
 	beginClosing func()
 
 	// flushing guards the rest, and orders the exports.
-	flushing       sync.Mutex
-	pipelines      []*pipeline
-	lastFlush      time.Time
-	warnedOverflow time.Time
-	saveFailing    bool
-	troubles       map[tally.EngineID]tally.Trouble
+	flushing        sync.Mutex
+	pipelines       []*pipeline
+	lastFlush       time.Time
+	warnedOverflow  time.Time
+	loggedBlindness tally.Blindness
+	saveFailing     bool
+	troubles        map[tally.EngineID]tally.Trouble
 	// restarted tells that the counters have had new start times since the last save.
 	restarted          bool
 	warnedUnmeasurable map[criterionOfPolicy]bool
@@ -117,7 +120,8 @@ func (c *core) start(ctx context.Context, host component.Host) error {
 		c.intake = requests.New(c.cfg, c.policies, options)
 		return nil
 	}
-	c.openStores(time.Now())
+	c.started = time.Now()
+	c.openStores(c.started)
 	options.Sink, options.Finished = c.count, c.scrapes.Spans.Add
 	options.Attributed = c.replicas.AddSpans
 	c.intake = requests.New(c.cfg, c.policies, options)

@@ -15,6 +15,7 @@ import (
 func (c *core) snapshot(now time.Time) *tally.Snapshot {
 	s := &tally.Snapshot{At: now, Loads: c.scrapes.Loads(now, c.cfg.CardinalityLimit), Outages: c.outages.Copy(now)[0]}
 	s.Dimensions, s.IgnoreStopped = c.cfg.Dimensions, c.cfg.IgnoreStopped
+	s.Blindness = c.blindness(s.Loads, now)
 	requests, engines := c.requests.Copy(now), c.engines.Copy(now)
 	split := c.intake.SplitLegs(now)
 	for i, cp := range c.policies {
@@ -68,6 +69,7 @@ func (c *core) points(ctx context.Context, now time.Time, final bool) *emit.Poin
 	troubles := snapshot.Troubles(c.cfg.CardinalityLimit)
 	points.AddTroubles(troubles)
 	c.logTroubles(troubles)
+	c.logBlindness(snapshot.Blindness, now)
 	return points
 }
 

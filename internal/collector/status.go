@@ -29,6 +29,9 @@ func (c *core) recordItems(ctx context.Context, results requests.Results) {
 }
 
 func (c *core) recordEnginePoints(counts scrape.PointCounts) {
+	if counts[scrape.Used]+counts[scrape.Unmatched] > 0 {
+		c.sight.engine.set(time.Now())
+	}
 	c.received.enginePoints.Add(counts[scrape.Used])
 	c.received.unmatchedEnginePoints.Add(counts[scrape.Unmatched])
 	c.settings.Instruments.recordEnginePoints(context.Background(), counts)
@@ -50,7 +53,7 @@ func (c *core) serveStatus(ctx context.Context, host component.Host) (err error)
 	}
 	source := &status.Source{
 		Config: c.cfg, Policies: c.policies, Snapshot: c.snapshot, Received: c.received.copy,
-		Collector: status.Collector{Component: c.name(), InstanceID: c.instanceID(), Started: time.Now().UTC()},
+		Collector: status.Collector{Component: c.name(), InstanceID: c.instanceID(), Started: c.started.UTC()},
 		Requests:  c.requests.Timeline,
 		Engines:   c.engines.Timeline,
 	}

@@ -68,6 +68,8 @@ type Config struct {
 	ZeroHold time.Duration `mapstructure:"zero_hold"`
 	// CardinalityLimit is the number of groups beyond which requests go to an overflow group.
 	CardinalityLimit int `mapstructure:"cardinality_limit"`
+	// ExpectEngines tells that this Collector is meant to get engines' metrics, so that it is not OK without them.
+	ExpectEngines bool `mapstructure:"expect_engines"`
 	// StallAfter is how long an engine may hold requests and count no token before it is stalled.
 	StallAfter time.Duration `mapstructure:"stall_after"`
 	// RetireAfter is how long a group whose engines are all gone stays in an outage.

@@ -116,6 +116,9 @@ func printStatus(w io.Writer, r *status.Report) error {
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
 	line(r.State.Words() + ": " + r.Reason + ".")
+	if r.Notice != "" {
+		line("Notice: " + r.Notice)
+	}
 	for _, advice := range r.Advice {
 		line("- " + advice)
 	}

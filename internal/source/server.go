@@ -8,6 +8,9 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 )
 
+// UpMetric is the scraper's word on whether a target answered.
+const UpMetric = "up"
+
 // server is what a scrape says of the process around the engines: the scraper's up, and
 // the metrics of prometheus-fastapi-instrumentator, which vLLM mounts.
 var server = &Source{
@@ -15,7 +18,7 @@ var server = &Source{
 	prefixes: []string{""},
 	Labels:   Labels{EndingOf: endingOfResponse},
 	metrics: []metricName{
-		{role: Up, name: "up"},
+		{role: Up, name: UpMetric},
 		{role: Answered, name: "http_requests", roleOf: roleOfResponse},
 		{role: HTTPDuration, name: "http_request_duration_highr_seconds"},
 	},

@@ -10,9 +10,10 @@ import (
 
 // Snapshot is a copy of everything that a component has counted. It is only read, by the metrics and by whatever else shows figures.
 type Snapshot struct {
-	At       time.Time
-	Policies []PolicySnapshot
-	Loads    []Load
+	Blindness Blindness
+	At        time.Time
+	Policies  []PolicySnapshot
+	Loads     []Load
 	// Dimensions and IgnoreStopped are the settings that it takes to read the counts.
 	Dimensions    []string
 	IgnoreStopped bool

@@ -37,6 +37,8 @@ func (s *Source) report(now time.Time) *Report {
 	} else if r.State == OK && len(r.Policies) > 1 {
 		r.Reason += "; the other policies are OK too"
 	}
+	r.State, r.Reason = assess.WithBlindness(r.State, r.Reason, snapshot.Blindness)
+	r.Notice = assess.BlindnessNotice(snapshot.Blindness)
 	if slices.ContainsFunc(r.Policies, func(p Policy) bool { return p.State == NoData }) {
 		r.Advice = advice(r.Received, s.Config)
 	}

@@ -30,6 +30,8 @@ type Report struct {
 	State  State     `json:"state"`
 	Reason string    `json:"reason"`
 	At     time.Time `json:"at"`
+	// Notice says why no engine is seen, and the fix.
+	Notice string `json:"notice,omitempty"`
 	// Advice says what to check, where a policy has no data.
 	Advice    []string  `json:"advice,omitempty"`
 	Collector Collector `json:"collector"`
