@@ -61,5 +61,5 @@ func TestVendorExample(t *testing.T) {
 	s.Send(fixture.Batches(t, "incident")...)
 	s.Stop()
 	s.Await(figures{"slo.offered.requests slo.outcome=met slo.seen_by=engine": 328})
-	assert.NotEmpty(t, s.Live("slo.state"), "no stale marker ends it")
+	assert.NotEmpty(t, s.Metrics.Live("slo.state"), "no stale marker ends it")
 }
