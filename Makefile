@@ -5,15 +5,17 @@ export PATH := $(CURDIR)/.tools:$(PATH)
 
 VERSION := $(shell sed -n 's/^  version: //p' builder-config.yaml)
 SOURCES := go.mod go.sum $(shell find cmd internal $(wildcard slo*/ gglib*/) -type f ! -name '*_test.go' ! -name '*.md' ! -path '*/testdata/*')
-MODULES := . bench integration tools
+MODULES := . bench integration tools tools/image
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 RELEASE_DIR := release
+ARCH := $(shell go env GOARCH)
+IMAGE := $(RELEASE_DIR)/otelcol-slo_$(VERSION)_image_$(ARCH).tar
 DEMO := build/my-collector build/demo dist/sloctl
 
 # RACE=1 runs the unit tests under the race detector, which needs a C compiler.
 UNIT_TEST := $(if $(RACE),CGO_ENABLED=1 go test -race,go test)
 
-.PHONY: build demo test test-integration simulate bench lint vet generate release clean
+.PHONY: build demo test test-integration simulate bench lint vet generate release image clean
 .DELETE_ON_ERROR:
 
 build: dist/otelcol-slo dist/sloctl
@@ -50,9 +52,15 @@ lint: .tools/golangci-lint
 generate: .tools/mdatagen
 	go generate ./...
 	go run -C tools ./dashboard > deploy/grafana/dashboard.json
+	go run -C tools/image . dockerfile $(VERSION) > deploy/Dockerfile
 
 release: build
 	scripts/release $(VERSION) "$(RELEASE_DIR)" $(PLATFORMS)
+
+image: build
+	scripts/build-for $(VERSION) linux/$(ARCH) build/linux_$(ARCH)
+	mkdir -p "$(dir $(IMAGE))"
+	go run -C tools/image . archive $(VERSION) $(ARCH) ../.. ../../build/linux_$(ARCH) > "$(IMAGE)"
 
 clean:
 	rm -rf build dist release .tools
