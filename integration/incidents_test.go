@@ -1,31 +1,23 @@
 package integration
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.opentelemetry.io/collector/component/componenttest"
-	"go.opentelemetry.io/collector/consumer/consumertest"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
-	"go.opentelemetry.io/collector/processor/processortest"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/metrics"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
-	"github.com/otelcol-slo/otelcol-slo/internal/testkit/metricsink"
-	"github.com/otelcol-slo/otelcol-slo/sloprocessor"
 )
 
 const (
-	prometheusInterval = 15 * time.Second
-	pageWithin         = 120 * time.Second
+	pageWithin = 120 * time.Second
 
 	ttftAt90 = "attainment_target: 0.9, criteria: {server.ttft: 5s}"
 	ttftAt99 = "attainment_target: 0.99, criteria: {server.ttft: 5s}"
@@ -106,69 +98,46 @@ func TestIncidentsPageOnTimeAndNothingElseDoes(t *testing.T) {
 				pipeline = "metrics"
 			}
 			rules := rulesFile(t, fixture.Write(t, "collector.yaml", fmt.Sprintf("{processors: {slo: %s}, service: {pipelines: {%s: {processors: [slo]}}}}", settings, pipeline)))
-			test := fmt.Sprintf("rule_files: [%q]\nevaluation_interval: %s\ntests:\n- interval: %[2]s\n  input_series:\n", rules, prometheusInterval)
-			end := time.Duration(len(in.engines[0].moments))*scrapeInterval + 2*prometheusInterval
-			perCollector := len(in.engines)
-			if in.sidecars {
-				perCollector = 1
-			}
-			for engines := range slices.Chunk(in.engines, perCollector) {
-				synctest.Test(t, func(t *testing.T) {
-					start := time.Now()
-					test += inputSeries(process(t, settings, engines, !in.noTracing), len(test), start, end)
-				})
-			}
-			test += "  promql_expr_test:\n" + firedBy(end, "page", in.onTime)
-			// The series arrived, or no alert would prove nothing.
-			test += fmt.Sprintf("  - {expr: 'sgn(sum(slo:judged:increase1h))', eval_time: %s, exp_samples: [{labels: '{}', value: 1}]}\n", end)
+			h := evaluate(t, rules, deploy(t, settings, in.play))
+			require.NotEmpty(t, h.query("slo:judged:increase1h > 0", h.end()), "the series must arrive, or no alert would prove nothing")
+			assert.ElementsMatch(t, in.onTime, h.firedBy(h.end(), "page"))
 			if trouble := in.engines[0].trouble; in.onTime != nil {
-				// promtool evaluates a sample at once, which Prometheus may do an interval later.
-				test += firedBy(trouble, "page", nil) + firedBy(trouble+pageWithin-prometheusInterval, "page", in.onTime)
+				assert.Empty(t, h.firedBy(trouble, "page"))
+				assert.ElementsMatch(t, in.onTime, h.firedBy(trouble+pageWithin, "page"))
 			}
 			if in.tickets != nil {
-				test += firedBy(end, "ticket", in.tickets)
+				assert.ElementsMatch(t, in.tickets, h.firedBy(h.end(), "ticket"))
 			}
-			promtool(t, "test", "rules", fixture.Write(t, "test.yaml", test))
 		})
 	}
 }
 
-// firedBy is a promtool test of all the alerts of one severity that have fired by a time.
-func firedBy(at time.Duration, severity string, alerts []string) string {
-	var samples []string
-	for _, alert := range alerts {
-		samples = append(samples, fmt.Sprintf(`{labels: '{alertname=%q}', value: 1}`, alert))
+func (in incident) play(d *deployment) {
+	collectorOf := func(engine int) *collector {
+		if in.sidecars {
+			return d.collector(fmt.Sprint("sidecar-", engine))
+		}
+		return d.collector("central")
 	}
-	return fmt.Sprintf("  - {expr: 'group by (alertname) (count_over_time(ALERTS{alertstate=\"firing\", severity=%q}[2h]))', eval_time: %.0fs, exp_samples: [%s]}\n",
-		severity, at.Seconds(), strings.Join(samples, ", "))
-}
-
-// process plays engines to one processor, on the clock of a synctest bubble, and returns what it emitted.
-func process(t *testing.T, settings string, engines []recording, tracing bool) *metricsink.Sink {
-	factory, cfg, sink := sloprocessor.NewFactory(), fixture.Config(t, settings), &metricsink.Sink{}
-	set := processortest.NewNopSettings(factory.Type())
-	spans, err := factory.CreateTraces(t.Context(), set, cfg, consumertest.NewNop())
-	require.NoError(t, err)
-	scrapes, err := factory.CreateMetrics(t.Context(), set, cfg, sink)
-	require.NoError(t, err)
-	require.NoError(t, cmp.Or(scrapes.Start(t.Context(), componenttest.NewNopHost()), spans.Start(t.Context(), componenttest.NewNopHost())))
-	time.Sleep(time.Second) // So that no scrape ties with a flush.
-	for i := range engines[0].moments {
-		for id, engine := range engines {
+	for id := range in.engines {
+		collectorOf(id)
+	}
+	at := time.Second // So that no scrape ties with a flush.
+	for i := range in.engines[0].moments {
+		d.runUntil(at)
+		for id, engine := range in.engines {
 			m := engine.moments[i]
 			if m.page == removed && engine.moments[i-1].page == removed {
 				continue
 			}
-			if tracing {
-				require.NoError(t, spans.ConsumeTraces(t.Context(), m.spansEnding(time.Now())))
+			if !in.noTracing {
+				require.NoError(d.t, collectorOf(id).traces.ConsumeTraces(d.t.Context(), m.spansEnding(time.Now())))
 			}
-			require.NoError(t, scrapes.ConsumeMetrics(t.Context(), scrapeWithUp(t, m.page, id)))
+			require.NoError(d.t, collectorOf(id).metrics.ConsumeMetrics(d.t.Context(), scrapeWithUp(d.t, m.page, id)))
 		}
-		time.Sleep(scrapeInterval)
+		at += scrapeInterval
 	}
-	time.Sleep(cfg.FlushInterval)
-	require.NoError(t, cmp.Or(spans.Shutdown(t.Context()), scrapes.Shutdown(t.Context())))
-	return sink
+	d.runUntil(at + 2*prometheusInterval)
 }
 
 // scrapeWithUp is what the prometheus receiver sends for a target, which for a removed one is a stale marker.
@@ -190,43 +159,4 @@ func scrapeWithUp(t *testing.T, page string, target int) pmetric.Metrics {
 	point.SetDoubleValue(up)
 	point.SetFlags(pmetric.DefaultDataPointFlags.WithNoRecordedValue(page == removed))
 	return scrape
-}
-
-// inputSeries gives promtool the series that the rules read, scraped at the worst time: just before each flush.
-func inputSeries(sink *metricsink.Sink, collector int, start time.Time, length time.Duration) string {
-	var text strings.Builder
-	underscores := strings.NewReplacer(".", "_")
-	for _, m := range metrics.All {
-		name := underscores.Replace(m.Name)
-		switch {
-		case m.Counter && m.Unit == "s":
-			name += "_seconds_total"
-		case m.Counter:
-			name += "_total"
-		case m == metrics.Target || m == metrics.CriterionTarget:
-			name += "_ratio"
-		case m == metrics.CriterionLimit:
-			name += "_seconds"
-		case m != metrics.Engines && m != metrics.Overdue:
-			continue
-		}
-		for _, series := range sink.Find(m.Name) {
-			fmt.Fprintf(&text, `  - {series: '%s{instance="%d"`, name, collector)
-			for key, value := range series.Attributes {
-				fmt.Fprintf(&text, ",%s=%q", underscores.Replace(key), value)
-			}
-			text.WriteString("}', values: '")
-			value, points := "_", series.Points
-			for at := start; at.Sub(start) <= length; at = at.Add(prometheusInterval) {
-				for ; len(points) > 0 && points[0].Timestamp().AsTime().Before(at); points = points[1:] {
-					if value = fmt.Sprintf("%f", points[0].DoubleValue()+float64(points[0].IntValue())); points[0].Flags().NoRecordedValue() {
-						value = "stale"
-					}
-				}
-				text.WriteString(" " + value)
-			}
-			text.WriteString("'}\n")
-		}
-	}
-	return text.String()
 }

@@ -185,3 +185,13 @@ func TestTheFirstMissIsSeenAndAnIdleWindowEnds(t *testing.T) {
 	p.await(`absent(slo_attainment_ratio{slo_window="4s"})`, 1)
 	p.await(`min(slo_attainment_ratio{slo_window="1h"})`, 0.9)
 }
+
+// firedBy is a promtool test of all the alerts of one severity that have fired by a time.
+func firedBy(at time.Duration, severity string, alerts []string) string {
+	var samples []string
+	for _, alert := range alerts {
+		samples = append(samples, fmt.Sprintf(`{labels: '{alertname=%q}', value: 1}`, alert))
+	}
+	return fmt.Sprintf("  - {expr: 'group by (alertname) (count_over_time(ALERTS{alertstate=\"firing\", severity=%q}[2h]))', eval_time: %.0fs, exp_samples: [%s]}\n",
+		severity, at.Seconds(), strings.Join(samples, ", "))
+}

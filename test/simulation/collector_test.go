@@ -22,6 +22,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fleetsim"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/memoryhost"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/metricsink"
 	"github.com/otelcol-slo/otelcol-slo/sloprocessor"
 )
@@ -33,7 +34,7 @@ type collector struct {
 	t        *testing.T
 	scenario fleetsim.Scenario
 	window   time.Duration
-	host     *host
+	host     *memoryhost.Host
 	backend  metricsink.Sink
 
 	traces  processor.Traces
@@ -46,7 +47,7 @@ type collector struct {
 func askCollector(t *testing.T, run *fleetsim.Run, said *answers) {
 	synctest.Test(t, func(t *testing.T) {
 		wholeRun := (run.Scenario.Length() + 3*time.Minute).Truncate(time.Minute)
-		c := &collector{t: t, scenario: run.Scenario, window: wholeRun, host: &host{stored: map[string][]byte{}}}
+		c := &collector{t: t, scenario: run.Scenario, window: wholeRun, host: memoryhost.New()}
 		sleepUntil(0)
 		c.start()
 		watchUntil := func(at time.Duration) {
@@ -79,7 +80,7 @@ func sleepUntil(at time.Duration) {
 
 func settings(s fleetsim.Scenario, window time.Duration) string {
 	var criteria []string
-	for key, limit := range limits(s.Policy) {
+	for key, limit := range s.Policy.Limits() {
 		criteria = append(criteria, fmt.Sprintf("%s: %v", key, limit))
 	}
 	lines := []string{
@@ -89,10 +90,10 @@ func settings(s fleetsim.Scenario, window time.Duration) string {
 		fmt.Sprintf("ignore_stopped: %v", s.Policy.IgnoreStopped),
 		"status: {}",
 	}
-	if hasFault(s, fleetsim.CollectorRestart, fleetsim.CollectorRestartInScrape) {
+	if s.Has(fleetsim.CollectorRestart, fleetsim.CollectorRestartInScrape) {
 		lines = append(lines, "storage: memory")
 	}
-	if splitsPrefill(s) {
+	if s.SplitsPrefill() {
 		lines = append(lines, fmt.Sprintf("prefill: {%s: %s}", fleetsim.RoleKey, fleetsim.Prefill))
 	}
 	return strings.Join(lines, "\n")
@@ -212,7 +213,7 @@ type statusSummary struct {
 
 func (c *collector) status() (report statusReport) {
 	response := httptest.NewRecorder()
-	c.host.status.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/api/v1/status", nil))
+	c.host.Status.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/api/v1/status", nil))
 	require.Equal(c.t, http.StatusOK, response.Code, response.Body)
 	require.NoError(c.t, json.Unmarshal(response.Body.Bytes(), &report))
 	return report

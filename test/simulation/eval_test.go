@@ -70,13 +70,13 @@ func askEval(t *testing.T, run *fleetsim.Run, said *answers) {
 
 func evalArguments(s fleetsim.Scenario) []string {
 	arguments := []string{"eval", "--json", "--gate", "--by", fleetsim.ModelKey, "--target", fmt.Sprint(s.Policy.Target)}
-	for key, limit := range limits(s.Policy) {
+	for key, limit := range s.Policy.Limits() {
 		arguments = append(arguments, "--slo", fmt.Sprintf("%s:%d", key, limit.Milliseconds()))
 	}
 	if s.Policy.IgnoreStopped {
 		arguments = append(arguments, "--ignore-stopped")
 	}
-	if splitsPrefill(s) {
+	if s.SplitsPrefill() {
 		arguments = append(arguments, "--prefill", fmt.Sprintf("%s=%s", fleetsim.RoleKey, fleetsim.Prefill))
 	}
 	return arguments

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fleetsim"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/memoryhost"
 )
 
 // troubles are what slo.engine.trouble said of a run, as "name trouble".
@@ -20,7 +21,7 @@ type troubles struct{ ever, atTheEnd []string }
 func askTroubles(t *testing.T, s fleetsim.Scenario) (said troubles) {
 	run := fleetsim.Simulate(s)
 	synctest.Test(t, func(t *testing.T) {
-		c := &collector{t: t, scenario: s, window: 5 * time.Minute, host: &host{stored: map[string][]byte{}}}
+		c := &collector{t: t, scenario: s, window: 5 * time.Minute, host: memoryhost.New()}
 		sleepUntil(0)
 		c.start()
 		for _, e := range run.Events {

@@ -189,12 +189,12 @@ func (t truth) doubt() doubt {
 }
 
 func (t truth) losesLegs() bool {
-	return !t.inFiles && splitsPrefill(t.scenario) && hasFault(t.scenario, fleetsim.CollectorRestart, fleetsim.CollectorRestartInScrape)
+	return !t.inFiles && t.scenario.SplitsPrefill() && t.scenario.Has(fleetsim.CollectorRestart, fleetsim.CollectorRestartInScrape)
 }
 
 // looksDead tells that scrapes failed for a while with no spans to show life, which is all that a dead engine shows.
 func (t truth) looksDead() bool {
-	return t.scenario.Tracing == fleetsim.NoSpans && hasFault(t.scenario, fleetsim.ScrapeFailure)
+	return t.scenario.Tracing == fleetsim.NoSpans && t.scenario.Has(fleetsim.ScrapeFailure)
 }
 
 func (t truth) String() string {

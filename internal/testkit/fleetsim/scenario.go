@@ -6,6 +6,8 @@ package fleetsim
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 )
@@ -102,6 +104,13 @@ type Policy struct {
 	IgnoreStopped   bool
 }
 
+// Limits gives the criteria by their keys.
+func (p Policy) Limits() map[string]time.Duration {
+	all := map[string]time.Duration{"server.ttft": p.TTFT, "server.tpot": p.TPOT, "server.e2e": p.E2E}
+	maps.DeleteFunc(all, func(_ string, limit time.Duration) bool { return limit == 0 })
+	return all
+}
+
 // Default is one healthy vLLM that is sent three calls a second for three minutes, from 0:30 to 3:30.
 func Default() Scenario {
 	return Scenario{
@@ -125,6 +134,16 @@ func (s Scenario) Length() (length time.Duration) {
 		length += phase.For
 	}
 	return length
+}
+
+// Has tells whether there is a fault of one of the kinds.
+func (s Scenario) Has(kinds ...Kind) bool {
+	return slices.ContainsFunc(s.Faults, func(f Fault) bool { return slices.Contains(kinds, f.Kind) })
+}
+
+// SplitsPrefill tells whether a model has engines for prefill alone.
+func (s Scenario) SplitsPrefill() bool {
+	return slices.ContainsFunc(s.Models, func(m Model) bool { return m.PrefillReplicas > 0 })
 }
 
 // rateAt gives the calls a second that a model is sent, surges included.

@@ -18,6 +18,8 @@ type Scrape struct {
 	At time.Duration
 	// Answered tells that the pod answered, so that there is a Text.
 	Answered bool
+	// Removed tells that the pod is no longer a target.
+	Removed bool
 
 	series []series
 }

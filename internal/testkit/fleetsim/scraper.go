@@ -36,7 +36,7 @@ func newTarget(p *pod) *target {
 
 func (t *target) tick() {
 	w := t.world
-	scrape := &Scrape{Pod: t.pod.Pod, At: w.now}
+	scrape := &Scrape{Pod: t.pod.Pod, At: w.now, Removed: t.gone}
 	if t.gone {
 		t.markStale(scrape)
 		t.deliver(scrape)

@@ -1,0 +1,186 @@
+package integration
+
+import (
+	"context"
+	"maps"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/prometheus/otlptranslator"
+	"github.com/prometheus/prometheus/model/labels"
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/consumer"
+	"go.opentelemetry.io/collector/consumer/consumertest"
+	"go.opentelemetry.io/collector/pdata/pmetric"
+	"go.opentelemetry.io/collector/processor"
+	"go.opentelemetry.io/collector/processor/processortest"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/metrics"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/memoryhost"
+	"github.com/otelcol-slo/otelcol-slo/internal/walk"
+	"github.com/otelcol-slo/otelcol-slo/sloprocessor"
+)
+
+const (
+	prometheusInterval = 15 * time.Second
+	// firstScrape puts each of Prometheus's scrapes at the worst time: just before a flush.
+	firstScrape = prometheusInterval - 100*time.Millisecond
+	// metricExpiration is how long the Prometheus exporter keeps a series that is not written again.
+	metricExpiration = 5 * time.Minute
+)
+
+// exposed is a series on a Collector's Prometheus page.
+type exposed struct {
+	labels  labels.Labels
+	value   float64
+	written time.Time
+}
+
+// scrapeRound is what Prometheus read from all Collectors at one time, by the text of each series.
+type scrapeRound struct {
+	at     time.Duration
+	series map[string]exposed
+}
+
+// deployment is Collectors under a fake clock, and a Prometheus that scrapes them.
+type deployment struct {
+	t        *testing.T
+	settings string
+	start    time.Time
+	running  map[string]*collector
+	// hosts have the Collectors' storage, which outlives a restart.
+	hosts  map[string]*memoryhost.Host
+	rounds []scrapeRound
+}
+
+// collector is the processor in a traces and a metrics pipeline, before a Prometheus exporter.
+type collector struct {
+	name    string
+	traces  processor.Traces
+	metrics processor.Metrics
+	page    map[string]exposed
+}
+
+// deploy lets play feed Collectors that have the processor's settings, and returns what Prometheus scraped.
+func deploy(t *testing.T, settings string, play func(*deployment)) (rounds []scrapeRound) {
+	synctest.Test(t, func(t *testing.T) {
+		d := &deployment{t: t, settings: settings, start: time.Now(), running: map[string]*collector{}, hosts: map[string]*memoryhost.Host{}}
+		defer func() {
+			for name := range d.running {
+				d.stop(name)
+			}
+		}()
+		play(d)
+		rounds = d.rounds
+	})
+	return rounds
+}
+
+// runUntil lets time pass, in which Prometheus scrapes.
+func (d *deployment) runUntil(end time.Duration) {
+	for at := firstScrape + time.Duration(len(d.rounds))*prometheusInterval; at <= end; at += prometheusInterval {
+		d.sleepUntil(at)
+		round := scrapeRound{at, map[string]exposed{}}
+		for _, c := range d.running {
+			maps.Copy(round.series, c.page)
+		}
+		maps.DeleteFunc(round.series, func(_ string, s exposed) bool { return time.Since(s.written) > metricExpiration })
+		d.rounds = append(d.rounds, round)
+	}
+	d.sleepUntil(end)
+}
+
+func (d *deployment) sleepUntil(at time.Duration) {
+	time.Sleep(time.Until(d.start.Add(at)))
+	synctest.Wait()
+}
+
+// collector starts the named one, unless it runs.
+func (d *deployment) collector(name string) *collector {
+	if c := d.running[name]; c != nil {
+		return c
+	}
+	if d.hosts[name] == nil {
+		d.hosts[name] = memoryhost.New()
+	}
+	c := &collector{name: name, page: map[string]exposed{}}
+	ctx, factory := d.t.Context(), sloprocessor.NewFactory()
+	cfg, set := fixture.Config(d.t, d.settings), processortest.NewNopSettings(factory.Type())
+	exporter, err := consumer.NewMetrics(c.export)
+	require.NoError(d.t, err)
+	c.traces, err = factory.CreateTraces(ctx, set, cfg, consumertest.NewNop())
+	require.NoError(d.t, err)
+	c.metrics, err = factory.CreateMetrics(ctx, set, cfg, exporter)
+	require.NoError(d.t, err)
+	require.NoError(d.t, c.traces.Start(ctx, d.hosts[name]))
+	require.NoError(d.t, c.metrics.Start(ctx, d.hosts[name]))
+	d.running[name] = c
+	return c
+}
+
+// stop ends a Collector, whose last flush Prometheus never sees.
+func (d *deployment) stop(name string) {
+	if c := d.running[name]; c != nil {
+		require.NoError(d.t, c.traces.Shutdown(d.t.Context()))
+		require.NoError(d.t, c.metrics.Shutdown(d.t.Context()))
+		delete(d.running, name)
+	}
+}
+
+// prometheusNames has what the exporter calls each of the processor's metrics.
+var prometheusNames = func() map[string]string {
+	namer, names := otlptranslator.NewMetricNamer("", otlptranslator.UnderscoreEscapingWithSuffixes), map[string]string{}
+	for _, m := range metrics.All {
+		metric := otlptranslator.Metric{Name: m.Name, Unit: m.Unit, Type: otlptranslator.MetricTypeGauge}
+		if m.Counter {
+			metric.Type = otlptranslator.MetricTypeMonotonicCounter
+		}
+		name, err := namer.Build(metric)
+		if err != nil {
+			panic(err)
+		}
+		names[m.Name] = name
+	}
+	return names
+}()
+
+// export keeps the processor's own metrics, and not the scrapes that pass through it.
+func (c *collector) export(_ context.Context, batch pmetric.Metrics) error {
+	for _, resource := range batch.ResourceMetrics().All() {
+		for _, scope := range resource.ScopeMetrics().All() {
+			for _, metric := range scope.Metrics().All() {
+				name, own := prometheusNames[metric.Name()]
+				if !own {
+					continue
+				}
+				for _, point := range walk.Numbers(metric).All() {
+					if err := c.expose(name, point); err != nil {
+						return err
+					}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (c *collector) expose(name string, point pmetric.NumberDataPoint) error {
+	var namer otlptranslator.LabelNamer
+	builder := labels.NewBuilder(labels.FromStrings("__name__", name, "job", "collectors", "instance", c.name))
+	for key, value := range point.Attributes().All() {
+		label, err := namer.Build(key)
+		if err != nil {
+			return err
+		}
+		builder.Set(label, value.AsString())
+	}
+	series := builder.Labels()
+	if point.Flags().NoRecordedValue() {
+		delete(c.page, series.String())
+	} else {
+		c.page[series.String()] = exposed{series, point.DoubleValue() + float64(point.IntValue()), time.Now()}
+	}
+	return nil
+}
