@@ -21,6 +21,7 @@ const (
 func threePods(after time.Duration, faults ...fleetsim.Fault) fleetsim.Scenario {
 	s := fleetsim.Default()
 	s.Models[0].Replicas = 3
+	s.Clients.OutputTokens = 300 // No engine is ever idle, so a hang shows in its gauges.
 	s.Scraping.Interval = 15 * time.Second
 	s.Load = []fleetsim.Phase{{For: 30 * time.Second}, {For: troubleAt - 30*time.Second + after, Rate: 3}}
 	s.Faults = faults

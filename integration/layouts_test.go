@@ -66,37 +66,39 @@ func rulesFor(t *testing.T, s fleetsim.Scenario) string {
 
 // scrape plays a run to the layout's Collectors, and returns what Prometheus read from them.
 func (l layout) scrape(t *testing.T, run *fleetsim.Run) []scrapeRound {
-	return deploy(t, settingsOf(run.Scenario), func(d *deployment) {
-		var pods, stopped []string
-		collectorOf := func(pod fleetsim.Pod) string {
-			if !slices.Contains(pods, pod.Name) {
-				pods = append(pods, pod.Name)
-			}
-			return l.collectorOf(slices.Index(pods, pod.Name))
+	return deploy(t, settingsOf(run.Scenario), func(d *deployment) { l.play(d, run) })
+}
+
+func (l layout) play(d *deployment, run *fleetsim.Run) {
+	var pods, stopped []string
+	collectorOf := func(pod fleetsim.Pod) string {
+		if !slices.Contains(pods, pod.Name) {
+			pods = append(pods, pod.Name)
 		}
-		d.collector(l.collectorOf(0))
-		for _, e := range run.Events {
-			d.runUntil(e.At)
-			switch {
-			case e.Spans != nil:
-				require.NoError(d.t, d.collector(collectorOf(e.Spans.Pod)).traces.ConsumeTraces(d.t.Context(), e.Spans.Traces(d.start)))
-			case e.Scrape != nil && e.Scrape.Removed && l == sidecars:
-				d.stop(collectorOf(e.Scrape.Pod))
-			case e.Scrape != nil:
-				require.NoError(d.t, d.collector(collectorOf(e.Scrape.Pod)).metrics.ConsumeMetrics(d.t.Context(), e.Scrape.Metrics(d.start)))
-			case e.Collector == fleetsim.CollectorStops:
-				stopped = slices.Collect(maps.Keys(d.running))
-				for _, name := range stopped {
-					d.stop(name)
-				}
-			case e.Collector == fleetsim.CollectorStarts:
-				for _, name := range stopped {
-					d.collector(name)
-				}
+		return l.collectorOf(slices.Index(pods, pod.Name))
+	}
+	d.collector(l.collectorOf(0))
+	for _, e := range run.Events {
+		d.runUntil(e.At)
+		switch {
+		case e.Spans != nil:
+			require.NoError(d.t, d.collector(collectorOf(e.Spans.Pod)).traces.ConsumeTraces(d.t.Context(), e.Spans.Traces(d.start)))
+		case e.Scrape != nil && e.Scrape.Removed && l == sidecars:
+			d.stop(collectorOf(e.Scrape.Pod))
+		case e.Scrape != nil:
+			require.NoError(d.t, d.collector(collectorOf(e.Scrape.Pod)).metrics.ConsumeMetrics(d.t.Context(), e.Scrape.Metrics(d.start)))
+		case e.Collector == fleetsim.CollectorStops:
+			stopped = slices.Collect(maps.Keys(d.running))
+			for _, name := range stopped {
+				d.stop(name)
+			}
+		case e.Collector == fleetsim.CollectorStarts:
+			for _, name := range stopped {
+				d.collector(name)
 			}
 		}
-		d.runUntil(run.Scenario.Length())
-	})
+	}
+	d.runUntil(run.Scenario.Length())
 }
 
 // watch plays a run through Collectors and the rules.
