@@ -124,7 +124,7 @@ func TestTheRulesOfAnEarlierReleaseStillFire(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			h := evaluate(t, rules, central.scrape(t, fleetsim.Simulate(threePods(8*time.Minute, c.faults...))))
+			h := evaluate(t, rules, central.scrape(t, fleetsim.Simulate(threePods(12*time.Minute, c.faults...))))
 			require.NotEmpty(t, h.query("slo:offered_attainment:ratio_rate5m", troubleAt))
 			assert.ElementsMatch(t, c.pages, h.firedBy(h.end(), "page"))
 		})

@@ -52,7 +52,7 @@ func startDatadogReceiver(t *testing.T, s *collectortest.Stage) string {
 
 func TestThroughTheRealDatadogReceiver(t *testing.T) {
 	for run, want := range map[string]figures{
-		"incident": {"slo.engine.requests slo.engine.result=abandoned": 160, "slo.offered.attainment slo.bound=upper": 328.0 / 488},
+		"incident": {"slo.engine.requests slo.engine.result=abandoned": 160, "slo.offered.attainment slo.bound=lower": 328.0 / 488},
 		"overload": {"slo.engine.requests slo.engine.result=abandoned": 0, "slo.engine.requests": 401},
 		"steady": {
 			"slo.aggregate.criterion.attainment gen_ai.request.model=sim-model-a slo.criterion.key=server.ttft slo.bound=lower": 134.0 / 301,

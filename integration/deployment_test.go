@@ -50,7 +50,7 @@ type deployment struct {
 	settings string
 	start    time.Time
 	running  map[string]*collector
-	// hosts have the Collectors' storage, which outlives a restart.
+	// hosts are Prometheus's targets, and have the storage that outlives a restart.
 	hosts  map[string]*memoryhost.Host
 	rounds []scrapeRound
 }
@@ -83,8 +83,13 @@ func (d *deployment) runUntil(end time.Duration) {
 	for at := firstScrape + time.Duration(len(d.rounds))*prometheusInterval; at <= end; at += prometheusInterval {
 		d.sleepUntil(at)
 		round := scrapeRound{at, map[string]exposed{}}
-		for _, c := range d.running {
-			maps.Copy(round.series, c.page)
+		for name := range d.hosts {
+			up := exposed{labels: targetLabels("up", name), written: time.Now()}
+			if c := d.running[name]; c != nil {
+				up.value = 1
+				maps.Copy(round.series, c.page)
+			}
+			round.series[up.labels.String()] = up
 		}
 		maps.DeleteFunc(round.series, func(_ string, s exposed) bool { return time.Since(s.written) > metricExpiration })
 		d.rounds = append(d.rounds, round)
@@ -129,6 +134,16 @@ func (d *deployment) stop(name string) {
 	}
 }
 
+// remove ends a Collector, and takes it from Prometheus's targets.
+func (d *deployment) remove(name string) {
+	d.stop(name)
+	delete(d.hosts, name)
+}
+
+func targetLabels(metric, collector string) labels.Labels {
+	return labels.FromStrings("__name__", metric, "job", "collectors", "instance", collector)
+}
+
 // prometheusNames has what the exporter calls each of the processor's metrics.
 var prometheusNames = func() map[string]string {
 	namer, names := otlptranslator.NewMetricNamer("", otlptranslator.UnderscoreEscapingWithSuffixes), map[string]string{}
@@ -168,7 +183,7 @@ func (c *collector) export(_ context.Context, batch pmetric.Metrics) error {
 
 func (c *collector) expose(name string, point pmetric.NumberDataPoint) error {
 	var namer otlptranslator.LabelNamer
-	builder := labels.NewBuilder(labels.FromStrings("__name__", name, "job", "collectors", "instance", c.name))
+	builder := labels.NewBuilder(targetLabels(name, c.name))
 	for key, value := range point.Attributes().All() {
 		label, err := namer.Build(key)
 		if err != nil {

@@ -84,7 +84,7 @@ func (l layout) play(d *deployment, run *fleetsim.Run) {
 		case e.Spans != nil:
 			require.NoError(d.t, d.collector(collectorOf(e.Spans.Pod)).traces.ConsumeTraces(d.t.Context(), e.Spans.Traces(d.start)))
 		case e.Scrape != nil && e.Scrape.Removed && l == sidecars:
-			d.stop(collectorOf(e.Scrape.Pod))
+			d.remove(collectorOf(e.Scrape.Pod))
 		case e.Scrape != nil:
 			require.NoError(d.t, d.collector(collectorOf(e.Scrape.Pod)).metrics.ConsumeMetrics(d.t.Context(), e.Scrape.Metrics(d.start)))
 		case e.Collector == fleetsim.CollectorStops:
