@@ -13,8 +13,8 @@ import (
 
 const (
 	chat = "chat"
-	// troubleAt is when something happens to threePods.
-	troubleAt = 3 * time.Minute
+	// troubleAt is when something happens to threePods. By then the rules have five minutes of traffic.
+	troubleAt = 6 * time.Minute
 )
 
 // threePods serve one model, whose traffic goes on for so long after troubleAt.
@@ -54,8 +54,9 @@ func TestPodsThatNeverStartPageAndSpendTheBudget(t *testing.T) {
 					return left[0].F
 				}
 				assert.InDelta(t, 1, budgetLeft(troubleAt), 0.001)
-				// Nine tenths of the run's requests were lost, and the target allows one hundredth.
-				assert.InDelta(t, 1-0.9/0.01, budgetLeft(h.end()), 10)
+				// Four fifths of the run's requests were lost, and the target allows a hundredth. The budget takes them in every five minutes.
+				const spent = 0.8 / 0.01
+				assert.InDelta(t, 0.85, (1-budgetLeft(h.end()))/spent, 0.2)
 			})
 		})
 	}
