@@ -66,6 +66,11 @@ func evaluate(t *testing.T, rulesFile string, rounds []scrapeRound) history {
 	loaded, errs := manager.LoadGroups(prometheusInterval, labels.EmptyLabels(), "", nil, false, rulesFile)
 	require.Empty(t, errs)
 	groups := lastToFirst(t, rulesFile, slices.Collect(maps.Values(loaded)))
+	for _, group := range groups {
+		for _, rule := range group.AlertingRules() {
+			rule.SetRestored(true) // Or it would write no ALERTS series, which rules may read.
+		}
+	}
 
 	var previous scrapeRound
 	for i, round := range rounds {

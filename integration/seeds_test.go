@@ -28,6 +28,8 @@ const (
 	healthyRun = "healthy"
 	// lesserHarm need not page: it is brief, small, or only possible.
 	lesserHarm = "lesser harm"
+	// hiddenHang need not page: the gauges prove nothing, and no client gives up.
+	hiddenHang = "hidden hang"
 	// looksDead has failed scrapes and no spans, which is all that a dead engine shows.
 	looksDead = "healthy, and looks dead"
 )
@@ -165,6 +167,8 @@ func checkPages(t *testing.T, run *fleetsim.Run, l layout, note func(class strin
 	for _, incident := range run.Incidents {
 		harm := harm{incident, run}
 		switch class := harm.class(incident.FirstHarm + time.Minute); {
+		case incident.GaugesProveNothing && run.Scenario.Clients.Patience == 0:
+			note(hiddenHang)
 		case class != lesserHarm:
 			note(class, h.requirePage(incident.Model, incident.FirstHarm, harm.lastsUntil()))
 		case incident.FirstHarm > 0:

@@ -1,6 +1,9 @@
 package fleetsim
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Outcome is what became of a request.
 type Outcome string
@@ -74,6 +77,8 @@ type Incident struct {
 	FirstHarm time.Duration
 	// StaleLoad is how many requests too many the gauges showed at the last scrape, if the incident killed a process.
 	StaleLoad float64
+	// GaugesProveNothing tells that an engine hung while its gauges looked idle, or as they do when they stick after clients have left.
+	GaugesProveNothing bool
 }
 
 func (w *world) recordIncident(f Fault, p *pod) {
@@ -85,6 +90,11 @@ func (w *world) recordIncident(f Fault, p *pod) {
 		for _, e := range p.engines(false) {
 			incident.StaleLoad += max(0, e.meters.scrapedGauges.load-e.meters.scrapedGauges.trueLoad)
 		}
+	}
+	if f.Kind == Hang {
+		looksIdle := !slices.ContainsFunc(p.engines(f.OneRank), func(e *engine) bool { return e.meters.running.value+e.meters.waiting.value > 0 })
+		mayStick := w.facts.gauges == stickOnceAborted && w.Clients.QuickCancels+w.Clients.StopButtons > 0
+		incident.GaugesProveNothing = looksIdle || mayStick || w.facts.gauges == atRequestEnd
 	}
 	if f.Kind == RollingUpdate {
 		incident.End = f.At + f.For*time.Duration(len(p.service.pods))
