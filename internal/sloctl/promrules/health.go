@@ -10,6 +10,9 @@ const (
 	// servingGrace is how long a vanished Collector's engines still count as serving. SLOOutage's hold makes up restartTime.
 	servingGrace = "75s"
 
+	// unwatchedHold outlasts a restart, and still pages within two minutes for sidecars that die with their pods.
+	unwatchedHold = "75s"
+
 	// blind has the groups whose quiet is no sign of recovery.
 	blind = "slo:blind:info"
 )
@@ -75,7 +78,7 @@ var healthAlerts = []alert{
 		summary: "no engine serves: {{ if gt $value 0.0 }}{{ $value }} stalled or down{{ else }}all are gone{{ end }}.",
 	},
 	{
-		name: "SLOUnwatched", severity: page, hold: restartTime, keptWhile: unserved,
+		name: "SLOUnwatched", severity: page, hold: unwatchedHold, keptWhile: unserved,
 		expr:    `slo:unwatched:info`,
 		summary: "it had traffic, and no Collector reports it, or some of its engines, any more.",
 	},

@@ -5,6 +5,8 @@ import "fmt"
 const (
 	finished = `{slo_engine_result="finished"}`
 	ended    = `{slo_engine_result=~"finished|failed"}`
+
+	doubted = "slo:doubted:info"
 )
 
 // offeredFigures records the attainments that include the requests that left no span.
@@ -14,9 +16,7 @@ func (o Options) offeredFigures() Group {
 		record("slo:observations:rate5m", `sum by ($group, slo_criterion_key, slo_criterion_outcome) (
 			rate(slo_aggregate_observations_total{slo_criterion_key!="server.itl"}[5m]))`),
 		record("slo:engine_offered:rate5m", `sum without (slo_engine_result) (slo:engine_requests:rate5m or slo:overdue:requests / 300)`),
-		record("slo:engine_wanted:rate5m", `slo:engine_offered:rate5m
-				- on ($group) group_left () sum by ($group) (rate(slo_abandoned_total{slo_abandoned_kind="stopped"}[5m]))
-			or slo:engine_offered:rate5m`),
+		record("slo:engine_wanted:rate5m", offeredBut("stopped|unknown")),
 		// Each Collector counts the outages of its own engines, so where a group has several, or none any more, only the gauges can tell.
 		record("slo:fleet_outage:ratio_5m", `clamp_max(count_over_time(slo:outage:engines[5m:15s]) / 20, 1) unless ignoring (slo_engine_health) slo:engines:count
 			or avg_over_time((sum without (slo_engine_health) (slo:engines:count{slo_engine_health="serving"}) == bool 0)[5m:15s])
@@ -26,6 +26,9 @@ func (o Options) offeredFigures() Group {
 		record("slo:outage:ratio_5m", `group without () (slo:engine_offered:rate5m or slo:demand_in_outage:rate5m)
 			* on ($dimensions) group_left () slo:fleet_outage:ratio_5m > 0
 			unless on (slo_policy_name) (`+clientPolicies+` unless on (slo_policy_name) `+serverPolicies+`)`),
+		// A Collector that has a doubt withholds its lower bound in every window.
+		record(doubted, `group by (slo_policy_name) (slo_offered_attainment_ratio unless ignoring (slo_bound, slo_window) slo_offered_attainment_ratio{slo_bound="lower"})`),
+		o.endedOfDemand(),
 	}
 	rules = append(rules, o.policyAttainment(lower), o.policyAttainment(upper))
 	rules = append(rules, o.aggregateAttainment()...)
@@ -36,7 +39,21 @@ func (l level) results(selector string) string {
 	return l.sum("slo_engine_result", "slo:engine_requests:rate5m"+selector)
 }
 
-// wanted is the rate of offered requests but for stop buttons, where that is more than a rounding error.
+// offeredBut is the rate of offered requests but for some kinds of abandoned ones.
+func offeredBut(kinds string) string {
+	return `slo:engine_offered:rate5m - on ($group) group_left () sum by ($group) (rate(slo_abandoned_total{slo_abandoned_kind=~"` + kinds + `"}[5m]))
+		or slo:engine_offered:rate5m`
+}
+
+// counted is the rate of the requests that a lower bound is of.
+func (o Options) counted(l level) string {
+	if o.IgnoreStopped {
+		return "(" + l.sum("", "("+offeredBut("stopped")+")") + " > 1e-9)"
+	}
+	return l.sum("", "slo:engine_offered:rate5m")
+}
+
+// wanted is the rate of offered requests but for those that may have been stop buttons, where that is more than a rounding error.
 func (l level) wanted() string { return "(" + l.sum("", "slo:engine_wanted:rate5m") + " > 1e-9)" }
 
 // outage takes the worst group's for a whole policy.
@@ -55,19 +72,30 @@ func (l level) zeroIfNoneFinished() string {
 
 // shareOfOffered is a bound on the share of offered requests that had one of the results.
 func (o Options) shareOfOffered(l level, bound, results string) string {
-	ofWanted := fmt.Sprintf("clamp_max(%s / %s, 1)", l.results(results), l.wanted())
-	switch {
-	case bound == upper:
-		return ofWanted
-	case o.IgnoreStopped:
-		return lesser(ofWanted, l.uptime())
+	if bound == upper {
+		return fmt.Sprintf("clamp_max(%s / %s, 1)", l.results(results), l.wanted())
 	}
-	return lesser(share(l.results(results), l.sum("", "slo:engine_offered:rate5m")), l.uptime())
+	return lesser(fmt.Sprintf("clamp_max(%s, 1)", share(l.results(results), o.counted(l))), l.uptime())
+}
+
+// endedOfDemand is the least share of a policy's requests that can have ended. In an outage they include those that were killed or
+// turned away, which are the unknown that neither spans nor engines account for. At other times another Collector's engines got those.
+func (o Options) endedOfDemand() Rule {
+	const unseen = `clamp_min(sum by (slo_policy_name) (rate(slo_offered_requests_total{slo_outcome="unknown", slo_seen_by="engine"}[5m])
+		or -slo:requests:rate5m{slo_outcome="unknown"} or -rate(slo_abandoned_total{slo_abandoned_kind="unknown"}[5m])), 0)`
+	// A label keeps the two shares apart until the lesser is taken.
+	return record("slo:ended_of_demand:ratio_5m", fill(`min without (least) (clamp_max($ended / (($seen + ($unseen and $outage) or $seen) > 0), 1)
+			or label_replace($uptime, "least", "uptime", "", ""))`,
+		"$ended", eachPolicy.results(ended), "$seen", o.counted(eachPolicy), "$unseen", unseen, "$outage", eachPolicy.outage(), "$uptime", eachPolicy.uptime()))
 }
 
 // policyAttainment sums the groups first, since spans and engines need not name theirs alike.
 func (o Options) policyAttainment(bound string) Rule {
-	scaled := fmt.Sprintf("%s * %s", eachPolicy.attainment(bound), o.shareOfOffered(eachPolicy, bound, ended))
+	shareEnded := "slo:ended_of_demand:ratio_5m"
+	if bound == upper {
+		shareEnded = o.shareOfOffered(eachPolicy, upper, ended)
+	}
+	scaled := fmt.Sprintf("%s * %s", eachPolicy.attainment(bound), shareEnded)
 	// Where none finished and it is no outage, all were stop buttons, which say nothing either way.
 	stopButtons := fmt.Sprintf("0 * (%s > 0)", eachPolicy.results(""))
 	if bound == upper {
@@ -75,6 +103,9 @@ func (o Options) policyAttainment(bound string) Rule {
 	}
 	expr := fmt.Sprintf("(%s or %s or (%s)) unless on (slo_policy_name) %s",
 		eachPolicy.zeroIfNoneFinished(), eachPolicy.unlessFinished(stopButtons), eachPolicy.ifMeasurable(bound, scaled), clientPolicies)
+	if bound == lower {
+		expr += " unless " + doubted
+	}
 	if !o.Traced {
 		expr += " and on (slo_policy_name) slo:requests:rate5m"
 	}
@@ -110,6 +141,7 @@ func (o Options) aggregateAttainment() []Rule {
 // groupAttainment takes the worst witness of each group's offered requests.
 func (o Options) groupAttainment() []Rule {
 	const name, counted = "slo:group_offered_attainment:ratio_rate5m", "slo:counted_attainment:ratio_rate5m"
+	const doubtedGroups = `(slo:engine_offered:rate5m and on (slo_policy_name) ` + doubted + ` unless on ($group) slo_aggregate_attainment_ratio{slo_bound="lower"})`
 	outcomes := ""
 	if o.IgnoreStopped {
 		outcomes = `{slo_outcome!="stopped"}`
@@ -128,7 +160,7 @@ func (o Options) groupAttainment() []Rule {
 		bounded(counted, lower, fmt.Sprintf(`min without (slo_seen_by) (%s unless (%s == 0 and %s < ignoring (slo_seen_by) group_left () %s))`,
 			share(met, all), met, all, eachGroup.results(finished))),
 		bounded(counted, upper, `1 - max without (slo_criterion_key, slo_seen_by) (slo:seen_miss:ratio_rate5m{slo_criterion_key="joint"})`),
-		bounded(name, lower, fmt.Sprintf("%s or %s < %s or %[3]s", eachGroup.zeroIfNoneFinished(), eachGroup.uptime(), lessOverdue(lower))),
+		bounded(name, lower, fmt.Sprintf("(%s or %s < %s or %[3]s) unless on ($group) %[4]s", eachGroup.zeroIfNoneFinished(), eachGroup.uptime(), lessOverdue(lower), doubtedGroups)),
 		bounded(name, upper, eachGroup.zeroIfNoneFinished()+" or "+lessOverdue(upper)),
 	}
 }
