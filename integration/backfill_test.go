@@ -1,7 +1,6 @@
 package integration
 
 import (
-	"fmt"
 	"io"
 	"net/http"
 	"regexp"
@@ -11,11 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/prometheus/promql/parser"
 	"github.com/stretchr/testify/require"
-	"go.yaml.in/yaml/v3"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
-	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 )
 
@@ -52,62 +49,43 @@ func pageAfter(t *testing.T, address string, after time.Time) (page []sample) {
 	return page
 }
 
-// backfill starts a Prometheus whose clock stands at the page's last sample, and in which the counters rose to the page's
-// counts within five minutes. Samples lie on that window's edges, so rate() has nothing to extrapolate.
-func backfill(t *testing.T, page []sample) prometheus {
-	end := slices.MaxFunc(page, func(a, b sample) int { return a.at.Compare(b.at) }).at
-	var text strings.Builder
-	write := func(series string, value float64, at time.Time) {
-		fmt.Fprintf(&text, "%s %v %.4f\n", series, value, float64(at.UnixMilli())/1000+0.0005) // promtool rounds down to a millisecond.
-	}
+// backfill evaluates the rules once, at the page's last sample, over counters that rose to the page's counts
+// within five minutes. Samples lie on that window's edges, so rate() has nothing to extrapolate.
+func backfill(t *testing.T, rulesFile string, page []sample) history {
+	byTime := func(a, b sample) int { return a.at.Compare(b.at) }
+	end := slices.MaxFunc(page, byTime).at
+	var samples []sample
 	for _, s := range page {
 		if !strings.Contains(s.series, "_total{") {
-			write(s.series, s.value, s.at)
+			samples = append(samples, s)
 			continue
 		}
 		var earlier float64
-		if strings.HasPrefix(s.series, "slo_requests_total{") && strings.Contains(s.series, `slo_outcome="met"`) {
+		if metRequests.MatchString(s.series) {
 			earlier = metEarlier
 		}
 		daysBefore := end.Add(-10 * 24 * time.Hour)
-		write(s.series, 0, daysBefore)
-		write(s.series, earlier, daysBefore.Add(time.Minute))
-		write(s.series, earlier, end.Add(time.Millisecond-5*time.Minute))
-		write(s.series, earlier+s.value, end)
+		samples = append(samples, sample{s.series, 0, daysBefore}, sample{s.series, earlier, daysBefore.Add(time.Minute)},
+			sample{s.series, earlier, end.Add(time.Millisecond - 5*time.Minute)}, sample{s.series, earlier + s.value, end})
 	}
-	storage := t.TempDir()
-	promtool(t, "tsdb", "create-blocks-from", "openmetrics", fixture.Write(t, "samples.txt", text.String()+"# EOF\n"), storage)
-	p := servePrometheus(t, "{}", storage)
-	p.at = end
-	return p
+	slices.SortFunc(samples, byTime)
+
+	h, storage, groups := load(t, rulesFile)
+	appender := storage.Appender(t.Context())
+	for _, s := range samples {
+		series, err := parser.NewParser(parser.Options{}).ParseMetric(s.series)
+		require.NoError(t, err)
+		_, err = appender.Append(0, series.WithoutEmpty(), s.at.UnixMilli(), s.value)
+		require.NoError(t, err)
+	}
+	require.NoError(t, appender.Commit())
+	last := step{at: end.Sub(historyStart)}
+	for _, group := range groups {
+		group.Eval(t.Context(), end)
+		last.firing = append(last.firing, firingIn(t, group)...)
+	}
+	h.steps = []step{last}
+	return h
 }
 
-// recordingRules returns for each recorded name an expression that gives what its rules would record.
-func recordingRules(t *testing.T, config string) map[string]string {
-	var file struct {
-		Groups []struct {
-			Rules []struct {
-				Record, Expr string
-				Labels       map[string]string
-			}
-		}
-	}
-	require.NoError(t, yaml.Unmarshal([]byte(collectortest.Sloctl(t, "rules", "--config", config)), &file))
-	expressions := map[string]string{}
-	for _, group := range file.Groups {
-		for _, rule := range group.Rules {
-			if rule.Record == "" {
-				continue
-			}
-			expr := rule.Expr
-			for label, value := range rule.Labels {
-				expr = fmt.Sprintf(`label_replace(%s, %q, %q, "", "")`, expr, label, value)
-			}
-			if others, found := expressions[rule.Record]; found {
-				expr += " or " + others
-			}
-			expressions[rule.Record] = expr
-		}
-	}
-	return expressions
-}
+var metRequests = regexp.MustCompile(`^slo_(offered_)?requests_total\{.*slo_outcome="met"`)

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -54,6 +55,9 @@ func TestPodsThatNeverStartPageAndSpendTheBudget(t *testing.T) {
 					return left[0].F
 				}
 				assert.InDelta(t, 1, budgetLeft(troubleAt), 0.001)
+				if strings.HasSuffix(t.Name(), string(sidecars)) {
+					return // The sidecars went with their pods, which the rules cannot tell from lost Collectors. That spends nothing.
+				}
 				// Four fifths of the run's requests were lost, and the target allows a hundredth. The budget takes them in every five minutes.
 				const spent = 0.8 / 0.01
 				assert.InDelta(t, 0.85, (1-budgetLeft(h.end()))/spent, 0.2)

@@ -51,8 +51,8 @@ type history struct {
 	steps []step
 }
 
-// evaluate takes the groups last to first, since Prometheus promises no order among them.
-func evaluate(t *testing.T, rulesFile string, rounds []scrapeRound) history {
+// load gives an empty history, its storage, and the groups of a file in their order.
+func load(t *testing.T, rulesFile string) (history, *teststorage.TestStorage, []*rules.Group) {
 	storage := teststorage.New(t)
 	engine := promql.NewEngine(promql.EngineOpts{
 		MaxSamples: 50_000_000, Timeout: time.Minute, EnableAtModifier: true, EnableNegativeOffset: true,
@@ -65,13 +65,20 @@ func evaluate(t *testing.T, rulesFile string, rounds []scrapeRound) history {
 	})
 	loaded, errs := manager.LoadGroups(prometheusInterval, labels.EmptyLabels(), "", nil, false, rulesFile)
 	require.Empty(t, errs)
-	groups := lastToFirst(t, rulesFile, slices.Collect(maps.Values(loaded)))
+	groups := inFileOrder(t, rulesFile, slices.Collect(maps.Values(loaded)))
 	for _, group := range groups {
 		for _, rule := range group.AlertingRules() {
 			rule.SetRestored(true) // Or it would write no ALERTS series, which rules may read.
 		}
 	}
 
+	return h, storage, groups
+}
+
+// evaluate takes the groups last to first, since Prometheus promises no order among them.
+func evaluate(t *testing.T, rulesFile string, rounds []scrapeRound) history {
+	h, storage, groups := load(t, rulesFile)
+	slices.Reverse(groups)
 	var previous scrapeRound
 	for i, round := range rounds {
 		appender := storage.Appender(t.Context())
@@ -102,7 +109,7 @@ func evaluate(t *testing.T, rulesFile string, rounds []scrapeRound) history {
 	return h
 }
 
-func lastToFirst(t *testing.T, rulesFile string, groups []*rules.Group) []*rules.Group {
+func inFileOrder(t *testing.T, rulesFile string, groups []*rules.Group) []*rules.Group {
 	var file struct{ Groups []struct{ Name string } }
 	text, err := os.ReadFile(rulesFile)
 	require.NoError(t, err)
@@ -111,7 +118,7 @@ func lastToFirst(t *testing.T, rulesFile string, groups []*rules.Group) []*rules
 	for i, group := range file.Groups {
 		place[group.Name] = i
 	}
-	slices.SortFunc(groups, func(a, b *rules.Group) int { return cmp.Compare(place[b.Name()], place[a.Name()]) })
+	slices.SortFunc(groups, func(a, b *rules.Group) int { return cmp.Compare(place[a.Name()], place[b.Name()]) })
 	return groups
 }
 

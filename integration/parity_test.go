@@ -58,11 +58,11 @@ const (
 	budgetLeft   = "error budget left"
 )
 
-func (f reading) add(name string, p prometheus, expr string) {
-	for _, sample := range p.query(expr) {
-		key := figure{name, string(sample.Metric[groupLabel]), string(sample.Metric["slo_bound"])}
+func (f reading) add(name string, p history, expr string) {
+	for _, sample := range p.query(expr, p.end()) {
+		key := figure{name, sample.Metric.Get(groupLabel), sample.Metric.Get("slo_bound")}
 		require.NotContains(p.t, f, key, expr)
-		f[key] = float64(sample.Value)
+		f[key] = sample.F
 	}
 }
 
@@ -81,8 +81,7 @@ func TestGaugesEvalAndRulesAgree(t *testing.T) {
 			t.Parallel()
 			f := loadFleet(t, runs)
 			evaluated, engineRequests := f.eval(t)
-			p := backfill(t, f.collect(t, engineRequests))
-			rules := recordingRules(t, fixture.Write(t, "collector.yaml", parityConfig(groupKey)))
+			p := backfill(t, rulesFile(t, fixture.Write(t, "collector.yaml", parityConfig(groupKey))), f.collect(t, engineRequests))
 
 			gauges := reading{}
 			gauges.add(attainment, p, "slo_attainment_ratio")
@@ -92,10 +91,10 @@ func TestGaugesEvalAndRulesAgree(t *testing.T) {
 			gauges.add(goodTokens, p, fmt.Sprintf(sinceFirstSpan, "slo_goodput_tokens_per_second", f.firstEnd.Unix()))
 
 			recorded := reading{}
-			recorded.add(attainment, p, rules["slo:attainment:ratio_rate5m"])
-			recorded.add(offered, p, rules["slo:offered_attainment:ratio_rate5m"])
-			recorded.add(goodRequests, p, "300 * ("+rules["slo:goodput_requests:rate5m"]+")")
-			recorded.add(goodTokens, p, "300 * ("+rules["slo:goodput_tokens:rate5m"]+")")
+			recorded.add(attainment, p, "slo:attainment:ratio_rate5m")
+			recorded.add(offered, p, "slo:offered_attainment:ratio_rate5m")
+			recorded.add(goodRequests, p, "300 * slo:goodput_requests:rate5m")
+			recorded.add(goodTokens, p, "300 * slo:goodput_tokens:rate5m")
 			assertAgree(t, gauges, recorded, "the gauges and the rules")
 
 			for _, run := range runs { // Eval has no upper bound on tokens.
@@ -104,7 +103,7 @@ func TestGaugesEvalAndRulesAgree(t *testing.T) {
 			assertAgree(t, gauges, evaluated, "the gauges and eval")
 
 			budgets := reading{}
-			budgets.add(budgetLeft, p, rules["slo:error_budget_left:ratio_30d"])
+			budgets.add(budgetLeft, p, "slo:error_budget_left:ratio_30d")
 			assertAgree(t, f.budgets(t, p), budgets, "the budget from the spans and from the rules")
 		})
 	}
@@ -120,15 +119,18 @@ type fleet struct {
 	judged, missed map[string]float64
 }
 
-// budgets adds the requests that the Collector found driven away to the spans.
-func (f *fleet) budgets(t *testing.T, p prometheus) reading {
+// budgets adds the requests that the Collector found driven away to the spans. Those that left for an unknown reason were offered, and spend nothing.
+func (f *fleet) budgets(t *testing.T, p history) reading {
 	budgets := reading{}
 	for run, judged := range f.judged {
-		lost := p.query(fmt.Sprintf(`sum(slo_abandoned_total{slo_abandoned_kind="driven_away", %s=%q}) or vector(0)`, groupLabel, run))[0].Value
-		if run == "queue-leavers" {
-			require.Greater(t, float64(lost), 370.0)
+		abandoned := func(kind string) float64 {
+			return p.query(fmt.Sprintf(`sum(slo_abandoned_total{slo_abandoned_kind=%q, %s=%q}) or vector(0)`, kind, groupLabel, run), p.end())[0].F
 		}
-		budgets[figure{Name: budgetLeft, Group: run}] = 1 - (f.missed[run]+float64(lost))/((1-parityTarget)*(metEarlier+judged+float64(lost)))
+		lost := abandoned("driven_away")
+		if run == "queue-leavers" {
+			require.Greater(t, lost, 370.0)
+		}
+		budgets[figure{Name: budgetLeft, Group: run}] = 1 - (f.missed[run]+lost)/((1-parityTarget)*(metEarlier+judged+lost+abandoned("unknown")))
 	}
 	return budgets
 }

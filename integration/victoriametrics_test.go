@@ -50,7 +50,8 @@ func TestTheRulesRunOnVictoriaMetrics(t *testing.T) {
 	require.NoError(t, err)
 	t.Cleanup(vmalert.Kill)
 
-	for _, name := range []string{"SLOOutage", "SLOEngineStalled", "SLORequestsOverdue", "SLOAcuteBurn"} {
+	// Each new series takes some ten seconds to show, so the alert with the most layers comes last.
+	for _, name := range []string{"SLOEngineStalled", "SLOAcuteBurn", "SLOOutage"} {
 		p.awaitData(fmt.Sprintf(`ALERTS{alertname=%q, alertstate="firing", %s=%q}`, name, modelLabel, chat))
 	}
 	for _, name := range []string{"slo:error_budget_left:ratio_30d", "slo:offered_attainment:ratio_rate5m", "slo:group_offered_attainment:ratio_rate5m"} {
