@@ -49,14 +49,14 @@ type deployment struct {
 	t        *testing.T
 	settings string
 	start    time.Time
-	running  map[string]*collector
+	running  map[string]*inProcess
 	// hosts are Prometheus's targets, and have the storage that outlives a restart.
 	hosts  map[string]*memoryhost.Host
 	rounds []scrapeRound
 }
 
-// collector is the processor in a traces and a metrics pipeline, before a Prometheus exporter.
-type collector struct {
+// inProcess is a Collector: the processor in a traces and a metrics pipeline, before a Prometheus exporter.
+type inProcess struct {
 	name    string
 	traces  processor.Traces
 	metrics processor.Metrics
@@ -66,7 +66,7 @@ type collector struct {
 // deploy lets play feed Collectors that have the processor's settings, and returns what Prometheus scraped.
 func deploy(t *testing.T, settings string, play func(*deployment)) (rounds []scrapeRound) {
 	synctest.Test(t, func(t *testing.T) {
-		d := &deployment{t: t, settings: settings, start: time.Now(), running: map[string]*collector{}, hosts: map[string]*memoryhost.Host{}}
+		d := &deployment{t: t, settings: settings, start: time.Now(), running: map[string]*inProcess{}, hosts: map[string]*memoryhost.Host{}}
 		defer func() {
 			for name := range d.running {
 				d.stop(name)
@@ -103,14 +103,14 @@ func (d *deployment) sleepUntil(at time.Duration) {
 }
 
 // collector starts the named one, unless it runs.
-func (d *deployment) collector(name string) *collector {
+func (d *deployment) collector(name string) *inProcess {
 	if c := d.running[name]; c != nil {
 		return c
 	}
 	if d.hosts[name] == nil {
 		d.hosts[name] = memoryhost.New()
 	}
-	c := &collector{name: name, page: map[string]exposed{}}
+	c := &inProcess{name: name, page: map[string]exposed{}}
 	ctx, factory := d.t.Context(), sloprocessor.NewFactory()
 	cfg, set := fixture.Config(d.t, d.settings), processortest.NewNopSettings(factory.Type())
 	exporter, err := consumer.NewMetrics(c.export)
@@ -162,7 +162,7 @@ var prometheusNames = func() map[string]string {
 }()
 
 // export keeps the processor's own metrics, and not the scrapes that pass through it.
-func (c *collector) export(_ context.Context, batch pmetric.Metrics) error {
+func (c *inProcess) export(_ context.Context, batch pmetric.Metrics) error {
 	for _, resource := range batch.ResourceMetrics().All() {
 		for _, scope := range resource.ScopeMetrics().All() {
 			for _, metric := range scope.Metrics().All() {
@@ -181,7 +181,7 @@ func (c *collector) export(_ context.Context, batch pmetric.Metrics) error {
 	return nil
 }
 
-func (c *collector) expose(name string, point pmetric.NumberDataPoint) error {
+func (c *inProcess) expose(name string, point pmetric.NumberDataPoint) error {
 	var namer otlptranslator.LabelNamer
 	builder := labels.NewBuilder(targetLabels(name, c.name))
 	for key, value := range point.Attributes().All() {

@@ -113,7 +113,7 @@ func TestIncidentsPageOnTimeAndNothingElseDoes(t *testing.T) {
 }
 
 func (in incident) play(d *deployment) {
-	collectorOf := func(engine int) *collector {
+	collectorOf := func(engine int) *inProcess {
 		if in.sidecars {
 			return d.collector(fmt.Sprint("sidecar-", engine))
 		}

@@ -7,7 +7,7 @@ const maxUnknown, minCoverage, maxLost = 0.1, 0.9, 0.05
 
 const (
 	recentSpans        = "slo:requests:increase15m"
-	recentResults      = "slo:engine_requests:increase15m"
+	recentResults      = "slo:results:increase15m"
 	recentObservations = "slo:observations:increase15m"
 )
 

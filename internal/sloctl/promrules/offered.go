@@ -6,17 +6,18 @@ const (
 	finished = `{slo_engine_result="finished"}`
 	ended    = `{slo_engine_result=~"finished|failed"}`
 
-	doubted = "slo:doubted:info"
+	doubted      = "slo:doubted:info"
+	noneFinished = "slo:none_finished:zero"
 )
 
 // offeredFigures records the attainments that include the requests that left no span.
 func (o Options) offeredFigures() Group {
 	rules := []Rule{
-		record("slo:engine_requests:rate5m", `sum by ($group, slo_engine_result) (rate(slo_engine_requests_total[5m]))`),
+		record("slo:results:rate5m", `sum by ($group, slo_engine_result) (rate(slo_engine_requests_total[5m]))`),
 		record("slo:observations:rate5m", `sum by ($group, slo_criterion_key, slo_criterion_outcome) (
 			rate(slo_aggregate_observations_total{slo_criterion_key!="server.itl"}[5m]))`),
-		record("slo:engine_offered:rate5m", `sum without (slo_engine_result) (slo:engine_requests:rate5m or slo:overdue:requests / 300)`),
-		record("slo:engine_wanted:rate5m", offeredBut("stopped|unknown")),
+		record("slo:engine_offered:rate5m", `sum without (slo_engine_result) (slo:results:rate5m or slo:overdue:requests / 300)`),
+		record("slo:wanted:rate5m", offeredBut("stopped|unknown")),
 		// Each Collector counts the outages of its own engines, so where a group has several, or none any more, only the gauges can tell.
 		record("slo:fleet_outage:ratio_5m", `clamp_max(count_over_time(slo:outage:engines[5m:15s]) / 20, 1) unless ignoring (slo_engine_health) slo:engines:count
 			or avg_over_time((sum without (slo_engine_health) (slo:engines:count{slo_engine_health="serving"}) == bool 0)[5m:15s])
@@ -28,6 +29,7 @@ func (o Options) offeredFigures() Group {
 			unless on (slo_policy_name) (`+clientPolicies+` unless on (slo_policy_name) `+serverPolicies+`)`),
 		// A Collector that has a doubt withholds its lower bound in every window.
 		record(doubted, `group by (slo_policy_name) (slo_offered_attainment_ratio unless ignoring (slo_bound, slo_window) slo_offered_attainment_ratio{slo_bound="lower"})`),
+		record(noneFinished, eachGroup.zeroIfNoneFinished()),
 		o.endedOfDemand(),
 	}
 	rules = append(rules, o.policyAttainment(lower), o.policyAttainment(upper))
@@ -36,7 +38,7 @@ func (o Options) offeredFigures() Group {
 }
 
 func (l level) results(selector string) string {
-	return l.sum("slo_engine_result", "slo:engine_requests:rate5m"+selector)
+	return l.sum("slo_engine_result", "slo:results:rate5m"+selector)
 }
 
 // offeredBut is the rate of offered requests but for some kinds of abandoned ones.
@@ -54,7 +56,7 @@ func (o Options) counted(l level) string {
 }
 
 // wanted is the rate of offered requests but for those that may have been stop buttons, where that is more than a rounding error.
-func (l level) wanted() string { return "(" + l.sum("", "slo:engine_wanted:rate5m") + " > 1e-9)" }
+func (l level) wanted() string { return "(" + l.sum("", "slo:wanted:rate5m") + " > 1e-9)" }
 
 // outage takes the worst group's for a whole policy.
 func (l level) outage() string { return l.aggregate("max", "", "slo:outage:ratio_5m") }
@@ -124,7 +126,7 @@ func (o Options) aggregateAttainment() []Rule {
 		"$upperBound", eachGroup.sum(boundLabel, name+`{slo_bound="upper"}`),
 	}
 	// Completion alone says nothing of latency, so the upper bound needs one observed criterion. Spans do better for a server policy.
-	highest := `(` + eachGroup.zeroIfNoneFinished() + `
+	highest := `(` + noneFinished + `
 			or min without (slo_criterion_key) ($possible or ` + o.shareOfOffered(eachGroup, upper, finished) + `) and ignoring (slo_criterion_key) slo:criteria_observed:count)
 		unless on (slo_policy_name) (slo:requests:rate5m unless on (slo_policy_name) ` + clientPolicies + `)`
 	// The lower bound needs them all, unless the upper bound leaves it no room.
@@ -160,7 +162,7 @@ func (o Options) groupAttainment() []Rule {
 		bounded(counted, lower, fmt.Sprintf(`min without (slo_seen_by) (%s unless (%s == 0 and %s < ignoring (slo_seen_by) group_left () %s))`,
 			share(met, all), met, all, eachGroup.results(finished))),
 		bounded(counted, upper, `1 - max without (slo_criterion_key, slo_seen_by) (slo:seen_miss:ratio_rate5m{slo_criterion_key="joint"})`),
-		bounded(name, lower, fmt.Sprintf("(%s or %s < %s or %[3]s) unless on ($group) %[4]s", eachGroup.zeroIfNoneFinished(), eachGroup.uptime(), lessOverdue(lower), doubtedGroups)),
-		bounded(name, upper, eachGroup.zeroIfNoneFinished()+" or "+lessOverdue(upper)),
+		bounded(name, lower, fmt.Sprintf("(%s or %s < %s or %[3]s) unless on ($group) %[4]s", noneFinished, eachGroup.uptime(), lessOverdue(lower), doubtedGroups)),
+		bounded(name, upper, noneFinished+" or "+lessOverdue(upper)),
 	}
 }
