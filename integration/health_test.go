@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -105,12 +106,14 @@ type collector struct{ name, serving, down, requests, overdue, up string }
 
 func (c collector) input() (input string) {
 	const model, ofPolicy = `,gen_ai_request_model="m"`, `,gen_ai_request_model="m",slo_policy_name="p"`
+	none := regexp.MustCompile(`\d+\+\d+`).ReplaceAllString(c.requests, "0+0")
 	for series, values := range map[string]string{
 		`slo_engines{slo_engine_health="serving"` + model: c.serving,
 		`slo_engines{slo_engine_health="down"` + model:    c.down,
 		finishedCount + ofPolicy:                          c.requests,
 		offeredAs("met", "engine") + ofPolicy:             c.requests,
 		`slo_engine_overdue{` + ofPolicy[1:]:              c.overdue,
+		offeredAs("missed", "engine") + ofPolicy:          none,
 		`up{zone="a"`:                                     c.up,
 	} {
 		if values != "" {
