@@ -206,3 +206,12 @@ func TestHistogramBoundsMeetWhereOneHistogramHasJustTheFinished(t *testing.T) {
 	assert.InDelta(t, 0.45, share.Lower, 1e-9)
 	assert.InDelta(t, 0.45, share.Upper, 1e-9)
 }
+
+func TestSpansThatTheScrapesLackRaiseTheUpperBound(t *testing.T) {
+	r := newRun(t).spans(100, 1).scraped(45, 0)
+	r.Engines.AddResults([tally.NumResults]float64{tally.EngineFailed: 5}, true)
+	share, found := r.OfferedAttainment()
+	require.True(t, found)
+	assert.InDelta(t, 0.9, share.Lower, 1e-9)
+	assert.InDelta(t, 0.95, share.Upper, 1e-9)
+}

@@ -96,7 +96,9 @@ func (e Evidence) ofOffered(ofSpans tally.Bounds, hasSpans bool, overdue float64
 	enginesTell := e.SharedEngines || e.hasLosses() || e.Engines.Ended() > 0
 	// A request that failed in the engine may have no span, or one that looks good.
 	unseenFailures := max(0, ended-finished-e.Requests.Failed())
-	good := tally.Bounds{Lower: max(0, ofSpans.Lower*ended-unseenFailures), Upper: min(ofSpans.Upper*ended, finished), NoLower: ofSpans.NoLower}
+	// Where the scrapes lack some requests that have spans, at best none of those failed.
+	atMostFinished := ended - (ended-finished)*ended/max(ended, e.Requests.Total())
+	good := tally.Bounds{Lower: max(0, ofSpans.Lower*ended-unseenFailures), Upper: min(ofSpans.Upper*ended, atMostFinished), NoLower: ofSpans.NoLower}
 	good.Lower = min(good.Lower, good.Upper)
 	return e.withDoubts(e.losses(overdue).shareOfOffered(good, ended), hasSpans && enginesTell)
 }
