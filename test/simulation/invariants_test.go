@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fleetsim"
 )
@@ -16,6 +17,8 @@ const (
 	sameMoment = 0.005
 	// sameEstimate is how far two estimates of an outage may differ, one of which has no failed scrapes to go by.
 	sameEstimate = 0.1
+	// waitForPieces is how long a Collector waits for the rest of a scrape.
+	waitForPieces = 5 * time.Second
 )
 
 // violation is one broken invariant.
@@ -97,15 +100,18 @@ func (j *judgement) noCountIsInvented(r reading, t truth) {
 	atMost("finished", r.Counts.Finished, finished)
 	atMost("failed and rejected", r.Counts.Failed+r.Counts.Rejected, errors)
 	// A call that was answered at once and never ran looks like any client that left at once.
-	lostInBackground := math.Ceil(t.with(fleetsim.Killed, fleetsim.Overdue, fleetsim.Slow) * t.scenario.Clients.Background * 2)
+	lostInBackground := t.count(func(r *fleetsim.Request) bool { return r.Background && r.Outcome.IsMiss() })
 	if !t.engineStopped() {
 		lostInBackground = 0
 	}
 	misfiled := t.upperSlack() * float64(len(t.requests))
 	atMost("abandoned", r.Counts.Abandoned, leavers+inStream+lostInBackground)
 	atMost("driven away", r.Counts.DrivenAway, t.with(fleetsim.DrivenAway)+misfiled)
-	// Overdue is as of the last scrape.
-	overdue := t.with(fleetsim.Overdue) + t.count(func(r *fleetsim.Request) bool { return r.Outcome.IsMiss() && r.OutsideScrapes() })
+	// Overdue is as of the last scrape that was counted, and a Collector waits for the rest of the very last.
+	lastCounted := t.scenario.Length() - t.scenario.Scraping.Interval - waitForPieces
+	overdue := t.count(func(r *fleetsim.Request) bool {
+		return r.Outcome == fleetsim.Overdue || (r.Outcome.IsMiss() && (r.OutsideScrapes() || (!t.inFiles && r.End > lastCounted)))
+	})
 	// A frozen engine goes on showing a request whose client it has driven away, and only HTTP counters show that.
 	atMost("overdue", r.Counts.Overdue+r.Counts.DrivenAway, overdue+t.with(fleetsim.DrivenAway)+misfiled)
 	if t.scenario.Dialect.TimesLeavers() {
@@ -122,8 +128,33 @@ func (j *judgement) noCountIsInvented(r reading, t truth) {
 	}
 	// A counter cannot take back the outage that a failing scrape seemed to be.
 	if !t.engineStopped() && (r.View == evalView || !t.looksDead()) {
-		atMost("outage", r.Counts.OutageSeconds, 0)
+		atMost("outage", r.Counts.OutageSeconds, j.unansweredAsItWent().Seconds())
 	}
+}
+
+// unansweredAsItWent is the time of the scrapes that failed twice or more in a row as an idle model was scaled to zero. A crash looks the same.
+func (j *judgement) unansweredAsItWent() (unanswered time.Duration) {
+	if !j.run.Scenario.Has(fleetsim.ScaleToZero) {
+		return 0
+	}
+	failed := map[string]map[time.Duration]bool{}
+	for _, e := range j.run.Events {
+		if e.Scrape == nil {
+			continue
+		}
+		if name := e.Scrape.Pod.Name; e.Scrape.Answered || failed[name] == nil {
+			failed[name] = map[time.Duration]bool{}
+		}
+		if !e.Scrape.Answered && !e.Scrape.Removed {
+			failed[e.Scrape.Pod.Name][e.Scrape.At] = true
+		}
+	}
+	for _, times := range failed {
+		if len(times) > 1 {
+			unanswered = max(unanswered, time.Duration(len(times))*j.run.Scenario.Scraping.Interval)
+		}
+	}
+	return unanswered
 }
 
 func (j *judgement) verdictIsRight(r reading, t truth) {

@@ -62,6 +62,9 @@ func (s *service) arrive() {
 		w.after(d.between(10*time.Millisecond, 150*time.Millisecond), func() { c.leave(Stopped) })
 	case d.chance(clients.Background):
 		c.background = true
+		for _, r := range c.requests {
+			r.Background = true
+		}
 	}
 	c.send()
 }

@@ -48,6 +48,8 @@ type Request struct {
 	MissedAt time.Duration
 	// ErrorInStream tells that it was refused, or found bad, inside a 200.
 	ErrorInStream bool
+	// Background tells that its call was answered at once, and worked on afterwards.
+	Background bool
 
 	// HasSpan tells that the span of its answer reached the Collector.
 	HasSpan bool
