@@ -8,6 +8,7 @@ SOURCES := go.mod go.sum $(shell find cmd internal $(wildcard slo*/ gglib*/) -ty
 MODULES := . bench integration tools tools/image
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 RELEASE_DIR := release
+CHART := deploy/helm/otelcol-slo
 ARCH := $(shell go env GOARCH)
 IMAGE := $(RELEASE_DIR)/otelcol-slo_$(VERSION)_image_$(ARCH).tar
 DEMO := build/my-collector build/demo dist/sloctl
@@ -52,6 +53,8 @@ lint: .tools/golangci-lint
 generate: .tools/mdatagen
 	go generate ./...
 	go run -C tools ./dashboard > deploy/grafana/dashboard.json
+	cp deploy/grafana/dashboard.json $(CHART)/generated/
+	go run ./internal/sloctl/promrules/chartrules > $(CHART)/generated/rules.yaml
 	go run -C tools/image . dockerfile $(VERSION) > deploy/Dockerfile
 
 release: build
