@@ -57,7 +57,10 @@ evaluation_interval: 15s
 	}
 }
 
-func TestTheSummaryOfAnOutageNamesItsGroup(t *testing.T) {
+func TestTheSummaryOfAnOutageNamesItsGroupAndItsOwnEngines(t *testing.T) {
+	const troubles = `  - {series: 'slo_engine_trouble{gen_ai_request_model="m",slo_engine_name="pod-a",slo_trouble="down"}', values: 1+0x60}
+  - {series: 'slo_engine_trouble{gen_ai_request_model="other",slo_engine_name="pod-b",slo_trouble="slow"}', values: 1+0x60}
+`
 	promtool(t, "test", "rules", fixture.Write(t, "test.yaml", fmt.Sprintf(`
 rule_files: [%q]
 tests:
@@ -70,8 +73,8 @@ tests:
     exp_alerts:
     - exp_labels: {severity: page, gen_ai_request_model: m}
       exp_annotations:
-        summary: "[gen_ai_request_model=m] no engine serves: 1 stalled or down."
-        runbook_url: https://github.com/otelcol-slo/otelcol-slo/blob/main/docs/runbook.md#slooutage`, healthRules(t), sidecar("a", 1, 5))))
+        summary: "[gen_ai_request_model=m] no engine serves: 1 stalled or down. pod-a is down."
+        runbook_url: https://github.com/otelcol-slo/otelcol-slo/blob/main/docs/runbook.md#slooutage`, healthRules(t), sidecar("a", 1, 5)+troubles)))
 }
 
 // With 61 s between samples, no minute holds two, and four evaluations see each.

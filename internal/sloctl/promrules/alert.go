@@ -17,7 +17,8 @@ type alert struct {
 	name, severity, hold string
 	expr, summary        string
 	// keptWhile has the groups in which the alert, once it fires, must not resolve.
-	keptWhile string
+	keptWhile    string
+	namesEngines bool
 }
 
 func (o Options) rule(a alert) Rule {
@@ -26,6 +27,9 @@ func (o Options) rule(a alert) Rule {
 		a.expr = fmt.Sprintf(`(%s) or (-max without (alertname, alertstate, alertgroup, severity) (ALERTS{alertname=%q, alertstate="firing"}) and on ($dimensions) %s)`,
 			a.expr, a.name, a.keptWhile)
 		a.summary = "{{ if lt $value 0.0 }}the evidence has vanished.{{ else }}" + a.summary + "{{ end }}"
+	}
+	if a.namesEngines {
+		a.summary += engineNames
 	}
 	return Rule{
 		Alert: a.name, Expr: a.expr, For: a.hold,

@@ -45,6 +45,7 @@ func (o Options) health() Group {
 			or (slo:fleet_of_collector:engines and on (job, instance) up == 0)
 				> on ($dimensions) group_left () (sum without (slo_engine_health) (slo:engines:count) and slo:last_traffic:increase5m > 0))`),
 		record(blind, `group without () (`+unserved+` or max_over_time(slo:unwatched:info[`+restartTime+`]))`),
+		troubleRule(),
 		record("slo:overdue:requests", `sum by ($group) (slo_engine_overdue)`),
 	}
 	for _, a := range healthAlerts {
@@ -74,8 +75,9 @@ const idleAndDown = `min_over_time(slo:unserving_engines:count[5m]) > 0 and slo:
 var healthAlerts = []alert{
 	{
 		name: "SLOOutage", severity: page, hold: "15s", keptWhile: blind,
-		expr:    `slo:outage:engines or ` + idleAndDown,
-		summary: "no engine serves: {{ if gt $value 0.0 }}{{ $value }} stalled or down{{ else }}all are gone{{ end }}.",
+		expr:         `slo:outage:engines or ` + idleAndDown,
+		summary:      "no engine serves: {{ if gt $value 0.0 }}{{ $value }} stalled or down{{ else }}all are gone{{ end }}.",
+		namesEngines: true,
 	},
 	{
 		name: "SLOUnwatched", severity: page, hold: unwatchedHold, keptWhile: unserved,
@@ -84,18 +86,21 @@ var healthAlerts = []alert{
 	},
 	{
 		name: "SLOEngineStalled", severity: page, hold: "15s", keptWhile: blind,
-		expr:    stalled + ` > 0`,
-		summary: "engines hold requests and produce no tokens: {{ $value }} stalled.",
+		expr:         stalled + ` > 0`,
+		summary:      "engines hold requests and produce no tokens: {{ $value }} stalled.",
+		namesEngines: true,
 	},
 	{
 		name: "SLORequestsOverdue", severity: page, hold: "15s", keptWhile: blind,
-		expr:    `slo:overdue:requests > 0 >= $minRequests`,
-		summary: `{{ $value | printf "%.0f" }} requests are still held, and already past a limit.`,
+		expr:         `slo:overdue:requests > 0 >= $minRequests`,
+		summary:      `{{ $value | printf "%.0f" }} requests are still held, and already past a limit.`,
+		namesEngines: true,
 	},
 	{
 		name: "SLOEngineDown", severity: ticket, hold: "2m",
-		expr:    down + ` > 0 and slo:serving_engines:count > 0`,
-		summary: "engines do not answer scrapes, while others serve: {{ $value }} down.",
+		expr:         down + ` > 0 and slo:serving_engines:count > 0`,
+		summary:      "engines do not answer scrapes, while others serve: {{ $value }} down.",
+		namesEngines: true,
 	},
 	{
 		name: "SLOEngineSlow", severity: ticket, hold: "5m",

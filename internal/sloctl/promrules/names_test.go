@@ -83,8 +83,7 @@ func recordedNames(t *testing.T) (names []string) {
 }
 
 func TestTheRulesUseOnlyNamesThatExist(t *testing.T) {
-	// Those of the replicas in trouble.
-	names := append(recordedNames(t), "slo_engine_trouble", "slo_engine_name", "slo_trouble")
+	names := recordedNames(t)
 	for _, m := range metrics.All {
 		names = append(names, metricName(m))
 	}

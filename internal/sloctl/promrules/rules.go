@@ -92,6 +92,7 @@ type resource struct {
 func Write(w io.Writer, groups []Group, asResource bool) error {
 	encoder := yaml.NewEncoder(w)
 	encoder.SetIndent(2)
+	encoder.CompactSeqIndent()
 	if asResource {
 		return encoder.Encode(resource{"monitoring.coreos.com/v1", "PrometheusRule", map[string]string{"name": "otelcol-slo"}, ruleFile{groups}})
 	}

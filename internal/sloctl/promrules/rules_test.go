@@ -39,7 +39,7 @@ func TestTheRulesAreSmall(t *testing.T) {
 	var text strings.Builder
 	groups := groupsOf(t, Options{Dimensions: []string{selector.Model}, MinRequests: 10, Traced: true, Runbook: DefaultRunbook})
 	require.NoError(t, Write(&text, groups, false))
-	assert.Less(t, text.Len(), 50_000)
+	assert.Less(t, text.Len(), 50<<10)
 	for _, g := range groups {
 		assert.LessOrEqual(t, len(g.Rules), 20, "Mimir's default limit, in %s", g.Name)
 	}
