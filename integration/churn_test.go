@@ -58,6 +58,7 @@ func TestPodsThatNeverStartPageAndSpendTheBudget(t *testing.T) {
 				if strings.HasSuffix(t.Name(), string(sidecars)) {
 					return // The sidecars went with their pods, which the rules cannot tell from lost Collectors. That spends nothing.
 				}
+				assert.NotContains(t, h.firedBy(h.end(), "page"), "SLOUnwatched")
 				// Four fifths of the run's requests were lost, and the target allows a hundredth. The budget takes them in every five minutes.
 				const spent = 0.8 / 0.01
 				assert.InDelta(t, 0.85, (1-budgetLeft(h.end()))/spent, 0.2)

@@ -161,17 +161,20 @@ var prometheusNames = func() map[string]string {
 	return names
 }()
 
-// export keeps the processor's own metrics, and not the scrapes that pass through it.
+// export keeps the processor's own metrics. Of the scrapes that pass through, it keeps up, which rules may take for the Collector's.
 func (c *inProcess) export(_ context.Context, batch pmetric.Metrics) error {
 	for _, resource := range batch.ResourceMetrics().All() {
 		for _, scope := range resource.ScopeMetrics().All() {
 			for _, metric := range scope.Metrics().All() {
 				name, own := prometheusNames[metric.Name()]
-				if !own {
+				series := targetLabels(name, c.name)
+				if engine, found := resource.Resource().Attributes().Get("service.instance.id"); found && metric.Name() == "up" {
+					series = labels.NewBuilder(targetLabels("up", c.name)).Set("exported_instance", engine.AsString()).Labels()
+				} else if !own {
 					continue
 				}
 				for _, point := range walk.Numbers(metric).All() {
-					if err := c.expose(name, point); err != nil {
+					if err := c.expose(series, point); err != nil {
 						return err
 					}
 				}
@@ -181,9 +184,9 @@ func (c *inProcess) export(_ context.Context, batch pmetric.Metrics) error {
 	return nil
 }
 
-func (c *inProcess) expose(name string, point pmetric.NumberDataPoint) error {
+func (c *inProcess) expose(target labels.Labels, point pmetric.NumberDataPoint) error {
 	var namer otlptranslator.LabelNamer
-	builder := labels.NewBuilder(targetLabels(name, c.name))
+	builder := labels.NewBuilder(target)
 	for key, value := range point.Attributes().All() {
 		label, err := namer.Build(key)
 		if err != nil {

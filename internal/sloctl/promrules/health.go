@@ -13,6 +13,9 @@ const (
 	// unwatchedHold outlasts a restart, and still pages within two minutes for sidecars that die with their pods.
 	unwatchedHold = "75s"
 
+	// lostCollectors allows for the engines' own up, which a Collector's exporter passes on under its job and instance.
+	lostCollectors = `max by (job, instance) (up) == 0`
+
 	// blind has the groups whose quiet is no sign of recovery.
 	blind = "slo:blind:info"
 )
@@ -33,16 +36,16 @@ func (o Options) health() Group {
 		record("slo:last_traffic:increase5m", `last_over_time(slo:traffic_while_serving:increase5m[$memory])`),
 		outage(),
 		// For each Collector with a serving engine, the size of the fleet. It stays while that Collector fails its scrapes.
-		record("slo:fleet_of_collector:engines", `group by ($dimensions, job, instance) (slo_engines{slo_engine_health="serving"} > 0)
+		record("slo:collector_fleet:engines", `group by ($dimensions, job, instance) (slo_engines{slo_engine_health="serving"} > 0)
 				* on ($dimensions) group_left () sum without (slo_engine_health) (slo:engines:count)
-			or slo:fleet_of_collector:engines and on (job, instance) up == 0`),
+			or slo:collector_fleet:engines and on (job, instance) `+lostCollectors),
 		// A group that has only spans is not reported until its next request, so only the loss of all Collectors shows.
 		record("slo:traffic_while_reported:increase5m", `max by ($dimensions) (slo:offered:increase5m) and on () slo_criterion_limit_seconds`),
 		// A Collector that is scaled down with its engine leaves the scrape targets, and one that is lost does not.
 		record("slo:unwatched:info", `group by ($dimensions) (
 			slo:last_traffic:increase5m > 0 unless ignoring (slo_engine_health) slo:engines:count
 			or last_over_time(slo:traffic_while_reported:increase5m[$memory]) > 0 unless on () slo_criterion_limit_seconds
-			or (slo:fleet_of_collector:engines and on (job, instance) up == 0)
+			or (slo:collector_fleet:engines and on (job, instance) `+lostCollectors+`)
 				> on ($dimensions) group_left () (sum without (slo_engine_health) (slo:engines:count) and slo:last_traffic:increase5m > 0))`),
 		record(blind, `group without () (`+unserved+` or max_over_time(slo:unwatched:info[`+restartTime+`]))`),
 		troubleRule(),
