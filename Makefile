@@ -55,6 +55,7 @@ generate: .tools/mdatagen
 	go run -C tools ./dashboard > deploy/grafana/dashboard.json
 	cp deploy/grafana/dashboard.json $(CHART)/generated/
 	go run ./internal/sloctl/promrules/chartrules > $(CHART)/generated/rules.yaml
+	go run ./internal/source/keeprule $(CHART)/templates/_config.tpl
 	go run -C tools/image . dockerfile $(VERSION) > deploy/Dockerfile
 
 release: build

@@ -187,8 +187,10 @@ type store struct {
 
 func (c *core) stores() []store {
 	return []store{
-		{c.requests.Store, c.requestSchemas}, {c.engines.Store, c.engineSchemas},
-		{c.offered.Store, c.offeredSchemas}, {c.outages.Store, []*emit.CounterSchema{emit.OutageCounters}},
+		{c.requests.Store, c.requestSchemas},
+		{c.engines.Store, c.engineSchemas},
+		{c.offered.Store, c.offeredSchemas},
+		{c.outages.Store, []*emit.CounterSchema{emit.OutageCounters}},
 	}
 }
 

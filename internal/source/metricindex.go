@@ -6,19 +6,25 @@ import (
 	"strings"
 )
 
-func (c *Catalog) addMetrics(s *Source) {
+// metricPrefixes lists every way in which a source's names may start.
+func (s *Source) metricPrefixes() []string {
+	if len(s.prefixes) == 0 {
+		return []string{""}
+	}
 	prefixes := slices.Clone(s.prefixes)
 	for _, prefix := range s.prefixes {
 		// Some exporters escape the colon.
 		prefixes = append(prefixes, strings.ReplaceAll(prefix, ":", "_"))
 	}
+	return prefixes
+}
+
+func (c *Catalog) addMetrics(s *Source) {
+	prefixes := s.metricPrefixes()
 	for _, prefix := range prefixes {
 		if prefix != "" {
 			c.prefixes = append(c.prefixes, prefix)
 		}
-	}
-	if len(prefixes) == 0 {
-		prefixes = []string{""}
 	}
 	var ranks [NumRoles]int
 	for _, row := range s.metrics {

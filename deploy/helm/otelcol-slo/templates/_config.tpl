@@ -22,7 +22,8 @@ extensions:
 receivers:
   otlp:
     protocols:
-      grpc: {endpoint: "{{ $listen }}:4317"}
+      # The default buffer is 512 KiB for each engine that is sending.
+      grpc: {endpoint: "{{ $listen }}:4317", read_buffer_size: 32768}
       http: {endpoint: "{{ $listen }}:4318"}
   prometheus:
     config:
@@ -37,6 +38,7 @@ processors:
     storage: file_storage
     status: {endpoint: "{{ $listen }}:8890"}
     zero_hold: 1m
+    expect_engines: true
     {{- if .Values.engines.attributes.role }}
     prefill: {role: prefill}
     {{- end }}
@@ -78,6 +80,13 @@ service:
 job_name: engines
 scrape_interval: {{ $engines.scrapeInterval }}
 metrics_path: {{ quote $engines.path }}
+# Each target would keep a decompressor of its own.
+enable_compression: false
+{{- if not (or .Values.slo.sources (dig "processors" "slo" "sources" nil .Values.config)) }}
+# The series that the built-in sources read. `make generate` writes the pattern.
+metric_relabel_configs:
+  - {action: keep, source_labels: [__name__], regex: '(target_info|otel_scope_info|dynamo_frontend_(request_duration_seconds|requests|time_to_first_token_seconds)|(gen_ai\.server\.request\.duration|gen_ai\.server\.time_per_output_token|gen_ai\.server\.time_to_first_token|gen_ai_server_request_duration|gen_ai_server_request_duration_seconds|gen_ai_server_time_per_output_token|gen_ai_server_time_per_output_token_seconds|gen_ai_server_time_to_first_token|gen_ai_server_time_to_first_token_seconds)|agentgateway_(gen_ai_server_request_duration|gen_ai_server_time_to_first_token|requests)|llm_d_epp_(request_duration_seconds|request_error|request_streaming_tpot_seconds|request_ttft_seconds)|litellm_(llm_api_time_to_first_token_metric|proxy_failed_requests_metric|request_total_latency_metric)|(ray_vllm:|ray_vllm_|vllm:|vllm_)(admission_rejections|e2e_request_latency_seconds|generation_tokens|gpu_cache_usage_perc|inter_token_latency_seconds|kv_cache_usage_perc|num_requests_running|num_requests_swapped|num_requests_waiting|num_requests_waiting_by_reason|prompt_tokens|request_params_n|request_queue_time_seconds|request_success|request_time_per_output_token_seconds|time_in_queue_requests|time_per_output_token_seconds|time_to_first_token_seconds)|(sglang:|sglang_)(e2e_request_latency_seconds|generation_tokens|inter_token_latency_seconds|num_aborted_requests|num_queue_reqs|num_running_reqs|prompt_tokens|queue_time_seconds|request_time_per_output_token_seconds|time_per_output_token_seconds|time_to_first_token_seconds|token_usage)|trtllm_(e2e_request_latency_seconds|generation_tokens|kv_cache_utilization|num_requests_running|num_requests_waiting|prompt_tokens|request_error|request_queue_time_seconds|request_success|time_per_output_token_seconds|time_to_first_token_seconds)|(e2e_request_latency_seconds|generation_tokens|kv_cache_utilization|num_requests_running|num_requests_waiting|prompt_tokens|request_error|request_queue_time_seconds|request_success|time_per_output_token_seconds|time_to_first_token_seconds)|(e2e_request_latency_seconds|generation_tokens|gpu_cache_usage_perc|num_requests_running|num_requests_waiting|prompt_tokens|request_failure|request_success|time_per_output_token_seconds|time_to_first_token_seconds)|(num_request_max|request_finish|request_finish_total)|(tokenspeed:|tokenspeed_)(decode_time_per_output_token_seconds|e2e_request_latency_seconds|generation_tokens|inter_token_latency_seconds|kv_cache_usage_perc|num_requests|num_requests_running|num_requests_waiting|prompt_tokens|request_queue_time_seconds|request_success|time_to_first_token_seconds)|(fastdeploy:|fastdeploy_)(e2e_request_latency_seconds|generation_tokens|gpu_cache_usage_perc|num_requests_running|num_requests_waiting|prompt_tokens|request_queue_time_seconds|request_success|time_per_output_token_seconds|time_to_first_token_seconds)|gglib\.(queue\.oldest_wait|requests\.running|requests\.waiting)|(http_request_duration_highr_seconds|http_requests|up))(_total|_created|_bucket|_count|_sum)?'}
+{{- end }}
 kubernetes_sd_configs:
   - role: pod
     namespaces: {names: {{ include "otelcol-slo.engineNamespaces" . }}}

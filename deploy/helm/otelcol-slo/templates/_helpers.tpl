@@ -45,6 +45,8 @@ securityContext:
   capabilities: {drop: [ALL]}
 env:
   - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+  {{- /* A little more CPU for a smaller heap; see docs/performance.md. */}}
+  - {name: GOGC, value: "50"}
   {{- range .Values.env }}
   - {{ toJson . }}
   {{- end }}

@@ -1,0 +1,39 @@
+package source
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// ScrapePattern is a regular expression for a relabelling rule that keeps only the series that are read.
+// The Prometheus receiver makes resource and scope attributes of the two _info series, so they stay too.
+func (c *Catalog) ScrapePattern() string {
+	families := []string{"target_info", "otel_scope_info"}
+	for _, s := range c.sources {
+		if len(s.metrics) == 0 || s.Relayed {
+			continue
+		}
+		var names []string
+		for _, row := range s.metrics {
+			names = append(names, row.name)
+		}
+		families = append(families, anyOf(s.metricPrefixes())+anyOf(names))
+		if len(s.Labels.signs) > 0 {
+			families = append(families, anyOf(s.Labels.signs))
+		}
+	}
+	return "(" + strings.Join(families, "|") + ")(_total|_created|_bucket|_count|_sum)?"
+}
+
+func anyOf(texts []string) string {
+	var quoted []string
+	for _, text := range texts {
+		quoted = append(quoted, regexp.QuoteMeta(text))
+	}
+	slices.Sort(quoted)
+	if quoted = slices.Compact(quoted); len(quoted) == 1 {
+		return quoted[0]
+	}
+	return "(" + strings.Join(quoted, "|") + ")"
+}
