@@ -157,7 +157,7 @@ func (c *Counter) countEngines(id tally.GroupID, p *tally.PolicySnapshot, g *tal
 	if from.waitingSince.IsZero() {
 		return
 	}
-	traced := c.cfg.Evidence == config.FromSpans || (c.cfg.Evidence == config.FromEither && hasSpansSince(p, g.Group, latest(from.spansFrom, now.Add(-spanMemory))))
+	traced := c.cfg.Evidence == config.FromSpans || (c.cfg.Evidence == config.FromEither && from.isTraced(p, g, now))
 	if !traced && c.cfg.Evidence == config.FromEither && !from.untraced && !final && now.Sub(from.waitingSince) < spanWait {
 		return
 	}
@@ -180,18 +180,19 @@ func (from *source) wait(gain tally.Engines, now time.Time) {
 	}
 }
 
-// hasSpansSince tells whether spans have come that may be those of a group of engines.
-func hasSpansSince(p *tally.PolicySnapshot, engines selector.Group, since time.Time) bool {
-	return slices.ContainsFunc(p.Requests, func(spans tally.GroupCounts) bool {
-		return spans.LastSeen >= since.UnixNano() && (spans.Group == selector.Overflow || engines == selector.Overflow || !spans.Group.Contradicts(engines))
-	})
-}
-
-func latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
+// isTraced tells whether spans have come that may be those of the requests which a group of engines has finished. One engine's
+// scrape may be much later than its peers', so older spans count too if there are enough for all requests.
+func (from *source) isTraced(p *tally.PolicySnapshot, engines *tally.GroupCounts, now time.Time) bool {
+	var last int64
+	var total float64
+	for _, spans := range p.Requests {
+		if spans.Group == selector.Overflow || engines.Group == selector.Overflow || !spans.Group.Contradicts(engines.Group) {
+			last = max(last, spans.LastSeen)
+			total += tally.Requests{Columns: tally.RequestColumns{Policy: p.Policy}, Counts: spans.Totals}.Total()
+		}
 	}
-	return a
+	lastSpan := time.Unix(0, last)
+	return now.Sub(lastSpan) <= spanMemory && (!lastSpan.Before(from.spansFrom) || total >= enginesOf(p.Policy, engines.Totals).With(tally.Finished))
 }
 
 // countGateway counts a gateway's metrics. A policy with server criteria too has its results from engines, and only the gateway's latencies.

@@ -62,6 +62,8 @@ type Histograms struct {
 	observed []bool
 	// ahead is the misses counted by a late first token, whose requests may yet miss another limit as they finish.
 	ahead float64
+	// uncharged is the late first tokens that found no request left to count against, as all had missed another limit.
+	uncharged float64
 }
 
 // Take returns the outcomes of the requests that ended, for Joint and then for each criterion. No more are carried than are held.
@@ -73,7 +75,8 @@ func (h *Histograms) Take(e tally.Engines, held float64) []tally.Outcomes {
 	finished, errors := e.With(tally.Finished), e.With(tally.EngineFailed)
 	outcomes := make([]tally.Outcomes, 1+len(criteria))
 	// Histograms do not say whether the same requests missed each: at worst none did, and at best all did.
-	var atStart, atEnd, mostMissed float64
+	var atStart, atEnd float64
+	mostMissed := h.uncharged
 	for i, c := range criteria {
 		h.observed[i] = h.observed[i] || e.Observed(i) > 0
 		failed, unknown := h.charge(e, i, held)
@@ -91,6 +94,7 @@ func (h *Histograms) Take(e tally.Engines, held float64) []tally.Outcomes {
 	}
 	fewestMissed := max(atStart, atEnd-h.ahead)
 	h.ahead = min(held, max(0, h.ahead+atStart-atEnd))
+	h.uncharged = min(held, h.uncharged+atStart, max(0, mostMissed-finished))
 	met := max(0, finished-mostMissed)
 	outcomes[0] = tally.Outcomes{met, fewestMissed + errors, max(0, finished-met-fewestMissed)}
 	return outcomes

@@ -42,6 +42,16 @@ func play(t *testing.T, s fleetsim.Scenario) *judgement {
 	return judge(run, said)
 }
 
+func TestRareSeeds(t *testing.T) {
+	for seed, story := range map[uint64]string{
+		3494: "late first tokens come while all that finish are slow",
+		4056: "one replica's scrape comes long after the last span",
+		4312: "the scrapes lack a request that has a span",
+	} {
+		assert.Empty(t, play(t, fleetsim.Draw(seed)).violations, story)
+	}
+}
+
 func TestSeeds(t *testing.T) {
 	results := playSeeds(t)
 	t.Log(coverage(results))
