@@ -39,7 +39,7 @@ func archive(image v1.Image, platform v1.Platform, version string) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(folder)
+	defer func() { _ = os.RemoveAll(folder) }() // A leftover temporary folder does not spoil the archive.
 	images, err := layout.Write(folder, empty.Index)
 	if err != nil {
 		return nil, err
