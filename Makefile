@@ -16,7 +16,7 @@ DEMO := build/my-collector build/demo dist/sloctl
 # RACE=1 runs the unit tests under the race detector, which needs a C compiler.
 UNIT_TEST := $(if $(RACE),CGO_ENABLED=1 go test -race,go test)
 
-.PHONY: build demo test test-integration simulate bench lint vet generate release image clean
+.PHONY: build demo test test-integration test-kubernetes simulate bench lint vet generate release image clean
 .DELETE_ON_ERROR:
 
 build: dist/otelcol-slo dist/sloctl
@@ -33,6 +33,11 @@ test-integration: build
 	go test -C integration -count 1 -timeout 30m ./...
 	go test -C bench ./...
 
+# Needs Linux, and helm, kubectl, kube-apiserver, kube-controller-manager, etcd and prometheus on the PATH.
+# Its cases mostly wait, so they all run at once.
+test-kubernetes: build
+	go test -tags kubernetes -count 1 -parallel 8 ./test/kubernetes
+
 # SEEDS seeds from FIRST on, or SEED alone. SHOW is how many failing seeds are printed whole.
 # SIMULATE_FLAGS takes the other flags of test/simulation/seeds_test.go.
 simulate:
@@ -45,7 +50,7 @@ bench: build
 	go test -run '^$$' -bench . -benchtime 1x -timeout 30m -tags e2e ./test/e2e
 
 vet:
-	for module in $(MODULES); do go vet -C $$module -tags e2e ./... || exit; done
+	for module in $(MODULES); do go vet -C $$module -tags e2e,kubernetes ./... || exit; done
 
 lint: .tools/golangci-lint
 	for module in $(MODULES); do (cd $$module && golangci-lint run ./...) || exit; done

@@ -1,5 +1,62 @@
-# Gateway replicas. Give them a configuration first, and set the image and OTLP_BACKEND below:
+# Three Collectors that take the engines' spans, and divide their scrapes. See docs/kubernetes.md.
+# Give them a configuration first, and set the image, OTLP_BACKEND and ENGINE_SELECTOR below:
 #   kubectl create configmap otelcol-slo --from-file=config.yaml=examples/fleet-gateway.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: otelcol-slo
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: otelcol-slo
+rules:
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: otelcol-slo
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: otelcol-slo}
+subjects:
+  - {kind: ServiceAccount, name: otelcol-slo}
+---
+# This is merged over the configuration above.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: otelcol-slo-discovery
+data:
+  discovery.yaml: |
+    receivers:
+      prometheus:
+        config:
+          scrape_configs:
+            - job_name: engines
+              scrape_interval: 15s
+              kubernetes_sd_configs:
+                - role: pod
+                  namespaces: {names: ["${env:POD_NAMESPACE}"]}
+                  selectors: [{role: pod, label: "${env:ENGINE_SELECTOR}"}]
+              relabel_configs:
+                - {action: drop, source_labels: [__meta_kubernetes_pod_phase], regex: Succeeded|Failed}
+                # The engines' port, for IPv4 and for IPv6.
+                - {source_labels: [__meta_kubernetes_pod_ip], regex: "([^:]+)", target_label: __address__, replacement: "$$1:8000"}
+                - {source_labels: [__meta_kubernetes_pod_ip], regex: "(.*:.*)", target_label: __address__, replacement: "[$$1]:8000"}
+                - {source_labels: [__meta_kubernetes_pod_name], target_label: instance}
+                # The modulus must equal the StatefulSet's replicas.
+                - {action: hashmod, source_labels: [__meta_kubernetes_pod_name], modulus: 3, target_label: __tmp_collector}
+                - {action: keep, source_labels: [__tmp_collector], regex: "(${env:POD_INDEX})"}
+    processors:
+      slo:
+        # An engine's spans and its scrapes may reach different Collectors. Without tracing, write histograms.
+        evidence: spans
+    exporters:
+      nop: {}
+    service:
+      pipelines:
+        metrics/engines: {receivers: [prometheus], processors: [slo], exporters: [nop]}
+---
 apiVersion: v1
 kind: Service
 metadata:
@@ -37,7 +94,7 @@ spec:
     metadata:
       labels: {app.kubernetes.io/name: otelcol-slo}
     spec:
-      automountServiceAccountToken: false
+      serviceAccountName: otelcol-slo
       securityContext:
         runAsNonRoot: true
         runAsUser: 10001
@@ -47,9 +104,13 @@ spec:
       containers:
         - name: collector
           image: otelcol-slo:0.1.0
+          args: [--config, /etc/otelcol-slo/config.yaml, --config, /etc/otelcol-slo-discovery/discovery.yaml]
           env:
             - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
             - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+            - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
+            - {name: POD_INDEX, valueFrom: {fieldRef: {fieldPath: "metadata.labels['apps.kubernetes.io/pod-index']"}}}
+            - {name: ENGINE_SELECTOR, value: app=vllm}
             - {name: OTLP_BACKEND, value: "traces-backend:4317"}
           ports:
             - {name: otlp-grpc, containerPort: 4317}
@@ -69,10 +130,13 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: config, mountPath: /etc/otelcol-slo, readOnly: true}
+            - {name: discovery, mountPath: /etc/otelcol-slo-discovery, readOnly: true}
             - {name: state, mountPath: /var/lib/otelcol-slo}
       volumes:
         - name: config
           configMap: {name: otelcol-slo}
+        - name: discovery
+          configMap: {name: otelcol-slo-discovery}
   volumeClaimTemplates:
     - metadata: {name: state}
       spec:
