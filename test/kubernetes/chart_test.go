@@ -129,10 +129,6 @@ func testFleet(ns namespace, replicas int) {
 	assert.Empty(t, p.query(`last_over_time(ALERTS{severity="page"}[1h])`), "no page was even pending")
 	assert.Empty(t, p.query(`max_over_time(slo_state[1h]) == 3`), "no status page said failing")
 	assert.Empty(t, troubles(t, collectors))
-	t.Log("DEBUG", p.query(`count_over_time(slo_engine_trouble[1h])`), p.query(`count_over_time((slo_state == 2)[1h:2s])`), p.query(`slo_offered_requests_total > 0`))
-	for _, c := range collectors {
-		t.Log("DEBUG", c.status(t), c.Log())
-	}
 
 	finished := f.finishedBy(hangAt)
 	p.await(`slo_requests_total`, finished)

@@ -36,14 +36,16 @@ groups:
         expr: last_over_time(slo:traffic_while_serving:increase5m[1d])
       - record: slo:outage:engines
         expr: (slo:unserving_engines:count or 0 * slo:last_traffic:increase5m) and last_over_time(slo:serving_engines:count[1d]) == 0 and (slo:last_traffic:increase5m > 0 or slo:unserving_engines:count == 0 unless slo:last_traffic:increase5m) unless on (CHART_DIMENSIONS, otel_metric_overflow) (slo:unserving_engines:count > 0) >= on (CHART_DIMENSIONS, otel_metric_overflow) sum by (CHART_DIMENSIONS, otel_metric_overflow) (sum_over_time(slo_engines{slo_engine_health!="serving"}[2m30s]))
-      - record: slo:fleet_of_collector:engines
-        expr: group by (CHART_DIMENSIONS, otel_metric_overflow, job, instance) (slo_engines{slo_engine_health="serving"} > 0) * on (CHART_DIMENSIONS, otel_metric_overflow) group_left () sum without (slo_engine_health) (slo:engines:count) or slo:fleet_of_collector:engines and on (job, instance) up == 0
+      - record: slo:collector_fleet:engines
+        expr: group by (CHART_DIMENSIONS, otel_metric_overflow, job, instance) (slo_engines{slo_engine_health="serving"} > 0) * on (CHART_DIMENSIONS, otel_metric_overflow) group_left () sum without (slo_engine_health) (slo:engines:count) or slo:collector_fleet:engines and on (job, instance) max by (job, instance) (up) == 0
       - record: slo:traffic_while_reported:increase5m
         expr: max by (CHART_DIMENSIONS, otel_metric_overflow) (slo:offered:increase5m) and on () slo_criterion_limit_seconds
       - record: slo:unwatched:info
-        expr: group by (CHART_DIMENSIONS, otel_metric_overflow) (slo:last_traffic:increase5m > 0 unless ignoring (slo_engine_health) slo:engines:count or last_over_time(slo:traffic_while_reported:increase5m[1d]) > 0 unless on () slo_criterion_limit_seconds or (slo:fleet_of_collector:engines and on (job, instance) up == 0) > on (CHART_DIMENSIONS, otel_metric_overflow) group_left () (sum without (slo_engine_health) (slo:engines:count) and slo:last_traffic:increase5m > 0))
+        expr: group by (CHART_DIMENSIONS, otel_metric_overflow) (slo:last_traffic:increase5m > 0 unless ignoring (slo_engine_health) slo:engines:count or last_over_time(slo:traffic_while_reported:increase5m[1d]) > 0 unless on () slo_criterion_limit_seconds or (slo:collector_fleet:engines and on (job, instance) max by (job, instance) (up) == 0) > on (CHART_DIMENSIONS, otel_metric_overflow) group_left () (sum without (slo_engine_health) (slo:engines:count) and slo:last_traffic:increase5m > 0))
       - record: slo:blind:info
         expr: group without () ((slo:last_traffic:increase5m > 0 unless ignoring (slo_engine_health) slo:engines:count{slo_engine_health="serving"} > 0) or max_over_time(slo:unwatched:info[1m30s]))
+      - record: slo:trouble:info
+        expr: topk by (CHART_DIMENSIONS, otel_metric_overflow, slo_trouble) (5, group by (CHART_DIMENSIONS, otel_metric_overflow, slo_engine_name, slo_trouble) (slo_engine_trouble))
       - record: slo:overdue:requests
         expr: sum by (slo_policy_name, CHART_DIMENSIONS, otel_metric_overflow) (slo_engine_overdue)
       - alert: SLOOutage
@@ -53,7 +55,7 @@ groups:
           severity: page
         annotations:
           runbook_url: CHART_RUNBOOK#slooutage
-          summary: '{{range $k,$v := $labels}}{{if not (match "^(__name__|alert.*|severity)$" $k)}}[{{$k}}={{$v}}] {{end}}{{end}}{{ if lt $value 0.0 }}the evidence has vanished.{{ else }}no engine serves: {{ if gt $value 0.0 }}{{ $value }} stalled or down{{ else }}all are gone{{ end }}.{{ end }}'
+          summary: '{{range $k,$v := $labels}}{{if not (match "^(__name__|alert.*|severity)$" $k)}}[{{$k}}={{$v}}] {{end}}{{end}}{{ if lt $value 0.0 }}the evidence has vanished.{{ else }}no engine serves: {{ if gt $value 0.0 }}{{ $value }} stalled or down{{ else }}all are gone{{ end }}.{{ end }}{{range query "slo:trouble:info"}}{{$ours := true}}{{range $k,$v := .Labels}}{{if not (or (match "^(__|slo_)" $k) (eq $v (index $labels $k)))}}{{$ours = false}}{{end}}{{end}}{{if $ours}} {{.Labels.slo_engine_name}} is {{.Labels.slo_trouble}}.{{end}}{{end}}'
       - alert: SLOUnwatched
         expr: (slo:unwatched:info) or (-max without (alertname, alertstate, alertgroup, severity) (ALERTS{alertname="SLOUnwatched",alertstate="firing"}) and on (CHART_DIMENSIONS, otel_metric_overflow) (slo:last_traffic:increase5m > 0 unless ignoring (slo_engine_health) slo:engines:count{slo_engine_health="serving"} > 0))
         for: 75s
@@ -69,7 +71,7 @@ groups:
           severity: page
         annotations:
           runbook_url: CHART_RUNBOOK#sloenginestalled
-          summary: '{{range $k,$v := $labels}}{{if not (match "^(__name__|alert.*|severity)$" $k)}}[{{$k}}={{$v}}] {{end}}{{end}}{{ if lt $value 0.0 }}the evidence has vanished.{{ else }}engines hold requests and produce no tokens: {{ $value }} stalled.{{ end }}'
+          summary: '{{range $k,$v := $labels}}{{if not (match "^(__name__|alert.*|severity)$" $k)}}[{{$k}}={{$v}}] {{end}}{{end}}{{ if lt $value 0.0 }}the evidence has vanished.{{ else }}engines hold requests and produce no tokens: {{ $value }} stalled.{{ end }}{{range query "slo:trouble:info"}}{{$ours := true}}{{range $k,$v := .Labels}}{{if not (or (match "^(__|slo_)" $k) (eq $v (index $labels $k)))}}{{$ours = false}}{{end}}{{end}}{{if $ours}} {{.Labels.slo_engine_name}} is {{.Labels.slo_trouble}}.{{end}}{{end}}'
       - alert: SLORequestsOverdue
         expr: (slo:overdue:requests > 0 >= 987654) or (-max without (alertname, alertstate, alertgroup, severity) (ALERTS{alertname="SLORequestsOverdue",alertstate="firing"}) and on (CHART_DIMENSIONS, otel_metric_overflow) slo:blind:info)
         for: 15s
@@ -77,7 +79,7 @@ groups:
           severity: page
         annotations:
           runbook_url: CHART_RUNBOOK#slorequestsoverdue
-          summary: '{{range $k,$v := $labels}}{{if not (match "^(__name__|alert.*|severity)$" $k)}}[{{$k}}={{$v}}] {{end}}{{end}}{{ if lt $value 0.0 }}the evidence has vanished.{{ else }}{{ $value | printf "%.0f" }} requests are still held, and already past a limit.{{ end }}'
+          summary: '{{range $k,$v := $labels}}{{if not (match "^(__name__|alert.*|severity)$" $k)}}[{{$k}}={{$v}}] {{end}}{{end}}{{ if lt $value 0.0 }}the evidence has vanished.{{ else }}{{ $value | printf "%.0f" }} requests are still held, and already past a limit.{{ end }}{{range query "slo:trouble:info"}}{{$ours := true}}{{range $k,$v := .Labels}}{{if not (or (match "^(__|slo_)" $k) (eq $v (index $labels $k)))}}{{$ours = false}}{{end}}{{end}}{{if $ours}} {{.Labels.slo_engine_name}} is {{.Labels.slo_trouble}}.{{end}}{{end}}'
       - alert: SLOEngineDown
         expr: sum without (slo_engine_health) (slo:engines:count{slo_engine_health="down"}) > 0 and slo:serving_engines:count > 0
         for: 2m
@@ -85,7 +87,7 @@ groups:
           severity: ticket
         annotations:
           runbook_url: CHART_RUNBOOK#sloenginedown
-          summary: '{{range $k,$v := $labels}}{{if not (match "^(__name__|alert.*|severity)$" $k)}}[{{$k}}={{$v}}] {{end}}{{end}}engines do not answer scrapes, while others serve: {{ $value }} down.'
+          summary: '{{range $k,$v := $labels}}{{if not (match "^(__name__|alert.*|severity)$" $k)}}[{{$k}}={{$v}}] {{end}}{{end}}engines do not answer scrapes, while others serve: {{ $value }} down.{{range query "slo:trouble:info"}}{{$ours := true}}{{range $k,$v := .Labels}}{{if not (or (match "^(__|slo_)" $k) (eq $v (index $labels $k)))}}{{$ours = false}}{{end}}{{end}}{{if $ours}} {{.Labels.slo_engine_name}} is {{.Labels.slo_trouble}}.{{end}}{{end}}'
       - alert: SLOEngineSlow
         expr: max by (CHART_DIMENSIONS, otel_metric_overflow, slo_engine_name) (slo_engine_trouble{slo_trouble="slow"}) > 0
         for: 5m
@@ -129,7 +131,7 @@ groups:
           severity: page
         annotations:
           runbook_url: CHART_RUNBOOK#slofastburn
-          summary: '{{range $k,$v := $labels}}{{if not (match "^(__name__|alert.*|severity)$" $k)}}[{{$k}}={{$v}}] {{end}}{{end}}{{ if lt $value 0.0 }}the evidence has vanished.{{ else }}{{ $value | humanizePercentage }} of the last 1h''s traffic missed.{{ end }}'
+          summary: '{{range $k,$v := $labels}}{{if not (match "^(__name__|alert.*|severity)$" $k)}}[{{$k}}={{$v}}] {{end}}{{end}}{{ if lt $value 0.0 }}the evidence has vanished.{{ else }}{{ $value | humanizePercentage }} of the last 1h''s traffic missed.{{ end }}{{range query "slo:trouble:info"}}{{$ours := true}}{{range $k,$v := .Labels}}{{if not (or (match "^(__|slo_)" $k) (eq $v (index $labels $k)))}}{{$ours = false}}{{end}}{{end}}{{if $ours}} {{.Labels.slo_engine_name}} is {{.Labels.slo_trouble}}.{{end}}{{end}}'
   - name: slo_sustained_burn
     rules:
       - record: slo:offered:increase30m
@@ -165,7 +167,7 @@ groups:
           severity: page
         annotations:
           runbook_url: CHART_RUNBOOK#slosustainedburn
-          summary: '{{range $k,$v := $labels}}{{if not (match "^(__name__|alert.*|severity)$" $k)}}[{{$k}}={{$v}}] {{end}}{{end}}{{ if lt $value 0.0 }}the evidence has vanished.{{ else }}{{ $value | humanizePercentage }} of the last 6h''s traffic missed.{{ end }}'
+          summary: '{{range $k,$v := $labels}}{{if not (match "^(__name__|alert.*|severity)$" $k)}}[{{$k}}={{$v}}] {{end}}{{end}}{{ if lt $value 0.0 }}the evidence has vanished.{{ else }}{{ $value | humanizePercentage }} of the last 6h''s traffic missed.{{ end }}{{range query "slo:trouble:info"}}{{$ours := true}}{{range $k,$v := .Labels}}{{if not (or (match "^(__|slo_)" $k) (eq $v (index $labels $k)))}}{{$ours = false}}{{end}}{{end}}{{if $ours}} {{.Labels.slo_engine_name}} is {{.Labels.slo_trouble}}.{{end}}{{end}}'
   - name: slo_slow_burn
     interval: 2m
     rules:
@@ -190,7 +192,7 @@ groups:
           severity: ticket
         annotations:
           runbook_url: CHART_RUNBOOK#sloslowburn
-          summary: '{{range $k,$v := $labels}}{{if not (match "^(__name__|alert.*|severity)$" $k)}}[{{$k}}={{$v}}] {{end}}{{end}}{{ $value | humanizePercentage }} of the last 3d''s traffic missed.'
+          summary: '{{range $k,$v := $labels}}{{if not (match "^(__name__|alert.*|severity)$" $k)}}[{{$k}}={{$v}}] {{end}}{{end}}{{ $value | humanizePercentage }} of the last 3d''s traffic missed.{{range query "slo:trouble:info"}}{{$ours := true}}{{range $k,$v := .Labels}}{{if not (or (match "^(__|slo_)" $k) (eq $v (index $labels $k)))}}{{$ours = false}}{{end}}{{end}}{{if $ours}} {{.Labels.slo_engine_name}} is {{.Labels.slo_trouble}}.{{end}}{{end}}'
   - name: slo_acute_burn
     rules:
       - record: slo:offered:increase1m
@@ -227,7 +229,7 @@ groups:
           severity: page
         annotations:
           runbook_url: CHART_RUNBOOK#sloacuteburn
-          summary: '{{range $k,$v := $labels}}{{if not (match "^(__name__|alert.*|severity)$" $k)}}[{{$k}}={{$v}}] {{end}}{{end}}{{ if lt $value 0.0 }}the evidence has vanished.{{ else }}{{ $value | humanizePercentage }} of the last 1m''s traffic missed.{{ end }}'
+          summary: '{{range $k,$v := $labels}}{{if not (match "^(__name__|alert.*|severity)$" $k)}}[{{$k}}={{$v}}] {{end}}{{end}}{{ if lt $value 0.0 }}the evidence has vanished.{{ else }}{{ $value | humanizePercentage }} of the last 1m''s traffic missed.{{ end }}{{range query "slo:trouble:info"}}{{$ours := true}}{{range $k,$v := .Labels}}{{if not (or (match "^(__|slo_)" $k) (eq $v (index $labels $k)))}}{{$ours = false}}{{end}}{{end}}{{if $ours}} {{.Labels.slo_engine_name}} is {{.Labels.slo_trouble}}.{{end}}{{end}}'
         when:
           noAcute: false
   - name: slo_outage_cost

@@ -11,7 +11,7 @@
 {{- end -}}
 
 {{- $switches := dict "traced" .Values.engines.traced "ignoreStopped" ($slo.ignore_stopped | default false) "pageOnAbandoned" $options.pageOnAbandoned "noAcute" $options.noAcute -}}
-{{- $runbook := $options.runbookURL | default $generated.defaults.runbook | toJson | trimAll "\"" -}}
+{{- $runbook := $options.runbookURL | default $generated.defaults.runbook | toJson | trimPrefix "\"" | trimSuffix "\"" -}}
 {{- $placeholders := $generated.placeholders -}}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
