@@ -51,6 +51,7 @@ data:
       slo:
         # An engine's spans and its scrapes may reach different Collectors. Without tracing, write histograms.
         evidence: spans
+        expect_engines: true
     exporters:
       nop: {}
     service:

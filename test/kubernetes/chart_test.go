@@ -39,6 +39,7 @@ func TestInACluster(t *testing.T) {
 		"two-collectors": func(ns namespace) { testFleet(ns, 2) },
 		"typo":           testTypoLeavesTheOldPod,
 		"prefill":        testPrefillInAnotherNamespace,
+		"forbidden":      testForbiddenDiscoveryIsLoud,
 		"manifest":       testPlainManifest,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -174,6 +175,27 @@ func testTypoLeavesTheOldPod(ns namespace) {
 
 	n.mustDeploy("policies: [{name: mended, criteria: {server.ttft: 1s}}]")
 	assert.Contains(t, n.collectors()[0].page(t, "status", "/api/v1/status"), "mended")
+}
+
+func testForbiddenDiscoveryIsLoud(ns namespace) {
+	t := ns.t
+	n := startNode(ns)
+	newFleet(ns, idleFleet(1))
+	n.mustDeploy("persistence: {enabled: false}")
+	ns.must("kubectl", "delete", "role", release)
+	// An open watch outlives its rights, so it takes a new pod to lose them.
+	ns.must("kubectl", "rollout", "restart", "statefulset", release)
+	ns.must("kubectl", "rollout", "status", "statefulset", release, "--timeout", "2m")
+
+	c := n.collectors()[0]
+	const advice = "discovery is forbidden"
+	isLoud := func() bool {
+		return strings.Contains(c.page(t, "status", "/"), advice) && strings.Contains(c.Log(), advice)
+	}
+	// The Collector itself waits a while for its first engine.
+	require.True(t, eventually(isLoud) || eventually(isLoud), c.status(t))
+	assert.Contains(t, c.Log(), "pods is forbidden")
+	assert.NotEqual(t, "ok", c.status(t).State)
 }
 
 func testPrefillInAnotherNamespace(ns namespace) {

@@ -61,6 +61,7 @@ func TestRulesAreThoseOfSloctl(t *testing.T) {
 
 func TestSeveralCollectorsCountByOneKindOfEvidence(t *testing.T) {
 	assert.NotContains(t, renderConfig(t), "evidence:")
+	assert.Contains(t, renderConfig(t, "engines: {traced: true}"), "evidence: spans")
 	assert.Contains(t, renderConfig(t, "replicas: 2"), "evidence: histograms")
 	assert.Contains(t, renderConfig(t, "{replicas: 2, engines: {traced: true}}"), "evidence: spans")
 }

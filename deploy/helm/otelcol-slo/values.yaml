@@ -14,7 +14,7 @@ engines:
   # Attributes to take from the pods' labels, for `match` and `dimensions`. A pod whose role is `prefill` only prefills.
   attributes:
     role: llm-d.ai/role
-  # Set this once every engine sends spans. Missing spans then open a ticket, and several Collectors count by spans.
+  # Set this once every engine sends spans. Finished requests are then counted from spans alone, and missing spans open a ticket.
   traced: false
 
 # Any other setting of the slo processor, such as dimensions or ignore_stopped.

@@ -42,7 +42,7 @@ processors:
     {{- if .Values.engines.attributes.role }}
     prefill: {role: prefill}
     {{- end }}
-    {{- if gt (int .Values.replicas) 1 }}
+    {{- if or .Values.engines.traced (gt (int .Values.replicas) 1) }}
     # An engine's spans and its scrapes may reach different Collectors, so all must count by the same one of the two.
     evidence: {{ .Values.engines.traced | ternary "spans" "histograms" }}
     {{- end }}
