@@ -153,7 +153,6 @@ func testFleet(ns namespace, replicas int) {
 	assert.Contains(t, pages, hung)
 	require.True(t, eventually(func() bool { return p.textOf("SLOEngineStalled") != "" }), "a hung pod pages")
 	alert := p.textOf("SLOEngineStalled")
-	t.Log(alert)
 	for name := range f.engines {
 		assert.Equal(t, name == hung, strings.Contains(alert, name), "%s in %s", name, alert)
 	}
