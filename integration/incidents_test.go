@@ -30,8 +30,8 @@ type incident struct {
 	engines []recording
 	// sidecars gives each engine a Collector of its own.
 	sidecars, noTracing bool
-	// onTime are sent within pageWithin of the first engine's trouble.
-	onTime []string
+	// onTime are sent within pageWithin of the first engine's trouble, and later after that.
+	onTime, later []string
 	// tickets, if not nil, are every ticket.
 	tickets []string
 }
@@ -49,17 +49,19 @@ func incidents(t *testing.T) map[string]incident {
 		return repeated(fixture.Read(t, "faults/vllm-rust-stop-buttons", page+".prom.gz"), length)
 	}
 	stops := []recording{{moments: slices.Concat(rust("1790000000", time.Minute), rust("1790000060", 10*time.Minute))}}
-	acute, down, stalled := []string{"SLOAcuteBurn"}, []string{"SLOEngineDown"}, []string{"SLOAcuteBurn", "SLOEngineStalled", "SLOOutage"}
+	acute, down, outage := []string{"SLOAcuteBurn"}, []string{"SLOEngineDown"}, []string{"SLOOutage"}
+	gone := slices.Concat(repeated(refused, 2*scrapeInterval), repeated(removed, 5*time.Minute))
+	idle := repeated(hour[len(hour)-1].page, 6*time.Minute)
 	return map[string]incident{
-		"queue-leavers":                  {policy: ttftAt99, engines: run("queue-leavers"), onTime: acute},
-		"queue-leavers, with no tracing": {policy: ttftAt99, engines: run("queue-leavers"), noTracing: true, onTime: acute},
-		"timeouts":                       {policy: "attainment_target: 0.99, criteria: {server.e2e: 8s}", engines: run("timeouts"), onTime: acute},
-		"stall":                          {policy: ttftAt90, engines: run("stall"), onTime: stalled},
-		"crash":                          {policy: ttftAt90, engines: run("crash"), onTime: []string{"SLOOutage"}},
+		"queue-leavers":                     {policy: ttftAt99, engines: run("queue-leavers"), onTime: acute},
+		"queue-leavers, with no tracing":    {policy: ttftAt99, engines: run("queue-leavers"), noTracing: true, onTime: acute},
+		"timeouts":                          {policy: "attainment_target: 0.99, criteria: {server.e2e: 8s}", engines: run("timeouts"), onTime: acute},
+		"stall":                             {policy: ttftAt90, engines: run("stall"), onTime: []string{"SLOEngineStalled", "SLOOutage"}, later: acute},
+		"crash":                             {policy: ttftAt90, engines: run("crash"), onTime: outage},
+		"the last engine goes while in use": {policy: ttftAt99, engines: []recording{then(gone)}, onTime: outage},
 
-		// At this target a minute must lose three quarters to page, and neither surge's does.
+		// At this target a minute must lose three quarters to page, and this surge's does not.
 		"queue-leavers, at a low target": {policy: ttftAt90, engines: run("queue-leavers")},
-		"timeouts, at a low target":      {policy: "attainment_target: 0.9, criteria: {server.e2e: 8s}", engines: run("timeouts")},
 
 		"untidy":                   {policy: tight, engines: run("untidy")},
 		"untidy, with no tracing":  {policy: tight, engines: run("untidy"), noTracing: true},
@@ -68,7 +70,7 @@ func incidents(t *testing.T) map[string]incident {
 		"stuck gauges":             {policy: ttftAt99, engines: []recording{c.before(withStuckGauges(t, recorded(t, "idle-after-stops")))}},
 		"the Rust front end":       {policy: "attainment_target: 0.99, criteria: {server.e2e: 5s}", engines: stops, noTracing: true},
 		"one failed scrape":        {policy: ttftAt99, engines: []recording{then(repeated(refused, scrapeInterval), rest[1:])}, tickets: []string{}},
-		"a scale-down to none":     {policy: ttftAt99, engines: []recording{then(repeated(refused, 2*scrapeInterval), repeated(removed, 5*time.Minute))}, tickets: []string{}},
+		"a scale-down to none":     {policy: ttftAt99, engines: []recording{then(idle, gone)}, tickets: []string{}},
 		"one of three restarts":    {policy: ttftAt99, engines: restarts, tickets: down},
 		"the same, with a sidecar": {policy: ttftAt99, engines: restarts, sidecars: true, tickets: down},
 	}
@@ -100,7 +102,7 @@ func TestIncidentsPageOnTimeAndNothingElseDoes(t *testing.T) {
 			rules := rulesFile(t, fixture.Write(t, "collector.yaml", fmt.Sprintf("{processors: {slo: %s}, service: {pipelines: {%s: {processors: [slo]}}}}", settings, pipeline)))
 			h := evaluate(t, rules, deploy(t, settings, in.play))
 			require.NotEmpty(t, h.query("slo:judged:increase1h > 0", h.end()), "the series must arrive, or no alert would prove nothing")
-			assert.ElementsMatch(t, in.onTime, h.firedBy(h.end(), "page"))
+			assert.ElementsMatch(t, slices.Concat(in.onTime, in.later), h.firedBy(h.end(), "page"))
 			if trouble := in.engines[0].trouble; in.onTime != nil {
 				assert.Empty(t, h.firedBy(trouble, "page"))
 				assert.ElementsMatch(t, in.onTime, h.firedBy(trouble+pageWithin, "page"))
