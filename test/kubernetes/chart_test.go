@@ -14,6 +14,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/collectortest"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fleetsim"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/loopback"
 )
 
 const (
@@ -163,14 +164,14 @@ func testTypoLeavesTheOldPod(ns namespace) {
 	n := startNode(ns)
 	n.mustDeploy()
 	old := n.collectors()[0]
-	config := ns.must("kubectl", "get", "configmap", release, "-o", "jsonpath={.data}")
+	config := ns.kubectl("get", "configmap", release, "-o", "jsonpath={.data}")
 
 	_, err := n.deploy("policies: [{name: chat, criteria: {server.tftt: 1s}}]")
 	require.ErrorContains(t, err, "otelcol-slo-validate")
 	assert.Contains(t, n.logsOfJobs(), "server.tftt")
 	assert.Equal(t, []*collector{old}, n.collectors())
 	assert.False(t, old.Exited())
-	assert.Equal(t, config, ns.must("kubectl", "get", "configmap", release, "-o", "jsonpath={.data}"), "the old pod can still restart")
+	assert.Equal(t, config, ns.kubectl("get", "configmap", release, "-o", "jsonpath={.data}"), "the old pod can still restart")
 
 	n.mustDeploy("policies: [{name: mended, criteria: {server.ttft: 1s}}]")
 	assert.Contains(t, n.collectors()[0].page(t, "status", "/api/v1/status"), "mended")
@@ -181,10 +182,10 @@ func testForbiddenDiscoveryIsLoud(ns namespace) {
 	n := startNode(ns)
 	newFleet(ns, idleFleet(1))
 	n.mustDeploy("persistence: {enabled: false}")
-	ns.must("kubectl", "delete", "role", release)
+	ns.kubectl("delete", "role", release)
 	// An open watch outlives its rights, so it takes a new pod to lose them.
-	ns.must("kubectl", "rollout", "restart", "statefulset", release)
-	ns.must("kubectl", "rollout", "status", "statefulset", release, "--timeout", "2m")
+	ns.kubectl("rollout", "restart", "statefulset", release)
+	ns.kubectl("rollout", "status", "statefulset", release, "--timeout", "2m")
 
 	c := n.collectors()[0]
 	const advice = "discovery is forbidden"
@@ -192,7 +193,9 @@ func testForbiddenDiscoveryIsLoud(ns namespace) {
 		return strings.Contains(c.page(t, "status", "/"), advice) && strings.Contains(c.Log(), advice)
 	}
 	// The Collector itself waits a while for its first engine.
-	require.True(t, eventually(isLoud) || eventually(isLoud), c.status(t))
+	for deadline := time.Now().Add(2 * loopback.Patience); !isLoud(); time.Sleep(time.Second) {
+		require.True(t, time.Now().Before(deadline), c.status(t))
+	}
 	assert.Contains(t, c.Log(), "pods is forbidden")
 	assert.NotEqual(t, "ok", c.status(t).State)
 }
@@ -226,9 +229,9 @@ func testPlainManifest(ns namespace) {
 	// The example's own telemetry is on a fixed port of localhost, which these pods share.
 	config := strings.Replace(collectortest.Example(t, "fleet-gateway.yaml"), "  telemetry:\n", "  telemetry:\n    metrics: {level: none}\n", 1)
 	config = strings.Replace(config, "  slo:\n", "  slo:\n    flush_interval: 1s\n", 1)
-	ns.must("kubectl", "create", "configmap", release, "--from-literal", "config.yaml="+config)
-	ns.must("kubectl", "apply", "--filename", "deploy/kubernetes/gateway.yaml")
-	ns.must("kubectl", "rollout", "status", "statefulset", release, "--timeout", "2m")
+	ns.kubectl("create", "configmap", release, "--from-literal", "config.yaml="+config)
+	ns.kubectl("apply", "--filename", "deploy/kubernetes/gateway.yaml")
+	ns.kubectl("rollout", "status", "statefulset", release, "--timeout", "2m")
 
 	p := scrapeWithPrometheus(t, n.collectors(), "metrics", "1s", "{}")
 	p.await(serving, 5)

@@ -138,9 +138,9 @@ func (n namespace) try(program string, args ...string) (string, error) {
 	return run(n.t, program, append([]string{"--kubeconfig", n.kubeconfig, "--namespace", n.name}, args...)...)
 }
 
-func (n namespace) must(program string, args ...string) string {
+func (n namespace) kubectl(args ...string) string {
 	n.t.Helper()
-	output, err := n.try(program, args...)
+	output, err := n.try("kubectl", args...)
 	require.NoError(n.t, err)
 	return output
 }

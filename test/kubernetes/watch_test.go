@@ -82,12 +82,12 @@ func startPrometheus(n *node) prometheus {
 		Selector            struct{ MatchLabels map[string]string }
 		PodMetricsEndpoints []struct{ Port, Interval string }
 	}
-	require.NoError(t, json.Unmarshal([]byte(n.must("kubectl", "get", "podmonitor", release, "-o", "jsonpath={.spec}")), &monitor))
+	require.NoError(t, json.Unmarshal([]byte(n.kubectl("get", "podmonitor", release, "-o", "jsonpath={.spec}")), &monitor))
 	for _, c := range n.collectors() {
 		require.Subset(t, c.Metadata.Labels, monitor.Selector.MatchLabels)
 	}
 	endpoint := monitor.PodMetricsEndpoints[0]
-	rules := n.must("kubectl", "get", "prometheusrule", release, "-o", "jsonpath={.spec}")
+	rules := n.kubectl("get", "prometheusrule", release, "-o", "jsonpath={.spec}")
 	return scrapeWithPrometheus(t, n.collectors(), endpoint.Port, endpoint.Interval, rules)
 }
 
