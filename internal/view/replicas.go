@@ -11,12 +11,6 @@ import (
 // replicasShown is how many of a group's replicas a table has. The JSON has them all.
 const replicasShown = 10
 
-// Bounds hold a figure in JSON. Lower is nil where it is withheld.
-type Bounds struct {
-	Lower *float64 `json:"lower"`
-	Upper float64  `json:"upper"`
-}
-
 // Replica is one engine in JSON, which is public. A figure that nothing reports is nil.
 type Replica struct {
 	Name          string   `json:"name"`
@@ -42,7 +36,7 @@ func Replicas(list []tally.Replica) []Replica {
 			replicas[i].Trouble = new(r.Trouble.String())
 		}
 		if r.Attainment != nil {
-			replicas[i].Attainment = &Bounds{&r.Attainment.Lower, r.Attainment.Upper}
+			replicas[i].Attainment = BoundsOf(*r.Attainment, true)
 		}
 	}
 	return replicas
@@ -63,8 +57,8 @@ func ReplicaTable(replicas []Replica) *Table {
 	t := &Table{Headings: []string{"replica", "trouble", "requests", "attainment", "running", "waiting", "KV cache", "overdue", "down"}}
 	for _, r := range replicas[:min(len(replicas), replicasShown)] {
 		attainment := "-"
-		if a := r.Attainment; a != nil {
-			attainment = numbers.Between(tally.Bounds{Lower: *cmp.Or(a.Lower, new(0.0)), Upper: a.Upper, NoLower: a.Lower == nil}, numbers.Percent)
+		if r.Attainment != nil {
+			attainment = r.Attainment.Percent()
 		}
 		t.Rows = append(t.Rows, []string{
 			r.Name, *cmp.Or(r.Trouble, new("-")), whole(r.Requests), attainment,

@@ -5,9 +5,7 @@ import (
 	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
-	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
-	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
@@ -88,55 +86,17 @@ type Summary struct {
 	State  State  `json:"state"`
 	Reason string `json:"reason"`
 	// Attainment is the one number to trust, and Basis says which it is.
-	Attainment      *Bounds      `json:"attainment"`
+	Attainment      *view.Bounds `json:"attainment"`
 	Basis           assess.Basis `json:"basis,omitempty"`
-	SpanAttainment  *Bounds      `json:"span_attainment,omitempty"`
-	GoodputRequests *Bounds      `json:"goodput_requests,omitempty"`
-	GoodputTokens   *Bounds      `json:"goodput_tokens,omitempty"`
+	SpanAttainment  *view.Bounds `json:"span_attainment,omitempty"`
+	GoodputRequests *view.Bounds `json:"goodput_requests,omitempty"`
+	GoodputTokens   *view.Bounds `json:"goodput_tokens,omitempty"`
 	Requests        Outcomes     `json:"requests"`
 	EngineRequests  *Results     `json:"engine_requests,omitempty"`
 	OutageSeconds   float64      `json:"outage_seconds,omitempty"`
 	Causes          []Cause      `json:"causes,omitempty"`
 	Criteria        []Criterion  `json:"criteria"`
 	Engines         *Engines     `json:"engines,omitempty"`
-}
-
-// Bounds hold a figure. Lower is nil where it is withheld.
-type Bounds struct {
-	Lower *float64 `json:"lower"`
-	Upper float64  `json:"upper"`
-}
-
-func boundsOf(b tally.Bounds, found bool) *Bounds {
-	switch {
-	case !found:
-		return nil
-	case b.NoLower:
-		return &Bounds{Upper: b.Upper}
-	}
-	return &Bounds{&b.Lower, b.Upper}
-}
-
-func (b *Bounds) tally() tally.Bounds {
-	if b.Lower == nil {
-		return tally.Bounds{Upper: b.Upper, NoLower: true}
-	}
-	return tally.Bounds{Lower: *b.Lower, Upper: b.Upper}
-}
-
-// Percent writes bounds of a share.
-func (b *Bounds) Percent() string { return b.write(numbers.Percent) }
-
-// Rate writes bounds of a rate.
-func (b *Bounds) Rate() string {
-	return b.write(func(v float64) string { return numbers.Decimals(v, 2) })
-}
-
-func (b *Bounds) write(format func(float64) string) string {
-	if b == nil {
-		return "no data"
-	}
-	return numbers.Between(b.tally(), format)
 }
 
 // Outcomes counts the requests that left a span or a log record.
@@ -169,12 +129,12 @@ type Cause struct {
 
 // Criterion is one limit, and the share of requests within it, on the same basis as the policy's.
 type Criterion struct {
-	Key              string  `json:"key"`
-	MaxMS            float64 `json:"max_ms"`
-	PerInputTokenMS  float64 `json:"per_input_token_ms,omitempty"`
-	PerOutputTokenMS float64 `json:"per_output_token_ms,omitempty"`
-	Target           float64 `json:"target,omitempty"`
-	Attainment       *Bounds `json:"attainment"`
+	Key              string       `json:"key"`
+	MaxMS            float64      `json:"max_ms"`
+	PerInputTokenMS  float64      `json:"per_input_token_ms,omitempty"`
+	PerOutputTokenMS float64      `json:"per_output_token_ms,omitempty"`
+	Target           float64      `json:"target,omitempty"`
+	Attainment       *view.Bounds `json:"attainment"`
 }
 
 // Engines is the health and the load of engines at their last scrape.

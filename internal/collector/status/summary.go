@@ -8,13 +8,14 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
 // summarise copies out an assessment. watched tells that clients who leave would have shown.
 func summarise(a *assess.Assessment, watched bool) Summary {
 	f := a.Evidence
 	s := Summary{
-		State: a.State, Reason: a.Reason, Attainment: boundsOf(f.Attainment()), SpanAttainment: boundsOf(f.Requests.Attainment()),
+		State: a.State, Reason: a.Reason, Attainment: view.BoundsOf(f.Attainment()), SpanAttainment: view.BoundsOf(f.Requests.Attainment()),
 		Requests: Outcomes{f.Requests.With(judge.Met), f.Requests.With(judge.Missed), f.Requests.With(judge.Unknown)},
 	}
 	if s.Attainment != nil {
@@ -24,7 +25,7 @@ func summarise(a *assess.Assessment, watched bool) Summary {
 		s.OutageSeconds, s.EngineRequests = e.OutageSeconds(), resultsOf(e, f.Now.Overdue, watched)
 	}
 	if a.Goodput != nil {
-		s.GoodputRequests, s.GoodputTokens = boundsOf(a.Goodput.Requests, true), boundsOf(a.Goodput.Tokens, true)
+		s.GoodputRequests, s.GoodputTokens = view.BoundsOf(a.Goodput.Requests, true), view.BoundsOf(a.Goodput.Tokens, true)
 	}
 	for _, load := range a.Loads {
 		s.Engines = s.Engines.plus(load)
@@ -38,7 +39,7 @@ func summarise(a *assess.Assessment, watched bool) Summary {
 	for i, c := range f.Requests.Columns.Policy.Criteria {
 		s.Criteria = append(s.Criteria, Criterion{
 			Key: c.Key.String(), MaxMS: c.MaxMS, PerInputTokenMS: c.PerInputTokenMS, PerOutputTokenMS: c.PerOutputTokenMS,
-			Target: c.Target, Attainment: boundsOf(f.CriterionAttainment(i)),
+			Target: c.Target, Attainment: view.BoundsOf(f.CriterionAttainment(i)),
 		})
 	}
 	return s
