@@ -122,17 +122,23 @@ func TestThreeCollectorsGiveTheTotalsOfOne(t *testing.T) {
 	p.await("sum(slo_tokens_total)", single.Metrics.Sum("slo.tokens"))
 	p.await(`sum(slo_engine_requests_total{slo_engine_result="abandoned"})`, 160)
 
-	records := regexp.MustCompile(`record: (\S+)`).FindAllStringSubmatch(rules, -1)
-	require.NotEmpty(t, records)
-	for _, record := range records {
-		p.awaitData(record[1])
+	for _, page := range []string{fixture.Pages(t, "incident")[0], refused, refused} {
+		replicas[2].SendMetrics(scrapeWithUp(t, page, 2))
+		time.Sleep(time.Second)
+	}
+
+	for _, record := range []string{
+		"attainment:ratio_rate5m", "goodput_requests:rate5m", "goodput_tokens:rate5m", "offered_attainment:ratio_rate5m",
+		"group_offered_attainment:ratio_rate5m", "error_budget_left:ratio_30d", "certain_miss:ratio_rate3d", "judged:increase3d", "trouble:info",
+	} {
+		p.awaitData("slo:" + record)
 	}
 	groups, err := p.Rules(t.Context(), nil)
 	require.NoError(t, err)
 	for _, group := range groups.Groups {
 		for _, rule := range group.Rules {
 			if recording, ok := rule.(promapi.RecordingRule); ok {
-				p.awaitData(recording.Query)
+				assert.EqualValues(t, promapi.RuleHealthGood, recording.Health, "%s: %s", recording.Name, recording.LastError)
 			} else {
 				assert.Empty(t, rule.(promapi.AlertingRule).LastError)
 			}
