@@ -17,8 +17,12 @@ func spanAt(second, ttft float64, attributes string) string {
 		start, start+1e9, ttft, attributes)
 }
 
-func suspectsOf(t *testing.T, stdin, path string) (suspects []string) {
-	for _, found := range sloctl(t, stdin, "eval --json --slo server.ttft:500 "+path).objects(t)[0]["details/suspects"].([]any) {
+func suspectsOf(t *testing.T, stdin, path string) []string {
+	return suspectsBy(t, stdin, "--slo server.ttft:500 "+path)
+}
+
+func suspectsBy(t *testing.T, stdin, arguments string) (suspects []string) {
+	for _, found := range sloctl(t, stdin, "eval --json "+arguments).objects(t)[0]["details/suspects"].([]any) {
 		suspects = append(suspects, fmt.Sprint(found.(fields)["attribute"], "=", found.(fields)["value"]))
 	}
 	return suspects
@@ -30,6 +34,60 @@ func TestTheSuspectsOfRecordedRuns(t *testing.T) {
 	first := sloctl(t, "", "eval --slo server.ttft:500 @captures/mixed").stdout
 	assert.Contains(t, first, "67% of the misses had prompts of 2,048 tokens or more, against 8% of the others.")
 	assert.Equal(t, first, sloctl(t, "", "eval --slo server.ttft:500 @captures/mixed").stdout)
+}
+
+func TestASingleOverloadNamesLoad(t *testing.T) {
+	for capture, want := range map[string]string{
+		"gpu-day": "slo.mean_in_flight=128-255", "gpu-incident": "slo.in_flight=32-127", "overload": "slo.in_flight=32-127",
+		// In these, much of the load left no span.
+		"new-surge": "slo.in_flight=16-63", "timeouts": "slo.in_flight=16-127",
+	} {
+		assert.Contains(t, suspectsBy(t, "", "--slo server.ttft:500 --slo server.tpot:50 @captures/"+capture), want, capture)
+	}
+}
+
+// Each crowd arrives at an engine that is all but idle, so the load at arrival shows nothing of it.
+func TestATPOTMissGoesByTheLoadDuringItsLife(t *testing.T) {
+	var spans strings.Builder
+	random := rand.New(rand.NewPCG(1, 1))
+	span := func(second, tpot float64) {
+		spans.WriteString(spanAt(second, 0.1, fmt.Sprintf(`,"gen_ai.latency.e2e":%v,"gen_ai.usage.completion_tokens":11`, 0.1+10*tpot)))
+	}
+	for i := range 300 {
+		at := float64(3 * i)
+		if random.Float64() > 0.1 {
+			span(at, 0.02)
+			continue
+		}
+		for j := range 8 {
+			span(at+0.01*math.Min(1, float64(j)), 0.09)
+		}
+	}
+	got := sloctl(t, spans.String(), "eval --slo server.tpot:50 -").stdout
+	assert.Contains(t, got, "100% of the misses ran beside an average of 4 or more requests, against 0% of the others.")
+}
+
+func TestNoSuspectIsToldApartFromTooLittleEvidence(t *testing.T) {
+	run := func(missed func(i int) bool) string {
+		var spans strings.Builder
+		for i := range 600 {
+			spans.WriteString(spanAt(float64(i), map[bool]float64{false: 0.1, true: 0.9}[missed(i)], ""))
+		}
+		return spans.String()
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	scattered := run(func(int) bool { return random.Float64() < 0.1 })
+	assert.Contains(t, sloctl(t, scattered, "eval --slo server.ttft:500 -").stdout, "No length, load or attribute stands out")
+	for _, spans := range []string{run(func(i int) bool { return i%200 == 7 }), run(func(i int) bool { return i/60 == 4 })} {
+		assert.Contains(t, sloctl(t, spans, "eval --slo server.ttft:500 -").stdout, "too little evidence")
+		expect(t, sloctl(t, spans, "eval --json --slo server.ttft:500 -").objects(t)[0], fields{"details/too_little_evidence_for_suspects": true})
+	}
+}
+
+func TestLostRequestsAreSaidNotToBeExamined(t *testing.T) {
+	const note = "Lost requests left no span, so they were not examined."
+	assert.Contains(t, sloctl(t, "", "eval --slo server.e2e:8000 @captures/incident").stdout, note, "though no span missed")
+	assert.NotContains(t, sloctl(t, "", "eval --slo server.ttft:150 @captures/steady").stdout, note)
 }
 
 func TestGroupsOfLengthsAreInOrderOfSize(t *testing.T) {
@@ -100,24 +158,32 @@ func TestChanceNamesASuspectInAtMostOneRunOfTwenty(t *testing.T) {
 func TestTheIntervalOfReachedHoldsTheTruePercentile(t *testing.T) {
 	const runs = 100
 	p90 := 200 * math.Exp(1.28155)
-	for _, burst := range []float64{1, 5} {
-		held, width := 0, 0.0
+	for _, c := range []struct {
+		burst      float64
+		leastGiven int
+	}{{1, runs * 95 / 100}, {3, runs * 3 / 4}} {
+		given, wrong, width := 0, 0, 0.0
 		for seed := range uint64(runs) {
-			latency := drift(rand.New(rand.NewPCG(seed, 1)), burst)
+			latency := drift(rand.New(rand.NewPCG(seed, 1)), c.burst)
 			var spans strings.Builder
 			for i := range 500 {
 				spans.WriteString(spanAt(float64(i), 0.2*math.Exp(latency()), ""))
 			}
 			got := sloctl(t, spans.String(), "eval --json --slo server.ttft:500 --target 0.9 -").objects(t)[0]
+			if got["details/reached/server.ttft/too_few_requests"] == true {
+				continue
+			}
 			lower, upper := got["details/reached/server.ttft/lower_ms"].(float64), got["details/reached/server.ttft/upper_ms"].(float64)
-			width += (upper - lower) / runs
-			if lower <= p90 && p90 <= upper {
-				held++
+			given++
+			width += upper - lower
+			if p90 < lower || upper < p90 {
+				wrong++
 			}
 		}
-		t.Logf("bursts of %v: %d of %d", burst, held, runs)
-		assert.GreaterOrEqual(t, held, runs*9/10)
-		assert.Less(t, width, 1.5*p90)
+		t.Logf("bursts of %v: %d given, %d wrong", c.burst, given, wrong)
+		assert.GreaterOrEqual(t, given, c.leastGiven)
+		assert.LessOrEqual(t, wrong, runs/10)
+		assert.LessOrEqual(t, width, 1.5*p90*float64(given))
 	}
 	for requests, tooFew := range map[int]bool{367: true, 368: false} {
 		got := sloctl(t, strings.Repeat(spanAt(0, 0.1, ""), requests), "eval --json --slo server.ttft:500 -").objects(t)[0]

@@ -3,11 +3,14 @@ package eval
 import (
 	"math"
 
-	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/stats"
 )
 
 const (
+	// blocks is how many stretches a run is summed into, so that a candidate costs the same in a run of any length.
+	blocks = 128
 	// shifts is how many ways the misses are moved through the run, and maxShifted how many of them.
 	shifts     = 400
 	maxShifted = 4096
@@ -25,8 +28,9 @@ type table [maxValues + 1][blocks]cell
 
 func (t *table) sum(from, to int) (byBlock [blocks]cell, total cell) {
 	for code := from; code <= to; code++ {
-		for b, c := range t[code] {
-			byBlock[b], total = byBlock[b].plus(c), total.plus(c)
+		for b, c := range &t[code] {
+			byBlock[b] = byBlock[b].plus(c)
+			total = total.plus(c)
 		}
 	}
 	return byBlock, total
@@ -42,29 +46,45 @@ func (t *table) seen() (codes []int) {
 	return codes
 }
 
-// chances are how likely it is that the codes from..to would be this common among the misses by chance, where those from base on count:
-// if the requests were independent, and if only the blocks are.
-func (t *table) chances(from, to, base int) (oneByOne, byBlock float64) {
+// chanceOneByOne is how likely it is that the codes from..to would be this common among the misses by chance,
+// if the requests were independent. The codes from base on count.
+func (t *table) chanceOneByOne(from, to, base int) float64 {
+	_, with := t.sum(from, to)
+	_, all := t.sum(base, maxValues)
+	if with.requests == all.requests || all.misses == all.requests || with.misses == 0 {
+		return 1
+	}
+	// Each of these is at least the exact, hypergeometric tail.
+	ofMisses := distuv.Binomial{N: all.misses, P: with.requests / all.requests}.Survival(with.misses - 1)
+	ofOthers := distuv.Binomial{N: all.requests - all.misses, P: with.requests / all.requests}.CDF(with.requests - with.misses)
+	return min(ofMisses, ofOthers)
+}
+
+// chanceWithBursts is as chanceOneByOne, but allows for neighbouring requests being alike.
+func (t *table) chanceWithBursts(from, to, base int) float64 {
 	with, totalWith := t.sum(from, to)
 	all, total := t.sum(base, maxValues)
-	if totalWith.requests == total.requests || total.misses == total.requests || totalWith.misses == 0 {
-		return 1, 1
-	}
+	share := (totalWith.missed + totalWith.met) / (total.missed + total.met)
+	missShare := total.missed / (total.missed + total.met)
 	// Each block's part of the covariance between having the value and missing.
-	share, missShare := (totalWith.missed+totalWith.met)/(total.missed+total.met), total.missed/(total.missed+total.met)
-	parts := make([]float64, blocks)
-	for b := range parts {
-		parts[b] = (with[b].missed-share*all[b].missed)*(1-missShare) - (with[b].met-share*all[b].met)*missShare
+	var parts []float64
+	for b := range blocks {
+		if all[b].requests > 0 {
+			parts = append(parts, (with[b].missed-share*all[b].missed)*(1-missShare)-(with[b].met-share*all[b].met)*missShare)
+		}
 	}
-	mean, variance := stat.MeanVariance(parts, nil)
-	if alike := stat.Correlation(parts[1:], parts[:blocks-1], nil); alike > 0 {
-		variance *= 1 + alike // A burst may reach into the next block.
+	return stats.Mean(stats.Values(parts)).PValueAbove(0)
+}
+
+// chanceOfShift returns the share of the shifts that score at least as high.
+func chanceOfShift(scores []float64, score float64) float64 {
+	var asHigh float64
+	for _, other := range scores {
+		if other >= score {
+			asHigh++
+		}
 	}
-	byBlock = distuv.StudentsT{Sigma: 1, Nu: blocks - 1}.Survival(mean / math.Sqrt(max(variance, 1e-12)/blocks))
-	// Each of these is at least the exact, hypergeometric tail.
-	ofMisses := distuv.Binomial{N: total.misses, P: totalWith.requests / total.requests}.Survival(totalWith.misses - 1)
-	ofOthers := distuv.Binomial{N: total.requests - total.misses, P: totalWith.requests / total.requests}.CDF(totalWith.requests - totalWith.misses)
-	return min(ofMisses, ofOthers), byBlock
+	return asHigh / float64(len(scores))
 }
 
 // shiftedCodes counts the codes that the misses would have if they all came later, by each of many equal steps round the run.

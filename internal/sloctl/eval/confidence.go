@@ -2,64 +2,68 @@ package eval
 
 import (
 	"math"
-	"sort"
 
-	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
+	"github.com/otelcol-slo/otelcol-slo/internal/stats"
 )
 
-// tailChance is what a 95% interval leaves out at each end.
-const tailChance = 0.025
+const confidenceLevel = 0.95
 
 // Confidence is a 95% interval on a percentile.
 type Confidence struct {
 	LowerMS, UpperMS float64
 	// TooFew tells that the slowest request seen may be under the percentile, so there is no interval.
 	TooFew bool
+	// Bursty tells that as many independent requests would not be too few.
+	Bursty bool
 	// NoUpper tells that the interval reaches into the requests that no limit lets pass.
 	NoUpper bool
 }
 
-// ReachedConfidence returns the interval of Reached, from the ranks between which the percentile lies.
+// ReachedConfidence returns the interval of Reached.
 func (e *Evaluation) ReachedConfidence(criterion int) (c Confidence, found bool) {
-	share, _, found := e.Reached(criterion)
-	if !found || e.independent == nil {
+	share, found := e.reachedShareOfSpans(criterion)
+	if !found || e.sampleSizes == nil {
 		return c, false
 	}
-	n := math.Floor(e.independent[criterion] + 1e-6)
-	under := distuv.Binomial{N: n, P: min(1, share/(1-e.LostShare()))}
-	if math.Pow(under.P, n) > tailChance {
-		return Confidence{TooFew: true}, true
+	size := e.sampleSizes[criterion]
+	// The interval is found in shares first, since a share that no limit reaches is not a lack of requests.
+	sharesFor := func(size stats.SampleSize) stats.Interval {
+		return stats.QuantileInterval(func(share float64) float64 { return share }, share, size, confidenceLevel)
 	}
-	rank := func(chance float64) float64 {
-		return float64(sort.Search(int(n), func(k int) bool { return under.CDF(float64(k)) >= chance }))
+	shares := sharesFor(size)
+	if math.IsInf(shares.Upper, 1) {
+		return Confidence{TooFew: true, Bursty: !math.IsInf(sharesFor(stats.Independent(size.Count)).Upper, 1)}, true
 	}
-	c.LowerMS, _ = e.limitForShare(criterion, rank(tailChance)/n)
-	upper, bounded := e.limitForShare(criterion, (rank(1-tailChance)+1)/n)
+	if shares.Lower > 0 {
+		c.LowerMS, _ = e.limitForShare(criterion, shares.Lower)
+	}
+	upper, bounded := e.limitForShare(criterion, shares.Upper)
 	c.UpperMS, c.NoUpper = upper, !bounded
 	return c, true
 }
 
-// independentRequests returns how many independent requests would tell as much about a percentile as these do.
-// They are fewer where the slow ones come in bursts, or where the weights differ.
-func (h *history) independentRequests(kept judgements, order []uint32, criterion int, percentileMS float64) float64 {
-	slow, weights := make([]float64, blocks), make([]float64, blocks)
-	var allSlow, all, squares float64
-	for position, i := range order {
-		block, weight := position*blocks/len(order), float64(h.rows[kept.list[i].row].weight)
-		weights[block], all, squares = weights[block]+weight, all+weight, squares+weight*weight
-		if kept.latencies[criterion][i] > float32(percentileMS) {
-			slow[block], allSlow = slow[block]+weight, allSlow+weight
+// reachedShareOfSpans returns the share of the requests with a span that pass at Reached.
+func (e *Evaluation) reachedShareOfSpans(criterion int) (share float64, found bool) {
+	share, _, found = e.Reached(criterion)
+	return min(1, share/(1-e.LostShare())), found
+}
+
+// sampleSize returns how much the requests tell about a criterion's percentile. Order lists the judgements by arrival.
+func (h *history) sampleSize(e *Evaluation, order []uint32, criterion int) stats.SampleSize {
+	share, found := e.reachedShareOfSpans(criterion)
+	if !found {
+		return stats.SampleSize{}
+	}
+	kept := e.judgements
+	latencies := stats.Series{Len: len(order), At: func(position int) (ms, weight float64) {
+		i := order[position]
+		return float64(kept.latencies[criterion][i]), float64(h.rows[kept.list[i].row].weight)
+	}}
+	return stats.QuantileSize(latencies, func(share float64) float64 {
+		ms, found := e.limitForShare(criterion, share)
+		if !found {
+			return math.MaxFloat32
 		}
-	}
-	n, share := all*all/squares, allSlow/all
-	for block := range slow {
-		slow[block] -= share * weights[block]
-	}
-	if variance := stat.Variance(slow, nil) * blocks / (all * all); variance > 0 {
-		// The variance is itself an estimate, from few blocks.
-		caution := distuv.UnitNormal.Quantile(tailChance) / distuv.StudentsT{Sigma: 1, Nu: blocks - 1}.Quantile(tailChance)
-		return min(n, share*(1-share)/variance*caution*caution)
-	}
-	return n
+		return float64(float32(ms)) // Rounded as the latencies were.
+	}, share)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/stats"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
@@ -71,8 +72,8 @@ type Evaluation struct {
 	Latencies []Distribution
 	// Samples is empty unless the options ask for it.
 	Samples Samples
-	// Suspects are what the misses share, strongest first, if the options ask to explain.
-	Suspects []Suspect
+	// Findings are empty unless the options ask to explain.
+	Findings
 	// Worst are the misses furthest over a limit, worst first.
 	Worst []Miss
 	// Timeline has the requests, and EngineTimeline what scrapes add.
@@ -82,8 +83,8 @@ type Evaluation struct {
 	group       selector.Group
 	first, last int64
 	judgements  judgements
-	// independent is by criterion: how many independent requests its percentile rests on.
-	independent []float64
+	// sampleSizes are by criterion: how much the requests tell about its percentile.
+	sampleSizes []stats.SampleSize
 	// followed tells that an outage would have shown.
 	followed bool
 	// mismatch says how the spans and the scrapes disagree; "" if they do not.

@@ -3,7 +3,6 @@ package eval
 import (
 	"cmp"
 	"fmt"
-	"math/bits"
 	"slices"
 	"time"
 
@@ -34,11 +33,14 @@ type history struct {
 
 type row struct {
 	start, end int64
-	engine     uint64
-	weight     float32
+	// engine is 0 where the request is not known to have loaded one.
+	engine uint32
+	weight float32
+	// These are how many other requests the engine had when this one arrived, and on average until it ended.
+	loadAtArrival, loadDuringLife uint16
 	// These are 0 where unknown, or else 1 more than the position of the range.
-	input, output, inFlight uint8
-	failed                  bool
+	input, output uint8
+	failed        bool
 }
 
 // judgement is how one policy judged a row.
@@ -84,7 +86,7 @@ func (h *history) addRequest(r *source.Request) {
 	}
 	kept := row{start: cmp.Or(r.Start, r.End), end: r.End, weight: float32(r.Weight), failed: r.Success == judge.Failed}
 	if !r.Client && r.Start > 0 && r.End > r.Start {
-		kept.engine = r.Resource | 1 // 0 is for no engine.
+		kept.engine = uint32(r.Resource>>32^r.Resource) | 1
 	}
 	if r.InputTokens > 0 {
 		kept.input = uint8(selector.LengthRange(r.InputTokens) + 1)
@@ -115,40 +117,13 @@ func (h *history) addJudgement(e *Evaluation, j *tally.Judged) {
 	}
 }
 
-// countInFlight gives each row the range of how many requests its engine had when it arrived: 0, 1, 2-3, 4-7 and so on.
-func (h *history) countInFlight() {
-	byEngine := map[uint64][]uint32{}
-	for i, r := range h.rows {
-		if r.engine != 0 {
-			byEngine[r.engine] = append(byEngine[r.engine], uint32(i))
-		}
-	}
-	for _, arrivals := range byEngine {
-		departures := slices.Clone(arrivals)
-		slices.SortFunc(arrivals, func(a, b uint32) int { return cmp.Compare(h.rows[a].start, h.rows[b].start) })
-		slices.SortFunc(departures, func(a, b uint32) int { return cmp.Compare(h.rows[a].end, h.rows[b].end) })
-		load, arrived := 0.0, arrivals
-		for _, i := range arrivals {
-			r := &h.rows[i]
-			// Requests that arrive together get one count, as the order among them may be that of their ends.
-			for ; h.rows[arrived[0]].start < r.start; arrived = arrived[1:] {
-				load += float64(h.rows[arrived[0]].weight)
-			}
-			for ; h.rows[departures[0]].end <= r.start; departures = departures[1:] {
-				load -= float64(h.rows[departures[0]].weight)
-			}
-			r.inFlight = uint8(bits.Len32(uint32(min(max(0, load+0.5), 1<<30))) + 1)
-		}
-	}
-}
-
 // explain finds each evaluation's suspects, and how far its percentiles can be trusted.
 func (e *evaluator) explain() {
 	h := e.history
 	if h.full {
 		e.warn(fmt.Sprintf("what the misses share, and the intervals of reached, rest on the first %d requests read: pick a part with --from and --to", maxHistory))
 	}
-	h.countInFlight()
+	h.measureLoad()
 	for _, evaluation := range e.evaluations {
 		kept := evaluation.judgements
 		order := make([]uint32, len(kept.list))
@@ -158,10 +133,9 @@ func (e *evaluator) explain() {
 		slices.SortFunc(order, func(a, b uint32) int {
 			return cmp.Or(cmp.Compare(h.rows[kept.list[a].row].start, h.rows[kept.list[b].row].start), cmp.Compare(a, b))
 		})
-		evaluation.Suspects = h.suspects(kept.list, order)
+		evaluation.Findings = h.findings(evaluation, order)
 		for i := range kept.latencies {
-			_, ms, _ := evaluation.Reached(i)
-			evaluation.independent = append(evaluation.independent, h.independentRequests(kept, order, i, ms))
+			evaluation.sampleSizes = append(evaluation.sampleSizes, h.sampleSize(evaluation, order, i))
 		}
 		evaluation.judgements = judgements{}
 	}

@@ -9,20 +9,28 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/stats"
 )
 
-// InFlight is the number of requests that the engine had when one arrived.
-const InFlight = "slo.in_flight"
-
 const (
-	// blocks is how many stretches a run is cut into. Neighbouring requests are alike, so the stretches are the evidence.
-	blocks = 20
-	// falseAlarms is the chance of naming any suspect in vain, by each of two tests. Together they stay under one in twenty.
-	falseAlarms = 0.02
+	// These are the chances of naming a suspect in vain. Lengths and attributes have two tests, and so has load,
+	// which is the first thing to suspect. Together they stay under one in twenty.
+	falseAlarmsOfTraits = 0.015
+	falseAlarmsOfLoad   = 0.01
 	// minDifference keeps a long run from naming what is certain but slight.
 	minDifference = 0.05
 	maxSuspects   = 5
+	// fewestToCompare is how many independent misses, and other requests, it takes for a lack of suspects to mean something.
+	fewestToCompare = 10
 )
+
+// Findings are what the misses share.
+type Findings struct {
+	// Suspects are strongest first.
+	Suspects []Suspect
+	// TooLittleEvidence tells that there is no suspect, in a run that could have hidden a strong one.
+	TooLittleEvidence bool
+}
 
 // Suspect is something that the misses had more often than the requests that met the policy.
 type Suspect struct {
@@ -49,20 +57,15 @@ type search struct {
 
 type candidate struct {
 	Suspect
-	oneByOne, byBlock, excess float64
+	oneByOne, withBursts, excess float64
 }
 
-// standsOut allows for the number of candidates, and for bursts. The blocks find what holds all through a run,
+// standsOut allows for the number of candidates, and for bursts. One test finds what holds all through a run,
 // such as one bad replica in a rotation. The shifts find what coincides closely with a few bursts.
 func (s *search) standsOut(c candidate) bool {
-	limit := falseAlarms / float64(len(s.candidates)) // Bonferroni's correction
-	tried, asGreat := s.best[:min(shifts, len(s.order))], 0.0
-	for _, best := range tried {
-		if best >= c.excess {
-			asGreat++
-		}
-	}
-	return c.difference() >= minDifference && c.oneByOne <= limit && (c.byBlock <= limit || asGreat <= falseAlarms*float64(len(tried)))
+	limit := falseAlarmsOfTraits / float64(len(s.candidates)) // Bonferroni's correction
+	inBursts := chanceOfShift(s.best[:min(shifts, len(s.order))], c.excess) <= falseAlarmsOfTraits
+	return c.difference() >= minDifference && c.oneByOne <= limit && (c.withBursts <= limit || inBursts)
 }
 
 // tabulate leaves out failed requests that lack the attribute, since the failure may be why they do.
@@ -99,63 +102,38 @@ func (s *search) try(suspect Suspect, t *table, shifted [][maxValues + 1]float64
 		for step, score := range scores {
 			s.best[step] = max(s.best[step], score)
 		}
-		oneByOne, byBlock := t.chances(from, to, base)
-		s.candidates = append(s.candidates, candidate{suspect, oneByOne, byBlock, scores[0]})
+		s.candidates = append(s.candidates, candidate{suspect, t.chanceOneByOne(from, to, base), t.chanceWithBursts(from, to, base), scores[0]})
 	}
 }
 
-// tryRanges splits the ranges at each boundary. Starts has the least number of each range.
-func (s *search) tryRanges(name string, starts []int, code func(row uint32) uint8) {
-	t, _ := s.tabulate(code)
-	label := func(from, to int) string {
-		if to == len(starts) {
-			return strconv.Itoa(starts[from-1]) + "+"
-		}
-		return strconv.Itoa(starts[from-1]) + "-" + strconv.Itoa(starts[to]-1)
+// rangeLabel names the ranges from..to. Starts has the least number of each range.
+func rangeLabel(starts []int, from, to int) string {
+	if to == len(starts) {
+		return strconv.Itoa(starts[from-1]) + "+"
 	}
-	seen, shifted := t.seen(), s.shift(code)
-	for i := 1; i < len(seen); i++ {
-		least, below, above, most := seen[0], seen[i-1], seen[i], seen[len(seen)-1]
-		s.try(Suspect{Attribute: name, Value: label(above, most), AtLeast: starts[above-1]}, t, shifted, above, most, 1)
-		if name != InFlight { // Lost requests have no span, so an engine that is losing them looks idle.
-			s.try(Suspect{Attribute: name, Value: label(least, below), Under: starts[below]}, t, shifted, least, below, 1)
-		}
-	}
+	return strconv.Itoa(starts[from-1]) + "-" + strconv.Itoa(starts[to]-1)
 }
 
-func rangeStarts() (lengths, loads []int) {
+// tryLengths splits the ranges of lengths at each boundary.
+func (s *search) tryLengths(name string, code func(row uint32) uint8) {
+	var starts []int
 	for _, name := range selector.LengthRanges {
 		digits, _, _ := strings.Cut(strings.TrimSuffix(name, "+"), "-")
 		start, _ := strconv.Atoi(digits)
-		lengths = append(lengths, start)
+		starts = append(starts, start)
 	}
-	for i := range maxValues {
-		loads = append(loads, 1<<i/2)
+	t, _ := s.tabulate(code)
+	seen, shifted := t.seen(), s.shift(code)
+	for i := 1; i < len(seen); i++ {
+		least, below, above, most := seen[0], seen[i-1], seen[i], seen[len(seen)-1]
+		s.try(Suspect{Attribute: name, Value: rangeLabel(starts, above, most), AtLeast: starts[above-1]}, t, shifted, above, most, 1)
+		s.try(Suspect{Attribute: name, Value: rangeLabel(starts, least, below), Under: starts[below]}, t, shifted, least, below, 1)
 	}
-	return lengths, loads
 }
 
-// suspects returns at most one for each attribute, strongest first. Order lists the judgements by arrival.
-func (h *history) suspects(list []judgement, order []uint32) (found []Suspect) {
-	s := search{history: h, list: list, order: slices.DeleteFunc(slices.Clone(order), func(i uint32) bool { return list[i].outcome == judge.Unknown })}
-	all, _ := s.tabulate(func(uint32) uint8 { return 1 })
-	if _, s.total = all.sum(1, 1); s.total.missed == 0 || s.total.met == 0 || s.total.requests < blocks {
-		return nil
-	}
-	every, seen := int(s.total.misses)/maxShifted+1, 0
-	for position, i := range s.order {
-		if list[i].outcome == judge.Missed {
-			if seen++; seen%every == 0 {
-				s.misses = append(s.misses, position)
-			}
-		}
-	}
-	lengths, loads := rangeStarts()
-	s.tryRanges(selector.InputLength, lengths, func(row uint32) uint8 { return h.rows[row].input })
-	s.tryRanges(selector.OutputLength, lengths, func(row uint32) uint8 { return h.rows[row].output })
-	s.tryRanges(InFlight, loads, func(row uint32) uint8 { return h.rows[row].inFlight })
-	for _, name := range slices.Sorted(maps.Keys(h.attributes.columns)) {
-		c := h.attributes.columns[name]
+func (s *search) tryAttributes() {
+	for _, name := range slices.Sorted(maps.Keys(s.attributes.columns)) {
+		c := s.attributes.columns[name]
 		if c == nil {
 			continue
 		}
@@ -166,12 +144,67 @@ func (h *history) suspects(list []judgement, order []uint32) (found []Suspect) {
 			}
 		}
 	}
-	slices.SortStableFunc(s.candidates, func(a, b candidate) int { return cmp.Compare(b.difference(), a.difference()) })
+}
+
+// traitSuspects returns at most one for each length and attribute.
+func (s *search) traitSuspects() (found []Suspect) {
+	s.tryLengths(selector.InputLength, func(row uint32) uint8 { return s.rows[row].input })
+	s.tryLengths(selector.OutputLength, func(row uint32) uint8 { return s.rows[row].output })
+	s.tryAttributes()
+	slices.SortStableFunc(s.candidates, func(a, b candidate) int { return strongestFirst(a.Suspect, b.Suspect) })
 	for _, c := range s.candidates {
 		named := slices.ContainsFunc(found, func(other Suspect) bool { return other.Attribute == c.Attribute })
 		if !named && s.standsOut(c) {
 			found = append(found, c.Suspect)
 		}
 	}
-	return found[:min(len(found), maxSuspects)]
+	return found
+}
+
+func strongestFirst(a, b Suspect) int { return cmp.Compare(b.difference(), a.difference()) }
+
+// at returns the request at a position in the order of arrival.
+func (s *search) at(position int) (r *row, missed bool) {
+	j := s.list[s.order[position]]
+	return &s.rows[j.row], j.outcome == judge.Missed
+}
+
+func (s *search) tooLittleEvidence() bool {
+	misses := stats.ShareOf(stats.Series{Len: len(s.order), At: func(position int) (float64, float64) {
+		r, missed := s.at(position)
+		if missed {
+			return 1, float64(r.weight)
+		}
+		return 0, float64(r.weight)
+	}})
+	return misses.Size.Effective*min(misses.Value, 1-misses.Value) < fewestToCompare
+}
+
+// findings takes the evaluation's judgements in order of arrival.
+func (h *history) findings(e *Evaluation, order []uint32) (f Findings) {
+	list := e.judgements.list
+	s := search{history: h, list: list, order: slices.DeleteFunc(slices.Clone(order), func(i uint32) bool { return list[i].outcome == judge.Unknown })}
+	all, _ := s.tabulate(func(uint32) uint8 { return 1 })
+	if _, s.total = all.sum(1, 1); s.total.missed == 0 {
+		return f
+	}
+	if s.total.met == 0 || s.total.requests < 2*fewestToCompare {
+		return Findings{TooLittleEvidence: true}
+	}
+	every, seen := int(s.total.misses)/maxShifted+1, 0
+	for position := range s.order {
+		if _, missed := s.at(position); missed {
+			if seen++; seen%every == 0 {
+				s.misses = append(s.misses, position)
+			}
+		}
+	}
+	f.Suspects = s.traitSuspects()
+	if load, found := s.loadSuspect(loadMeasureFor(e)); found {
+		f.Suspects = append(f.Suspects, load)
+	}
+	slices.SortStableFunc(f.Suspects, strongestFirst)
+	f.Suspects = f.Suspects[:min(len(f.Suspects), maxSuspects)]
+	f.TooLittleEvidence = len(f.Suspects) == 0 && s.tooLittleEvidence()
+	return f
 }

@@ -84,6 +84,8 @@ func confidence(e *eval.Evaluation, criterion int) string {
 	switch c, found := e.ReachedConfidence(criterion); {
 	case !found:
 		return ""
+	case c.Bursty:
+		return " (too few bursts to be sure)"
 	case c.TooFew:
 		return " (too few requests to be sure)"
 	case c.NoUpper:

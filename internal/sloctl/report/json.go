@@ -73,6 +73,7 @@ type detailsJSON struct {
 	Causes    map[string]float64     `json:"causes"`
 	Reached   map[string]reachedJSON `json:"reached"`
 	Suspects  []suspectJSON          `json:"suspects"`
+	Unclear   bool                   `json:"too_little_evidence_for_suspects,omitempty"`
 	Gate      *string                `json:"gate"`
 	Obstacles []string               `json:"gate_obstacles,omitempty"`
 	Engine    *engineJSON            `json:"engine"`
@@ -186,7 +187,8 @@ func toJSON(e *eval.Evaluation) evaluationJSON {
 
 func details(e *eval.Evaluation) detailsJSON {
 	d := detailsJSON{
-		Group: map[string]string{}, Overflow: e.Overflow, Component: e.Component, Run: e.Run, Case: e.Case, Obstacles: e.Obstacles(), Suspects: suspectsJSON(e),
+		Group: map[string]string{}, Overflow: e.Overflow, Component: e.Component, Run: e.Run, Case: e.Case, Obstacles: e.Obstacles(),
+		Suspects: suspectsJSON(e), Unclear: e.TooLittleEvidence,
 		Causes: map[string]float64{}, Reached: map[string]reachedJSON{}, Gate: known(e.Gate().String(), e.Gate() != assess.NoTarget),
 	}
 	for _, pair := range e.Group {

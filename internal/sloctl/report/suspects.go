@@ -28,13 +28,23 @@ func suspectsJSON(e *eval.Evaluation) []suspectJSON {
 	return list
 }
 
-// whatMissesShare is empty if no request missed.
-func whatMissesShare(e *eval.Evaluation) (sentences []string) {
+// whatMissesShare is empty if no request missed or was lost.
+func whatMissesShare(e *eval.Evaluation) []string {
+	sentences := findingSentences(e)
+	if e.Requests.Total() > 0 && e.LostShare() > 0 {
+		sentences = append(sentences, "Lost requests left no span, so they were not examined.")
+	}
+	return sentences
+}
+
+func findingSentences(e *eval.Evaluation) (sentences []string) {
 	switch {
 	case e.Requests.With(judge.Missed) == 0:
 		return nil
 	case e.Requests.With(judge.Met) == 0:
 		return []string{"No request met the policy, so there is nothing to compare the misses with."}
+	case e.TooLittleEvidence:
+		return []string{"There is too little evidence to tell: the misses or the others are too few, or came in too few bursts."}
 	case len(e.Suspects) == 0:
 		return []string{"No length, load or attribute stands out by more than chance explains."}
 	}
@@ -57,6 +67,8 @@ func suspectSentence(s eval.Suspect) string {
 		trait = "had answers of " + tokens
 	case eval.InFlight:
 		trait = "arrived with " + thousands(s.AtLeast) + " or more requests in the engine"
+	case eval.MeanInFlight:
+		trait = "ran beside an average of " + thousands(s.AtLeast) + " or more requests"
 	}
 	return fmt.Sprintf("%s of the misses %s, against %s of the others.", wholePercent(s.OfMisses), trait, wholePercent(s.OfOthers))
 }
