@@ -93,7 +93,7 @@ func (f *compareFlags) run(cmd *cobra.Command, paths []string) error {
 }
 
 func gateComparisons(comparisons []*compare.Comparison) error {
-	worst := slices.MaxFunc(comparisons, func(a, b *compare.Comparison) int { return cmp.Compare(a.Verdict, b.Verdict) })
+	worst := compare.Overall(comparisons)
 	why := terminal.Text(strings.Join(worst.Reasons, "; "))
 	switch worst.Verdict {
 	case compare.Worse:

@@ -5,6 +5,8 @@ import "fmt"
 // BenchRun describes one run of a benchmark tool.
 type BenchRun struct {
 	Model string
+	// Load is the rate and concurrency that the tool was set to, or "" if it does not say.
+	Load string
 	// Seconds is the run's length as the tool gave it, or 0.
 	Seconds float64
 	// TimedByRequests tells that the run lasts from its first request's start to its last one's end.

@@ -1,11 +1,13 @@
 package source
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // BenchResult is the result of one `vllm bench serve`. Its lists are parallel, and in seconds.
@@ -19,6 +21,9 @@ type BenchResult struct {
 	Errors     []string `json:"errors"`
 	Latencies  []number `json:"latencies"`
 	StartTimes []number `json:"start_times"`
+	// Rate and Concurrency are numbers, unless they have no limit.
+	Rate        any `json:"request_rate"`
+	Concurrency any `json:"max_concurrency"`
 }
 
 // Check refuses a result that does not describe each request.
@@ -51,7 +56,23 @@ func (b *BenchResult) check(fix string) error {
 
 // Run describes the run, which lasts from the first send to the last completion.
 func (b *BenchResult) Run() BenchRun {
-	return BenchRun{Model: b.Model, Seconds: b.Duration.seconds(0).MS / 1000}
+	return BenchRun{Model: b.Model, Load: b.load(), Seconds: b.Duration.seconds(0).MS / 1000}
+}
+
+func (b *BenchResult) load() string {
+	var limits []string
+	add := func(name string, limit any) {
+		text, _ := limit.(json.Number)
+		if value, err := text.Float64(); err == nil {
+			limits = append(limits, fmt.Sprintf("%s %v", name, value))
+		}
+	}
+	add("rate", b.Rate)
+	add("concurrency", b.Concurrency)
+	if len(limits) == 0 && b.Rate != nil {
+		return "all at once"
+	}
+	return strings.Join(limits, ", ")
 }
 
 // Requests yields the client's view of each request of a checked result. Their times, if any, are a monotonic clock's.

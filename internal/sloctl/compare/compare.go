@@ -4,7 +4,6 @@ package compare
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -35,7 +34,9 @@ type Comparison struct {
 	// Old or New is nil if only the other run has the group.
 	Old, New  *eval.Evaluation
 	Tolerance float64
-	Verdict   Verdict
+	// Paired tells that both runs had the same arrivals.
+	Paired  bool
+	Verdict Verdict
 	// Reasons are for the verdict, and Warnings say how the workloads differ.
 	Reasons, Warnings []string
 	Figures           []*Figure
@@ -47,7 +48,11 @@ type Comparison struct {
 
 // Title names the policy and the group, safely for a terminal.
 func (c *Comparison) Title() string {
-	return strings.TrimSuffix(c.Policy.Name+": "+terminal.Text(report.Scope(c.subject)), ": ")
+	subject := *c.subject
+	if subject.Load != "" {
+		subject.Run += " (" + subject.Load + ")"
+	}
+	return strings.TrimSuffix(c.Policy.Name+": "+terminal.Text(report.Scope(&subject)), ": ")
 }
 
 // Runs compares evaluations that kept their samples. The tolerance is a share of the old latency, or of the miss budget.
@@ -60,53 +65,25 @@ func Runs(before, after []*eval.Evaluation, tolerance float64) []*Comparison {
 		}
 	}
 	for _, c := range comparisons {
-		c.judge(risk / float64(max(1, figures))) // Any one figure can fail a gate, so they share the risk.
+		c.judge(max(leastRisk, risk/float64(max(1, figures)))) // Any one figure can fail a gate, so they share the risk.
 	}
 	return comparisons
 }
 
-// pair matches policies and groups. Benchmark results have names of their own, which count only where a side has several.
-func pair(before, after []*eval.Evaluation) (comparisons []*Comparison) {
-	type key struct{ policy, digest, scope string }
-	byName := severalRuns(before) || severalRuns(after)
-	subjectOf := func(e *eval.Evaluation) (key, *eval.Evaluation) {
-		subject := &eval.Evaluation{Component: e.Component, Case: e.Case, Group: e.Group, Overflow: e.Overflow}
-		if byName && e.Run != "" {
-			subject.Run = filepath.Base(e.Run)
-		}
-		return key{e.Policy.Name, e.Policy.Digest(), fmt.Sprintf("%q %q", report.Scope(subject), e.Group)}, subject
-	}
-	waiting := map[key][]*Comparison{}
-	for _, e := range before {
-		k, subject := subjectOf(e)
-		c := &Comparison{Policy: e.Policy, Old: e, subject: subject}
-		comparisons, waiting[k] = append(comparisons, c), append(waiting[k], c)
-	}
-	for _, e := range after {
-		if k, subject := subjectOf(e); len(waiting[k]) > 0 {
-			waiting[k][0].New, waiting[k] = e, waiting[k][1:]
-		} else {
-			comparisons = append(comparisons, &Comparison{Policy: e.Policy, New: e, subject: subject})
-		}
-	}
-	return comparisons
-}
-
-func severalRuns(evaluations []*eval.Evaluation) bool {
-	var first string
-	return slices.ContainsFunc(evaluations, func(e *eval.Evaluation) bool {
-		first = cmp.Or(first, e.Run)
-		return e.Run != "" && e.Run != first
-	})
+// Overall returns the comparison that decides for all: the first with the greatest verdict.
+func Overall(comparisons []*Comparison) *Comparison {
+	return slices.MaxFunc(comparisons, func(a, b *Comparison) int { return cmp.Compare(a.Verdict, b.Verdict) })
 }
 
 func (c *Comparison) measure() {
-	before, after := newSide(c.Old), newSide(c.New)
-	c.Figures = c.shareFigures(before, after)
+	r := newRuns(newSide(c.Old), newSide(c.New))
+	c.Paired = r.paired
 	for i := range c.Policy.Criteria {
-		c.addLatencies(before, after, i)
+		c.addLatencies(r, i)
 	}
-	c.Warnings = workloadWarnings(before, after)
+	speedChanged := slices.ContainsFunc(c.Figures, func(f *Figure) bool { return f.moved(risk) != Same })
+	c.Figures = append(c.shareFigures(r, speedChanged), c.Figures...)
+	c.Warnings = workloadWarnings(r.before, r.after)
 }
 
 func (c *Comparison) judge(risk float64) {
@@ -115,7 +92,7 @@ func (c *Comparison) judge(risk float64) {
 		if blocks := f.judge(risk); blocks {
 			reasons[Unknown] = append(reasons[Unknown], f.Name+": "+f.Why)
 		} else if f.Verdict == Worse || f.Verdict == Better {
-			reasons[f.Verdict] = append(reasons[f.Verdict], fmt.Sprintf("%s went from %s to %s", f.Name, f.format(f.Old.Value), f.format(f.New.Value)))
+			reasons[f.Verdict] = append(reasons[f.Verdict], f.movement())
 		}
 	}
 	for verdict := Better; verdict <= Worse; verdict++ {

@@ -17,6 +17,9 @@ var page = charts.NewPage(pageText)
 // maxCharts keeps a page of many groups small enough to open. The rest have their tables.
 const maxCharts = 150
 
+// chartSteps is how many segments a curve has.
+const chartSteps = 200
+
 type section struct {
 	Title, Verdict, OldRequests, NewRequests string
 	Sentences, Warnings                      []string
@@ -44,10 +47,10 @@ func HTML(w io.Writer, comparisons []*Comparison, oldName, newName string, notes
 		sections = append(sections, s)
 	}
 	return page.Execute(w, struct {
-		Old, New        string
-		Headings, Notes []string
-		Sections        []section
-	}{oldName, newName, headings, notes, sections})
+		Old, New, Overall, Counts, Legend string
+		Headings, Notes                   []string
+		Sections                          []section
+	}{oldName, newName, Overall(comparisons).Verdict.String(), countVerdicts(comparisons), legend, headings, notes, sections})
 }
 
 // overlay is one criterion's latencies in both runs.
@@ -58,11 +61,11 @@ type overlay struct {
 
 func (o overlay) chart() *charts.Chart {
 	// A far outlier, or a far limit, would squeeze the curves together.
-	const steps, shownShare, nearLimit = 200, 0.995, 1.5
+	const shownShare, nearLimit = 0.995, 1.5
 	var top float64
 	for _, d := range []distribution{o.before, o.after} {
-		if len(d.values) > 0 {
-			top = max(top, float64(d.quantile(shownShare)))
+		if len(d) > 0 {
+			top = max(top, d.quantile(shownShare))
 		}
 	}
 	limit := o.criterion.MaxMS
@@ -76,9 +79,10 @@ func (o overlay) chart() *charts.Chart {
 	c := charts.New(o.criterion.Key.String(), note, top, 100, latency, func(v float64) string { return numbers.Decimals(v, 0) + "%" })
 	draw := func(class, label string, d distribution) {
 		var xs, ys []float64
-		for i := 0.0; i <= steps && len(d.values) > 0; i++ {
-			if ms := float64(d.quantile(i / steps)); ms <= c.XMax {
-				xs, ys = append(xs, ms), append(ys, 100*i/steps)
+		for _, p := range d {
+			if ms := float64(p.value); ms <= c.XMax {
+				xs = append(xs, ms)
+				ys = append(ys, 100*float64(p.reached))
 			}
 		}
 		c.Line(class, label, xs, ys)

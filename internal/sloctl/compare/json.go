@@ -13,10 +13,13 @@ type comparisonJSON struct {
 	Policy    string                `json:"policy"`
 	Component string                `json:"component,omitempty"`
 	Run       string                `json:"run,omitempty"`
+	Load      string                `json:"load,omitempty"`
 	Case      string                `json:"case,omitempty"`
 	Group     map[string]string     `json:"group"`
 	Overflow  bool                  `json:"overflow,omitempty"`
 	Verdict   string                `json:"verdict"`
+	Overall   string                `json:"overall_verdict"`
+	Paired    bool                  `json:"paired"`
 	Reasons   []string              `json:"reasons"`
 	Warnings  []string              `json:"warnings"`
 	Tolerance float64               `json:"tolerance"`
@@ -25,12 +28,13 @@ type comparisonJSON struct {
 }
 
 type figureJSON struct {
-	Unit    Unit          `json:"unit"`
-	Verdict string        `json:"verdict"`
-	Why     string        `json:"why,omitempty"`
-	Old     *estimateJSON `json:"old"`
-	New     *estimateJSON `json:"new"`
-	Change  *estimateJSON `json:"change"`
+	Unit        Unit          `json:"unit"`
+	Verdict     string        `json:"verdict"`
+	Why         string        `json:"why,omitempty"`
+	Old         *estimateJSON `json:"old"`
+	New         *estimateJSON `json:"new"`
+	Change      *estimateJSON `json:"change"`
+	LikeForLike *estimateJSON `json:"like_for_like,omitempty"`
 }
 
 type estimateJSON struct {
@@ -67,10 +71,12 @@ func requestsOf(e *eval.Evaluation) float64 {
 // JSON writes a line for each comparison.
 func JSON(w io.Writer, comparisons []*Comparison) error {
 	encoder := json.NewEncoder(w)
+	overall := Overall(comparisons).Verdict
 	for _, c := range comparisons {
 		object := comparisonJSON{
 			Policy: c.Policy.Name, Component: c.subject.Component, Run: c.subject.Run, Case: c.subject.Case, Group: map[string]string{}, Overflow: c.subject.Overflow,
 			Verdict: c.Verdict.String(), Reasons: append([]string{}, c.Reasons...), Warnings: append([]string{}, c.Warnings...), Tolerance: c.Tolerance,
+			Load: c.subject.Load, Overall: overall.String(), Paired: c.Paired,
 			Requests: map[string]float64{"old": requestsOf(c.Old), "new": requestsOf(c.New)}, Figures: map[string]figureJSON{},
 		}
 		for _, pair := range c.subject.Group {
@@ -80,6 +86,9 @@ func JSON(w io.Writer, comparisons []*Comparison) error {
 			figure := figureJSON{Unit: f.Unit, Verdict: f.Verdict.String(), Why: f.Why, Old: f.Old.json(), New: f.New.json()}
 			if f.hasBoth() {
 				figure.Change = newEstimateJSON(f.Change, f.ChangeInterval)
+			}
+			if f.LikeForLike != nil {
+				figure.LikeForLike = newEstimateJSON(f.LikeForLike.Value, f.LikeForLikeInterval)
 			}
 			object.Figures[strings.ReplaceAll(f.Name, " ", "_")] = figure
 		}

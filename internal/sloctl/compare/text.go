@@ -12,13 +12,20 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
 )
 
-const none = "-"
+const (
+	none   = "-"
+	legend = "The brackets hold 95% intervals. Those of the changes are wider, so that they all hold together.\n" +
+		"Like for like is the change at equal load and lengths. Where it is given, the verdict rests on it."
+)
 
-var headings = []string{"figure", "verdict", "old", "new", "change"}
+var headings = []string{"figure", "verdict", "old", "new", "change", "like for like"}
 
 // Text writes a short report for a terminal.
 func Text(w io.Writer, comparisons []*Comparison) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	if len(comparisons) > 1 {
+		fmt.Fprintf(table, "Overall verdict: %s (%s)\n\n", Overall(comparisons).Verdict, countVerdicts(comparisons))
+	}
 	for _, c := range comparisons {
 		fmt.Fprintf(table, "Policy %s\n  Verdict: %s\n", c.Title(), c.Verdict)
 		for _, sentence := range c.sentences() {
@@ -32,8 +39,32 @@ func Text(w io.Writer, comparisons []*Comparison) error {
 		}
 		fmt.Fprintln(table)
 	}
-	fmt.Fprintln(table, "The brackets hold 95% intervals. Those of the changes are wider, so that they all hold together.")
+	fmt.Fprintln(table, legend)
 	return table.Flush()
+}
+
+// countVerdicts gives, for example, "1 worse, 3 same".
+func countVerdicts(comparisons []*Comparison) string {
+	counts := map[Verdict]int{}
+	for _, c := range comparisons {
+		counts[c.Verdict]++
+	}
+	var parts []string
+	for verdict := Worse; verdict >= Same; verdict-- {
+		if counts[verdict] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[verdict], verdict))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// movement is the reason for a verdict of worse or better.
+func (f *Figure) movement() string {
+	words := fmt.Sprintf("%s went from %s to %s", f.Name, f.format(f.Old.Value), f.format(f.New.Value))
+	if f.LikeForLike != nil && f.Unit == Milliseconds {
+		words += " (" + f.formatChange(f.LikeForLike.Value) + " like for like)"
+	}
+	return words
 }
 
 // sentences explain the verdict.
@@ -44,6 +75,9 @@ func (c *Comparison) sentences() (sentences []string) {
 	if c.Verdict == Same {
 		sentences = append(sentences, "No figure changed by more than both its noise and the tolerance.")
 	}
+	if c.Paired && len(c.Figures) > 1 {
+		sentences = append(sentences, "Both runs had the same arrivals, so each request is compared with its twin.")
+	}
 	if c.Old != nil && c.New != nil && c.New.Population == eval.EngineFinished && c.Old.Engines == nil && c.New.Engines == nil {
 		sentences = append(sentences, "Neither run has the engine's scrapes, so requests that left no span are not compared.")
 	}
@@ -51,13 +85,16 @@ func (c *Comparison) sentences() (sentences []string) {
 }
 
 func (f *Figure) cells() []string {
-	cells := []string{f.Name, f.Verdict.String(), none, none, none}
+	cells := []string{f.Name, f.Verdict.String(), none, none, none, none}
 	for i, e := range []*Estimate{f.Old, f.New} {
 		if e != nil {
 			cells[2+i] = withInterval(e.Value, e.interval(risk), f.format)
 		}
 	}
-	if f.hasBoth() {
+	if f.LikeForLike != nil {
+		cells[4] = f.formatChange(f.Change)
+		cells[5] = withInterval(f.LikeForLike.Value, f.LikeForLikeInterval, f.formatChange)
+	} else if f.hasBoth() {
 		cells[4] = withInterval(f.Change, f.ChangeInterval, f.formatChange)
 	}
 	return cells

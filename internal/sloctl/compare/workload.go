@@ -11,6 +11,9 @@ import (
 // unlikeRatio is how far the load or the lengths may differ before they could explain a verdict.
 const unlikeRatio = 1.2
 
+// silentGaps is how many mean gaps make a silence. Poisson arrivals leave one in 500 million.
+const silentGaps = 20
+
 // workloadWarnings say how the runs were asked different things.
 func workloadWarnings(before, after side) (warnings []string) {
 	check := func(what, unit string, was, is float64) {
@@ -27,16 +30,28 @@ func workloadWarnings(before, after side) (warnings []string) {
 	return warnings
 }
 
-// rate counts the lost requests as load, where they are known to be the group's. It is 0 if unknown.
+// rate is the requests a second while the service was up. It counts the lost ones, where they are known to be the group's. It is 0 if unknown.
 func (s side) rate() float64 {
-	if s.Seconds == 0 {
+	outage, _ := s.OutageSeconds()
+	seconds := s.Seconds - max(outage, s.silentSeconds())
+	if seconds <= 0 {
 		return 0
 	}
 	requests := s.Requests.Total()
 	if s.Engines != nil && s.Together == nil {
 		requests = math.Max(requests, s.Engines.Offered())
 	}
-	return requests / s.Seconds
+	return requests / seconds
+}
+
+// silentSeconds is the time in gaps between arrivals that are too long for chance, as a crash leaves.
+func (s side) silentSeconds() (seconds float64) {
+	for i := range s.count() {
+		if gap := s.gap(i); gap > silentGaps*s.Seconds/float64(s.count()) {
+			seconds += gap
+		}
+	}
+	return seconds
 }
 
 // meanTokens is 0 if no request has the count.

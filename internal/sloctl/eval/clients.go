@@ -26,6 +26,7 @@ const (
 // cohort judges the client requests of one benchmark result, or of one case of an artifact.
 type cohort struct {
 	run, kase string
+	load      string
 	interval  *Interval
 	issues    []string
 	// joined tells that each request has been given its server span's values.
@@ -40,6 +41,7 @@ func (e *evaluator) begin(c *cohort, policies []config.CompiledPolicy) {
 			evaluation := e.add(evaluationKey{policies[j.Policy].Policy, c.run, c.kase, selector.Group(j.Group)}, j)
 			if evaluation != nil {
 				evaluation.setInterval(c.interval)
+				evaluation.Load = c.load
 				evaluation.CohortIssues = c.issues
 			}
 		}
@@ -58,7 +60,7 @@ func (e *evaluator) addBench(place string, run source.BenchRun) func(*source.Req
 	if len(e.Policies) > 0 && !slices.ContainsFunc(e.Policies, func(cp config.CompiledPolicy) bool { return cp.CountsClients() }) {
 		e.warn(place + ": the benchmark result is not used, as no policy has a client criterion")
 	}
-	c := cohort{run: place}
+	c := cohort{run: place, load: run.Load}
 	if run.Seconds > 0 {
 		c.interval = &Interval{Kind: measuredSpan, Cohort: allMeasured, Seconds: run.Seconds}
 	}

@@ -38,6 +38,8 @@ type Evaluation struct {
 	Component string
 	// Run is the artifact or benchmark result, and Case the artifact's case. Spans have neither.
 	Run, Case string
+	// Load is the rate and concurrency that a benchmark was set to, if its result says.
+	Load string
 	// Group has a value for each attribute grouped by that the requests had.
 	Group    [][2]string
 	Overflow bool
