@@ -5,15 +5,49 @@ import "math"
 // fewestValues are too few for their spread to stand for that of the process.
 const fewestValues = 8
 
-// MeanOfSpells is Mean, but gives an interval even for a series that is one long spell.
-// Such a series is worth one value: its mean is taken to be as uncertain as its values are spread.
-// That suits what is left after the known causes of wander are removed, and not a raw series.
-func MeanOfSpells(s Series) Estimate {
+// SpellMean is a mean that has an interval even where the series is one long spell: it is never less sure than a single value.
+// One spell may show less spread than the process has, so this suits best what is left once the known causes of wander are removed.
+type SpellMean struct {
+	mean Estimate
+	// single has the noise of one value.
+	single Estimate
+}
+
+// MeanOfSpells returns the weighted mean.
+func MeanOfSpells(s Series) SpellMean {
 	all := summarize(s)
+	m := SpellMean{all.estimate(), Estimate{all.mean, math.Sqrt(all.variance), all.size.Count - 1}}
 	if all.size.Count < fewestValues {
-		return Estimate{Value: all.mean, StdErr: math.Inf(1)}
+		m.mean.StdErr = math.Inf(1)
+		m.single.StdErr = math.Inf(1)
 	}
-	return Estimate{all.mean, math.Sqrt(all.variance / max(1, all.size.Effective)), all.size.DegreesOfFreedom}
+	return m
+}
+
+// Minus returns the difference of two independent means.
+func (m SpellMean) Minus(o SpellMean) SpellMean {
+	return SpellMean{m.surest().Minus(o.surest()), m.single.Minus(o.single)}
+}
+
+func (m SpellMean) surest() Estimate {
+	if m.mean.TooShort() {
+		return m.single
+	}
+	return m.mean
+}
+
+// Widened multiplies the standard error.
+func (m SpellMean) Widened(factor float64) SpellMean {
+	m.mean.StdErr *= factor
+	m.single.StdErr *= factor
+	return m
+}
+
+// Interval returns the confidence interval.
+func (m SpellMean) Interval(confidence float64) Interval {
+	ofMean := m.mean.Interval(confidence)
+	ofSingle := m.single.Interval(confidence)
+	return Interval{ofMean.Value, max(ofMean.Lower, ofSingle.Lower), min(ofMean.Upper, ofSingle.Upper)}
 }
 
 // SizeOfCounts returns how much a share tells that is known only by stretches of time: in each, so many hits of a total.

@@ -42,10 +42,9 @@ func median(s stats.Series, d distribution) *Estimate {
 	}
 	ms := byRank.Value.Upper
 	shift := stats.MeanOfSpells(middleHalf(logarithms(s)))
-	shift.Value = 0
 	return &Estimate{byRank.Value, func(risk float64) Range {
 		interval := shift.Interval(1 - risk)
-		return Range{max(0, ms+shifted(ms, interval.Lower)), ms + shifted(ms, interval.Upper)}
+		return Range{max(0, ms+shifted(ms, interval.Lower-interval.Value)), ms + shifted(ms, interval.Upper-interval.Value)}
 	}}
 }
 

@@ -28,7 +28,7 @@ func (r runs) atEqualDemand(before, after stats.Series) (was, is stats.Series, w
 }
 
 // meanChange is new less old. Twins share the luck of their arrivals, so only their differences count as noise.
-func (r runs) meanChange(before, after stats.Series) stats.Estimate {
+func (r runs) meanChange(before, after stats.Series) stats.SpellMean {
 	if r.paired {
 		return stats.MeanOfSpells(differences(before, after))
 	}
@@ -60,8 +60,7 @@ func middleHalf(s stats.Series) stats.Series {
 // latencyChanges are those of the median and the p99 at equal demand, in milliseconds from the old run's.
 func (r runs) latencyChanges(criterion int, oldMedian, oldP99 float64) (median, p99 *Estimate) {
 	was, is, widening := r.atEqualDemand(logarithms(r.before.latencies(criterion)), logarithms(r.after.latencies(criterion)))
-	shift := r.meanChange(middleHalf(was), middleHalf(is))
-	shift.StdErr *= widening
+	shift := r.meanChange(middleHalf(was), middleHalf(is)).Widened(widening)
 	median = shiftFrom(oldMedian, func(risk float64) stats.Interval { return shift.Interval(1 - risk) })
 	oldTail := quantileOf(was, distributionOf(was), tailShare)
 	newTail := quantileOf(is, distributionOf(is), tailShare)
