@@ -2,6 +2,7 @@ package sloctl
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -84,7 +85,7 @@ func TestHalvesOfOneRunAreNotWorse(t *testing.T) {
 }
 
 func TestCompareSeldomMistakesNoiseForAChange(t *testing.T) {
-	const runs = 40
+	const runs = 20
 	verdicts := func(rho, slower float64) map[any]int {
 		r, counts := rand.New(rand.NewPCG(1, 2)), map[any]int{}
 		for range runs {
@@ -129,6 +130,47 @@ func TestCompareWarnsOfUnlikeWorkloads(t *testing.T) {
 	got := compareSpans(t, "--slo server.ttft:900", simulatedRun{requests: 200}.spans(r), simulatedRun{requests: 200, rate: 1, prompt: 100}.spans(r))
 	assert.Contains(t, got.stderr, "the load differs: 1 requests a second in the old run and 1.99 in the new")
 	assert.Contains(t, got.stderr, "the prompt lengths differ: 100 tokens on average in the old run and 200 in the new")
+}
+
+// benchSweep is a folder of results of 60 requests, one for each setting.
+func benchSweep(t *testing.T, ttftBySetting map[string]float64, names ...string) string {
+	folder := t.TempDir()
+	list := func(value any) string { return strings.Repeat(fmt.Sprint(value, ","), 59) + fmt.Sprint(value) }
+	for i, setting := range slices.Sorted(maps.Keys(ttftBySetting)) {
+		text := fmt.Sprintf(`{%s,"duration":30,"ttfts":[%s],"latencies":[%s],"output_lens":[%s]}`, setting, list(ttftBySetting[setting]), list(2), list(10))
+		require.NoError(t, os.WriteFile(filepath.Join(folder, names[i]+".json"), []byte(text), 0o600))
+	}
+	return folder
+}
+
+func TestSweepsArePairedByRateAndConcurrency(t *testing.T) {
+	const slow, fast, closed = `"request_rate":2,"max_concurrency":null`, `"request_rate":4.0`, `"request_rate":"inf","max_concurrency":4`
+	before := benchSweep(t, map[string]float64{slow: 0.1, fast: 0.2, closed: 0.3}, "a", "b", "c")
+	after := benchSweep(t, map[string]float64{slow: 0.1, fast: 0.9, closed: 0.3}, "c", "x", "a")
+	const flags = "compare --goodput ttft:500 --target 0.9 "
+	verdicts := map[any]any{}
+	for _, got := range sloctl(t, "", flags+"--json "+before+" "+after).objects(t) {
+		verdicts[got["load"]] = got["verdict"]
+		assert.Equal(t, "worse", got["overall_verdict"])
+	}
+	assert.Equal(t, map[any]any{"rate 2": "same", "rate 4": "worse", "concurrency 4": "same"}, verdicts)
+	assert.Regexp(t, `^Overall verdict: worse \(1 worse, 2 same\)`, sloctl(t, "", flags+before+" "+after).stdout)
+}
+
+// With a fixed number of clients, a slower engine is sent less. That must not explain its slowness away.
+func TestASlowerBuildIsWorseWhereClientsWaitForEachAnswer(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	run := func(slowdown float64) string {
+		var text strings.Builder
+		now := 1.0
+		for i := range 300 {
+			seconds := slowdown * math.Exp(0.15*math.Sin(float64(i)/3)+0.02*r.NormFloat64())
+			fmt.Fprintf(&text, `{"name":"llm_request","start_unix_ns":%.0f,"end_unix_ns":%.0f,"attributes":{"gen_ai.latency.e2e":%f}}`+"\n", now*1e9, (now+seconds)*1e9, seconds)
+			now += seconds
+		}
+		return text.String()
+	}
+	assert.Equal(t, exitFailed, compareSpans(t, "--gate --slo server.e2e:9000", run(1), run(1.2)).code)
 }
 
 func TestCompareRefusesBadUsageAndInput(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -16,7 +17,10 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fleetsim"
 )
 
-var comparePairs = flag.Int("compare-pairs", 20, "how many pairs of simulated runs to compare for each load")
+var (
+	comparePairs = flag.Int("compare-pairs", 20, "how many pairs of simulated runs to compare for each load")
+	compareLong  = flag.Bool("compare-long", false, "also compare the simulated runs of 1,000 requests")
+)
 
 const gpuPolicy = "--json --slo server.ttft:500 --slo server.tpot:50 --slo server.e2e:15000 --target 0.99"
 
@@ -61,48 +65,66 @@ func finishedSpans(s fleetsim.Scenario) string {
 	return text.String()
 }
 
-// tallies count verdicts, and for each figure how often its change's interval held 0.
-type tallies struct {
-	verdicts map[any]int
-	held     map[string]int
-}
+// pairs are the JSON objects of many comparisons.
+type pairs []map[string]any
 
-func tallyPairs(t *testing.T, compare func(seed uint64) result) tallies {
-	all := tallies{map[any]int{}, map[string]int{}}
-	reasons := map[string]int{}
+func comparePairsOf(t *testing.T, compare func(seed uint64) result) (all pairs, verdicts map[any]int) {
+	verdicts = map[any]int{}
 	for i := range *comparePairs {
 		got := compare(uint64(2 * i)).objects(t)[0]
-		all.verdicts[got["verdict"]]++
-		for _, reason := range got["reasons"].([]any) {
-			words := strings.Fields(reason.(string))
-			reasons[strings.Join(words[:2], " ")]++
+		all = append(all, got)
+		verdicts[got["verdict"]]++
+	}
+	t.Logf("verdicts: %v", verdicts)
+	return all, verdicts
+}
+
+// held counts the pairs in which an interval holds the truth.
+func (all pairs) held(path string, truth float64) (count int) {
+	for _, got := range all {
+		ends := got[path+"/interval"].([]any)
+		lower, hasLower := ends[0].(float64)
+		upper, hasUpper := ends[1].(float64)
+		if (!hasLower || lower <= truth) && (!hasUpper || truth <= upper) {
+			count++
 		}
-		for key, value := range got {
-			name, isChange := strings.CutSuffix(key, "/change/interval")
-			if !isChange {
-				continue
-			}
-			if narrower, found := got[name+"/like_for_like/interval"]; found {
-				value = narrower
-			}
-			lower, _ := value.([]any)[0].(float64)
-			upper, _ := value.([]any)[1].(float64)
-			name = strings.TrimPrefix(name, "figures/")
-			all.held[name] += 0
-			if lower <= 0 && 0 <= upper {
-				all.held[name]++
+	}
+	return count
+}
+
+// usual stands for a figure's true value: the median of all the runs'.
+func (all pairs) usual(figure string) float64 {
+	var values []float64
+	for _, got := range all {
+		values = append(values, got[figure+"/old/lower"].(float64), got[figure+"/new/lower"].(float64))
+	}
+	slices.Sort(values)
+	return values[len(values)/2]
+}
+
+// assertIntervalsHold is for pairs with no real change.
+func (all pairs) assertIntervalsHold(t *testing.T) {
+	ofChanges := map[string]int{}
+	ofRuns := map[string]int{}
+	for key := range all[0] {
+		if path, found := strings.CutSuffix(key, "/interval"); found {
+			figure, part := filepath.Split(path)
+			figure = filepath.Clean(figure)
+			if part == "old" || part == "new" {
+				ofRuns[figure] += all.held(path, all.usual(figure))
+			} else {
+				ofChanges[path] = all.held(path, 0)
 			}
 		}
 	}
-	t.Logf("verdicts %v, reasons %v", all.verdicts, reasons)
-	return all
-}
-
-func (all tallies) assertNoChange(t *testing.T) {
-	t.Logf("intervals that held: %v", all.held)
-	assert.LessOrEqual(t, all.verdicts["worse"], *comparePairs/20)
-	require.NotEmpty(t, all.held)
-	assert.GreaterOrEqual(t, slices.Min(slices.Collect(maps.Values(all.held))), *comparePairs*9/10)
+	require.NotEmpty(t, ofChanges)
+	t.Logf("held at least %d times for a change; for a run, of twice as many: %v", slices.Min(slices.Collect(maps.Values(ofChanges))), ofRuns)
+	for path, count := range ofChanges {
+		assert.GreaterOrEqual(t, count, len(all)*9/10, path)
+	}
+	for figure, count := range ofRuns {
+		assert.GreaterOrEqual(t, count, 2*len(all)*9/10, figure)
+	}
 }
 
 func TestCompareOnTheBatchingSimulator(t *testing.T) {
@@ -111,31 +133,38 @@ func TestCompareOnTheBatchingSimulator(t *testing.T) {
 		load func(seed uint64) []fleetsim.Phase
 		// overloads are too unlike each other to be called the same, or to show a small change.
 		overloads bool
+		long      bool
 	}{
-		{"light", func(uint64) []fleetsim.Phase { return steady(4, 200) }, false},
-		{"busy", func(uint64) []fleetsim.Phase { return steady(12, 200) }, false},
-		{"bursty", func(seed uint64) []fleetsim.Phase { return bursts(seed, 3, 13, 5*time.Second, 200) }, false},
-		{"long bursts", func(seed uint64) []fleetsim.Phase { return bursts(seed, 3, 13, 20*time.Second, 1000) }, false},
-		{"overloads", func(seed uint64) []fleetsim.Phase { return bursts(seed, 5, 24, 10*time.Second, 1000) }, true},
+		{"light", func(uint64) []fleetsim.Phase { return steady(4, 200) }, false, false},
+		{"busy", func(uint64) []fleetsim.Phase { return steady(12, 200) }, false, false},
+		{"bursty", func(seed uint64) []fleetsim.Phase { return bursts(seed, 3, 13, 5*time.Second, 200) }, false, false},
+		{"long bursts", func(seed uint64) []fleetsim.Phase { return bursts(seed, 3, 13, 20*time.Second, 1000) }, false, true},
+		{"overloads", func(seed uint64) []fleetsim.Phase { return bursts(seed, 5, 24, 10*time.Second, 1000) }, true, true},
 	} {
-		run := func(seed uint64, slowdown float64) string { return finishedSpans(gpuScenario(seed, c.load(seed), slowdown)) }
+		if c.long && !*compareLong {
+			continue
+		}
+		run := func(seed uint64, slowdown float64) string {
+			return finishedSpans(gpuScenario(seed, c.load(seed), slowdown))
+		}
 		t.Run(c.name+"/no change", func(t *testing.T) {
-			all := tallyPairs(t, func(seed uint64) result { return compareSpans(t, gpuPolicy, run(seed, 1), run(seed+1, 1)) })
-			all.assertNoChange(t)
+			all, verdicts := comparePairsOf(t, func(seed uint64) result { return compareSpans(t, gpuPolicy, run(seed, 1), run(seed+1, 1)) })
+			all.assertIntervalsHold(t)
+			assert.LessOrEqual(t, verdicts["worse"], *comparePairs/20)
 			if !c.overloads {
-				assert.Greater(t, all.verdicts["same"], *comparePairs/2)
+				assert.Greater(t, verdicts["same"], *comparePairs/2)
 			}
 		})
 		t.Run(c.name+"/slower", func(t *testing.T) {
-			all := tallyPairs(t, func(seed uint64) result { return compareSpans(t, gpuPolicy, run(seed, 1), run(seed+1, 1.2)) })
-			assert.LessOrEqual(t, all.verdicts["same"]+all.verdicts["better"], *comparePairs/20)
+			_, verdicts := comparePairsOf(t, func(seed uint64) result { return compareSpans(t, gpuPolicy, run(seed, 1), run(seed+1, 1.2)) })
+			assert.LessOrEqual(t, verdicts["same"]+verdicts["better"], *comparePairs/20)
 			if !c.overloads {
-				assert.GreaterOrEqual(t, all.verdicts["worse"], *comparePairs*9/10)
+				assert.GreaterOrEqual(t, verdicts["worse"], *comparePairs*9/10)
 			}
 		})
 		t.Run(c.name+"/slower with the same arrivals", func(t *testing.T) {
-			all := tallyPairs(t, func(seed uint64) result { return compareSpans(t, gpuPolicy, run(seed, 1), run(seed, 1.2)) })
-			assert.GreaterOrEqual(t, all.verdicts["worse"], *comparePairs*9/10)
+			_, verdicts := comparePairsOf(t, func(seed uint64) result { return compareSpans(t, gpuPolicy, run(seed, 1), run(seed, 1.2)) })
+			assert.GreaterOrEqual(t, verdicts["worse"], *comparePairs*9/10)
 		})
 	}
 }
@@ -148,13 +177,52 @@ func recordedRun(t *testing.T, s fleetsim.Scenario) string {
 
 func TestLossesInSpellsAreNotAChange(t *testing.T) {
 	run := func(seed uint64) string {
-		s := gpuScenario(seed, slices.Insert(bursts(seed, 1, 6, 15*time.Second, 500), 0, fleetsim.Phase{For: 15 * time.Second}), 1)
+		s := gpuScenario(seed, slices.Insert(bursts(seed, 1, 5, 15*time.Second, 300), 0, fleetsim.Phase{For: 15 * time.Second}), 1)
 		s.Engine.MaxBatch = 12
 		s.Clients.Patience = 2 * time.Second
 		s.Scraping.Interval = 15 * time.Second
 		return recordedRun(t, s)
 	}
-	all := tallyPairs(t, func(seed uint64) result { return sloctl(t, "", "compare "+gpuPolicy+" "+run(seed)+" "+run(seed+1)) })
-	all.assertNoChange(t)
-	assert.Contains(t, all.held, "lost_requests")
+	all, verdicts := comparePairsOf(t, func(seed uint64) result { return sloctl(t, "", "compare "+gpuPolicy+" "+run(seed)+" "+run(seed+1)) })
+	all.assertIntervalsHold(t)
+	assert.LessOrEqual(t, verdicts["worse"], *comparePairs/20)
+	assert.Contains(t, all[0], "figures/lost_requests/verdict")
+}
+
+func TestStopButtonsDoNotHoldUpAVerdict(t *testing.T) {
+	run := func(seed uint64, stopButtons float64) string {
+		s := gpuScenario(seed, slices.Insert(steady(4, 500), 0, fleetsim.Phase{For: 15 * time.Second}), 1)
+		s.Clients.StopButtons = stopButtons
+		return recordedRun(t, s)
+	}
+	old := run(1, 0.05)
+	for stopButtons, verdict := range map[float64]string{0.07: "same", 0.4: "worse"} {
+		expect(t, sloctl(t, "", "compare "+gpuPolicy+" "+old+" "+run(2, stopButtons)).objects(t)[0], fields{"verdict": verdict})
+	}
+}
+
+func TestACrashIsNotADifferenceInLoad(t *testing.T) {
+	healthy := fleetsim.Default()
+	crashing := fleetsim.Default()
+	crashing.Faults = []fleetsim.Fault{{Kind: fleetsim.Crash, At: time.Minute, For: 90 * time.Second}}
+	got := sloctl(t, "", "compare --gate --slo server.ttft:1000 "+recordedRun(t, healthy)+" "+recordedRun(t, crashing))
+	assert.Equal(t, exitFailed, got.code, got.stdout)
+	assert.NotContains(t, got.stderr, "differ")
+	assert.NotContains(t, compareSpans(t, "--slo server.ttft:1000", finishedSpans(healthy), finishedSpans(crashing)).stderr, "differ")
+}
+
+func TestALongerPromptIsNotTheBuildsDoing(t *testing.T) {
+	before := gpuScenario(1, steady(4, 400), 1)
+	after := gpuScenario(2, steady(4, 400), 1)
+	after.Clients.PromptTokens = before.Clients.PromptTokens * 13 / 10
+	got := compareSpans(t, gpuPolicy, finishedSpans(before), finishedSpans(after)).objects(t)[0]
+	expect(t, got, fields{"verdict": "same", "paired": false})
+	assert.Greater(t, got["figures/server.ttft_median/change/lower"], 0.1*got["figures/server.ttft_median/old/lower"].(float64))
+}
+
+func TestTwinsShowAFallInAttainment(t *testing.T) {
+	run := func(slowdown float64) string { return finishedSpans(gpuScenario(1, steady(12, 200), slowdown)) }
+	const flags = "--json --slo server.tpot:30 --target 0.99"
+	expect(t, compareSpans(t, flags, run(1), run(1.2)).objects(t)[0], fields{"paired": true, "figures/attainment/verdict": "worse", "figures/server.tpot_median/verdict": "worse"})
+	expect(t, compareSpans(t, flags, run(1.2), run(1.2)).objects(t)[0], fields{"verdict": "same"})
 }

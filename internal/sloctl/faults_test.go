@@ -86,11 +86,8 @@ func TestAHungReplicaIsNeverTheSameAsAHealthyRun(t *testing.T) {
 
 func TestCompareAndCapacityCanIgnoreStopButtons(t *testing.T) {
 	const run = " @faults/early-cancel"
-	for flags, c := range map[string]struct {
-		verdict string
-		lost    int
-	}{"--json ": {"unknown", 79}, "--json --ignore-stopped ": {"same", 0}} {
-		expect(t, sloctl(t, "", "compare "+flags+chatPolicy+run+run).objects(t)[0], fields{"verdict": c.verdict})
+	for flags, c := range map[string]struct{ lost int }{"--json ": {79}, "--json --ignore-stopped ": {0}} {
+		expect(t, sloctl(t, "", "compare "+flags+chatPolicy+run+run).objects(t)[0], fields{"verdict": "same"})
 		capacity := sloctl(t, "", "capacity "+flags+chatPolicy+run).objects(t)[0]
 		expect(t, capacity, fields{"lost": c.lost, "requests": 809 + c.lost})
 		assert.Equal(t, c.lost == 0, capacity["capacity_lower_rps"].(float64) > 0.5, flags)

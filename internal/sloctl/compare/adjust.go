@@ -59,27 +59,26 @@ type adjustment struct {
 	widening float64
 }
 
-// newAdjustment moves a run to the demand that is halfway to the other's.
+// newAdjustment moves a run to a demand between its own and the other's. That is nearer to the run whose demand varied less,
+// as the other shows more of what demand does.
 func newAdjustment(own, other moments) adjustment {
 	// leastSpread tells a measure that varies from one that has only rounding error.
 	const leastSpread = 1e-6
 	var a adjustment
-	var distance vector
 	var usable []int
+	var farthest float64
 	for j := range numMeasures {
-		a.centre[j] = (own.meanDemand[j] + other.meanDemand[j]) / 2
-		spread := math.Sqrt(own.covariance[j][j])
-		distance[j] = math.Abs(a.centre[j]-own.meanDemand[j]) / spread
-		if spread > leastSpread*a.centre[j] && distance[j] <= maxDistance {
+		ownSpread := math.Sqrt(own.covariance[j][j])
+		spreads := ownSpread + math.Sqrt(other.covariance[j][j])
+		distance := (other.meanDemand[j] - own.meanDemand[j]) / spreads
+		if ownSpread > leastSpread*own.meanDemand[j] && math.Abs(distance) <= maxDistance {
+			a.centre[j] = own.meanDemand[j] + distance*ownSpread
 			usable = append(usable, j)
+			farthest = max(farthest, math.Abs(distance))
 		}
 	}
 	a.slopes = own.fitSlopes(usable)
-	variance := 1.0
-	for _, j := range usable {
-		variance += distance[j] * distance[j]
-	}
-	a.widening = math.Sqrt(variance)
+	a.widening = math.Hypot(1, farthest)
 	return a
 }
 

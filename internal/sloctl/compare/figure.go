@@ -82,6 +82,8 @@ type Figure struct {
 	maxObservedHarm, maxPlausibleHarm float64
 	// withoutStopButtons is the change that must meet those two, where stop buttons would blur it.
 	withoutStopButtons *Estimate
+	// certain marks a change that counts whatever its noise.
+	certain bool
 	// tail marks a figure that few runs are long enough to settle. Its noise alone does not hold up the verdict.
 	tail bool
 }
@@ -120,6 +122,9 @@ func (f *Figure) moved(risk float64) Verdict {
 	}
 	seen := f.harm(f.decisive().Value)
 	possible := f.harm(f.decisive().interval(risk))
+	if f.certain {
+		possible = seen
+	}
 	switch {
 	case possible.Lower > 0 && seen.Lower > f.tolerated:
 		return Worse

@@ -14,8 +14,8 @@ type runs struct {
 }
 
 func newRuns(before, after side) runs {
-	lifetime := meanLifetime(before, after)
-	return runs{before, after, before.demands(lifetime), after.demands(lifetime), sameArrivals(before, after)}
+	usual := usualRequestOf(before, after)
+	return runs{before, after, before.demands(usual), after.demands(usual), sameArrivals(before, after)}
 }
 
 // atEqualDemand returns both runs' values less what demand explains, and the factor that this adds to a change's standard error.

@@ -13,6 +13,8 @@ const (
 	maxPlausibleFall = 0.1
 	// leastBudget stands in for a miss budget that is smaller, where there is no target.
 	leastBudget = 0.01
+	// collapse is the share of lost requests that is not put down to one unlucky spell, if the other run lost next to none.
+	collapse = 0.25
 )
 
 func share(b tally.Bounds, found bool, sizes ...stats.SampleSize) *Estimate {
@@ -89,6 +91,14 @@ func (s side) lost(ignoreStopped bool) *Estimate {
 	return share(tally.Bounds{Lower: lost, Upper: lost}, known || lost > 0, s.lossSize(!ignoreStopped))
 }
 
+func collapsed(before, after *Estimate) bool {
+	if before == nil || after == nil {
+		return false
+	}
+	both := before.Value.hull(after.Value)
+	return both.Lower < leastBudget && both.Upper > collapse
+}
+
 // outage has no noise: a crash is not put down to chance.
 func (s side) outage() *Estimate {
 	var share Range
@@ -111,6 +121,9 @@ func (c *Comparison) shareFigures(r runs, speedChanged bool) []*Figure {
 	offered.withoutStopButtons = change(before.offeredAttainment(true), after.offeredAttainment(true))
 	lost := c.shareFigure("lost requests", before.lost(before.IgnoreStopped), after.lost(after.IgnoreStopped))
 	lost.withoutStopButtons = change(before.lost(true), after.lost(true))
+	if collapsed(before.lost(true), after.lost(true)) {
+		lost.certain = true
+	}
 	lost.higherIsBetter = false
 	lost.maxObservedHarm = 0
 	for _, f := range []*Figure{offered, lost} {
