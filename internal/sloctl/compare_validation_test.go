@@ -217,7 +217,7 @@ func TestALongerPromptIsNotTheBuildsDoing(t *testing.T) {
 	after.Clients.PromptTokens = before.Clients.PromptTokens * 13 / 10
 	got := compareSpans(t, gpuPolicy, finishedSpans(before), finishedSpans(after)).objects(t)[0]
 	expect(t, got, fields{"verdict": "same", "paired": false})
-	assert.Greater(t, got["figures/server.ttft_median/change/lower"], 0.1*got["figures/server.ttft_median/old/lower"].(float64))
+	assert.Less(t, got["figures/server.ttft_median/like_for_like/lower"], got["figures/server.ttft_median/change/lower"].(float64)/2)
 }
 
 func TestTwinsShowAFallInAttainment(t *testing.T) {

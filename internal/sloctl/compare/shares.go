@@ -121,9 +121,7 @@ func (c *Comparison) shareFigures(r runs, speedChanged bool) []*Figure {
 	offered.withoutStopButtons = change(before.offeredAttainment(true), after.offeredAttainment(true))
 	lost := c.shareFigure("lost requests", before.lost(before.IgnoreStopped), after.lost(after.IgnoreStopped))
 	lost.withoutStopButtons = change(before.lost(true), after.lost(true))
-	if collapsed(before.lost(true), after.lost(true)) {
-		lost.certain = true
-	}
+	lost.certain = collapsed(lost.Old, lost.New)
 	lost.higherIsBetter = false
 	lost.maxObservedHarm = 0
 	for _, f := range []*Figure{offered, lost} {
