@@ -12,6 +12,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capacity"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capacity/view"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
 )
 
@@ -19,9 +20,10 @@ const maxRate = 1e9
 
 type capacityFlags struct {
 	policyFlags
-	rate float64
-	json bool
-	html reportPath
+	rate     float64
+	json     bool
+	html     reportPath
+	from, to eval.Time
 }
 
 func capacityCommand() *cobra.Command {
@@ -38,6 +40,8 @@ func capacityCommand() *cobra.Command {
 		RunE:    f.run,
 	}
 	f.declare(cmd)
+	cmd.Flags().Var(&f.from, "from", "use only what ended after this, written as for eval")
+	cmd.Flags().Var(&f.to, "to", "use only what ended by this, written as for eval")
 	cmd.Flags().Float64Var(&f.rate, "rate", 0, "also count the replicas for `N` requests a second")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print a JSON object for each policy and group")
 	cmd.Flags().StringVar((*string)(&f.html), "html", "", "also write the result to `FILE`, as one web page")
@@ -59,6 +63,7 @@ func (f *capacityFlags) run(cmd *cobra.Command, paths []string) error {
 		return errors.New("capacity needs a joint target: give --target, or a policy that has one")
 	}
 	options.KeepSamples = true
+	options.From, options.To = f.from, f.to
 	evaluations, warnings, err := evaluate(cmd, options, paths...)
 	if err != nil {
 		return err

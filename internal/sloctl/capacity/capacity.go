@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
@@ -103,12 +104,28 @@ func (r *Result) measure(runs []*eval.Evaluation) {
 		r.Engines, r.Requests = r.Engines+1, r.Requests+len(e)
 	}
 	r.Estimate = estimate(engines, r.Policy.Target)
+	r.explainTraffic()
 	if noLower {
 		r.Lower = nil
 		r.warn("there is no lower bound, since the requests that were counted may not be those that were sent")
 	}
 	if noUpper {
 		r.Upper = nil
+	}
+}
+
+// explainTraffic says what the estimate left out, and what kind of arrivals it is for.
+func (r *Result) explainTraffic() {
+	if r.WarmUps > 0 {
+		r.warn("%d requests came at once at the start of a step, as a benchmark's warm-up does, and are left out", r.WarmUps)
+	}
+	for _, p := range r.Slowdowns {
+		r.warn("the engine itself was slower for %.0f s from %s, at the same load: those requests are left out, "+
+			"so the figures hold only while that does not recur", float64(p.End-p.Start)/second, time.Unix(0, p.Start).UTC().Format(time.DateTime+" UTC"))
+	}
+	if r.Bunching > 1 {
+		r.warn("arrivals are bunched, as if they came %.1f at a time: the figures are for traffic as bunched as this", r.Bunching)
+		r.Assumptions[0] = "Requests arrive as bunched as they did here, with this traffic's mix of lengths."
 	}
 }
 
@@ -142,7 +159,7 @@ func (r *Result) enginesOf(e *eval.Evaluation) (engines []engine) {
 			untimed++
 			continue
 		}
-		byResource[s.Resource] = append(byResource[s.Resource], request{s.Start, s.End, s.Outcome})
+		byResource[s.Resource] = append(byResource[s.Resource], request{start: s.Start, end: s.End, tokens: s.OutputTokens, outcome: s.Outcome})
 	}
 	if untimed > 0 && len(byResource) > 0 {
 		r.warn("%d requests have no start or end time, and are left out", untimed)
@@ -164,5 +181,5 @@ func assumptions(e *eval.Evaluation) []string {
 	} else if e.Engines == nil {
 		list = append(list, "No request was lost. One that a client gives up leaves no span, and only the engine's scrapes show it.")
 	}
-	return append(list, "More requests in flight never make a miss less likely, nor the engine finish fewer in a second.")
+	return append(list, "More load never makes a miss less likely.")
 }

@@ -48,7 +48,7 @@ func lostRequests(e *eval.Evaluation, engines []engine) (lost []request, timed b
 		owed[outcome] += count - whole
 		for i := 0.5; i < whole; i++ {
 			end := from + int64(i/whole*float64(to-from))
-			lost = append(lost, request{end - length, end, outcome})
+			lost = append(lost, request{start: end - length, end: end, outcome: outcome})
 		}
 	}
 	// A stop button is a miss in the lower bound only, as in offered attainment, and so is a client that left for no known reason.

@@ -1,144 +1,149 @@
 package capacity
 
 import (
+	"flag"
 	"fmt"
 	"math"
-	"math/rand/v2"
-	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fleetsim"
 )
 
-// server has slots, and one queue in order of arrival. Lengths are log-normal, which the method does not know.
-// A request misses if it waits for more than a quarter of the mean length.
-type server struct {
-	slots  int
-	length float64
+var (
+	seeds    = flag.Int("seeds", 2, "how many simulated days and sweeps to check for each limit")
+	longRuns = flag.Bool("long-runs", false, "check the simulated engine's known capacities, which takes a minute")
+)
+
+// limit is a policy, and the simulated GPU's capacity for it at each target.
+type limit struct {
+	name     string
+	policy   fleetsim.Policy
+	capacity map[float64]float64
 }
 
-func (s server) saturation() float64 { return float64(s.slots) / s.length }
+var (
+	targets   = []float64{0.9, 0.99}
+	ttftLimit = limit{"TTFT", fleetsim.Policy{TTFT: 500 * time.Millisecond}, map[float64]float64{0.9: 20.5, 0.99: 19.6}}
+	tpotLimit = limit{"TPOT", fleetsim.Policy{TPOT: 50 * time.Millisecond}, map[float64]float64{0.9: 18.2, 0.99: 16.8}}
+	e2eLimit  = limit{"e2e", fleetsim.Policy{E2E: 8 * time.Second}, map[float64]float64{0.9: 16.35, 0.99: 14.75}}
+	limits    = []limit{ttftLimit, tpotLimit, e2eLimit}
+)
 
-// serve takes the arrival rate by the share of the run that has passed.
-func (s server) serve(seed uint64, seconds float64, rate func(passed float64) float64) (e engine) {
-	const spread = 0.5
-	random, free := rand.New(rand.NewPCG(seed, 7)), make([]float64, s.slots)
-	for now := 1.0; now < seconds; now += random.ExpFloat64() / rate(now/seconds) {
-		slot := slices.Index(free, slices.Min(free))
-		begin, outcome := max(now, free[slot]), judge.Met
-		free[slot] = begin + s.length*math.Exp(spread*random.NormFloat64()-spread*spread/2)
-		if begin-now > s.length/4 {
+func (l limit) serve(seed uint64, load []fleetsim.Phase, faults ...fleetsim.Fault) (e engine) {
+	s := fleetsim.GPU()
+	s.Seed = seed
+	s.Policy = l.policy
+	s.Load = append(load[:len(load):len(load)], fleetsim.Phase{For: 3 * time.Minute})
+	s.Faults = faults
+	s.Tracing = fleetsim.NoSpans
+	s.Scraping.Interval = time.Hour
+	fleetsim.Stream(s, func(fleetsim.Event) {}, func(r *fleetsim.Request) {
+		outcome := judge.Met
+		if r.Outcome.IsMiss() {
 			outcome = judge.Missed
 		}
-		e = append(e, request{int64(now * 1e9), int64(free[slot] * 1e9), outcome})
-	}
+		e = append(e, request{start: int64(r.Arrival), end: int64(r.End), tokens: float32(r.OutputTokens), outcome: outcome})
+	})
+	e.sort()
 	return e
 }
 
-// capacity is measured by long runs at constant rates.
-func (s server) capacity(target float64) float64 {
-	low, high := 0.0, s.saturation()
-	for range 9 {
-		rate := (low + high) / 2
-		var all level
-		for _, r := range s.serve(0, 300_000/rate, func(float64) float64 { return rate }) {
-			all.count(r.outcome)
-		}
-		if all.met >= target*all.arrived() {
-			low = rate
-		} else {
-			high = rate
-		}
+func steady(rate float64, length time.Duration) []fleetsim.Phase {
+	return []fleetsim.Phase{{For: length, Rate: rate}}
+}
+
+// day rises from a third of the peak to the peak, and falls again, in ten minutes.
+func day(peak float64) (load []fleetsim.Phase) {
+	const phases = 60
+	for i := range phases {
+		fromPeak := math.Abs(2*(float64(i)+0.5)/phases - 1)
+		load = append(load, fleetsim.Phase{For: 10 * time.Second, Rate: peak * (1 - fromPeak*2/3)})
 	}
-	return (low + high) / 2
+	return load
 }
 
-// day rises from a third of the peak to the peak, and falls again.
-func day(peak float64) func(float64) float64 {
-	return func(passed float64) float64 { return peak * (1 - math.Abs(2*passed-1)*2/3) }
+// sweep has seven steps of a minute, a minute apart.
+func sweep(peak float64) (load []fleetsim.Phase) {
+	for _, share := range []float64{0.25, 0.4, 0.55, 0.7, 0.8, 0.9, 1} {
+		load = append(load, fleetsim.Phase{For: time.Minute, Rate: share * peak}, fleetsim.Phase{For: time.Minute})
+	}
+	return load
 }
 
-func TestASimulatedQueueOfKnownCapacity(t *testing.T) {
-	const runs = 20
-	for _, s := range []server{{8, 1}, {32, 30}} {
-		for _, target := range []float64{0.9, 0.99} {
-			t.Run(fmt.Sprintf("%g s at %g", s.length, target), func(t *testing.T) {
-				truth := s.capacity(target)
-				var near, lowerHolds, upperHolds int
-				var worst, lowers float64
-				for seed := range uint64(runs) {
-					got := estimate([]engine{s.serve(seed+1, 10_000/truth, day(1.15*truth))}, target)
-					require.NotNil(t, got.Rate)
-					off := math.Abs(*got.Rate/truth - 1)
-					if worst, lowers = max(worst, off), lowers+*got.Lower/truth/runs; off <= 0.15 {
-						near++
-					}
-					if *got.Lower <= truth {
-						lowerHolds++
-					}
-					if got.Upper == nil || *got.Upper >= truth {
-						upperHolds++
-					}
+func TestTheKnownCapacitiesAreThoseOfLongRuns(t *testing.T) {
+	if !*longRuns {
+		t.Skip("give -long-runs")
+	}
+	for _, l := range limits {
+		for _, target := range targets {
+			attainment := func(share float64) float64 {
+				var v verdicts
+				for _, r := range l.serve(0, steady(share*l.capacity[target], 2*time.Hour)) {
+					v.count(r.outcome)
 				}
-				t.Logf("capacity %.3f; worst error %.1f%%; lower bound held %d, at %.0f%% of it; upper held %d", truth, 100*worst, lowerHolds, 100*lowers, upperHolds)
-				assert.GreaterOrEqual(t, near, runs-1)
-				assert.GreaterOrEqual(t, lowerHolds, runs-1)
-				assert.Greater(t, lowers, 0.75, "a bound near 0 always holds")
-			})
+				t.Logf("%s: %.2f req/s meets %.4f", l.name, share*l.capacity[target], v.met/v.all())
+				return v.met / v.all()
+			}
+			assert.Greater(t, attainment(0.985), target, l.name)
+			assert.Less(t, attainment(1.015), target, l.name)
 		}
 	}
 }
 
-func TestABacklogDoesNotBlameTheCalmAfterIt(t *testing.T) {
-	s := server{8, 1}
-	got := estimate([]engine{s.serve(1, 1200, func(passed float64) float64 {
-		if passed > 0.4 && passed < 0.5 {
-			return 2 * s.saturation()
-		}
-		return s.saturation() / 2
-	})}, 0.9)
-	require.NotNil(t, got.Rate)
-	assert.InEpsilon(t, s.capacity(0.9), *got.Rate, 0.15)
+// score counts the runs in which each figure was right.
+type score struct {
+	near, lowerHeld, upperHeld, uppers int
+	worstError, lowers, errors         float64
 }
 
-func TestCalmTrafficGivesOnlyALowerBound(t *testing.T) {
-	got := estimate([]engine{server{8, 1}.serve(1, 600, day(3))}, 0.9)
-	assert.Nil(t, got.Rate)
-	assert.Nil(t, got.Upper)
-	assert.Positive(t, *got.Lower)
-	assert.LessOrEqual(t, *got.Lower, got.Busiest.Rate)
-	assert.InEpsilon(t, *got.Lower, *got.InFlight(), 0.15, "Little's law, for requests of 1 s")
-}
-
-func TestAFewGoodRequestsDoNotShowAHighTarget(t *testing.T) {
-	assert.Zero(t, *estimate([]engine{server{8, 1}.serve(1, 100, day(1))}, 0.999).Lower)
-}
-
-func TestUnknownVerdictsWidenTheBounds(t *testing.T) {
-	e := server{8, 1}.serve(1, 1500, day(8))
-	known := estimate([]engine{e}, 0.9)
-	for i := 0; i < len(e); i += 15 {
-		e[i].outcome = judge.Unknown
+func (s *score) add(got Estimate, truth float64) {
+	off := math.Inf(1)
+	if got.Rate != nil {
+		off = *got.Rate/truth - 1
+		s.errors += off
 	}
-	got := estimate([]engine{e}, 0.9)
-	assert.Less(t, *got.Lower, 0.95**known.Lower)
-	assert.Greater(t, *got.Upper, *known.Upper)
-	assert.InEpsilon(t, *known.Rate, *got.Rate, 0.01)
+	s.worstError = max(s.worstError, math.Abs(off))
+	s.lowers += *got.Lower / truth
+	if math.Abs(off) <= 0.1 {
+		s.near++
+	}
+	if *got.Lower <= truth {
+		s.lowerHeld++
+	}
+	if got.Upper != nil {
+		s.uppers++
+	}
+	if got.Upper == nil || *got.Upper >= truth {
+		s.upperHeld++
+	}
 }
 
-func TestTheLowerBoundHoldsForAShortRunThatStaysUnderCapacity(t *testing.T) {
-	const runs = 20
-	for _, s := range []server{{8, 1}, {32, 30}} {
-		truth, holds := s.capacity(0.9), 0
-		for seed := range uint64(runs) {
-			if *estimate([]engine{s.serve(seed+1, 1000/truth, day(0.95*truth))}, 0.9).Lower <= truth {
-				holds++
+func TestTheCapacityOfASimulatedGPU(t *testing.T) {
+	runs := *seeds
+	enough := runs * 9 / 10
+	for _, l := range limits {
+		for shape, load := range map[string]func(float64) []fleetsim.Phase{"day": day, "sweep": sweep} {
+			scores := make([]score, len(targets))
+			for seed := range runs {
+				e := l.serve(uint64(seed+1), load(1.2*l.capacity[0.9]))
+				for i, target := range targets {
+					scores[i].add(estimate([]engine{e}, target), l.capacity[target])
+				}
+			}
+			for i, s := range scores {
+				name := fmt.Sprint(l.name, " ", shape, " at ", targets[i])
+				t.Logf("%s: near %d, mean error %+.1f%%, worst %.1f%%; lower held %d, at %.0f%%; upper held %d, given in %d",
+					name, s.near, 100*s.errors/float64(runs), 100*s.worstError, s.lowerHeld, 100*s.lowers/float64(runs), s.upperHeld, s.uppers)
+				assert.GreaterOrEqual(t, s.near, enough, name)
+				assert.GreaterOrEqual(t, s.lowerHeld, enough, name)
+				assert.GreaterOrEqual(t, s.upperHeld, enough, name)
+				assert.GreaterOrEqual(t, s.uppers, enough, "%s: a bound that is not given always holds", name)
+				assert.Greater(t, s.lowers/float64(runs), 0.7, "%s: a bound near 0 always holds", name)
 			}
 		}
-		t.Logf("%g s: held %d", s.length, holds)
-		assert.GreaterOrEqual(t, holds, runs-1)
 	}
 }

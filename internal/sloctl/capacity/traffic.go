@@ -8,20 +8,28 @@ import (
 )
 
 const (
-	// A block of time must outlast the likeness of neighbouring requests, so it is some requests' lengths long.
-	blockLengths, shortestBlock = 3, 10e9
-	maxBlocks                   = 100
-	shortestWindow              = 60e9
-	curvePoints                 = 12
+	second = 1e9
+	// maxInFlight is more than any one engine holds.
+	maxInFlight = 20000
+	// busiestWindow is long enough that chance adds little to the busiest rate.
+	busiestWindow = 60 * second
 )
 
 // request has its times in Unix nanoseconds.
 type request struct {
 	start, end int64
-	outcome    judge.Outcome
+	// tokens is the length of its answer, or 0 if that is unknown.
+	tokens float32
+	// inFlight is how many others its engine held when it arrived.
+	inFlight uint16
+	outcome  judge.Outcome
+	// leftOut tells that its outcome says nothing of the rate at which it arrived. It still counts as load.
+	leftOut bool
 }
 
-// engine is the requests of one engine, in order of arrival.
+func (r request) seconds() float64 { return float64(r.end-r.start) / second }
+
+// engine is requests of one engine, in order of arrival.
 type engine []request
 
 func (e engine) sort() {
@@ -30,19 +38,43 @@ func (e engine) sort() {
 	})
 }
 
-func (l *level) count(outcome judge.Outcome) {
-	switch outcome {
-	case judge.Met:
-		l.met++
-	case judge.Missed:
-		l.missed++
-	default:
-		l.unknown++
+func (e engine) first() int64 { return e[0].start }
+func (e engine) last() int64  { return e[len(e)-1].start }
+
+// before counts the requests that arrived before a time.
+func (e engine) before(at int64) int {
+	i, _ := slices.BinarySearchFunc(e, at, func(r request, at int64) int { return cmp.Compare(r.start, at) })
+	return i
+}
+
+func (e engine) between(from, to int64) engine { return e[e.before(from):e.before(to)] }
+
+// countInFlight fills in each request's inFlight. It fails if there are ever over maxInFlight.
+func (e engine) countInFlight() (ok bool) {
+	ends := make([]int64, len(e))
+	for i, r := range e {
+		ends[i] = r.end
 	}
+	slices.Sort(ends)
+	ended := 0
+	for i := range e {
+		for ended < i && ends[ended] <= e[i].start {
+			ended++
+		}
+		if i-ended >= maxInFlight {
+			return false
+		}
+		e[i].inFlight = uint16(i - ended)
+	}
+	return true
 }
 
 func medianLength(engines []engine) int64 {
-	var lengths []int64
+	count := 0
+	for _, e := range engines {
+		count += len(e)
+	}
+	lengths := make([]int64, 0, count)
 	for _, e := range engines {
 		for _, r := range e {
 			lengths = append(lengths, r.end-r.start)
@@ -52,60 +84,6 @@ func medianLength(engines []engine) int64 {
 	return lengths[len(lengths)/2]
 }
 
-// stretches cuts the requests into runs that arrived within a length of time. Idle time makes none.
-func (e engine) stretches(length int64) (stretches []engine) {
-	from := 0
-	for i, r := range e {
-		if r.start-e[from].start >= length {
-			stretches, from = append(stretches, e[from:i]), i
-		}
-	}
-	return append(stretches, e[from:])
-}
-
-// blocksOf replays the engines, and returns the levels of each block of time. It fails if an engine has over maxInFlight.
-func blocksOf(engines []engine, length int64) (blocks []levels, ok bool) {
-	var count, done int
-	for _, e := range engines {
-		count += len(e.stretches(length))
-	}
-	blocks = make([]levels, min(count, maxBlocks))
-	for _, e := range engines {
-		ends := make([]int64, len(e))
-		for i, r := range e {
-			ends[i] = r.end
-		}
-		slices.Sort(ends)
-		var block *levels
-		inFlight, now := 0, e[0].start
-		advance := func(to int64) *level {
-			l := block.at(inFlight)
-			l.seconds, now = l.seconds+float64(to-now)/1e9, to
-			return l
-		}
-		endUntil := func(until int64) {
-			for ; inFlight > 0 && ends[0] <= until; ends, inFlight = ends[1:], inFlight-1 {
-				advance(ends[0]).ended++
-			}
-		}
-		for _, stretch := range e.stretches(length) {
-			if block != nil {
-				endUntil(stretch[0].start)
-			}
-			block, done = &blocks[done*len(blocks)/count], done+1
-			for _, r := range stretch {
-				endUntil(r.start)
-				advance(r.start).count(r.outcome)
-				if inFlight++; inFlight > maxInFlight {
-					return nil, false
-				}
-			}
-		}
-		endUntil(ends[len(ends)-1])
-	}
-	return blocks, true
-}
-
 // Peak is the most arrivals that one engine had in a window.
 type Peak struct {
 	Rate, Seconds float64
@@ -113,13 +91,14 @@ type Peak struct {
 	Start int64
 }
 
-// busiest shortens the window for an engine that was seen for less, but not below shortest.
-func busiest(engines []engine, window, shortest int64) (peak Peak) {
-	for _, e := range engines {
-		length, from := max(shortest, min(window, e[len(e)-1].start-e[0].start)), 0
-		seconds := float64(length) / 1e9
+// busiest shortens the window for a spell that was shorter, but not below shortest.
+func busiest(spells []engine, shortest int64) (peak Peak) {
+	for _, e := range spells {
+		length := max(shortest, min(busiestWindow, e.last()-e.first()))
+		seconds := float64(length) / second
+		from := 0
 		for i, r := range e {
-			for r.start-e[from].start >= length {
+			for r.start-e[from].start > length {
 				from++
 			}
 			if rate := float64(i-from+1) / seconds; rate > peak.Rate {
@@ -128,52 +107,4 @@ func busiest(engines []engine, window, shortest int64) (peak Peak) {
 		}
 	}
 	return peak
-}
-
-// Point is the requests that arrived at about one load. Its attainment is a range where verdicts are unknown.
-type Point struct{ Load, Requests, Lower, Upper float64 }
-
-// points sorts tallies by their load into equal ranges.
-func points(tallies []level, loads []float64) (curve []Point) {
-	var sums [curvePoints]Point
-	top := slices.Max(loads)
-	for i, l := range tallies {
-		sum := &sums[min(curvePoints-1, int(curvePoints*loads[i]/top))]
-		*sum = Point{sum.Load + loads[i]*l.arrived(), sum.Requests + l.arrived(), sum.Lower + l.met, sum.Upper + l.met + l.unknown}
-	}
-	for _, sum := range sums {
-		if n := sum.Requests; n > 0 {
-			curve = append(curve, Point{sum.Load / n, n, sum.Lower / n, sum.Upper / n})
-		}
-	}
-	return curve
-}
-
-func byRate(engines []engine, length int64) []Point {
-	var tallies []level
-	var rates []float64
-	for _, e := range engines {
-		for _, stretch := range e.stretches(length) {
-			var l level
-			for _, r := range stretch {
-				l.count(r.outcome)
-			}
-			// A stretch that the run's end cuts short has no rate to speak of.
-			if seen := min(length, e[len(e)-1].start-stretch[0].start); seen >= length/2 {
-				tallies, rates = append(tallies, l), append(rates, l.arrived()/(float64(seen)/1e9))
-			}
-		}
-	}
-	if len(rates) == 0 {
-		return nil
-	}
-	return points(tallies, rates)
-}
-
-func (ls levels) byInFlight() []Point {
-	inFlight := make([]float64, len(ls))
-	for n := range ls {
-		inFlight[n] = float64(n)
-	}
-	return points(ls, inFlight)
 }

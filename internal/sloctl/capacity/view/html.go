@@ -58,12 +58,12 @@ func rateChart(r *capacity.Result) *charts.Chart {
 	for _, p := range r.ByRate {
 		top = max(top, p.Load)
 	}
-	c := attainmentChart("Attainment against load", "Requests a second at one engine. The marks are short stretches of the run; the line is that rate kept up.", top, r.Policy.Target)
+	c := attainmentChart("Attainment against load", "Requests a second at one engine. The marks are steady stretches of the run; the line is that rate kept up.", top, r.Policy.Target)
 	var rates, lowers, uppers []float64
 	for _, p := range r.Fitted {
 		rates, lowers, uppers = append(rates, p.Load), append(lowers, p.Lower), append(uppers, p.Upper)
 	}
-	c.Line("unknown", "if unknown verdicts and unseen loads miss", rates, lowers)
+	c.Line("unknown", "at worst", rates, lowers)
 	c.Line("good", "kept up", rates, uppers)
 	for _, bound := range []*float64{r.Lower, r.Upper} {
 		if bound != nil {

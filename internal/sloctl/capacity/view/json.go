@@ -19,6 +19,8 @@ type object struct {
 	Upper        *float64          `json:"capacity_upper_rps"`
 	InFlight     *float64          `json:"in_flight"`
 	Replicas     *float64          `json:"replicas"`
+	Likely       *float64          `json:"replicas_at_estimate"`
+	Bunching     *float64          `json:"bunching"`
 	Busiest      *peak             `json:"busiest"`
 	Headroom     *float64          `json:"headroom"`
 	Engines      int               `json:"engines"`
@@ -55,6 +57,7 @@ func JSON(w io.Writer, results []*capacity.Result, rate float64) error {
 			o.Group[pair[0]] = pair[1]
 		}
 		if r.Unmeasurable == "" {
+			o.Likely, o.Bunching = r.LikelyReplicas(rate), &r.Bunching
 			o.Busiest = &peak{r.Busiest.Rate, r.Busiest.Seconds, time.Unix(0, r.Busiest.Start).UTC()}
 		}
 		for _, p := range r.ByRate {

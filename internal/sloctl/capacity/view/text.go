@@ -46,10 +46,11 @@ func figures(r *capacity.Result, rate float64) []figure {
 	if inFlight := r.InFlight(); inFlight != nil {
 		list = append(list, figure{"In flight", number(*inFlight), "the mean at " + basis + ": an autoscaler's target"})
 	}
-	if replicas := r.Replicas(rate); replicas != nil {
-		list = append(list, figure{"Replicas", numbers.Decimals(*replicas, 0), "for " + perSecond(rate) + ", by the lower bound"})
-	} else if rate > 0 {
-		list = append(list, figure{"Replicas", "unknown", "no rate is known to meet the target"})
+	if rate > 0 {
+		list = append(list, replicasFigure(r, rate))
+	}
+	if next := r.Next(r.Policy.Target); next != nil {
+		list = append(list, figure{"Record next", perSecond(next.Rate), fmt.Sprintf("at one engine for %.0f minutes, to narrow the bounds", math.Ceil(next.Seconds/60))})
 	}
 	engines := "one engine"
 	if r.Engines > 1 {
@@ -59,6 +60,21 @@ func figures(r *capacity.Result, rate float64) []figure {
 		engines += fmt.Sprintf(", with %d that the scrapes show as lost", *r.Lost)
 	}
 	return append(list, figure{"Requests", fmt.Sprint(r.Requests), "of " + engines})
+}
+
+func replicasFigure(r *capacity.Result, rate float64) figure {
+	safe, likely := r.Replicas(rate), r.LikelyReplicas(rate)
+	load := "for " + perSecond(rate)
+	switch {
+	case safe == nil && likely == nil:
+		return figure{"Replicas", "unknown", "no rate is known to meet the target"}
+	case safe == nil:
+		return figure{"Replicas", numbers.Decimals(*likely, 0) + " or more", load + ", by the estimate: no rate is known to meet the target"}
+	case likely != nil && *likely < *safe:
+		return figure{"Replicas", numbers.Decimals(*likely, 0) + " to " + numbers.Decimals(*safe, 0), load + ", by the estimate and by the lower bound"}
+	default:
+		return figure{"Replicas", numbers.Decimals(*safe, 0), load + ", by the lower bound"}
+	}
 }
 
 func capacityFigure(r *capacity.Result) figure {
