@@ -2,6 +2,7 @@
 //
 // A figure's interval rests on the series' effective sample size. It covers the long-run value of a process that
 // behaves as the series did, so it cannot allow for a kind of burst that the series never shows.
+// Where bursts come abruptly and a series has under about ten of them, a 95% interval may hold in only 80 runs of 100.
 // A confidence is two-sided, such as 0.95.
 package stats
 

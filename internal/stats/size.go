@@ -93,12 +93,14 @@ func summarize(s Series) summary {
 		return summary{}
 	}
 	sums := make([]float64, min(count, stretches))
-	var squares float64
+	var squares, fourthPowers float64
 	var position int
 	for i := range s.Len {
 		if value, weight := s.At(i); weight > 0 {
 			spread(sums, position, count, weight*(value-mean))
-			squares += weight * (value - mean) * (value - mean)
+			square := (value - mean) * (value - mean)
+			squares += weight * square
+			fourthPowers += weight * square * square
 			position++
 		}
 	}
@@ -109,7 +111,8 @@ func summarize(s Series) summary {
 	variance := squares / weights * float64(count) / float64(count-1)
 	varianceOfTotal, degreesOfFreedom := longRunVariance(sums)
 	size.Effective = min(size.Count, variance*weights*weights/varianceOfTotal)
-	size.DegreesOfFreedom = degreesOfFreedom
+	kurtosis := fourthPowers * weights / (squares * squares)
+	size.DegreesOfFreedom = 2 / (2/degreesOfFreedom + doubtFromRareBursts(size, kurtosis))
 	return summary{mean, variance, size}
 }
 
@@ -124,4 +127,12 @@ func spread(sums []float64, position, count int, value float64) {
 		value -= part
 	}
 	sums[stretch] += value
+}
+
+// doubtFromRareBursts is what heavy tails add to the relative variance of a variance: excess kurtosis over the sample size.
+// It applies to the part of the variance that bursts cause, since a few bursts show little of how long one can be.
+func doubtFromRareBursts(size SampleSize, kurtosis float64) float64 {
+	const normalKurtosis = 3
+	fromBursts := 1 - size.Effective/size.Count
+	return fromBursts * fromBursts * max(0, kurtosis-normalKurtosis) / size.Effective
 }
