@@ -209,7 +209,8 @@ func details(e *eval.Evaluation) detailsJSON {
 			known(e.Abandoned()), known(e.DrivenAway()), known(e.Stopped()), n.With(tally.Rejected),
 			e.Now.Overdue, n.Killed(), n.TurnedAway(), known(e.OutageSeconds()),
 			offeredJSON(boundsOf(e.OfferedAttainment())), boundsOf(e.Evidence().HistogramAttainment()),
-			map[string]engineCriterionJSON{}, view.Replicas(e.Replicas),
+			map[string]engineCriterionJSON{},
+			view.Replicas(e.Replicas),
 		}
 		observed := perCriterion(e.Policy, n.Observations, n.CriterionAttainment)
 		for i, c := range e.Policy.Criteria {
