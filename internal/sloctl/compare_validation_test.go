@@ -43,7 +43,7 @@ func bursts(seed uint64, calm, busy float64, spell time.Duration, requests float
 func gpuScenario(seed uint64, load []fleetsim.Phase, slowdown float64) fleetsim.Scenario {
 	s := fleetsim.GPU()
 	s.Seed = seed
-	s.Load = append(load, fleetsim.Phase{For: time.Minute})
+	s.Load = slices.Concat(load, []fleetsim.Phase{{For: time.Minute}})
 	for _, part := range []*time.Duration{&s.Engine.Step, &s.Engine.PerRunning, &s.Engine.PerPrefillToken} {
 		*part = time.Duration(float64(*part) * slowdown)
 	}
@@ -225,4 +225,13 @@ func TestTwinsShowAFallInAttainment(t *testing.T) {
 	const flags = "--json --slo server.tpot:30 --target 0.99"
 	expect(t, compareSpans(t, flags, run(1), run(1.2)).objects(t)[0], fields{"paired": true, "figures/attainment/verdict": "worse", "figures/server.tpot_median/verdict": "worse"})
 	expect(t, compareSpans(t, flags, run(1.2), run(1.2)).objects(t)[0], fields{"verdict": "same"})
+}
+
+func TestWorkloadsThatShareNoLengthsAreComparedAsTheyAre(t *testing.T) {
+	before := gpuScenario(1, steady(2, 200), 1)
+	after := gpuScenario(2, steady(2, 200), 1)
+	after.Clients.PromptTokens = 4 * before.Clients.PromptTokens
+	got := compareSpans(t, gpuPolicy, finishedSpans(before), finishedSpans(after))
+	expect(t, got.objects(t)[0], fields{"figures/server.ttft_median/verdict": "worse"})
+	assert.Contains(t, got.stderr, "the prompt lengths differ")
 }

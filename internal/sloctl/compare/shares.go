@@ -77,7 +77,8 @@ func (s side) offeredAttainment(ignoreStopped bool) *Estimate {
 }
 
 // lost is the share of the offered requests that were abandoned or rejected.
-func (s side) lost(ignoreStopped bool) *Estimate {
+// A run that lost next to none shows nothing of the spells in which losses come, so it also takes the noise of the others given.
+func (s side) lost(ignoreStopped bool, others ...side) *Estimate {
 	abandoned, known := s.Abandoned()
 	if s.Engines == nil || s.Engines.Offered() == 0 {
 		return nil
@@ -88,7 +89,13 @@ func (s side) lost(ignoreStopped bool) *Estimate {
 		abandoned -= stopped
 	}
 	lost := min(1, (abandoned+s.Engines.With(tally.Rejected))/offered)
-	return share(tally.Bounds{Lower: lost, Upper: lost}, known || lost > 0, s.lossSize(!ignoreStopped))
+	sizes := []stats.SampleSize{s.lossSize(!ignoreStopped)}
+	for _, other := range others {
+		if lost < leastBudget && other.Engines != nil {
+			sizes = append(sizes, other.lossSize(!ignoreStopped))
+		}
+	}
+	return share(tally.Bounds{Lower: lost, Upper: lost}, known || lost > 0, sizes...)
 }
 
 func collapsed(before, after *Estimate) bool {
@@ -119,7 +126,7 @@ func (c *Comparison) shareFigures(r runs, speedChanged bool) []*Figure {
 
 	offered := c.shareFigure("offered attainment", before.offeredAttainment(before.IgnoreStopped), after.offeredAttainment(after.IgnoreStopped))
 	offered.withoutStopButtons = change(before.offeredAttainment(true), after.offeredAttainment(true))
-	lost := c.shareFigure("lost requests", before.lost(before.IgnoreStopped), after.lost(after.IgnoreStopped))
+	lost := c.shareFigure("lost requests", before.lost(before.IgnoreStopped, after), after.lost(after.IgnoreStopped, before))
 	lost.withoutStopButtons = change(before.lost(true), after.lost(true))
 	lost.certain = collapsed(lost.Old, lost.New)
 	lost.higherIsBetter = false
