@@ -112,7 +112,7 @@ func testFleet(ns namespace, replicas int) {
 	f.addBystander()
 	backend := collectortest.New(t).Backend
 
-	values := fmt.Sprintf("{replicas: %d, engines: {traced: true}}", replicas)
+	values := fmt.Sprintf("{replicas: %d, engines: {traced: %t}}", replicas, replicas > 1) // One Collector must find out by itself.
 	assert.Contains(t, n.mustDeploy(values), "--otlp-traces-endpoint=grpc://otelcol-slo."+ns.name+".svc:4317")
 	installed := n.collectors()
 	n.mustDeploy(values, fmt.Sprintf("backend: {endpoint: %q, settings: {tls: {insecure: true}}}", backend.Address))

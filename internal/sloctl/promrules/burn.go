@@ -43,8 +43,10 @@ func (o Options) watch(b burn, threshold string) []Rule {
 	}
 	expr += fill(` and slo:judged:increase$window >= $minRequests
 		and max without (slo_seen_by) (slo:missed:increase$window) > `+ofTarget+` slo:excused_misses:count`, "$window", b.long)
-	a := alert{name: b.alert, severity: b.severity, hold: b.hold, expr: expr, namesEngines: true,
-		summary: "{{ $value | humanizePercentage }} of the last " + b.long + "'s traffic missed."}
+	a := alert{
+		name: b.alert, severity: b.severity, hold: b.hold, expr: expr, namesEngines: true,
+		summary: "{{ $value | humanizePercentage }} of the last " + b.long + "'s traffic missed.",
+	}
 	if b.severity == page {
 		a.keptWhile = blind
 	}
