@@ -108,7 +108,7 @@ var (
 		"a criterion's own target": {
 			target: 0.5, series: map[string]string{
 				metSeries: "0+90x60", missedSeries: "0+10x60",
-				offeredFor("server.ttft", "met", "engine"): "0+90x60", offeredFor("server.ttft", "missed", "engine"): "0+10x60",
+				offeredFor("server.ttft", "met"): "0+90x60", offeredFor("server.ttft", "missed"): "0+10x60",
 			}, firing: map[string][]string{"20m": {"SLOFastBurn page", "SLOSustainedBurn page"}},
 		},
 		"engines serve, but spans are lost": {
@@ -118,14 +118,14 @@ var (
 		"and paging was asked": {target: 0.99, flags: []string{"--page-on-abandoned"}, series: abandoning, firing: map[string][]string{"30m": {"SLORequestsAbandoned page"}}},
 		"no tracing, and every request fails": {
 			target: 0.99, pipeline: "metrics", series: map[string]string{
-				engineResult("failed"): "0+100x60", offeredAs("missed", "engine"): "0+100x60", offeredFor("server.ttft", "missed", "engine"): "0+100x60",
+				engineResult("failed"): "0+100x60", offeredAs("missed", "engine"): "0+100x60", offeredFor("server.ttft", "missed"): "0+100x60",
 			},
 			firing: map[string][]string{"20m": bothTargetsBurn},
 		},
 		"engines refuse requests": {
 			target: 0.99, series: map[string]string{
 				metSeries: "0+60x60", finishedCount: "0+60x60", engineResult("rejected"): "0+40x60", offeredAs("missed", "engine"): "0+40x60",
-				offeredFor("server.ttft", "met", "engine"): "0+60x60", offeredFor("server.ttft", "missed", "engine"): "0+40x60",
+				offeredFor("server.ttft", "met"): "0+60x60", offeredFor("server.ttft", "missed"): "0+40x60",
 			},
 			firing: map[string][]string{"30m": append([]string{"SLORequestsRejected page"}, bothTargetsBurn...)},
 		},
@@ -158,12 +158,12 @@ var (
 		},
 		"the slow gaps of one request": {
 			target: 0.99, pipeline: "metrics", criterion: itl, series: map[string]string{
-				finishedCount: "0+0x30 1+0x30", offeredFor("server.itl", "met", "engine"): "0+0x30 0.8+0x30", offeredFor("server.itl", "missed", "engine"): "0+0x30 0.2+0x30",
+				finishedCount: "0+0x30 1+0x30", offeredFor("server.itl", "met"): "0+0x30 0.8+0x30", offeredFor("server.itl", "missed"): "0+0x30 0.2+0x30",
 			}, firing: map[string][]string{"35m": nil, "40m": nil},
 		},
 		"the slow gaps of many": {
 			target: 0.99, pipeline: "metrics", criterion: itl, series: map[string]string{
-				finishedCount: "0+10x60", offeredFor("server.itl", "met", "engine"): "0+8x60", offeredFor("server.itl", "missed", "engine"): "0+2x60",
+				finishedCount: "0+10x60", offeredFor("server.itl", "met"): "0+8x60", offeredFor("server.itl", "missed"): "0+2x60",
 			}, firing: map[string][]string{"20m": {"SLOFastBurn page", "SLOSustainedBurn page"}},
 		},
 	}

@@ -10,8 +10,8 @@ func offeredAs(outcome, seenBy string) string {
 	return fmt.Sprintf("slo_offered_requests_total{slo_outcome=%q,slo_seen_by=%q", outcome, seenBy)
 }
 
-func offeredFor(key, outcome, seenBy string) string {
-	return fmt.Sprintf("slo_offered_criterion_requests_total{slo_criterion_key=%q,slo_outcome=%q,slo_seen_by=%q", key, outcome, seenBy)
+func offeredFor(key, outcome string) string {
+	return fmt.Sprintf("slo_offered_criterion_requests_total{slo_criterion_key=%q,slo_outcome=%q,slo_seen_by=%q", key, outcome, "engine")
 }
 
 var criterionSetting = regexp.MustCompile(`((?:server|client)\.\w+): (?:\{max: \w+, attainment_target: ([\d.]+))?`)

@@ -57,8 +57,9 @@ func TestVLLMExample(t *testing.T) {
 
 func TestVendorExample(t *testing.T) {
 	t.Parallel()
-	s := collectortest.New(t).Start(collectortest.Example(t, "vendor.yaml"))
+	s := collectortest.New(t).Start(collectortest.Example(t, "vendor.yaml"), "connectors: {slo: {flush_interval: 100ms}}")
 	s.Send(fixture.Batches(t, "incident")...)
+	s.Await(figures{"slo.target": 0.99})
 	s.Stop()
 	s.Await(figures{"slo.offered.requests slo.outcome=met slo.seen_by=engine": 328})
 	assert.NotEmpty(t, s.Metrics.Live("slo.state"), "no stale marker ends it")

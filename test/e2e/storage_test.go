@@ -91,7 +91,7 @@ func TestATruncatedStateFileDoesNotStopTheCollector(t *testing.T) {
 			s.Stop()
 			start()
 			s.Await(figures{"slo.requests": 502, "slo.attainment gen_ai.request.model= slo.window=5m slo.bound=lower": 0.5})
-			assert.Contains(t, s.Collector.Log(), `"groups_restored": 1,`, "storage works again")
+			assert.Contains(t, s.Collector.Log(), `"groups_restored": 2,`, "storage works again, for the spans' counts and the offered ones")
 		})
 	}
 }
