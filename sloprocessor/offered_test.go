@@ -126,6 +126,16 @@ func TestHistogramsTakeOverWhenSpansStop(t *testing.T) {
 	})
 }
 
+func TestFirstSpansThatWaitForAPrefillLegCountOnce(t *testing.T) {
+	run(t, chat+"prefill: {role: prefill}\njoin: {timeout: 1m}", func(r *rig) {
+		r.scrapeFinished(0)
+		r.send(fixture.Spans(10, slow.With(attrs{"gen_ai.request.id": "cmpl-1"})))
+		r.scrapeFinished(10, 10, 10, 10)
+		r.wait(2 * time.Minute)
+		assert.Equal(t, outcomes{0, 10}, offeredIn("slo.offered.requests", r))
+	})
+}
+
 // spansForgotten is how long a span shows that tracing is on.
 const spansForgotten = 5 * time.Minute
 

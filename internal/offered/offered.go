@@ -158,7 +158,7 @@ func (c *Counter) countEngines(id tally.GroupID, p *tally.PolicySnapshot, g *tal
 		return
 	}
 	traced := c.cfg.Evidence == config.FromSpans || (c.cfg.Evidence == config.FromEither && from.isTraced(p, g, now))
-	if !traced && c.cfg.Evidence == config.FromEither && !from.untraced && !final && now.Sub(from.waitingSince) < spanWait {
+	if !traced && c.cfg.Evidence == config.FromEither && !from.untraced && !final && now.Sub(from.waitingSince) < c.waitForSpans() {
 		return
 	}
 	if !traced {
@@ -168,6 +168,14 @@ func (c *Counter) countEngines(id tally.GroupID, p *tally.PolicySnapshot, g *tal
 	// The next requests end after the scrape that was just counted, which came up to a flush and the quiet time ago.
 	from.spansFrom = now.Add(-c.cfg.FlushInterval - config.Quiet(c.cfg))
 	from.unjudged, from.waitingSince, from.untraced = nil, time.Time{}, !traced
+}
+
+// waitForSpans allows for a span that is counted only once it has waited for its prefill leg.
+func (c *Counter) waitForSpans() time.Duration {
+	if len(c.cfg.Prefill) > 0 {
+		return spanWait + c.cfg.Join.Timeout
+	}
+	return spanWait
 }
 
 // wait adds to the counts that are not yet judged. They are due once a request has ended among them.
