@@ -22,17 +22,17 @@ func (t *Table) Describe(policy int, conditions map[selector.Group]tally.Conditi
 	defer t.mu.Unlock()
 	s := &t.sheets[policy]
 	spansByName := map[string][]selector.Group{}
-	for group, rows := range s.bySpans {
+	for group, rows := range s.bySpans.groups {
 		for name := range rows {
 			spansByName[name] = append(spansByName[name], group)
 		}
 	}
 	described := map[selector.Group][]tally.Replica{}
-	for group := range s.scraped {
+	for group := range s.scraped.groups {
 		described[group] = s.describe(s.scrapedMembers(group, conditions[group].Replicas, spansByName), ignoreStopped)
 	}
-	for group, rows := range s.bySpans {
-		if s.scraped[group] != nil {
+	for group, rows := range s.bySpans.groups {
+		if s.scraped.groups[group] != nil {
 			continue
 		}
 		var members []*member
@@ -47,7 +47,7 @@ func (t *Table) Describe(policy int, conditions map[selector.Group]tally.Conditi
 // scrapedMembers takes the requests that ended from spans if every engine that had any sends them under its own name. Peers must be judged alike.
 func (s *sheet) scrapedMembers(group selector.Group, present []tally.Replica, spansByName map[string][]selector.Group) []*member {
 	byName := map[string]*member{}
-	for name, r := range s.scraped[group] {
+	for name, r := range s.scraped.groups[group] {
 		byName[name] = &member{tally.Replica{Name: name}, *r}
 	}
 	for _, now := range present {
@@ -61,7 +61,7 @@ func (s *sheet) scrapedMembers(group selector.Group, present []tally.Replica, sp
 	for i, m := range members {
 		for _, sent := range spansByName[m.Name] {
 			if !sent.Contradicts(group) {
-				s.merge(&spans[i], s.bySpans[sent][m.Name].cells)
+				s.merge(&spans[i], s.bySpans.groups[sent][m.Name].cells)
 			}
 		}
 		if len(spans[i].cells) == 0 && requestsIn(sum(m.cells).ended) > 0 {

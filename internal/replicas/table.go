@@ -49,11 +49,39 @@ type row struct {
 	histograms   offered.Histograms
 }
 
-// sheet is the rows of one policy, by group and name.
+// roster is rows by group and name.
+type roster struct {
+	groups map[selector.Group]map[string]*row
+	// size is shared with the other policies' rosters of the same kind.
+	size *int
+}
+
+// rowOf returns nil if there is no room for another.
+func (o roster) rowOf(group selector.Group, name string) *row {
+	r := o.groups[group][name]
+	if r == nil && *o.size < maxRows {
+		if o.groups[group] == nil {
+			o.groups[group] = map[string]*row{}
+		}
+		r = &row{}
+		o.groups[group][name] = r
+		*o.size++
+	}
+	return r
+}
+
+func (o roster) remove(group selector.Group, name string) {
+	*o.size--
+	if delete(o.groups[group], name); len(o.groups[group]) == 0 {
+		delete(o.groups, group)
+	}
+}
+
+// sheet is the rows of one policy.
 type sheet struct {
 	// window is 0 for a whole run, whose cells widen as it grows.
 	window, width    int64
-	bySpans, scraped map[selector.Group]map[string]*row
+	bySpans, scraped roster
 }
 
 // Table is safe for concurrent use.
@@ -63,33 +91,20 @@ type Table struct {
 
 	mu     sync.Mutex
 	sheets []sheet
-	rows   int
 }
 
 // NewTable takes each policy's window, or 0 for all time.
 func NewTable(windows []time.Duration) *Table {
 	t := &Table{}
+	var spanRows, scrapedRows int
 	for _, window := range windows {
 		t.sheets = append(t.sheets, sheet{
 			window: int64(window), width: max(shortestCell, int64(window)/cellsPerWindow),
-			bySpans: map[selector.Group]map[string]*row{}, scraped: map[selector.Group]map[string]*row{},
+			bySpans: roster{map[selector.Group]map[string]*row{}, &spanRows},
+			scraped: roster{map[selector.Group]map[string]*row{}, &scrapedRows},
 		})
 	}
 	return t
-}
-
-// rowOf returns nil if there is no room for another.
-func (t *Table) rowOf(groups map[selector.Group]map[string]*row, group selector.Group, name string) *row {
-	r := groups[group][name]
-	if r == nil && t.rows < maxRows {
-		if groups[group] == nil {
-			groups[group] = map[string]*row{}
-		}
-		r = &row{}
-		groups[group][name] = r
-		t.rows++
-	}
-	return r
 }
 
 func (s *sheet) cellAt(r *row, at int64) *cell {
@@ -109,11 +124,11 @@ func (s *sheet) cellAt(r *row, at int64) *cell {
 	return &r.cells[i]
 }
 
-func (s *sheet) eachRow(visit func(groups map[selector.Group]map[string]*row, group selector.Group, name string, r *row)) {
-	for _, groups := range []map[selector.Group]map[string]*row{s.bySpans, s.scraped} {
-		for group, rows := range groups {
+func (s *sheet) eachRow(visit func(o roster, group selector.Group, name string, r *row)) {
+	for _, o := range []roster{s.bySpans, s.scraped} {
+		for group, rows := range o.groups {
 			for name, r := range rows {
-				visit(groups, group, name, r)
+				visit(o, group, name, r)
 			}
 		}
 	}
@@ -121,7 +136,7 @@ func (s *sheet) eachRow(visit func(groups map[selector.Group]map[string]*row, gr
 
 func (s *sheet) widen() {
 	s.width *= 2
-	s.eachRow(func(_ map[selector.Group]map[string]*row, _ selector.Group, _ string, r *row) {
+	s.eachRow(func(_ roster, _ selector.Group, _ string, r *row) {
 		wide := r.cells[:0]
 		for _, c := range r.cells {
 			if c.start -= c.start % s.width; len(wide) > 0 && wide[len(wide)-1].start == c.start {
@@ -150,19 +165,24 @@ func (t *Table) AddSpans(resource pcommon.Map, judged []tally.Judged, now time.T
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var r *row
+	var last *tally.Judged
 	for i := range judged {
 		j := &judged[i]
 		s := &t.sheets[j.Policy]
-		if r == nil || j.Policy != judged[i-1].Policy || string(j.Group) != string(judged[i-1].Group) {
-			if r = s.bySpans[selector.Group(j.Group)][name]; r == nil {
-				r = t.rowOf(s.bySpans, selector.Group(j.Group), name)
-			}
-		}
 		at := j.Request.End
 		if s.window != 0 && (at <= 0 || at > now.UnixNano()) {
 			at = now.UnixNano()
 		}
-		if r != nil && !j.Request.Client && at > 0 && (t.Keeps == nil || t.Keeps(at)) {
+		if j.Request.Client || at <= 0 || (t.Keeps != nil && !t.Keeps(at)) {
+			continue
+		}
+		if r == nil || j.Policy != last.Policy || string(j.Group) != string(last.Group) {
+			if r = s.bySpans.groups[selector.Group(j.Group)][name]; r == nil {
+				r = s.bySpans.rowOf(selector.Group(j.Group), name)
+			}
+		}
+		last = j
+		if r != nil {
 			r.noteRequest(at)
 			s.cellAt(r, at).ended[offered.OutcomeOf(j.Judgement.Outcome)] += j.Request.Weight
 		}
@@ -177,7 +197,7 @@ func (t *Table) AddScrape(id tally.GroupID, step engines.Step) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	s := &t.sheets[id.Policy]
-	r := t.rowOf(s.scraped, id.Group, step.Name)
+	r := s.scraped.rowOf(id.Group, step.Name)
 	if r == nil {
 		return
 	}
@@ -195,13 +215,9 @@ func (t *Table) Sweep(now time.Time) {
 	defer t.mu.Unlock()
 	for i := range t.sheets {
 		s := &t.sheets[i]
-		s.eachRow(func(groups map[selector.Group]map[string]*row, group selector.Group, name string, r *row) {
-			if r.cells = slices.DeleteFunc(r.cells, func(c cell) bool { return c.start+s.width < now.UnixNano()-s.window }); len(r.cells) > 0 {
-				return
-			}
-			t.rows--
-			if delete(groups[group], name); len(groups[group]) == 0 {
-				delete(groups, group)
+		s.eachRow(func(o roster, group selector.Group, name string, r *row) {
+			if r.cells = slices.DeleteFunc(r.cells, func(c cell) bool { return c.start+s.width < now.UnixNano()-s.window }); len(r.cells) == 0 {
+				o.remove(group, name)
 			}
 		})
 	}
