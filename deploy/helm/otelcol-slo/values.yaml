@@ -25,6 +25,7 @@ replicas: 1
 
 # An OTLP backend. Without an endpoint, spans are counted and dropped.
 backend:
+  # HOST:PORT for grpc, or a URL for http.
   endpoint: ""
   protocol: grpc
   # Only the SLO metrics are sent, not the engines' own.
