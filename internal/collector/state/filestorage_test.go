@@ -51,10 +51,7 @@ func TestADatabaseWithAWrongBitIsSetAsideOrStillWorks(t *testing.T) {
 					setAside++
 					continue
 				}
-				// Keys out of order make bbolt panic as it opens, which Store.open also takes for damage.
-				if err := guarded(func() error { return save(file, size, Key) }); !errors.Is(err, errPanicked) {
-					assert.NoError(t, err, "size %d, byte %d", size, at)
-				}
+				assert.NoError(t, save(file, size, Key), "size %d, byte %d", size, at)
 				require.NoError(t, os.Remove(file))
 			}
 		}

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -37,11 +38,14 @@ const (
 
 var errOutsidePage = errors.New("a key or a value lies outside its page")
 
-// pageWalk checks that each page of a tree lies within the file and is used once, and that its elements lie within it.
+// pageWalk checks that each page of a tree lies within the file and is used once, and that its elements lie within it, in order.
 type pageWalk struct {
 	file     io.ReaderAt
 	pageSize int64
 	used     []bool
+	// lastKey is that of this bucket. If it is a branch's, its child may begin with the same.
+	lastKey     []byte
+	afterBranch bool
 }
 
 func checkPages(file io.ReaderAt, size, pageSize int64, root uint64) error {
@@ -105,7 +109,22 @@ func (w *pageWalk) branch(page *io.SectionReader, at int64) error {
 	if at+int64(element.Offset)+int64(element.KeySize) > page.Size() {
 		return errOutsidePage
 	}
+	if err := w.key(page, at+int64(element.Offset), element.KeySize, true); err != nil {
+		return err
+	}
 	return w.page(element.Child)
+}
+
+func (w *pageWalk) key(page *io.SectionReader, at int64, size uint32, ofBranch bool) error {
+	key := make([]byte, size)
+	if _, err := page.ReadAt(key, at); err != nil {
+		return err
+	}
+	if order := bytes.Compare(key, w.lastKey); order < 0 || (order == 0 && !w.afterBranch) {
+		return errors.New("its keys are out of order")
+	}
+	w.lastKey, w.afterBranch = key, ofBranch
+	return nil
 }
 
 func (w *pageWalk) leaf(page *io.SectionReader, at int64) error {
@@ -117,18 +136,19 @@ func (w *pageWalk) leaf(page *io.SectionReader, at int64) error {
 	if start+size > page.Size() {
 		return errOutsidePage
 	}
-	if element.Flags&bucketFlag == 0 {
-		return nil
+	if err := w.key(page, at+int64(element.Offset), element.KeySize, false); err != nil || element.Flags&bucketFlag == 0 {
+		return err
 	}
 	bucket, err := readRecord[bucketHeader](io.NewSectionReader(page, start, size), 0)
 	if err != nil {
 		return err
 	}
+	inner := pageWalk{file: w.file, pageSize: w.pageSize, used: w.used}
 	if bucket.Root != 0 {
-		return w.page(bucket.Root)
+		return inner.page(bucket.Root)
 	}
 	// A small bucket has its one page in its value.
-	return w.elements(io.NewSectionReader(page, start+recordSize, size-recordSize), false)
+	return inner.elements(io.NewSectionReader(page, start+recordSize, size-recordSize), false)
 }
 
 func readRecord[T pageHeader | branchElement | leafElement | bucketHeader](from io.ReaderAt, at int64) (record T, err error) {
