@@ -1,6 +1,7 @@
 package sloctl
 
 import (
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -41,6 +42,44 @@ func TestTheCapacityOfADay(t *testing.T) {
 	assert.NotEmpty(t, got["curve"])
 	assert.Empty(t, got["warnings"])
 	assert.Equal(t, run, sloctl(t, "", line))
+}
+
+const h100Limits = "--slo server.ttft:500 --slo server.tpot:50 --target 0.99 "
+
+func TestTheCapacityOfAGPU(t *testing.T) {
+	got := sloctl(t, "", "capacity --json "+h100Limits+"@captures/gpu-day").objects(t)[0]
+	assert.Greater(t, got["capacity_rps"], 15.0)
+	assert.Less(t, got["capacity_rps"], 18.5)
+	assert.Empty(t, got["warnings"])
+	expect(t, got, fields{"bunching": 1.0})
+}
+
+func TestANoisyNeighbourDoesNotLowerTheCapacity(t *testing.T) {
+	run := sloctl(t, "", "capacity --json "+h100Limits+"@captures/gpu-day @captures/gpu-noisy-neighbour")
+	assert.Contains(t, run.stderr, "the engine itself was slower")
+	assert.Greater(t, run.objects(t)[0]["capacity_rps"], 15.0)
+}
+
+func TestBackToBackRunsOfOneProcessAreOneEngine(t *testing.T) {
+	scrapes, err := filepath.Glob(fixture.Path(t, "captures", "gpu-day", "scrapes", "*"))
+	require.NoError(t, err)
+	half := len(scrapes) / 2
+	run := sloctl(t, "", "capacity --json "+h100Limits+"@captures/gpu-day/spans.jsonl.gz "+folderOf(t, scrapes[:half]...)+" "+folderOf(t, scrapes[half:]...))
+	assert.Empty(t, run.stderr)
+	expect(t, run.objects(t)[0], fields{"engines": 1.0, "lost": 0.0})
+}
+
+func TestCapacityOfAPeriod(t *testing.T) {
+	got := sloctl(t, "", "capacity --json --from +30s --to +120s "+h100Limits+"@captures/gpu-day").objects(t)[0]
+	expect(t, got, fields{"capacity_rps": nil})
+	assert.InEpsilon(t, 90*12.5, got["requests"], 0.1)
+}
+
+func TestBoundsThatAreFarApartGiveARangeAndWhatToRecord(t *testing.T) {
+	text := sloctl(t, "", "capacity --slo server.ttft:500 --target 0.9 --rate 40 @captures/gpu-incident").stdout
+	assert.Regexp(t, `Replicas +\d+ to \d+ `, text)
+	assert.Regexp(t, `Record next +[\d.]+ req/s +at one engine for \d+ minutes`, text)
+	assert.NotContains(t, sloctl(t, "", "capacity "+h100Limits+"@captures/gpu-day").stdout, "Record next")
 }
 
 func TestTheCalmStartOfADayGivesOnlyALowerBound(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 
 var (
 	seeds    = flag.Int("seeds", 2, "how many simulated days and sweeps to check for each limit")
+	first    = flag.Uint64("first", 1, "the first of their seeds")
 	longRuns = flag.Bool("long-runs", false, "check the simulated engine's known capacities, which takes a minute")
 )
 
@@ -81,12 +82,7 @@ func TestTheKnownCapacitiesAreThoseOfLongRuns(t *testing.T) {
 	for _, l := range limits {
 		for _, target := range targets {
 			attainment := func(share float64) float64 {
-				var v verdicts
-				for _, r := range l.serve(0, steady(share*l.capacity[target], 2*time.Hour)) {
-					v.count(r.outcome)
-				}
-				t.Logf("%s: %.2f req/s meets %.4f", l.name, share*l.capacity[target], v.met/v.all())
-				return v.met / v.all()
+				return attainmentOf(l.serve(0, steady(share*l.capacity[target], 2*time.Hour)))
 			}
 			assert.Greater(t, attainment(0.985), target, l.name)
 			assert.Less(t, attainment(1.015), target, l.name)
@@ -129,7 +125,7 @@ func TestTheCapacityOfASimulatedGPU(t *testing.T) {
 		for shape, load := range map[string]func(float64) []fleetsim.Phase{"day": day, "sweep": sweep} {
 			scores := make([]score, len(targets))
 			for seed := range runs {
-				e := l.serve(uint64(seed+1), load(1.2*l.capacity[0.9]))
+				e := l.serve(*first+uint64(seed), load(1.2*l.capacity[0.9]))
 				for i, target := range targets {
 					scores[i].add(estimate([]engine{e}, target), l.capacity[target])
 				}

@@ -95,7 +95,7 @@ func Order(scrapes []*Scrape, first, last time.Time, warn func(string)) []*Scrap
 			warn(s.File + ": skipped, as it has no metric of a known engine")
 		}
 	}
-	servers := splitServers(byTarget, warn)
+	servers := joinRuns(splitServers(byTarget, warn))
 	doubtServers(servers)
 	resources := resourcesOf(servers)
 	var ordered []*Scrape

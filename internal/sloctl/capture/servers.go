@@ -15,6 +15,9 @@ import (
 // clockSkew is how far an engine's clock may be behind the one that named the files.
 const clockSkew = time.Minute
 
+// backToBack is the longest gap within one recording. After a longer one, what the engine served between two runs belongs to neither.
+const backToBack = time.Minute
+
 // splitServers returns each server's scrapes, in order.
 func splitServers(byFolder map[string][]*Scrape, warn func(string)) (servers [][]*Scrape) {
 	for _, folder := range slices.Sorted(maps.Keys(byFolder)) {
@@ -31,6 +34,27 @@ func splitServers(byFolder map[string][]*Scrape, warn func(string)) (servers [][
 		servers = append(servers, series...)
 	}
 	return servers
+}
+
+// joinRuns takes back-to-back recordings of one process for one server. Apart, both would seem to be present at once.
+func joinRuns(servers [][]*Scrape) [][]*Scrape {
+	for i := 0; i < len(servers); i++ {
+		before := slices.IndexFunc(servers, func(list []*Scrape) bool { return servers[i][0].continues(list[len(list)-1]) })
+		if before >= 0 && before != i {
+			servers[before] = slices.Concat(servers[before], servers[i])
+			servers = slices.Delete(servers, i, i+1)
+			i--
+		}
+	}
+	return servers
+}
+
+// continues tells that a scrape came soon after another, from an engine that was born at the same instant.
+func (s *Scrape) continues(before *Scrape) bool {
+	if s.created == 0 || s.created != before.created || before.Time == 0 || s.Time <= before.Time {
+		return false
+	}
+	return s.progress >= before.progress && s.Time.AsTime().Sub(before.Time.AsTime()) <= backToBack
 }
 
 // seriesByName gathers the sorted scrapes whose names differ only in their time. The series are in the order of their starts.
