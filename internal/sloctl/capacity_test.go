@@ -1,6 +1,7 @@
 package sloctl
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -63,8 +64,16 @@ func TestANoisyNeighbourDoesNotLowerTheCapacity(t *testing.T) {
 func TestBackToBackRunsOfOneProcessAreOneEngine(t *testing.T) {
 	scrapes, err := filepath.Glob(fixture.Path(t, "captures", "gpu-day", "scrapes", "*"))
 	require.NoError(t, err)
-	half := len(scrapes) / 2
-	run := sloctl(t, "", "capacity --json "+h100Limits+"@captures/gpu-day/spans.jsonl.gz "+folderOf(t, scrapes[:half]...)+" "+folderOf(t, scrapes[half:]...))
+	runs := []string{t.TempDir(), t.TempDir()}
+	for i, scrape := range scrapes {
+		content, err := os.ReadFile(scrape)
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(filepath.Join(runs[2*i/len(scrapes)], filepath.Base(scrape)), content, 0o600))
+	}
+	spans, err := os.ReadFile(fixture.Path(t, "captures", "gpu-day", "spans.jsonl.gz"))
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(runs[0], "spans.jsonl.gz"), spans, 0o600))
+	run := sloctl(t, "", "capacity --json "+h100Limits+runs[0]+" "+runs[1])
 	assert.Empty(t, run.stderr)
 	expect(t, run.objects(t)[0], fields{"engines": 1.0, "lost": 0.0})
 }
