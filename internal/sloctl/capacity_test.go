@@ -62,7 +62,7 @@ func TestANoisyNeighbourDoesNotLowerTheCapacity(t *testing.T) {
 }
 
 func TestBackToBackRunsOfOneProcessAreOneEngine(t *testing.T) {
-	scrapes, err := filepath.Glob(fixture.Path(t, "captures", "gpu-day", "scrapes", "*"))
+	scrapes, err := filepath.Glob(fixture.Path(t, "testdata", "captures", "gpu-day", "scrapes", "*"))
 	require.NoError(t, err)
 	runs := []string{t.TempDir(), t.TempDir()}
 	for i, scrape := range scrapes {
@@ -70,7 +70,7 @@ func TestBackToBackRunsOfOneProcessAreOneEngine(t *testing.T) {
 		require.NoError(t, err)
 		require.NoError(t, os.WriteFile(filepath.Join(runs[2*i/len(scrapes)], filepath.Base(scrape)), content, 0o600))
 	}
-	spans, err := os.ReadFile(fixture.Path(t, "captures", "gpu-day", "spans.jsonl.gz"))
+	spans, err := os.ReadFile(fixture.Path(t, "testdata", "captures", "gpu-day", "spans.jsonl.gz"))
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(filepath.Join(runs[0], "spans.jsonl.gz"), spans, 0o600))
 	run := sloctl(t, "", "capacity --json "+h100Limits+runs[0]+" "+runs[1])

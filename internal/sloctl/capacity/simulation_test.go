@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 	"time"
 
@@ -38,7 +39,7 @@ func (l limit) serve(seed uint64, load []fleetsim.Phase, faults ...fleetsim.Faul
 	s := fleetsim.GPU()
 	s.Seed = seed
 	s.Policy = l.policy
-	s.Load = append(load[:len(load):len(load)], fleetsim.Phase{For: 3 * time.Minute})
+	s.Load = slices.Concat(load, steady(0, 3*time.Minute))
 	s.Faults = faults
 	s.Tracing = fleetsim.NoSpans
 	s.Scraping.Interval = time.Hour
