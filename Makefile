@@ -14,7 +14,7 @@ IMAGE := $(RELEASE_DIR)/otelcol-slo_$(VERSION)_image_$(ARCH).tar
 DEMO := build/my-collector build/demo dist/sloctl
 
 # RACE=1 runs the unit tests under the race detector, which needs a C compiler.
-UNIT_TEST := $(if $(RACE),CGO_ENABLED=1 go test -race,go test)
+UNIT_TEST := $(if $(RACE),CGO_ENABLED=1 go test -race -timeout 30m,go test)
 
 .PHONY: build demo test test-integration test-kubernetes simulate bench lint vet generate release image clean
 .DELETE_ON_ERROR:
