@@ -32,6 +32,7 @@ require (
 require github.com/cespare/xxhash/v2 v2.3.0
 
 require (
+	github.com/prometheus/client_golang v1.24.1
 	github.com/prometheus/prometheus v0.315.1
 	gonum.org/v1/gonum v0.17.0
 )
@@ -40,7 +41,6 @@ require (
 	github.com/beorn7/perks v1.0.1 // indirect
 	github.com/dennwc/varint v1.0.0 // indirect
 	github.com/grafana/regexp v0.0.0-20250905093917-f7b3be9d1853 // indirect
-	github.com/prometheus/client_golang v1.24.1 // indirect
 	github.com/prometheus/procfs v0.21.1 // indirect
 	go.uber.org/atomic v1.11.0 // indirect
 )
