@@ -125,6 +125,16 @@ func TestCompareNeverPassesOnSilence(t *testing.T) {
 	}
 }
 
+func TestRunsWithNoArrivalTimesAreNotPaired(t *testing.T) {
+	got := sloctl(t, "", "compare --json --slo server.ttft:500 @captures/build-old/scrapes @captures/build-slower/scrapes").objects(t)[0]
+	expect(t, got, fields{"paired": false})
+
+	before := benchSweep(t, map[string]float64{`"request_rate":2`: 0.1}, "a")
+	after := benchSweep(t, map[string]float64{`"request_rate":2`: 0.9}, "b")
+	got = sloctl(t, "", "compare --json --goodput ttft:500 --target 0.9 "+before+" "+after).objects(t)[0]
+	expect(t, got, fields{"paired": false, "verdict": "worse"})
+}
+
 func TestCompareWarnsOfUnlikeWorkloads(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	got := compareSpans(t, "--slo server.ttft:900", simulatedRun{requests: 200}.spans(r), simulatedRun{requests: 200, rate: 1, prompt: 100}.spans(r))

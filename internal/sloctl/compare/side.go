@@ -56,7 +56,8 @@ func sameArrivals(before, after side) bool {
 		mismatch += math.Abs(before.gap(i) - after.gap(i))
 		total += before.gap(i)
 	}
-	return mismatch <= maxGapMismatch*total
+	// Runs with no arrival times have no gaps, and show no schedule.
+	return total > 0 && mismatch <= maxGapMismatch*total
 }
 
 // latencies gives no weight to a request that failed or has no value.
