@@ -17,7 +17,7 @@ func TestTheCapacityPageInChromium(t *testing.T) {
 		assert.Equal(t, []string{"/", "/report"}, requested)
 		for _, want := range []string{
 			"charts: Attainment against load, Attainment against requests in flight\n",
-			"active elements: 0", "scrolls sideways: false", "background: rgb(", "for 40 req/s, by the lower bound", "This assumes",
+			"active elements: 0", "scrolls sideways: false", "background: rgb(", "for 40 req/s, by the estimate and by the lower bound", "This assumes",
 		} {
 			assert.Contains(t, findings, want)
 		}
