@@ -93,7 +93,7 @@ func TestWhatTheMissesShareInChromium(t *testing.T) {
 	t.Setenv("TZ", "UTC")
 	findings, _ := inBrowser(t, 390, "--slo", "server.ttft:500", "testdata/captures/mixed")
 	for _, want := range []string{
-		"What the misses share", "67% of the misses had prompts of 2,048 tokens or more", "too few requests", "Times are UTC.", "scrolls sideways: false",
+		"What the misses share", "67% of the misses had prompts of 2,048 tokens or more", "too few bursts to be sure", "Times are UTC.", "scrolls sideways: false",
 	} {
 		assert.Contains(t, findings, want)
 	}
