@@ -61,7 +61,9 @@ func (s *sheet) scrapedMembers(group selector.Group, present []tally.Replica, sp
 	for i, m := range members {
 		for _, sent := range spansByName[m.Name] {
 			if !sent.Contradicts(group) {
-				s.merge(&spans[i], s.bySpans.groups[sent][m.Name].cells)
+				for _, c := range s.bySpans.groups[sent][m.Name].cells {
+					spans[i].cellFrom(c.start).add(&c)
+				}
 			}
 		}
 		if len(spans[i].cells) == 0 && requestsIn(sum(m.cells).ended) > 0 {
@@ -70,22 +72,11 @@ func (s *sheet) scrapedMembers(group selector.Group, present []tally.Replica, sp
 	}
 	for i, m := range members {
 		for _, c := range m.cells {
-			s.merge(&spans[i], []cell{{start: c.start, lost: c.lost, outage: c.outage}})
+			spans[i].cellFrom(c.start).add(&cell{lost: c.lost, outage: c.outage})
 		}
 		m.cells = spans[i].cells
 	}
 	return members
-}
-
-// merge keeps the cells' width, as the row is a copy.
-func (s *sheet) merge(into *row, cells []cell) {
-	for i := range cells {
-		at, found := slices.BinarySearchFunc(into.cells, cells[i].start, func(c cell, start int64) int { return cmp.Compare(c.start, start) })
-		if !found {
-			into.cells = slices.Insert(into.cells, at, cell{start: cells[i].start})
-		}
-		into.cells[at].add(&cells[i])
-	}
 }
 
 func sum(cells []cell) (all cell) {

@@ -116,7 +116,11 @@ func (s *sheet) cellAt(r *row, at int64) *cell {
 	} else if len(r.cells) >= maxCells { // Times from far apart must not pile up between two sweeps.
 		r.cells = slices.Delete(r.cells, 0, 1)
 	}
-	start := at - at%s.width
+	return r.cellFrom(at - at%s.width)
+}
+
+// cellFrom finds or makes the cell with a start.
+func (r *row) cellFrom(start int64) *cell {
 	i, found := slices.BinarySearchFunc(r.cells, start, func(c cell, start int64) int { return cmp.Compare(c.start, start) })
 	if !found {
 		r.cells = slices.Insert(r.cells, i, cell{start: start})
