@@ -67,8 +67,10 @@ func (e Evidence) criterionGate(criterion int) Gate {
 	return against(share, found, target)
 }
 
+// roundingError lets a share that is exactly at its target pass.
+const roundingError = 1e-12
+
 func against(share tally.Bounds, found bool, target float64) Gate {
-	const roundingError = 1e-12
 	switch {
 	case !found:
 		return Undecided

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
 // Evidence is what the run is assessed by, as a window of the Collector would be.
@@ -21,6 +22,12 @@ func (e *Evaluation) Evidence() assess.Evidence {
 
 // Gate is how the evaluation stands to its targets.
 func (e *Evaluation) Gate() assess.Gate { return e.Evidence().Gate() }
+
+// BudgetLeft bounds the share of the error budget that is left. Like the attainment, it is withheld where the run is unmeasurable.
+func (e *Evaluation) BudgetLeft() (tally.Bounds, bool) {
+	left, found := e.Evidence().BudgetLeft()
+	return left, found && e.Unmeasurable() == ""
+}
 
 // Obstacles are the reasons, other than its bounds, why the evaluation cannot pass a gate.
 func (e *Evaluation) Obstacles() []string { return e.Evidence().Obstacles() }

@@ -76,7 +76,13 @@ type detailsJSON struct {
 	Unclear   bool                   `json:"too_little_evidence_for_suspects,omitempty"`
 	Gate      *string                `json:"gate"`
 	Obstacles []string               `json:"gate_obstacles,omitempty"`
+	Budget    budgetJSON             `json:"budget"`
 	Engine    *engineJSON            `json:"engine"`
+}
+
+type budgetJSON struct {
+	Lower *float64 `json:"left_lower"`
+	Upper *float64 `json:"left_upper"`
 }
 
 type reachedJSON struct {
@@ -188,7 +194,7 @@ func toJSON(e *eval.Evaluation) evaluationJSON {
 func details(e *eval.Evaluation) detailsJSON {
 	d := detailsJSON{
 		Group: map[string]string{}, Overflow: e.Overflow, Component: e.Component, Run: e.Run, Case: e.Case, Obstacles: e.Obstacles(),
-		Suspects: suspectsJSON(e), Unclear: e.TooLittleEvidence,
+		Suspects: suspectsJSON(e), Unclear: e.TooLittleEvidence, Budget: budgetJSON(boundsOf(e.BudgetLeft())),
 		Causes: map[string]float64{}, Reached: map[string]reachedJSON{}, Gate: known(e.Gate().String(), e.Gate() != assess.NoTarget),
 	}
 	for _, pair := range e.Group {
