@@ -35,6 +35,8 @@ const (
 	ServerErrors
 	PromptTokens
 	GeneratedTokens
+	// Preemptions counts the times that a request gave up its room in the KV cache. It only explains misses.
+	Preemptions
 	Running
 	Waiting
 	// Deferred is the part of Waiting that waits for something outside the engine.
@@ -186,7 +188,7 @@ func (l *Labels) NamesEngine(key string) bool {
 var roleNames = [NumRoles]string{
 	TTFT: "ttft", E2E: "e2e", Queue: "queue", TPOT: "tpot", ITL: "itl", Calls: "calls", HTTPDuration: "http_duration",
 	Success: "success", Ended: "ended", Rejected: "rejected", Aborted: "aborted", Answered: "answered", ServerErrors: "server_errors",
-	PromptTokens: "prompt_tokens", GeneratedTokens: "generated_tokens",
+	PromptTokens: "prompt_tokens", GeneratedTokens: "generated_tokens", Preemptions: "preemptions",
 	Running: "running", Waiting: "waiting", Deferred: "deferred", Swapped: "swapped", KVUsage: "kv_usage", OldestWait: "oldest_wait", Up: "up",
 }
 

@@ -31,6 +31,7 @@ var vllm = &Source{
 		{role: Rejected, name: "admission_rejections"},
 		{role: PromptTokens, name: "prompt_tokens"},
 		{role: GeneratedTokens, name: "generation_tokens"},
+		{role: Preemptions, name: "num_preemptions"},
 		{role: Running, name: "num_requests_running"},
 		{role: Waiting, name: "num_requests_waiting"},
 		{role: Deferred, name: "num_requests_waiting_by_reason", roleOf: onlyDeferred},

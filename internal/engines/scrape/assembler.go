@@ -29,6 +29,8 @@ type Listener interface {
 type Assembler struct {
 	// WholeScrapes tells that no scrape comes in pieces, as in files.
 	WholeScrapes bool
+	// Explains has it read the metrics that decide no count, and only explain misses.
+	Explains bool
 
 	sources  *source.Catalog
 	lock     sync.Locker

@@ -57,7 +57,7 @@ func (a *Assembler) Read(metrics pmetric.Metrics, now time.Time) {
 			for _, metric := range scope.Metrics().All() {
 				if known := page.Metric(r.scope, metric); known != nil && known.Shared {
 					shared = append(shared, metric)
-				} else if known != nil {
+				} else if known != nil && (a.Explains || known.Role != source.Preemptions) {
 					r.read(known, metric)
 				}
 			}

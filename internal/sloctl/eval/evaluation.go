@@ -63,6 +63,8 @@ type Evaluation struct {
 	EnginesScraped int
 	// Replicas are worst first.
 	Replicas []tally.Replica
+	// Incidents are costliest first, and empty unless the options ask to explain.
+	Incidents []Incident
 	// Outages are in order.
 	Outages []Outage
 	// Interval is where Seconds comes from; nil if the run has no length.
