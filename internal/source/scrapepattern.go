@@ -8,9 +8,18 @@ import (
 
 // ScrapePattern is a regular expression for a relabelling rule that keeps only the series that are read.
 // The Prometheus receiver makes resource and scope attributes of the two _info series, so they stay too.
-func (c *Catalog) ScrapePattern() string {
-	families := []string{"target_info", "otel_scope_info"}
-	for _, s := range c.sources {
+func (c *Catalog) ScrapePattern() string { return namePattern(c.sources, "target_info", "otel_scope_info") }
+
+// EnginePattern matches the names of the series that are read of engines and gateways.
+func (c *Catalog) EnginePattern() string {
+	return namePattern(slices.DeleteFunc(slices.Clone(c.sources), func(s *Source) bool { return s == server }))
+}
+
+// ServerPattern matches the names that are read only beside those, as other programs have them too.
+func ServerPattern() string { return namePattern([]*Source{server}) }
+
+func namePattern(sources []*Source, families ...string) string {
+	for _, s := range sources {
 		if len(s.metrics) == 0 || s.Relayed {
 			continue
 		}

@@ -1,0 +1,178 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/prometheus/common/model"
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/pmetric"
+
+	scrapes "github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+)
+
+// usualInterval is Prometheus's default, and stands in until two scrapes have shown the real one.
+const usualInterval = time.Minute
+
+// endpoint is one /metrics, however many scrapers have it for a target.
+type endpoint struct {
+	resource pcommon.Map
+	interval time.Duration
+	// last is its latest scrape, less the target, whose samples are let go. up is that target's up series, if it has one.
+	last model.Time
+	up   model.Metric
+	// missed tells that its scrapes have stopped.
+	missed bool
+}
+
+// scrape is one of a target, or else the word that the endpoint is no target any more.
+type scrape struct {
+	endpoint *endpoint
+	target   *target
+	// at is when it was made, and stored the time of its samples in the answer, which for a coarse one is the step's.
+	at, stored model.Time
+}
+
+func (s scrape) isRemoval() bool { return s.target == nil }
+
+func byTime(a, b scrape) int { return cmp.Compare(a.at, b.at) }
+
+// isGap tells that at least two scrapes are missing between the times.
+func isGap(from, to model.Time, interval time.Duration) bool {
+	return scrapes.IsGap(int64(to.Sub(from)), int64(interval))
+}
+
+// fleet follows the endpoints from one answer to the next.
+type fleet struct {
+	targetFinder
+	byKey, byTarget map[string]*endpoint
+	// interval is the longest of the endpoints in the latest answer.
+	interval time.Duration
+}
+
+func newFleet(sources *source.Catalog) *fleet {
+	return &fleet{
+		targetFinder: targetFinder{sources, map[address][]model.LabelName{}},
+		byKey:        map[string]*endpoint{}, byTarget: map[string]*endpoint{}, interval: usualInterval,
+	}
+}
+
+// place gathers the targets that are copies of each other, and leaves out those that never showed an engine.
+func (f *fleet) place(targets []*target) map[*endpoint][]*target {
+	copies := map[*endpoint][]*target{}
+	for _, t := range targets {
+		e := f.byTarget[t.labels.String()]
+		if e == nil && !t.hasEngine() {
+			continue
+		}
+		e = cmp.Or(e, f.byKey[t.endpointKey()])
+		if e == nil || (len(copies[e]) > 0 && t.contradicts(copies[e][0])) {
+			e = &endpoint{resource: resourceOf(t)}
+			f.byKey[t.endpointKey()] = cmp.Or(f.byKey[t.endpointKey()], e)
+		}
+		f.byTarget[t.labels.String()] = e
+		copies[e] = append(copies[e], t)
+	}
+	return copies
+}
+
+// rawScrapes returns each endpoint's, from targets whose samples have the times of their scrapes.
+func (f *fleet) rawScrapes(targets []*target) map[*endpoint][]scrape {
+	all := map[*endpoint][]scrape{}
+	var longest time.Duration
+	for e, copies := range f.place(targets) {
+		fullest := slices.MaxFunc(copies, func(a, b *target) int { return len(a.times) - len(b.times) })
+		if len(fullest.times) > 2 || e.interval == 0 {
+			e.interval = fullest.interval()
+		}
+		longest = max(longest, e.interval)
+		for _, t := range copies {
+			for _, at := range t.times {
+				all[e] = append(all[e], scrape{e, t, at, at})
+			}
+		}
+	}
+	f.interval = cmp.Or(longest, f.interval)
+	return all
+}
+
+// take returns an endpoint's new scrapes in order. Of several scrapers it follows one until that misses
+// a scrape, since two scrapes close together may have been answered in the other order.
+func (e *endpoint) take(all []scrape) (taken []scrape) {
+	slices.SortStableFunc(all, byTime)
+	spacing := time.Millisecond
+	if slices.ContainsFunc(all, func(s scrape) bool { return s.target != all[0].target }) {
+		spacing = max(spacing, e.interval*3/4)
+	}
+	for i, s := range all {
+		if s.at.Sub(e.last) < spacing || (!s.target.answered(s.stored) && e.answeredAnother(all[i:])) {
+			continue
+		}
+		taken, e.last = append(taken, s), s.at
+	}
+	return taken
+}
+
+// answeredAnother tells that a scrape failed only for its own scraper.
+func (e *endpoint) answeredAnother(from []scrape) bool {
+	for _, s := range from {
+		if s.at.Sub(from[0].at) > e.interval {
+			break
+		}
+		if s.target != from[0].target && s.target.answered(s.stored) {
+			return true
+		}
+	}
+	return false
+}
+
+// Round is the scrapes of one interval. No endpoint that is still scraped has been passed over by its end.
+type Round struct {
+	At time.Time
+	// Metrics have a resource for each scrape, in order, and the scrapes' own times.
+	Metrics pmetric.Metrics
+}
+
+// rounds gathers scrapes that come in order.
+type rounds struct {
+	yield func(Round)
+	open  pmetric.Metrics
+	// end is the open round's; 0 if there is none.
+	end, last model.Time
+}
+
+func (r *rounds) add(s scrape, interval time.Duration) {
+	if s.at >= r.end {
+		r.flush()
+		r.open, r.end = pmetric.NewMetrics(), s.at.Add(interval)
+		if isGap(r.last, s.at, interval) && !s.isRemoval() {
+			r.end = s.at.Add(2 * interval) // After a time that was not read, one that is a moment late would seem long gone.
+		}
+	}
+	s.appendTo(r.open)
+	r.last = max(r.last, s.at)
+}
+
+func (r *rounds) flush() {
+	if r.end != 0 {
+		r.yield(Round{r.last.Time(), r.open})
+	}
+	r.end = 0
+}
+
+// Rounds turns the series of one answer back into scrapes, and yields them in order. Each sample is taken for one that was scraped.
+func Rounds(matrix model.Matrix, sources *source.Catalog, yield func(Round)) {
+	f := newFleet(sources)
+	var all []scrape
+	for e, own := range f.rawScrapes(f.targetsOf(matrix)) {
+		all = append(all, e.take(own)...)
+	}
+	slices.SortFunc(all, byTime)
+	r := rounds{yield: yield}
+	for _, s := range all {
+		r.add(s, f.interval)
+	}
+	r.flush()
+}
