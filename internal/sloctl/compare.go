@@ -31,14 +31,14 @@ func compareCommand() *cobra.Command {
 			"Exit codes: 0; 2 for wrong usage; 5 for input that cannot be read.\n" +
 			"With --gate: 1 if the new run is worse, 3 if that cannot be decided.",
 		Example: "  sloctl compare --slo server.ttft:500 --slo server.tpot:50 --target 0.99 --gate old/ new/",
-		Args: func(_ *cobra.Command, paths []string) error {
+		Args: func(cmd *cobra.Command, paths []string) error {
 			if len(paths) != 2 {
 				return errors.New("give two runs, the old and then the new; put a run's files in one folder")
 			}
 			if paths[0] == "-" && paths[1] == "-" {
 				return errors.New("only one of the runs can be standard input")
 			}
-			return nil
+			return refuseURL(cmd, paths)
 		},
 		RunE: f.run,
 	}

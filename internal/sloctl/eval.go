@@ -24,27 +24,27 @@ var errNoTarget = errors.New("--gate needs a target: give --target, or a policy 
 
 type evalFlags struct {
 	policyFlags
+	inputFlags
 	json, perRequest, gate bool
 	html                   reportPath
-	from, to               eval.Time
 }
 
 func evalCommand() *cobra.Command {
 	var f evalFlags
 	cmd := &cobra.Command{
-		Use:   "eval [flags] PATH...",
-		Short: "Judge recorded runs, as the Collector would have",
-		Long: "Judges recorded runs. A PATH is a file, a folder, or - for standard input; formats are told by content.\n\n" +
-			"Exit codes: 0; 2 for wrong usage; 5 for input that cannot be read.\n" +
+		Use:   "eval [flags] PATH...|URL",
+		Short: "Judge recorded runs or a Prometheus's history, as the Collector would have",
+		Long: "Judges recorded runs, or the history in a Prometheus.\n\n" + inputHelp + "\n\n" +
+			"Exit codes: 0; 2 for wrong usage; 5 for input that cannot be read, or a server that gives no usable answer.\n" +
 			"With --gate: 1 if a target is certainly missed, 3 if that cannot be decided.",
 		Example: "  sloctl eval --slo server.ttft:500 --slo server.tpot:50 --target 0.99 --gate run/\n" +
+			"  sloctl eval --slo server.ttft:500 --target 0.99 --from -30d --html month.html http://prometheus:9090\n" +
 			"  sloctl eval --goodput ttft:500,tpot:50 --html report.html bench.json",
-		Args: needPaths,
+		Args: needInput,
 		RunE: f.run,
 	}
 	f.declare(cmd)
-	cmd.Flags().Var(&f.from, "from", "judge only what ended after this: RFC 3339, Unix seconds, a local time such as 14:05, or +90s from the start")
-	cmd.Flags().Var(&f.to, "to", "judge only what ended by this, written as for --from")
+	f.declareInput(cmd)
 	cmd.Flags().BoolVar(&f.json, "json", false, "print a stormlog.infer.slo_evaluation object for each policy and group")
 	cmd.Flags().BoolVar(&f.perRequest, "per-request", false, "print a JSON object for each request instead")
 	cmd.Flags().StringVar((*string)(&f.html), "html", "", "also write a report to `FILE`, as one web page")
@@ -64,12 +64,12 @@ func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 		return errNoTarget
 	}
 	out := bufio.NewWriter(cmd.OutOrStdout())
-	options.From, options.To, options.Explain = f.from, f.to, !f.perRequest || f.html != ""
+	options.Explain = !f.perRequest || f.html != ""
 	var writeErr error
 	if f.perRequest {
 		options.Each = func(p *policy.Policy, j *tally.Judged) { writeErr = cmp.Or(writeErr, report.Request(out, p, j)) }
 	}
-	evaluations, warnings, err := evaluate(cmd, options, paths...)
+	evaluations, warnings, err := f.evaluate(cmd, options, paths)
 	switch {
 	case err != nil:
 		return errors.Join(err, out.Flush())

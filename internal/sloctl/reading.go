@@ -15,6 +15,10 @@ func evaluate(cmd *cobra.Command, options eval.Options, paths ...string) (evalua
 
 // evaluateWithPrefix begins each warning with the prefix, which tells several runs apart.
 func evaluateWithPrefix(cmd *cobra.Command, prefix string, options eval.Options, paths ...string) (evaluations []*eval.Evaluation, warnings []string, err error) {
+	return read(cmd, prefix, options, capture.Reader{Stdin: cmd.InOrStdin()}, paths...)
+}
+
+func read(cmd *cobra.Command, prefix string, options eval.Options, reader capture.Reader, paths ...string) (evaluations []*eval.Evaluation, warnings []string, err error) {
 	progress := terminal.NewProgress(cmd.ErrOrStderr())
 	defer progress.Clear()
 	warn := func(message string) {
@@ -23,6 +27,7 @@ func evaluateWithPrefix(cmd *cobra.Command, prefix string, options eval.Options,
 		warnings = append(warnings, terminal.Text(prefix+message))
 	}
 	options.Logger = loggerTo(warn)
-	evaluations, err = eval.Run(cmd.Context(), options, capture.Reader{Stdin: cmd.InOrStdin(), Warn: warn, Progress: progress.Update}, paths...)
+	reader.Warn, reader.Progress = warn, progress.Update
+	evaluations, err = eval.Run(cmd.Context(), options, reader, paths...)
 	return evaluations, warnings, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capture"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promapi"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
 )
 
@@ -50,11 +51,14 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 	if err == nil {
 		return exitOK
 	}
-	fmt.Fprintln(stderr, "sloctl:", terminal.Lines(err.Error()))
+	fmt.Fprintln(stderr, "sloctl:", terminal.Lines(promapi.HideArguments(err.Error(), args)))
 	if exit, ok := errors.AsType[exitError](err); ok {
 		return exit.code
 	}
 	if _, ok := errors.AsType[*capture.Error](err); ok {
+		return exitInput
+	}
+	if _, ok := errors.AsType[*promapi.Error](err); ok {
 		return exitInput
 	}
 	fmt.Fprintf(stderr, "See '%s --help'.\n", cmd.CommandPath())
@@ -63,11 +67,4 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 
 func warner(cmd *cobra.Command) func(string) {
 	return func(message string) { cmd.PrintErrln("warning:", terminal.Text(message)) }
-}
-
-func needPaths(_ *cobra.Command, paths []string) error {
-	if len(paths) == 0 {
-		return errors.New("give at least one file or folder, or - for standard input")
-	}
-	return nil
 }

@@ -49,10 +49,12 @@ type Reader struct {
 	// Sources tells which metrics and log lines are an engine's; nil for the built-in ones.
 	Sources *source.Catalog
 	Stdin   io.Reader
-	Traces  func(ptrace.Traces)
-	Metrics func(pmetric.Metrics)
-	Logs    func(plog.Logs)
-	Scrape  func(*Scrape)
+	// StdinName is what messages call Stdin, if it is not standard input.
+	StdinName string
+	Traces    func(ptrace.Traces)
+	Metrics   func(pmetric.Metrics)
+	Logs      func(plog.Logs)
+	Scrape    func(*Scrape)
 	// Bench is told where each run of a benchmark is, and returns what takes its requests.
 	Bench func(place string, run source.BenchRun) (add func(*source.Request))
 	// An error from Artifact is reported at the record's line.
@@ -129,7 +131,7 @@ func (r *Reader) readInputs(ctx context.Context, inputs []input) error {
 
 func (f *file) read(ctx context.Context) error {
 	if f.name == Stdin {
-		f.name = "standard input"
+		f.name = cmp.Or(f.StdinName, "standard input")
 		return f.readStream(ctx, f.Stdin, 0)
 	}
 	opened, err := os.Open(f.name)

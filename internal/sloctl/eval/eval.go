@@ -19,6 +19,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capture"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promapi"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
@@ -39,6 +40,8 @@ type Options struct {
 	Expected []string
 	// KeepSamples holds every request in memory.
 	KeepSamples bool
+	// Server, if it is set, is read in place of paths, for the period that Between gives.
+	Server *promapi.Client
 	// From and To limit the judgement to a period.
 	From, To Time
 	// Explain finds what the misses share and the confidence of percentiles, and warns of pooled runs.

@@ -105,7 +105,7 @@ func newPeriod(whole *evaluator) (*period, error) {
 		return nil, fmt.Errorf("--to %s: %w", &whole.To, err)
 	}
 	if from >= to {
-		return nil, fmt.Errorf("the period is empty: its start, %s, is not before its end, %s", clockTime(from), clockTime(to))
+		return nil, emptyPeriod(from, to)
 	}
 	p := &period{from: from, to: to, whole: &evaluator{evaluations: whole.evaluations}}
 	p.whole.engines.scrapeTimes = whole.engines.scrapeTimes
