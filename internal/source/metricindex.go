@@ -68,3 +68,8 @@ func (c *Catalog) Metric(name string) *Metric { return c.metrics[name] }
 func (c *Catalog) IsEngineMetric(text string) bool {
 	return slices.ContainsFunc(c.prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
+
+// Has tells whether the source has a metric of the role.
+func (s *Source) Has(role Role) bool {
+	return slices.ContainsFunc(s.metrics, func(row metricName) bool { return row.role == role })
+}

@@ -20,12 +20,13 @@ const usualInterval = time.Minute
 type endpoint struct {
 	resource pcommon.Map
 	interval time.Duration
-	// last is its latest scrape, less the target, whose samples are let go. up is that target's up series, if it has one.
+	// last is the time of its latest scrape.
 	last model.Time
-	up   model.Metric
-	// missed tells that its scrapes have stopped.
-	missed bool
+	// number orders the endpoints, so that each reading gives the same result.
+	number int
 }
+
+func byNumber(a, b *endpoint) int { return a.number - b.number }
 
 // scrape is one of a target, or else the word that the endpoint is no target any more.
 type scrape struct {
@@ -48,6 +49,9 @@ func isGap(from, to model.Time, interval time.Duration) bool {
 type fleet struct {
 	targetFinder
 	byKey, byTarget map[string]*endpoint
+	// scraped are those whose scrapes have not stopped.
+	scraped map[*endpoint]sighting
+	made    int
 	// interval is the longest of the endpoints in the latest answer.
 	interval time.Duration
 }
@@ -55,7 +59,7 @@ type fleet struct {
 func newFleet(sources *source.Catalog) *fleet {
 	return &fleet{
 		targetFinder: targetFinder{sources, map[address][]model.LabelName{}},
-		byKey:        map[string]*endpoint{}, byTarget: map[string]*endpoint{}, interval: usualInterval,
+		byKey:        map[string]*endpoint{}, byTarget: map[string]*endpoint{}, scraped: map[*endpoint]sighting{}, interval: usualInterval,
 	}
 }
 
@@ -63,16 +67,17 @@ func newFleet(sources *source.Catalog) *fleet {
 func (f *fleet) place(targets []*target) map[*endpoint][]*target {
 	copies := map[*endpoint][]*target{}
 	for _, t := range targets {
-		e := f.byTarget[t.labels.String()]
+		e := f.byTarget[t.key]
 		if e == nil && !t.hasEngine() {
 			continue
 		}
 		e = cmp.Or(e, f.byKey[t.endpointKey()])
 		if e == nil || (len(copies[e]) > 0 && t.contradicts(copies[e][0])) {
-			e = &endpoint{resource: resourceOf(t)}
+			f.made++
+			e = &endpoint{resource: resourceOf(t), number: f.made}
 			f.byKey[t.endpointKey()] = cmp.Or(f.byKey[t.endpointKey()], e)
 		}
-		f.byTarget[t.labels.String()] = e
+		f.byTarget[t.key] = e
 		copies[e] = append(copies[e], t)
 	}
 	return copies
@@ -134,6 +139,8 @@ type Round struct {
 	// Metrics have a resource for each scrape, in order, and the scrapes' own times.
 	Metrics pmetric.Metrics
 }
+
+func emptyRound(at time.Time) Round { return Round{at, pmetric.NewMetrics()} }
 
 // rounds gathers scrapes that come in order.
 type rounds struct {

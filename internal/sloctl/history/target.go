@@ -23,6 +23,8 @@ var (
 
 // target is what one answer has of one scraper's view of one /metrics endpoint.
 type target struct {
+	// key spells its labels.
+	key    string
 	labels model.LabelSet
 	series []*series
 	// up is nil where the samples were backfilled or pushed.
@@ -64,7 +66,7 @@ func (f targetFinder) targetsOf(matrix model.Matrix) []*target {
 			maps.DeleteFunc(labels, func(name model.LabelName, _ model.LabelValue) bool { return !slices.Contains(f.names[at], name) })
 			key := labels.String()
 			if targets[key] == nil {
-				targets[key] = &target{labels: labels}
+				targets[key] = &target{key: key, labels: labels}
 			}
 			targets[key].add(s)
 		}
@@ -158,8 +160,8 @@ func total(all []*series, at model.Time) (sum float64) {
 // contradicts tells that two targets are not of one endpoint. If they were, a counter
 // of the one would lie between the other's values before and after, but for a slow scrape.
 func (t *target) contradicts(other *target) bool {
-	countsWork := func(m meaning) bool { return m.is(source.GeneratedTokens) || (m.is(source.TTFT) && m.part == count) }
-	own, others := t.only(countsWork), other.only(countsWork)
+	grows := func(m meaning) bool { return countsWork(m) || (m.is(source.TTFT) && m.part == count) }
+	own, others := t.only(grows), other.only(grows)
 	var misfits int
 	for _, at := range t.times {
 		next, _ := slices.BinarySearch(other.times, at)
