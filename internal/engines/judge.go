@@ -1,7 +1,12 @@
 package engines
 
 import (
+	"cmp"
+	"math"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/engines/health"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/ledger"
 	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
@@ -17,6 +22,22 @@ var (
 	}
 	clientKeys = map[source.Role]policy.Key{source.TTFT: policy.ClientTTFT, source.E2E: policy.ClientE2E, source.TPOT: policy.ClientTPOT}
 )
+
+// TightestLimits returns, for each latency that some policy limits, the least limit in seconds.
+func TightestLimits(policies []config.CompiledPolicy) map[source.Role]float64 {
+	tightest := map[source.Role]float64{}
+	for _, cp := range policies {
+		limits := ledger.LimitsOf(cp.Policy)
+		for _, keys := range []map[source.Role]policy.Key{serverKeys, clientKeys} {
+			for role, key := range keys {
+				if limit := limits[key]; limit < cmp.Or(tightest[role], math.Inf(1)) {
+					tightest[role] = limit
+				}
+			}
+		}
+	}
+	return tightest
+}
 
 // part is how much of a request an engine's histograms are of.
 type part uint8

@@ -170,14 +170,32 @@ func (t *Tracker) forgetSilent(now time.Time) {
 			delete(t.gateways, id)
 		}
 	}
-	for id, e := range t.engines {
+	for _, e := range t.engines {
 		if !expired(&e.reporter) {
 			continue
 		}
 		t.forgetGroupsOf(e)
-		delete(t.engines, id)
-		if e.target.engines = slices.DeleteFunc(e.target.engines, func(other *engine) bool { return other == e }); len(e.target.engines) == 0 {
-			delete(t.targets, id.Resource)
+		t.forget(e)
+	}
+}
+
+func (t *Tracker) forget(e *engine) {
+	delete(t.engines, e.ID)
+	if e.target.engines = slices.DeleteFunc(e.target.engines, func(other *engine) bool { return other == e }); len(e.target.engines) == 0 {
+		delete(t.targets, e.Resource)
+	}
+}
+
+// ForgetRemoved lets go of the servers that have long been gone, so that a history's pods do not pile up.
+// One that is only silent stays, since its counters will tell of the time between.
+func (t *Tracker) ForgetRemoved(now time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	const longGone = 24 * time.Hour
+	for _, e := range t.engines {
+		isFollowed := slices.ContainsFunc(e.target.engines, (*engine).isFollowed)
+		if !isFollowed && now.Sub(e.seen) > longGone && t.scrapes.Forget(e.ID) {
+			t.forget(e)
 		}
 	}
 }

@@ -84,6 +84,9 @@ type evaluationKey struct {
 // Run reads the paths, and returns at least one evaluation for each policy.
 // Of the reader it uses the input, the warnings and the progress.
 func Run(ctx context.Context, options Options, reader capture.Reader, paths ...string) ([]*Evaluation, error) {
+	if options.Server != nil {
+		return runServer(ctx, options, reader)
+	}
 	if options.From.within != nil || options.To.within != nil {
 		return runPeriod(ctx, options, reader, paths)
 	}
@@ -123,7 +126,7 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 		e.engines.addScrape(s)
 	}
 	reader.Bench, reader.Artifact = e.addBench, e.addArtifactEvent
-	if err := reader.ReadContext(ctx, paths...); err != nil {
+	if err := e.read(ctx, reader, paths); err != nil {
 		return nil, err
 	}
 	e.intake.Settle(offlineNow, true)
@@ -160,6 +163,13 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 		return cmp.Or(cmp.Compare(e.indexOf(a), e.indexOf(b)), cmp.Compare(a.Run, b.Run), cmp.Compare(a.Case, b.Case), compareGroups(a, b))
 	})
 	return e.evaluations, nil
+}
+
+func (e *evaluator) read(ctx context.Context, reader capture.Reader, paths []string) error {
+	if e.Server != nil {
+		return e.readServer(ctx, reader.Progress)
+	}
+	return reader.ReadContext(ctx, paths...)
 }
 
 func (e *evaluator) noteSplitLegs() {

@@ -18,12 +18,17 @@ const outageSlack = int64(5 * time.Second)
 // joinOutages takes pieces in any order, which may overlap.
 func joinOutages(pieces []Outage) (whole []Outage) {
 	for _, piece := range slices.SortedFunc(slices.Values(pieces), func(a, b Outage) int { return cmp.Compare(a.Start, b.Start) }) {
-		if len(whole) == 0 || piece.Start > whole[len(whole)-1].End+outageSlack {
-			whole = append(whole, piece)
-			continue
-		}
-		last := &whole[len(whole)-1]
-		last.End = max(last.End, piece.End)
+		whole = appendOutage(whole, piece)
 	}
 	return whole
+}
+
+// appendOutage lengthens the last one by a piece that goes on from it.
+func appendOutage(outages []Outage, piece Outage) []Outage {
+	last := len(outages) - 1
+	if last < 0 || piece.Start < outages[last].Start || piece.Start > outages[last].End+outageSlack {
+		return append(outages, piece)
+	}
+	outages[last].End = max(outages[last].End, piece.End)
+	return outages
 }

@@ -108,7 +108,7 @@ func (n *scrapes) add(id tally.GroupID, counts tally.Engines, at int64) {
 		n.timelines[id.Policy].add(Moment{Start: at, Lost: lost, Stopped: counts.Abandoned(tally.Stopped)})
 	}
 	if seconds := counts.OutageSeconds(); seconds > 0 {
-		n.outages[id] = append(n.outages[id], Outage{at - int64(seconds*1e9), at})
+		n.outages[id] = appendOutage(n.outages[id], Outage{at - int64(seconds*1e9), at})
 	}
 	if sum, found := n.groups[id.Policy][id.Group]; found {
 		sum.Merge(counts.Counts)
@@ -238,14 +238,18 @@ func (n *scrapes) read(metrics pmetric.Metrics, at time.Time) {
 
 // noteScrapes tells whether enough scrapes have been read to pay for a visit to every engine.
 func (n *scrapes) noteScrapes(at time.Time, count int) (due bool) {
-	if len(n.times) < scrapesToFollow {
-		n.times[at.UnixNano()] = true
-	}
+	n.noteTime(at)
 	if n.unvisited += count; n.unvisited*enginesPerScrape < max(n.most, n.pageServers) {
 		return false
 	}
 	n.unvisited = 0
 	return true
+}
+
+func (n *scrapes) noteTime(at time.Time) {
+	if len(n.times) < scrapesToFollow {
+		n.times[at.UnixNano()] = true
+	}
 }
 
 func (n *scrapes) sampleLoad(at time.Time) {
