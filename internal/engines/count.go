@@ -99,7 +99,7 @@ func (t *Tracker) countEngines(g *target, s *scrape.Scrape, entries []*ledger.En
 }
 
 func (t *Tracker) countEntry(e *engine, entry *ledger.Entry, doubted float64) {
-	if !entry.Left.Watched && !slices.ContainsFunc(entry.Gains, func(g scrape.Gain) bool { return g.Role != source.PromptTokens && g.Role != source.GeneratedTokens }) {
+	if !entry.Left.Watched && !slices.ContainsFunc(entry.Gains, isOfRequests) {
 		return
 	}
 	ended := entry.Ended
@@ -121,9 +121,13 @@ func (t *Tracker) countEntry(e *engine, entry *ledger.Entry, doubted float64) {
 		if e.Source.AbortsMayBeFinished {
 			doubtPasses(counts, doubted)
 		}
-		t.tellStep(e, i, counts, entry.At)
+		t.tellStep(e, i, Step{From: entry.From, At: entry.At, Counts: counts})
 		t.spread(tally.GroupID{Policy: i, Group: e.group}, counts, entry.Delta)
 	}
+}
+
+func isOfRequests(g scrape.Gain) bool {
+	return g.Role != source.PromptTokens && g.Role != source.GeneratedTokens && g.Role != source.Preemptions
 }
 
 func addLeavers(counts tally.Engines, policy int, left ledger.Leavers) {

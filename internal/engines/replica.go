@@ -2,36 +2,63 @@ package engines
 
 import (
 	"github.com/otelcol-slo/otelcol-slo/internal/engines/health"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
 // Step is what one engine's scrape adds for one policy. The outage among its counts is the engine's own.
 type Step struct {
-	Name   string
-	At     int64
-	Counts tally.Engines
+	Name string
+	// From is when the time that it tells of began; 0 for a first look.
+	From, At int64
+	Counts   tally.Engines
 	// Held is the requests that it holds.
 	Held float64
+	// Prefill tells that it only prefills, and Stalled that its outage is a stall.
+	Prefill, Stalled bool
+}
+
+// Work is what one engine was sent and did between two scrapes.
+type Work struct {
+	*scrape.Delta
+	// Arrived leaves out the requests that it passed on to a decode engine.
+	Arrived float64
+	// Prefill tells that it only prefills, and IsEngine that it is not just more labels of another.
+	Prefill, IsEngine bool
+}
+
+func (t *Tracker) tellWork(e *engine, d *scrape.Delta, arrived, ended float64) {
+	if t.onWork == nil || d.From == 0 {
+		return
+	}
+	w := Work{Delta: d, Arrived: arrived, Prefill: e.leg == health.Prefill, IsEngine: e.hasHealth()}
+	if w.Prefill {
+		w.Arrived -= ended
+	}
+	for i := range e.policies.All() {
+		t.onWork(tally.GroupID{Policy: i, Group: e.group}, w)
+	}
 }
 
 // tellStep passes on counts under the name of the engine that they are of.
-func (t *Tracker) tellStep(e *engine, policy int, counts tally.Engines, at int64) {
+func (t *Tracker) tellStep(e *engine, policy int, step Step) {
 	if t.OnStep != nil {
-		t.OnStep(tally.GroupID{Policy: policy, Group: e.group}, Step{e.name(), at, counts, e.held.Shown})
+		step.Name, step.Held, step.Prefill = e.name(), e.held.Shown, e.leg == health.Prefill
+		t.OnStep(tally.GroupID{Policy: policy, Group: e.group}, step)
 	}
 }
 
 // tellOwnOutage passes on the time in which an engine has not served, since that was last done.
-func (t *Tracker) tellOwnOutage(e *engine, at int64) {
-	seconds := e.health.TakeOutage().Seconds()
-	if seconds == 0 {
+func (t *Tracker) tellOwnOutage(e *engine, at int64, stalled bool) {
+	outage := e.health.TakeOutage()
+	if outage == 0 {
 		return
 	}
 	for i := range e.policies.All() {
 		counts := tally.NewEngines(t.policies[i].Policy)
-		counts.AddTime(seconds, seconds)
-		t.tellStep(e, i, counts, at)
+		counts.AddTime(outage.Seconds(), outage.Seconds())
+		t.tellStep(e, i, Step{From: at - int64(outage), At: at, Counts: counts, Stalled: stalled})
 	}
 }
 

@@ -55,6 +55,7 @@ type Tracker struct {
 	sink                  Sink
 	logger                *zap.Logger
 	fromFiles             bool
+	onWork                func(tally.GroupID, Work)
 
 	mu       sync.Mutex
 	scrapes  *scrape.Assembler
@@ -100,6 +101,11 @@ func NewTracker(cfg *config.Config, policies []config.CompiledPolicy, sink Sink,
 
 // ReadFiles tells that from now on every scrape is whole, and that a recording may end at any time.
 func (t *Tracker) ReadFiles() { t.fromFiles, t.scrapes.WholeScrapes = true, true }
+
+// Explain has onWork told what each engine is sent and does, for each policy. It must not keep the work.
+func (t *Tracker) Explain(onWork func(tally.GroupID, Work)) {
+	t.onWork, t.scrapes.Explains = onWork, true
+}
 
 // Read takes the engine metrics of a batch, and changes nothing in it.
 func (t *Tracker) Read(metrics pmetric.Metrics, now time.Time) { t.scrapes.Read(metrics, now) }

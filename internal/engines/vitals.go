@@ -58,6 +58,7 @@ func (t *Tracker) followHealth(entries []*ledger.Entry) {
 func (t *Tracker) answered(e *engine, entry *ledger.Entry, w work) {
 	worked := w.madeTokens || e.worksWithoutTokens(entry.Delta)
 	arrived := e.held.Take(entry, w.ended, worked)
+	t.tellWork(e, entry.Delta, arrived, w.ended)
 	e.noteInterval(entry.Delta)
 	e.last = *entry.Delta
 	e.last.Gains, e.lost = nil, false
@@ -74,8 +75,8 @@ func (t *Tracker) answered(e *engine, entry *ledger.Entry, w work) {
 		At: entry.At, Restarted: entry.Restarted(), Worked: worked || !w.hasTokens,
 		Holds: e.held.Certain, MayHold: e.held.Possible, Shows: entry.Held() > 0, Waited: entry.Left.Waited > 0, Arrived: arrived,
 	}, t.stallAfter(e))
-	t.tellOwnOutage(e, entry.At)
 	stalled := e.health.State == tally.Stalled || (wasStalled && !entry.Restarted())
+	t.tellOwnOutage(e, entry.At, stalled)
 	for g := range t.groupsOf(e) {
 		g.lag = max(0, e.seen.Sub(time.Unix(0, entry.At)))
 		if e.interval != 0 {
@@ -135,7 +136,7 @@ func (t *Tracker) failed(e *engine, at int64) {
 	e.last.Levels = [source.NumRoles]scrape.Level{}
 	patience := max(t.stallAfter(e), 2*time.Duration(e.interval))
 	t.tell(e, e.health.Failed(at, t.lastSpan(e, at), patience))
-	t.tellOwnOutage(e, at)
+	t.tellOwnOutage(e, at, false)
 	if e.health.IsDead() {
 		t.noteDeath(e, at)
 	}

@@ -18,61 +18,70 @@ const (
 	worthNaming = 1.5
 )
 
-// count is the requests of one cell, and those of them that certainly missed.
-type count struct{ requests, missed float64 }
+// Count is the requests of one cell, and those of them that certainly missed.
+type Count struct{ Requests, Missed float64 }
 
 // warmCounts leaves out the cells of a cold start.
-func (m *member) warmCounts(width int64) map[int64]count {
-	counts := map[int64]count{}
+func (m *member) warmCounts(width int64) map[int64]Count {
+	counts := map[int64]Count{}
 	warmFrom := m.firstRequest + coldStart
 	for _, c := range m.cells {
 		if c.outage > 0 {
 			warmFrom = c.start + width + coldStart
 		}
 		if missed := c.ended[tally.OfferedMissed] + c.lost[tally.OfferedMissed]; c.start+width/2 >= warmFrom {
-			counts[c.start] = count{requestsIn(c.ended) + c.lost[tally.OfferedMissed], missed}
+			counts[c.start] = Count{requestsIn(c.ended) + c.lost[tally.OfferedMissed], missed}
 		}
 	}
 	return counts
 }
 
-// markSlow compares each engine with its peers cell by cell, so that a surge which hits all of them names none.
 func markSlow(members []*member, width int64) {
-	own := make([]map[int64]count, len(members))
-	all := map[int64]count{}
+	own := make([]map[int64]Count, len(members))
 	for i, m := range members {
-		if m.Prefill {
-			continue
-		}
-		own[i] = m.warmCounts(width)
-		for start, c := range own[i] {
-			all[start] = count{all[start].requests + c.requests, all[start].missed + c.missed}
+		if !m.Prefill {
+			own[i] = m.warmCounts(width)
 		}
 	}
-	for i, m := range members {
-		if isSlow(own[i], all) {
-			m.Trouble = max(m.Trouble, tally.Slow)
+	for _, i := range Slow(own) {
+		members[i].Trouble = max(members[i].Trouble, tally.Slow)
+	}
+}
+
+// Slow takes each engine's counts by cell, and returns the positions of those that miss more than their peers.
+// It compares cell by cell, so that a surge which hits all of them names none.
+func Slow(engines []map[int64]Count) (slow []int) {
+	all := map[int64]Count{}
+	for _, own := range engines {
+		for cell, c := range own {
+			all[cell] = Count{all[cell].Requests + c.Requests, all[cell].Missed + c.Missed}
 		}
 	}
+	for i, own := range engines {
+		if isSlow(own, all) {
+			slow = append(slow, i)
+		}
+	}
+	return slow
 }
 
 // isSlow is the test of Mantel and Haenszel: in each cell the misses would fall on any request alike, so the engine's have a
 // hypergeometric mean and variance. Misses come in bursts, so the excess must also stand against its own scatter between cells.
-func isSlow(own, all map[int64]count) bool {
+func isSlow(own, all map[int64]Count) bool {
 	var excess, variance, squares, missed, missedLikePeers float64
 	for start, c := range own {
 		pooled := all[start]
-		peers := pooled.requests - c.requests
-		if peers < 1 || c.requests < 1 {
+		peers := pooled.Requests - c.Requests
+		if peers < 1 || c.Requests < 1 {
 			continue
 		}
-		share := pooled.missed / pooled.requests
-		over := c.missed - c.requests*share
+		share := pooled.Missed / pooled.Requests
+		over := c.Missed - c.Requests*share
 		excess += over
 		squares += over * over
-		variance += share * (1 - share) * c.requests * peers / (pooled.requests - 1)
-		missed += c.missed
-		missedLikePeers += c.requests * (pooled.missed - c.missed) / peers
+		variance += share * (1 - share) * c.Requests * peers / (pooled.Requests - 1)
+		missed += c.Missed
+		missedLikePeers += c.Requests * (pooled.Missed - c.Missed) / peers
 	}
 	return excess > beyondChance*math.Sqrt(variance) && excess > beyondOneBurst*math.Sqrt(squares) && missed > worthNaming*missedLikePeers
 }

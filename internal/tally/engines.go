@@ -66,7 +66,12 @@ func (e Engines) Killed() float64 { return e.Counts[e.Columns.Killed()] }
 
 // TurnedAway estimates, generously, the requests that were sent while engines did not serve and that nothing counted. They are no part of Offered.
 func (e Engines) TurnedAway() float64 {
-	return math.Ceil(max(0, e.Counts[e.Columns.expected()]-e.Counts[e.Columns.found()]-1e-6))
+	return math.Ceil(max(0, e.UnmetDemand()-1e-6))
+}
+
+// UnmetDemand is what a row adds to TurnedAway. It is negative where the row takes an earlier estimate back.
+func (e Engines) UnmetDemand() float64 {
+	return e.Counts[e.Columns.expected()] - e.Counts[e.Columns.found()]
 }
 
 // Doubts returns the reasons why the counts may be too low.

@@ -104,7 +104,10 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 	e.repeats.init(e.intake.Seen, e.Config.Dedupe)
 	e.engines.init(e)
 	e.intake.Finished = e.engines.tracker.Spans.Add
-	e.intake.Attributed = e.engines.replicas.AddSpans
+	e.intake.Attributed = e.attribute
+	if e.Explain {
+		e.engines.recordIncidents(e.Policies)
+	}
 	defer e.engines.spool.Close()
 	reader.SkipUnreadBuckets = true
 	reader.Sources, reader.LeftOut = e.sources, e.omissions.add
@@ -157,6 +160,7 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 	e.warnOfTroubles()
 	if e.Explain {
 		e.explain()
+		e.findIncidents()
 		e.notePooledRuns(paths)
 	}
 	slices.SortStableFunc(e.evaluations, func(a, b *Evaluation) int {
@@ -238,6 +242,7 @@ func (e *evaluator) add(key evaluationKey, j *tally.Judged) *Evaluation {
 	evaluation.add(j)
 	if e.Explain {
 		e.history.addJudgement(evaluation, j)
+		evaluation.record.AddRequest(j, e.history.senders[j.Request.Resource])
 	}
 	if e.KeepSamples {
 		evaluation.Samples.add(key.policy, j)
@@ -258,7 +263,7 @@ func (e *evaluator) evaluation(key evaluationKey) *Evaluation {
 	}
 	made := &Evaluation{
 		Policy: key.policy, Population: EngineFinished, Run: key.run, Case: key.kase, IgnoreStopped: e.Config.IgnoreStopped,
-		group: key.group, Overflow: key.group == selector.Overflow,
+		group: key.group, Overflow: key.group == selector.Overflow, record: newRecord(key.policy),
 		Figures: tally.Figures{Requests: tally.NewRequests(key.policy)}, Latencies: make([]Distribution, len(key.policy.Criteria)),
 	}
 	if key.policy.CountsClients() || key.run != "" {

@@ -10,6 +10,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/incidents"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 	"github.com/otelcol-slo/otelcol-slo/internal/stats"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
@@ -87,6 +88,9 @@ type Evaluation struct {
 	group       selector.Group
 	first, last int64
 	judgements  judgements
+	// record has its requests over time, and scraped the groups of engines that it was given.
+	record  *incidents.Record
+	scraped []tally.GroupID
 	// sampleSizes are by criterion: how much the requests tell about its percentile.
 	sampleSizes []stats.SampleSize
 	// followed tells that an outage would have shown.

@@ -27,6 +27,8 @@ type history struct {
 	// rows[0] is not used, so that 0 can stand for no row.
 	rows       []row
 	attributes attributes
+	// senders has the names of the engines, by the hash of their resource.
+	senders    map[uint64]string
 	judgements int
 	full       bool
 }
@@ -57,7 +59,7 @@ type judgements struct {
 }
 
 func newHistory(p *period) *history {
-	return &history{period: p, rows: make([]row, 1), attributes: attributes{columns: map[string]*column{}}}
+	return &history{period: p, rows: make([]row, 1), senders: map[uint64]string{}, attributes: attributes{columns: map[string]*column{}}}
 }
 
 func (h *history) newRow(r *source.Request) uint32 {

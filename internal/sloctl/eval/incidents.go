@@ -1,10 +1,100 @@
 package eval
 
-import "github.com/otelcol-slo/otelcol-slo/internal/sloctl/incidents"
+import (
+	"cmp"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/assess"
+	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/senders"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/incidents"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
 
 // Incident is a spell of misses, and what it cost.
 type Incident struct {
 	incidents.Incident
 	// BudgetShare is the share of the period's error budget that it spent; nil without a budget.
 	BudgetShare *float64
+}
+
+// newRecord goes by the joint target, or else by the loosest of the criteria's.
+func newRecord(p *policy.Policy) *incidents.Record {
+	loosest := 1.0
+	for _, c := range p.Criteria {
+		loosest = min(loosest, cmp.Or(c.Target, defaultShare))
+	}
+	return incidents.NewRecord(cmp.Or(p.Target, loosest))
+}
+
+// engineRecords has what the scrapes say of each policy's groups over time.
+type engineRecords struct {
+	policies []config.CompiledPolicy
+	byGroup  map[tally.GroupID]*incidents.Record
+}
+
+func (r *engineRecords) of(id tally.GroupID) *incidents.Record {
+	if r.byGroup[id] == nil {
+		r.byGroup[id] = newRecord(r.policies[id.Policy].Policy)
+	}
+	return r.byGroup[id]
+}
+
+func (r *engineRecords) addGroup(id tally.GroupID, counts tally.Engines, at int64) {
+	if r.policies[id.Policy].CountsClients() { // A gateway tells of no replica.
+		r.of(id).AddStep(engines.Step{At: at, Counts: counts})
+	} else {
+		r.of(id).AddOutage(counts, at)
+	}
+}
+
+// recordIncidents has the scrapes of the period recorded.
+func (n *scrapes) recordIncidents(policies []config.CompiledPolicy) {
+	n.records = &engineRecords{policies, map[tally.GroupID]*incidents.Record{}}
+	onStep := n.tracker.OnStep
+	n.tracker.OnStep = func(id tally.GroupID, step engines.Step) {
+		if onStep(id, step); n.period.holds(step.At) {
+			n.records.of(id).AddStep(step)
+		}
+	}
+	n.tracker.Explain(func(id tally.GroupID, work engines.Work) {
+		if n.period.holds(work.At) {
+			n.records.of(id).AddWork(work)
+		}
+	})
+}
+
+// attribute takes judgements in runs of one resource, before they are counted.
+func (e *evaluator) attribute(resource pcommon.Map, judged []tally.Judged, now time.Time) {
+	e.engines.replicas.AddSpans(resource, judged, now)
+	if r := judged[0].Request; e.Explain && !r.Client && len(e.history.senders) < maxHistory {
+		names := senders.NamesOf(resource)
+		e.history.senders[r.Resource] = cmp.Or(names[:]...)
+	}
+}
+
+func (e *evaluator) findIncidents() {
+	for _, evaluation := range e.evaluations {
+		evidence := evaluation.Evidence()
+		sources := incidents.Sources{
+			Spans: evaluation.record, JudgeBySpans: evidence.Basis() != assess.Histograms,
+			SharedEngines: evidence.SharedEngines, Overdue: evaluation.Now.Overdue,
+			FinishedOnly: evaluation.Population == EngineFinished && evaluation.Engines == nil,
+		}
+		for _, id := range evaluation.scraped {
+			sources.Scrapes = append(sources.Scrapes, e.engines.records.of(id))
+		}
+		for _, found := range incidents.Find(sources) {
+			incident := Incident{Incident: found}
+			if share, hasBudget := evidence.BudgetShare(found.Missed); hasBudget {
+				incident.BudgetShare = &share
+			}
+			evaluation.Incidents = append(evaluation.Incidents, incident)
+		}
+		evaluation.record = nil
+	}
 }

@@ -132,6 +132,7 @@ func (e *evaluator) attachReplicas(cp int) {
 func (e *evaluator) attachHealth(evaluation *Evaluation, cp int, groups ...selector.Group) {
 	for _, group := range groups {
 		id := tally.GroupID{Policy: cp, Group: group}
+		evaluation.scraped = append(evaluation.scraped, id)
 		evaluation.Now.Merge(e.engines.conditions[id])
 		evaluation.Outages = append(evaluation.Outages, e.engines.outages[id]...)
 		evaluation.followed = evaluation.followed || e.engines.followed(group)

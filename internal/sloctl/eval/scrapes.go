@@ -49,6 +49,8 @@ type scrapes struct {
 	taking selector.PolicySet
 	// timelines have the lost requests of each policy, and the load of all engines.
 	timelines []Timeline
+	// records is nil unless incidents are wanted.
+	records *engineRecords
 	// losses are by the policies that take the engines.
 	losses map[selector.PolicySet]loss
 	// outages are in pieces, as they came.
@@ -103,6 +105,9 @@ func (n *scrapes) add(id tally.GroupID, counts tally.Engines, at int64) {
 	counts, at, inPeriod := n.period.cut(counts, at)
 	if !inPeriod {
 		return
+	}
+	if n.records != nil {
+		n.records.addGroup(id, counts, at)
 	}
 	if lost := counts.Offered() - counts.Ended(); lost > 0 {
 		n.timelines[id.Policy].add(Moment{Start: at, Lost: lost, Stopped: counts.Abandoned(tally.Stopped)})

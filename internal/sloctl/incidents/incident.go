@@ -2,6 +2,12 @@
 // It has no clock and no input or output, and its memory does not grow with the period. Times are Unix nanoseconds.
 package incidents
 
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
 // Cause is what set a spell apart from the calm before it.
 type Cause string
 
@@ -24,10 +30,72 @@ type Incident struct {
 	// Replicas are those at fault if the cause is theirs, and otherwise those that had misses. They are sorted.
 	Replicas []string
 	Cause    Cause
+	Evidence Evidence
 }
 
-// Text gives the evidence for the cause, in a sentence with no full stop.
-func (i Incident) Text() string { return string(i.Cause) }
+// Sources is what is known of one policy's group.
+type Sources struct {
+	// Spans may be empty, but not nil.
+	Spans   *Record
+	Scrapes []*Record
+	// JudgeBySpans takes the outcomes of the requests that ended from the spans, and not from the histograms.
+	JudgeBySpans bool
+	// SharedEngines tells that other groups have the same engines, whose losses may all be theirs.
+	SharedEngines bool
+	// FinishedOnly tells that nothing counts the requests whose clients left.
+	FinishedOnly bool
+	// Overdue is the requests that are past a limit, and still held at the end.
+	Overdue float64
+}
 
-// Advice is the first thing to try, in a sentence with no full stop.
-func (i Incident) Advice() string { return string(i.Cause) }
+// Find returns the costliest incidents, in that order.
+func Find(s Sources) (found []Incident) {
+	t := s.combine()
+	spells := t.spells()
+	for i := range spells {
+		spells[i].first = t.onset(spells, i)
+	}
+	for i, own := range spells {
+		cells := t.cells[own.first : own.last+1]
+		incident := Incident{Start: cells[0].start, End: cells[len(cells)-1].end, Missed: math.Round(sumOf(cells).cost())}
+		if incident.Missed >= 1 { // Else it is an outage in which nobody called.
+			incident.explain(cells, func(length int64) []*cell { return t.calmBefore(own.first, spells[:i], length) })
+			incident.Evidence.FinishedOnly = s.FinishedOnly
+			found = append(found, incident)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b Incident) int { return cmp.Compare(b.Missed, a.Missed) })
+	return found
+}
+
+// combine takes each measure from the source that knows it best. Only scrapes see the requests that leave no span.
+func (s Sources) combine() *timeline {
+	t := &timeline{allowed: s.Spans.allowed}
+	for _, record := range s.Scrapes {
+		for _, c := range record.cells {
+			part := *c
+			if s.JudgeBySpans {
+				part.sums[judged], part.sums[missed], part.sums[failed] = 0, 0, 0
+			}
+			if s.SharedEngines {
+				part.sums[lost], part.sums[refused] = 0, 0
+			}
+			t.spread(&part)
+		}
+	}
+	scrapesShowWork := sumOf(t.cells)[arrived] > 0
+	for _, c := range s.Spans.cells {
+		part := *c
+		if !s.JudgeBySpans {
+			part.sums[judged], part.sums[missed], part.sums[failed] = 0, 0, 0
+		}
+		if scrapesShowWork {
+			clear(part.sums[arrived:])
+		}
+		t.spread(&part)
+	}
+	if len(t.cells) > 0 && !s.SharedEngines {
+		t.cells[len(t.cells)-1].sums[lost] += s.Overdue
+	}
+	return t
+}

@@ -77,6 +77,7 @@ type detailsJSON struct {
 	Gate      *string                `json:"gate"`
 	Obstacles []string               `json:"gate_obstacles,omitempty"`
 	Budget    budgetJSON             `json:"budget"`
+	Incidents []incidentJSON         `json:"incidents"`
 	Engine    *engineJSON            `json:"engine"`
 }
 
@@ -194,7 +195,7 @@ func toJSON(e *eval.Evaluation) evaluationJSON {
 func details(e *eval.Evaluation) detailsJSON {
 	d := detailsJSON{
 		Group: map[string]string{}, Overflow: e.Overflow, Component: e.Component, Run: e.Run, Case: e.Case, Obstacles: e.Obstacles(),
-		Suspects: suspectsJSON(e), Unclear: e.TooLittleEvidence, Budget: budgetJSON(boundsOf(e.BudgetLeft())),
+		Incidents: incidentsJSON(e), Suspects: suspectsJSON(e), Unclear: e.TooLittleEvidence, Budget: budgetJSON(boundsOf(e.BudgetLeft())),
 		Causes: map[string]float64{}, Reached: map[string]reachedJSON{}, Gate: known(e.Gate().String(), e.Gate() != assess.NoTarget),
 	}
 	for _, pair := range e.Group {

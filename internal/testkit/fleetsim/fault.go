@@ -15,7 +15,7 @@ type Fault struct {
 	Model, Replica int
 	// OneRank spares all of the pod's engines but the last.
 	OneRank bool
-	// Factor is the size of a Surge, a Slowdown or CachePressure.
+	// Factor is the size of a fault that multiplies or divides.
 	Factor float64
 }
 
@@ -26,6 +26,9 @@ type Kind string
 const (
 	// Surge multiplies a model's load.
 	Surge Kind = "surge"
+	// LongerPrompts and LongerAnswers multiply the lengths of a model's calls.
+	LongerPrompts Kind = "longer prompts"
+	LongerAnswers Kind = "longer answers"
 	// Slowdown multiplies the time of a step.
 	Slowdown Kind = "slowdown"
 	// CachePressure divides the size of the KV cache, so that requests are preempted.
@@ -94,7 +97,7 @@ func (w *world) inject(f Fault) {
 	factor := map[bool]float64{true: f.Factor, false: 1}
 
 	switch f.Kind {
-	case Surge: // It is part of the scenario's rate.
+	case Surge, LongerPrompts, LongerAnswers: // They are part of what the clients send.
 	case Slowdown:
 		impair(func(e *engine, on bool) { e.slowdown = factor[on] })
 	case CachePressure:

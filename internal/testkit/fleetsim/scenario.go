@@ -146,14 +146,20 @@ func (s Scenario) SplitsPrefill() bool {
 	return slices.ContainsFunc(s.Models, func(m Model) bool { return m.PrefillReplicas > 0 })
 }
 
-// rateAt gives the calls a second that a model is sent, surges included.
-func (s Scenario) rateAt(model int, at time.Duration) float64 {
+// factorAt gives what a model's faults of one kind multiply by at a time.
+func (s Scenario) factorAt(kind Kind, model int, at time.Duration) float64 {
 	factor := 1.0
 	for _, f := range s.Faults {
-		if f.Kind == Surge && f.Model == model && f.At <= at && at < f.end(s) {
+		if f.Kind == kind && f.Model == model && f.At <= at && at < f.end(s) {
 			factor *= f.Factor
 		}
 	}
+	return factor
+}
+
+// rateAt gives the calls a second that a model is sent, surges included.
+func (s Scenario) rateAt(model int, at time.Duration) float64 {
+	factor := s.factorAt(Surge, model, at)
 	for _, phase := range s.Load {
 		if 0 <= at && at < phase.For {
 			return phase.Rate * factor

@@ -72,9 +72,12 @@ func (s *service) arrive() {
 func (s *service) newCall(choices int) *call {
 	w := s.world
 	w.calls++
+	length := func(mean int, longer Kind) int {
+		return w.traffic.around(int(float64(mean) * w.factorAt(longer, s.index, w.now)))
+	}
 	c := &call{
 		world: w, service: s, id: w.calls, stopAfter: never, failAfter: never,
-		promptTokens: w.traffic.around(w.Clients.PromptTokens), outputTokens: w.traffic.around(w.Clients.OutputTokens),
+		promptTokens: length(w.Clients.PromptTokens, LongerPrompts), outputTokens: length(w.Clients.OutputTokens, LongerAnswers),
 	}
 	for choice := range choices {
 		c.requests = append(c.requests, &Request{

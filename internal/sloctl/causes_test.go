@@ -1,0 +1,118 @@
+package sloctl
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+type foundIncident struct {
+	Start, End          time.Time
+	Missed              float64
+	BudgetShare         *float64 `json:"budget_share"`
+	Replicas            []string
+	Cause, Text, Advice string
+}
+
+func incidentsOf(t *testing.T, line string) []foundIncident {
+	var evaluation struct {
+		Details struct{ Incidents []foundIncident }
+	}
+	got := sloctl(t, "", line+" --json")
+	require.NoError(t, json.Unmarshal([]byte(got.stdout), &evaluation), got.stderr)
+	require.NotNil(t, evaluation.Details.Incidents)
+	return evaluation.Details.Incidents
+}
+
+// filesOf gives one kind of file of a recording, or all of them.
+func filesOf(name, kind string) string {
+	if !strings.HasPrefix(name, "fleet") {
+		return "@captures/" + name + kind
+	}
+	return strings.ReplaceAll("@/pod-a"+kind+" @/pod-b"+kind+" @/pod-c"+kind, "@", "@captures/"+name)
+}
+
+const (
+	allFiles     = ""
+	scrapesAlone = "/scrapes"
+	spansAlone   = "/spans.jsonl.gz"
+)
+
+// The times are those of each recording's events.txt.
+func TestEachRecordedIncidentHasItsCauseAndItsStart(t *testing.T) {
+	const kvLimits = "eval --slo server.ttft:15000 --slo server.tpot:40 "
+	scraped, anyFiles := []string{allFiles, scrapesAlone}, []string{allFiles, scrapesAlone, spansAlone}
+	for _, c := range []struct {
+		name, policy string
+		kinds        []string
+		began        int64
+		cause, text  string
+	}{
+		{"gpu-incident", "eval " + h100Limits, scraped, 1798219935, "more_traffic", `^Traffic rose from (3\.[89]|4) to 18 requests a second; the queue reached \d\d$`},
+		{"gpu-incident", "eval " + h100Limits, []string{spansAlone}, 1798219935, "more_traffic", `^Traffic rose .*only the requests that finished`},
+		{"new-surge", fleetLimits, scraped, 1798217105, "more_traffic", `^Traffic rose from 2 to 7`},
+		{"new-kv-pressure", kvLimits, []string{allFiles}, 1798217363, "more_traffic", `to 1.9 requests.*the KV cache was full, and requests were preempted`},
+		{"new-kv-pressure", fleetLimits, scraped, 1798217363, "more_traffic", `the KV cache was full, and requests were preempted`},
+		{"gpu-noisy-neighbour", "eval " + h100Limits, anyFiles, 1798220273, "slower_engine", `^The same work took [45][.\d]* times as long; traffic did not change`},
+		{"fleet-slow-replica", fleetLimits, anyFiles, 1798217379, "one_replica", `^On pod-b, \d+% of requests missed, against 0%`},
+		{"crash", ttftAt90, scraped, 1798198838, "outage", `^No replica served for 150 s`},
+		{"stall", ttftAt90, scraped, 1798198513, "stall", `made no token for 120 s`},
+		{"new-stall-after-idle", fleetLimits, scraped, 1798217615, "stall", `made no token for 80 s`},
+	} {
+		for _, kind := range c.kinds {
+			t.Run(c.name+kind, func(t *testing.T) {
+				found := incidentsOf(t, c.policy+filesOf(c.name, kind))
+				require.Len(t, found, 1)
+				assert.Equal(t, c.cause, found[0].Cause)
+				assert.WithinDuration(t, time.Unix(c.began, 0), found[0].Start, 30*time.Second)
+				assert.Regexp(t, c.text, found[0].Text)
+				assert.NotEmpty(t, found[0].Advice)
+				if c.cause == "one_replica" {
+					assert.Equal(t, []string{"pod-b"}, found[0].Replicas)
+				}
+			})
+		}
+	}
+}
+
+func TestHealthyRecordingsHaveNoIncident(t *testing.T) {
+	for name, policy := range map[string]string{"untidy": ttftAt90, "fleet-rolling-update": fleetLimits, "new-bad-requests": fleetLimits} {
+		for _, kind := range []string{allFiles, scrapesAlone, spansAlone} {
+			assert.Empty(t, incidentsOf(t, policy+filesOf(name, kind)), name+kind)
+		}
+	}
+}
+
+func TestBucketsThatStraddleALimitMakeNoIncident(t *testing.T) {
+	assert.Empty(t, incidentsOf(t, "eval --slo server.tpot:40 "+filesOf("new-kv-pressure", scrapesAlone)))
+}
+
+func TestASurgeAndALaterOutageAreTwoIncidents(t *testing.T) {
+	found := incidentsOf(t, fleetLimits+"@captures/new-two-api-servers")
+	require.Len(t, found, 2)
+	assert.ElementsMatch(t, []string{"more_traffic", "outage"}, []string{found[0].Cause, found[1].Cause})
+	assert.GreaterOrEqual(t, found[0].Missed, found[1].Missed)
+}
+
+// The clients saw 181 of 783 requests miss.
+func TestAnIncidentHasAShareOfTheBudgetIfThereIsATarget(t *testing.T) {
+	const fleet = "@captures/fleet-slow-replica"
+	found := incidentsOf(t, fleetLimits+"--target 0.9 "+fleet)
+	require.Len(t, found, 1)
+	assert.InDelta(t, 181, found[0].Missed, 5)
+	assert.InDelta(t, found[0].Missed/78.3, *found[0].BudgetShare, 1e-9)
+	assert.Nil(t, incidentsOf(t, fleetLimits+fleet)[0].BudgetShare)
+}
+
+func TestIncidentsAreOfThePeriod(t *testing.T) {
+	const surge = fleetLimits + "@captures/new-surge "
+	assert.Empty(t, incidentsOf(t, surge+"--to +40s"))
+	found := incidentsOf(t, surge+"--from +80s --to +110s")
+	require.Len(t, found, 1)
+	assert.Equal(t, "unknown", found[0].Cause)
+	assert.WithinDuration(t, time.Unix(1798217055+80, 0), found[0].Start, 10*time.Second)
+}

@@ -1,0 +1,123 @@
+package incidents
+
+import "time"
+
+// measure is something that adds up over time.
+type measure uint8
+
+// The measures of outcomes, and from arrived on those of work.
+const (
+	// judged is the requests that ended, missed those that certainly missed, and failed those that did so by an error.
+	judged measure = iota
+	missed
+	failed
+	// lost is the certain misses that left no span, and refused those that got an error for an answer.
+	lost
+	refused
+	// unserved is an estimate of the requests that were killed or turned away.
+	unserved
+	// outageSeconds is the time in which no engine served, and stalledSeconds that of each engine's stalls.
+	outageSeconds
+	stalledSeconds
+
+	arrived
+	// begun is the requests whose tokens are counted.
+	begun
+	promptTokens
+	outputTokens
+	// runningSeconds is the time that requests took to make those tokens, and runningSeen how many that was measured on.
+	runningSeconds
+	runningSeen
+	// These are levels, times the seconds for which they stood.
+	heldSeconds
+	waitingSeconds
+	engineSeconds
+	fullCacheSeconds
+	preemptions
+	numMeasures
+)
+
+type sums [numMeasures]float64
+
+func (s *sums) add(other *sums, share float64) {
+	for m := range s {
+		s[m] += share * other[m]
+	}
+}
+
+func (s *sums) requests() float64 { return s[judged] + s[lost] }
+func (s *sums) misses() float64   { return s[missed] + s[lost] }
+func (s *sums) cost() float64     { return s.misses() + max(0, s[unserved]) }
+
+// stopped tells that all engines were down, or one was stalled.
+func (s *sums) stopped() bool { return s[outageSeconds]+s[stalledSeconds] > 0 }
+
+// replica is an engine as spans or as scrapes know it. The two need not name it alike.
+type replica struct {
+	name    string
+	bySpans bool
+}
+
+// part is what one replica had of a cell.
+type part struct{ requests, misses, stalledSeconds float64 }
+
+func (p part) plus(other part, share float64) part {
+	return part{p.requests + share*other.requests, p.misses + share*other.misses, p.stalledSeconds + share*other.stalledSeconds}
+}
+
+// cell is what happened in one stretch of time.
+type cell struct {
+	start, end int64
+	sums       sums
+	replicas   map[replica]part
+}
+
+func (c *cell) length() int64    { return c.end - c.start }
+func (c *cell) seconds() float64 { return time.Duration(c.length()).Seconds() }
+
+// level returns the mean of a measure that is a level.
+func (c *cell) level(m measure) float64 { return c.sums[m] / c.seconds() }
+
+func (c *cell) add(other *cell, share float64) {
+	c.sums.add(&other.sums, share)
+	for r, p := range other.replicas {
+		c.addPart(r, p, share)
+	}
+}
+
+func (c *cell) addPart(r replica, p part, share float64) {
+	if c.replicas == nil {
+		c.replicas = map[replica]part{}
+	}
+	c.replicas[r] = c.replicas[r].plus(p, share)
+}
+
+// piece returns the cell's share of a time within it.
+func (c *cell) piece(start, end int64) *cell {
+	piece := &cell{start: start, end: end}
+	piece.add(c, piece.seconds()/c.seconds())
+	return piece
+}
+
+func sumOf(cells []*cell) *sums {
+	var all sums
+	for _, c := range cells {
+		all.add(&c.sums, 1)
+	}
+	return &all
+}
+
+func partsOf(cells []*cell) map[replica]part {
+	var all cell
+	for _, c := range cells {
+		all.add(c, 1)
+	}
+	return all.replicas
+}
+
+func peakOf(cells []*cell, m measure) (peak float64) {
+	for _, c := range cells {
+		peak = max(peak, c.level(m))
+	}
+	return peak
+}

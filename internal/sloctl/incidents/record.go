@@ -1,0 +1,137 @@
+package incidents
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/assess"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines"
+	"github.com/otelcol-slo/otelcol-slo/internal/offered"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
+
+// fullCache is the use of the KV cache at which a request seldom finds room. A gauge rarely catches it at 1.
+const fullCache = 0.95
+
+// Record gathers one policy's spans, or its scrapes, for one group. Spans may come in any order.
+type Record struct {
+	timeline
+	histograms map[string]*offered.Histograms
+}
+
+// NewRecord takes the share of requests that are to meet the policy.
+func NewRecord(target float64) *Record {
+	return &Record{timeline{allowed: 1 - target}, map[string]*offered.Histograms{}}
+}
+
+// sampledSeconds is for how long a level counts that stood between two times.
+func sampledSeconds(from, to int64) float64 {
+	return time.Duration(toTick(to) - toTick(from)).Seconds()
+}
+
+// AddRequest counts a request at its arrival, since the misses of an overload end late. The engine's name may be empty.
+func (r *Record) AddRequest(j *tally.Judged, engine string) {
+	request, weight := j.Request, j.Request.Weight
+	start := cmp.Or(min(request.Start, request.End), request.End)
+	s := sums{judged: weight, arrived: weight}
+	if j.Judgement.Outcome == judge.Missed {
+		s[missed] = weight
+	}
+	tpot := request.Values[policy.ServerTPOT]
+	if !tpot.Known() {
+		tpot = request.Values[policy.ClientTPOT]
+	}
+	if request.Success == judge.Failed {
+		s[failed] = s[missed]
+	} else {
+		s[begun] = weight
+		s[promptTokens] = weight * request.InputTokens
+		s[outputTokens] = weight * request.OutputTokens
+		if tpot.Known() {
+			s[runningSeconds] = s[outputTokens] * tpot.MS / 1000
+			s[runningSeen] = weight
+		}
+	}
+	r.add(start, start, &s, replica{engine, true}, part{requests: weight, misses: s[missed]})
+
+	queue := time.Duration(max(0, float64(request.Phases.Queue)) * float64(time.Millisecond))
+	r.addLevel(start, request.End, heldSeconds, weight)
+	r.addLevel(start, min(start+int64(queue), request.End), waitingSeconds, weight)
+}
+
+func (r *Record) addLevel(from, to int64, m measure, level float64) {
+	var s sums
+	if s[m] = level * sampledSeconds(from, to); s[m] > 0 {
+		r.add(from, to, &s, replica{}, part{})
+	}
+}
+
+// AddStep takes what one engine's scrape adds to the policy's counts.
+func (r *Record) AddStep(step engines.Step) {
+	counts := step.Counts
+	var s sums
+	switch {
+	case step.Stalled:
+		s[stalledSeconds] = counts.OutageSeconds()
+	case counts.OutageSeconds() > 0: // It was down, which does no harm while its peers keep up.
+		return
+	default:
+		s[judged], s[missed], s[failed] = counts.Ended(), r.missesOf(step), counts.With(tally.EngineFailed)
+		s[lost], s[refused] = assess.LossesOf(counts).Certain, counts.With(tally.Rejected)
+	}
+	own := part{s.requests(), s.misses(), s[stalledSeconds]}
+	if step.Prefill { // It is no peer of the engines that decode.
+		own.requests = 0
+	}
+	r.add(cmp.Or(step.From, step.At), step.At, &s, replica{name: step.Name}, own)
+}
+
+func (r *Record) missesOf(step engines.Step) (misses float64) {
+	if step.Prefill { // Its requests end elsewhere, so none here could be charged with a late first token.
+		for i := range step.Counts.Columns.Policy.Criteria {
+			misses = max(misses, step.Counts.Observations(i, judge.Fail))
+		}
+		return misses
+	}
+	if r.histograms[step.Name] == nil {
+		r.histograms[step.Name] = &offered.Histograms{}
+	}
+	return r.histograms[step.Name].Take(step.Counts, step.Held)[0][tally.OfferedMissed]
+}
+
+// AddOutage takes from a group's counts the time in which no engine served, and what engines that did not serve have lost.
+func (r *Record) AddOutage(counts tally.Engines, at int64) {
+	s := sums{outageSeconds: counts.OutageSeconds(), unserved: counts.Killed() + counts.UnmetDemand()}
+	if s[outageSeconds] > 0 || s[unserved] != 0 {
+		r.add(at-int64(s[outageSeconds]*float64(time.Second)), at, &s, replica{}, part{})
+	}
+}
+
+// AddWork takes what one engine was sent and did.
+func (r *Record) AddWork(w engines.Work) {
+	from := max(w.From, min(w.Born, w.At))
+	if w.Restarted() && w.AfterGap() { // It would have been scraped if it had served sooner.
+		from = max(from, w.At-w.Usual)
+	}
+	seconds := sampledSeconds(from, w.At)
+	s := sums{
+		arrived: w.Arrived, preemptions: w.Gained(source.Preemptions),
+		heldSeconds: w.Held() * seconds, waitingSeconds: w.Level(source.Waiting) * seconds,
+	}
+	if w.Level(source.KVUsage) >= fullCache {
+		s[fullCacheSeconds] = seconds
+	}
+	if w.IsEngine {
+		s[engineSeconds] = seconds
+	}
+	if !w.Prefill { // The decode engine counts the same requests again.
+		s[begun] = w.Gained(source.TTFT)
+		s[promptTokens], s[outputTokens] = w.Gained(source.PromptTokens), w.Gained(source.GeneratedTokens)
+		s[runningSeen] = w.Level(source.Running)
+		s[runningSeconds] = s[runningSeen] * seconds
+	}
+	r.add(from, w.At, &s, replica{}, part{})
+}

@@ -1,0 +1,183 @@
+package incidents
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
+)
+
+// mostNamed is how many replicas a sentence lists.
+const mostNamed = 3
+
+// Text gives the evidence for the cause, in a sentence with no full stop.
+func (i Incident) Text() string {
+	e := &i.Evidence
+	var clauses []string
+	switch i.Cause {
+	case Outage:
+		clauses = []string{"No replica served for " + duration(e.OutageSeconds), e.unserved()}
+	case Stall:
+		clauses = []string{fmt.Sprintf("%s held requests and made no token for %s", subject(i.Replicas), duration(e.StalledSeconds)), e.unserved()}
+	case OneReplica:
+		clauses = []string{i.replicaAtFault()}
+	case MoreTraffic:
+		clauses = []string{e.traffic(), e.queue()}
+	case LongerRequests:
+		clauses = []string{e.lengths(), e.traffic(), e.queue()}
+	case SlowerEngine:
+		clauses = []string{fmt.Sprintf("The same work took %s times as long", figure(e.Pace.ratio())), e.traffic()}
+	case Unknown:
+		clauses = e.findings()
+	}
+	if e.FinishedOnly && i.Cause != OneReplica {
+		clauses = append(clauses, "spans show only the requests that finished")
+	}
+	text := join(append(clauses, e.cache()), "; ")
+	return strings.ToUpper(text[:1]) + text[1:]
+}
+
+// Advice is the first thing to try, in a sentence with no full stop.
+func (i Incident) Advice() string {
+	e := &i.Evidence
+	switch {
+	case i.Cause == Outage:
+		return "Look in the pods' events and last logs for why they stopped, and run a second replica"
+	case i.Cause == Stall:
+		return "Look in the engine's log for a hung worker or KV transfer, and give it a liveness probe that asks for a token"
+	case i.Cause == OneReplica && len(e.Slow) == 0:
+		return "Look in the pod's events for why it stopped, and keep enough replicas to lose one"
+	case i.Cause == OneReplica:
+		return "Take the replica out of service, and compare its GPU, node and share of the traffic with its peers'"
+	case i.Cause == SlowerEngine:
+		return "Look for another process on the GPU, for throttling, and for a release or setting that changed then"
+	case e.cache() != "":
+		return "Give the KV cache more memory or add replicas, or lower the most requests that run at once"
+	case i.Cause == MoreTraffic:
+		return "Add replicas or scale out sooner, or limit the rate of the callers that surged"
+	case i.Cause == LongerRequests:
+		return "Find the callers whose requests grew, and cap their tokens or give them replicas of their own"
+	case e.ErrorShare >= mostMisses:
+		return "Look in the engines' logs for the errors"
+	case e.lostEngines() > 0:
+		return "Find out why there were fewer replicas, and keep enough to lose one"
+	default:
+		return "Look at what was deployed or changed at that time"
+	}
+}
+
+func (i Incident) replicaAtFault() string {
+	e := &i.Evidence
+	if len(e.Slow) == 0 {
+		return subject(i.Replicas) + " stopped taking requests, and the rest did not keep up"
+	}
+	return fmt.Sprintf("on %s, %s of requests missed, against %s on the other replicas",
+		list(i.Replicas), numbers.WholePercent(min(1, e.MissedShare)), numbers.WholePercent(e.PeersMissedShare))
+}
+
+// findings is all that was seen, where it decides nothing.
+func (e *Evidence) findings() (clauses []string) {
+	if e.ErrorShare >= mostMisses {
+		clauses = append(clauses, "most of the misses were errors")
+	}
+	if !e.Traffic.known() {
+		return append(clauses, "no calm traffic was seen before it to compare with", e.queue())
+	}
+	if e.lostEngines() > 0 {
+		clauses = append(clauses, fmt.Sprintf("the replicas fell from %.0f to %.0f", e.Engines.Calm, e.Engines.Spell))
+	}
+	clauses = append(clauses, e.traffic(), e.lengths())
+	if e.Pace.rose(slowerPace) {
+		clauses = append(clauses, fmt.Sprintf("a token took %s times as long", figure(e.Pace.ratio())))
+	}
+	return append(clauses, e.queue())
+}
+
+func (e *Evidence) traffic() string {
+	switch t := e.Traffic; {
+	case !t.known():
+		return ""
+	case t.rose(moreLoad):
+		return "traffic rose " + fromTo(t) + " requests a second"
+	case t.fell(moreLoad):
+		return "traffic fell " + fromTo(t) + " requests a second"
+	case max(t.ratio(), 1/t.ratio()) >= moreLoad:
+		return "traffic went " + fromTo(t) + " requests a second, which may be chance"
+	default:
+		return "traffic did not change"
+	}
+}
+
+func (e *Evidence) lengths() string {
+	var grew []string
+	if e.Prompts.rose(moreLoad) {
+		grew = append(grew, "the mean prompt grew "+fromTo(e.Prompts)+" tokens")
+	}
+	if e.Answers.rose(moreLoad) {
+		grew = append(grew, "the mean answer grew "+fromTo(e.Answers)+" tokens")
+	}
+	return join(grew, ", and ")
+}
+
+func (e *Evidence) queue() string { return counted("the queue reached %.0f", e.Queue) }
+
+func (e *Evidence) unserved() string {
+	return counted("up to about %.0f requests were lost or turned away", e.Unserved)
+}
+
+func (e *Evidence) cache() string {
+	preempted := counted("requests were preempted %.0f times", e.Preemptions)
+	switch {
+	case preempted != "": // Nothing else makes an engine preempt, whether or not a scrape caught it.
+		return "the KV cache was full, and " + preempted
+	case e.FullCache:
+		return "the KV cache was full"
+	default:
+		return ""
+	}
+}
+
+// counted is empty for a count too small to speak of in the plural.
+func counted(format string, count float64) string {
+	if math.Round(count) <= 1 {
+		return ""
+	}
+	return fmt.Sprintf(format, count)
+}
+
+func fromTo(c Change) string { return "from " + figure(c.Calm) + " to " + figure(c.Spell) }
+
+// figure has two significant digits.
+func figure(v float64) string { return numbers.Decimals(v, 1-int(math.Floor(math.Log10(v)))) }
+
+func duration(seconds float64) string {
+	switch d := time.Duration(seconds * float64(time.Second)); {
+	case d < 3*time.Minute:
+		return numbers.Decimals(seconds, 0) + " s"
+	case d < 3*time.Hour:
+		return numbers.Decimals(d.Minutes(), 0) + " minutes"
+	default:
+		return numbers.Decimals(d.Hours(), 0) + " hours"
+	}
+}
+
+func subject(names []string) string {
+	if len(names) == 1 {
+		return "replica " + names[0]
+	}
+	return "replicas " + list(names)
+}
+
+func list(names []string) string {
+	if len(names) > mostNamed {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNamed], ", "), len(names)-mostNamed)
+	}
+	return strings.Join(names, ", ")
+}
+
+func join(clauses []string, between string) string {
+	return strings.Join(slices.DeleteFunc(clauses, func(c string) bool { return c == "" }), between)
+}
