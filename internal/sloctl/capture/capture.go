@@ -77,6 +77,7 @@ type Reader struct {
 	// homes are by a folder's path as given, and homeAt by their own.
 	homes, homeAt map[string]*home
 	models        modelFinder
+	answers       savedAnswers
 }
 
 // Read reads files, folders and standard input. In a folder, a file of an
@@ -97,8 +98,12 @@ func (r *Reader) ReadContext(ctx context.Context, paths ...string) error {
 		return err
 	}
 	r.pages = decodeQueue{}
+	r.answers = savedAnswers{}
 	err = r.readInputs(ctx, inputs)
-	return cmp.Or(r.pages.drain(), err)
+	if err := cmp.Or(r.pages.drain(), err); err != nil {
+		return err
+	}
+	return r.answers.deliver()
 }
 
 func (r *Reader) readInputs(ctx context.Context, inputs []input) error {

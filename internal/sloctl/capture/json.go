@@ -92,6 +92,8 @@ func (f *file) readerOf(doc *document) (read func(*document) error, items int) {
 		return func(*document) error { return nil }, 0 // An artifact may hold other tools' records too.
 	case doc.has("attributes") && (doc.has("end_unix_ns") || doc.has("name")):
 		return f.readFlatSpan, doc.listed + doc.fields
+	case isAnswer(doc):
+		return f.readAnswer, itemsInAnswer(doc)
 	case isWrappedOTLP(doc):
 		return f.readWrappedOTLP, doc.listed
 	case isJaeger(doc):
