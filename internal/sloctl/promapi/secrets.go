@@ -87,30 +87,23 @@ func (c *Client) quote(text string) string {
 	return string(characters)
 }
 
-var (
-	// userInfo and queryString are found in text that need not be a valid URL.
-	userInfo    = regexp.MustCompile(`(?s)^(?:.*?://(.*)|([^/:]*:.*))@`)
-	queryString = regexp.MustCompile(`(?s)(?:://|:\d).*?\?(.+)`)
-	headerValue = regexp.MustCompile(`(?s)^[\w=-]+: +(.+)|(?i:authorization):(.+)`)
-)
+// secretPlaces find a user, a query string and a header's value, in text that need not be valid.
+var secretPlaces = []struct {
+	pattern *regexp.Regexp
+	shown   string
+}{
+	{regexp.MustCompile(`(?s)^.*?://(.+@)|^([^/:]*:.*@)`), hidden + "@"},
+	{regexp.MustCompile(`(?s)(?:://|:\d).*?(\?.+)`), "?" + hidden},
+	{regexp.MustCompile(`(?s)^[\w=-]+(: +.+)|(?i:authorization)(:.+)`), ": " + hidden},
+}
 
 // HideArguments takes the secrets of a command line out of a message, which may quote an argument that was put in the wrong place.
 func HideArguments(message string, arguments []string) string {
 	for _, argument := range arguments {
-		for _, place := range []struct {
-			pattern       *regexp.Regexp
-			before, after string
-		}{{userInfo, "", "@"}, {queryString, "?", ""}, {headerValue, "", ""}} {
-			match := place.pattern.FindStringSubmatch(argument)
-			if match == nil {
-				continue
-			}
-			secret := strings.Join(match[1:], "")
-			if secret == "" || (place.pattern == headerValue && len(secret) < shortSecret) {
-				continue
-			}
-			for _, spelling := range []string{secret, unquoted(strconv.Quote(secret))} {
-				message = strings.ReplaceAll(message, place.before+spelling+place.after, place.before+hidden+place.after)
+		for _, place := range secretPlaces {
+			if match := place.pattern.FindStringSubmatch(argument); match != nil {
+				secret := strings.Join(match[1:], "")
+				message = strings.NewReplacer(secret, place.shown, unquoted(strconv.Quote(secret)), place.shown).Replace(message)
 			}
 		}
 	}
