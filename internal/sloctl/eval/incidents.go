@@ -45,8 +45,8 @@ func (r *engineRecords) of(id tally.GroupID) *incidents.Record {
 }
 
 func (r *engineRecords) addGroup(id tally.GroupID, counts tally.Engines, at int64) {
-	if r.policies[id.Policy].CountsClients() { // A gateway tells of no replica.
-		r.of(id).AddStep(engines.Step{At: at, Counts: counts})
+	if r.policies[id.Policy].CountsClients() {
+		r.of(id).AddGateway(counts, at)
 	} else {
 		r.of(id).AddOutage(counts, at)
 	}

@@ -1,6 +1,10 @@
 package incidents
 
-import "time"
+import (
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
+)
 
 // measure is something that adds up over time.
 type measure uint8
@@ -25,9 +29,9 @@ const (
 	begun
 	promptTokens
 	outputTokens
-	// runningSeconds is the time that requests took to make those tokens, and runningSeen how many that was measured on.
+	// runningSeconds is the time that requests took to make those tokens, as a sum of samples with runningVariance.
 	runningSeconds
-	runningSeen
+	runningVariance
 	// These are levels, times the seconds for which they stood.
 	heldSeconds
 	waitingSeconds
@@ -43,6 +47,17 @@ func (s *sums) add(other *sums, share float64) {
 	for m := range s {
 		s[m] += share * other[m]
 	}
+}
+
+// addRunning takes a count of requests, each of which stands for so many seconds.
+func (s *sums) addRunning(count, seconds float64) {
+	s[runningSeconds] += count * seconds
+	s[runningVariance] += count * seconds * seconds
+}
+
+// runningSamples is how many equal samples runningSeconds is worth.
+func (s *sums) runningSamples() float64 {
+	return s[runningSeconds] * s[runningSeconds] / s[runningVariance]
 }
 
 func (s *sums) requests() float64 { return s[judged] + s[lost] }
@@ -89,7 +104,9 @@ func (c *cell) addPart(r replica, p part, share float64) {
 	if c.replicas == nil {
 		c.replicas = map[replica]part{}
 	}
-	c.replicas[r] = c.replicas[r].plus(p, share)
+	if before, known := c.replicas[r]; known || len(c.replicas) < scrape.MaxReporters {
+		c.replicas[r] = before.plus(p, share)
+	}
 }
 
 // piece returns the cell's share of a time within it.

@@ -81,17 +81,18 @@ func (e *Evidence) compare(calm, spell []*cell) {
 		return
 	}
 	before, during, whole := sumOf(calm), sumOf(driven), sumOf(spell)
-	change := func(of *sums, m, per, seen measure) Change {
-		return newChange(before[m]/before[per], of[m]/of[per], before[seen], of[seen])
+	length := func(m measure) Change {
+		return newChange(before[m]/before[begun], whole[m]/whole[begun], before[begun], whole[begun])
 	}
 	calmSeconds, drivenSeconds := busySeconds(calm), busySeconds(driven)
 	rate := func(m measure) Change {
 		return newChange(before[m]/calmSeconds, during[m]/drivenSeconds, before[arrived], during[arrived])
 	}
 	e.Traffic = rate(arrived)
-	e.Prompts = change(whole, promptTokens, begun, begun)
-	e.Answers = change(whole, outputTokens, begun, begun)
-	e.Pace = change(during, runningSeconds, outputTokens, runningSeen)
+	e.Prompts = length(promptTokens)
+	e.Answers = length(outputTokens)
+	e.Pace = newChange(
+		before[runningSeconds]/before[outputTokens], during[runningSeconds]/during[outputTokens], before.runningSamples(), during.runningSamples())
 	e.Engines = Change{Calm: enginesIn(calm), Spell: enginesIn(driven)}
 	e.Gone = e.findGone(calm, driven)
 	e.Work = rate(outputTokens)

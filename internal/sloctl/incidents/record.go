@@ -6,6 +6,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/engines"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
 	"github.com/otelcol-slo/otelcol-slo/internal/offered"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
@@ -51,8 +52,7 @@ func (r *Record) AddRequest(j *tally.Judged, engine string) {
 		s[promptTokens] = weight * request.InputTokens
 		s[outputTokens] = weight * request.OutputTokens
 		if tpot.Known() {
-			s[runningSeconds] = s[outputTokens] * tpot.MS / 1000
-			s[runningSeen] = weight
+			s.addRunning(1, s[outputTokens]*tpot.MS/1000)
 		}
 	}
 	r.add(start, start, &s, replica{engine, true}, part{requests: weight, misses: s[missed]})
@@ -97,9 +97,22 @@ func (r *Record) missesOf(step engines.Step) (misses float64) {
 		return misses
 	}
 	if r.histograms[step.Name] == nil {
+		if len(r.histograms) == scrape.MaxReporters { // Most are long gone, and the rest carry only a few late first tokens.
+			clear(r.histograms)
+		}
 		r.histograms[step.Name] = &offered.Histograms{}
 	}
 	return r.histograms[step.Name].Take(step.Counts, step.Held)[0][tally.OfferedMissed]
+}
+
+// AddGateway takes what a gateway's scrape adds. It tells of no replica, and of no work but the requests.
+func (r *Record) AddGateway(counts tally.Engines, at int64) {
+	from := at
+	if len(r.cells) > 0 {
+		from = min(at, r.cells[len(r.cells)-1].end)
+	}
+	r.AddStep(engines.Step{From: from, At: at, Counts: counts})
+	r.add(from, at, &sums{arrived: counts.Offered()}, replica{}, part{})
 }
 
 // AddOutage takes from a group's counts the time in which no engine served, and what engines that did not serve have lost.
@@ -130,8 +143,7 @@ func (r *Record) AddWork(w engines.Work) {
 	if !w.Prefill { // The decode engine counts the same requests again.
 		s[begun] = w.Gained(source.TTFT)
 		s[promptTokens], s[outputTokens] = w.Gained(source.PromptTokens), w.Gained(source.GeneratedTokens)
-		s[runningSeen] = w.Level(source.Running)
-		s[runningSeconds] = s[runningSeen] * seconds
+		s.addRunning(w.Level(source.Running), seconds)
 	}
 	r.add(from, w.At, &s, replica{}, part{})
 }

@@ -18,8 +18,8 @@ const (
 	usualParts = 8
 	// lull is the longest calm within one spell.
 	lull = int64(2 * time.Minute)
-	// MaxIncidents is how many are kept of one policy's group.
-	MaxIncidents = 100
+	// maxIncidents is how many are kept of one policy's group.
+	maxIncidents = 100
 )
 
 // spell is the positions of its first and last cell.
@@ -40,7 +40,7 @@ func (t *timeline) spells() []spell {
 		found[i].cost = sumOf(t.cells[s.first : s.last+1]).cost()
 	}
 	slices.SortStableFunc(found, func(a, b spell) int { return cmp.Compare(b.cost, a.cost) })
-	found = found[:min(len(found), MaxIncidents)]
+	found = found[:min(len(found), maxIncidents)]
 	slices.SortFunc(found, func(a, b spell) int { return a.first - b.first })
 	return found
 }

@@ -66,7 +66,7 @@ func (t *timeline) spread(other *cell) {
 func (t *timeline) add(from, to int64, s *sums, r replica, p part) {
 	end := toTick(to)
 	start := min(toTick(from), end-tick)
-	if start < 0 { // It has no time, or one beyond all clocks.
+	if start < 0 || end <= 0 { // It has no time, or one beyond all clocks.
 		return
 	}
 	for _, c := range t.cover(start, end) {
