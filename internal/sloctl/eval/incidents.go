@@ -55,14 +55,16 @@ func (r *engineRecords) addGroup(id tally.GroupID, counts tally.Engines, at int6
 // recordIncidents has the scrapes of the period recorded.
 func (n *scrapes) recordIncidents(policies []config.CompiledPolicy) {
 	n.records = &engineRecords{policies, map[tally.GroupID]*incidents.Record{}}
+	wanted := func(id tally.GroupID, at int64) bool { return n.period.holds(at) && !policies[id.Policy].CountsClients() }
 	onStep := n.tracker.OnStep
 	n.tracker.OnStep = func(id tally.GroupID, step engines.Step) {
-		if onStep(id, step); n.period.holds(step.At) {
+		onStep(id, step)
+		if wanted(id, step.At) {
 			n.records.of(id).AddStep(step)
 		}
 	}
 	n.tracker.Explain(func(id tally.GroupID, work engines.Work) {
-		if n.period.holds(work.At) {
+		if wanted(id, work.At) {
 			n.records.of(id).AddWork(work)
 		}
 	})
