@@ -58,6 +58,9 @@ func (e Evidence) jointGate() Gate {
 	return against(share, found, e.policy().Target)
 }
 
+// ReachesTarget tells that the lower bound of one criterion is at its own target, whatever else stands in a gate's way.
+func (e Evidence) ReachesTarget(criterion int) bool { return e.criterionGate(criterion) == Passed }
+
 func (e Evidence) criterionGate(criterion int) Gate {
 	target := e.policy().Criteria[criterion].Target
 	if target == 0 {

@@ -122,6 +122,7 @@ func (t *Tracker) countEntry(e *engine, entry *ledger.Entry, doubted float64) {
 			doubtPasses(counts, doubted)
 		}
 		t.tellStep(e, i, Step{From: entry.From, At: entry.At, Counts: counts})
+		t.tellLatencies(tally.GroupID{Policy: i, Group: e.group}, entry.Delta, t.legOf(e, i), doubted)
 		t.spread(tally.GroupID{Policy: i, Group: e.group}, counts, entry.Delta)
 	}
 }

@@ -51,6 +51,7 @@ func (t *Tracker) countGateway(g *gateway, d *scrape.Delta) {
 				t.judge(counts, g.Source, gain, wholeRequest)
 			}
 		}
+		t.tellLatencies(tally.GroupID{Policy: i, Group: g.group}, d, wholeRequest, 0)
 		t.spread(tally.GroupID{Policy: i, Group: g.group}, counts, d)
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/engines/health"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/histogram"
 	"github.com/otelcol-slo/otelcol-slo/internal/engines/ledger"
 	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
@@ -65,12 +66,18 @@ func (p part) speaksFor(role source.Role) (speaks, whole bool) {
 	return p == wholeRequest || isWait == (p == prefillLeg), p == wholeRequest || role == source.TPOT || role == source.ITL
 }
 
+func keyOf(kind *source.Source, role source.Role) (key policy.Key, serves bool) {
+	if kind.Gateway {
+		key, serves = clientKeys[role]
+	} else {
+		key, serves = serverKeys[role]
+	}
+	return key, serves
+}
+
 // judge counts a histogram's new observations for the criterion that it serves.
 func (t *Tracker) judge(counts tally.Engines, kind *source.Source, g scrape.Gain, leg part) {
-	key, serves := serverKeys[g.Role]
-	if kind.Gateway {
-		key, serves = clientKeys[g.Role]
-	}
+	key, serves := keyOf(kind, g.Role)
 	speaks, whole := leg.speaksFor(g.Role)
 	p := counts.Columns.Policy
 	for i, c := range p.Criteria {
@@ -103,5 +110,36 @@ func doubtPasses(counts tally.Engines, share float64) {
 		pass := counts.Observations(i, judge.Pass)
 		doubted := min(pass, share*(pass+counts.Observations(i, judge.Fail)+counts.Observations(i, judge.CriterionUnknown)))
 		counts.AddObservations(i, -doubted, 0, doubted)
+	}
+}
+
+// tellLatencies passes on a scrape's buckets, so that splitting them at any limit gives what judge and doubtPasses would.
+func (t *Tracker) tellLatencies(id tally.GroupID, d *scrape.Delta, leg part, doubtedShare float64) {
+	if t.OnLatencies == nil {
+		return
+	}
+	for _, c := range t.policies[id.Policy].Criteria {
+		var buckets histogram.Histogram
+		var doubted float64
+		for _, g := range d.Gains {
+			key, serves := keyOf(d.Source, g.Role)
+			speaks, whole := leg.speaksFor(g.Role)
+			if !serves || key != c.Key || !speaks || (d.Source.Gateway && g.Ending != source.Finished) {
+				continue
+			}
+			for _, b := range g.Counts {
+				b.Count /= g.Repeats
+				buckets = append(buckets, b)
+			}
+			if !whole {
+				doubted = math.Inf(1)
+			}
+		}
+		if d.Source.AbortsMayBeFinished && c.Key != policy.ServerITL {
+			doubted += doubtedShare * buckets.Total()
+		}
+		if len(buckets) > 0 {
+			t.OnLatencies(id, c.Key, buckets.DoubtLowest(doubted), d.At)
+		}
 	}
 }

@@ -13,10 +13,12 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/engines/health"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/histogram"
 	"github.com/otelcol-slo/otelcol-slo/internal/engines/ledger"
 	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
 	"github.com/otelcol-slo/otelcol-slo/internal/engines/senders"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
@@ -38,6 +40,8 @@ type Tracker struct {
 	OnLoss func(policies selector.PolicySet, lost, unexplained float64)
 	// OnStep, if set, is told what each engine adds for each policy. It must not keep the counts.
 	OnStep func(tally.GroupID, Step)
+	// OnLatencies, if set, is told of the buckets that a scrape adds for each criterion.
+	OnLatencies func(id tally.GroupID, key policy.Key, buckets histogram.Histogram, at int64)
 	// OnDoubt, if set, is told of each doubt, whether or not a policy takes its engine.
 	OnDoubt func(tally.Doubt)
 	// OnOutage, if set, is told of the seconds in which no engine of a group served, whatever the policies. They may be 0.

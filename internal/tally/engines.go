@@ -19,6 +19,14 @@ func NewEngines(p *policy.Policy) Engines {
 	return Engines{columns, make([]float64, columns.Gateway()+1)}
 }
 
+// Unjudged returns a copy for another policy, with all but the observations. The row must have every column.
+func (e Engines) Unjudged(p *policy.Policy) Engines {
+	other := NewEngines(p)
+	copy(other.Counts, e.Counts[:NumResults])
+	copy(other.Counts[other.Columns.Abandoned(0):], e.Counts[e.Columns.Abandoned(0):])
+	return other
+}
+
 // AddResults counts requests by how they ended. Abandoned ones go through AddAbandoned.
 func (e Engines) AddResults(results [NumResults]float64, watched bool) {
 	addTo(e.Counts, results[:])

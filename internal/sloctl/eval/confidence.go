@@ -22,7 +22,7 @@ type Confidence struct {
 // ReachedConfidence returns the interval of Reached.
 func (e *Evaluation) ReachedConfidence(criterion int) (c Confidence, found bool) {
 	share, found := e.reachedShareOfSpans(criterion)
-	if !found || e.sampleSizes == nil {
+	if !found || e.sampleSizes == nil || e.Population == EngineMetrics {
 		return c, false
 	}
 	size := e.sampleSizes[criterion]

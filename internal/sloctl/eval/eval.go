@@ -42,6 +42,8 @@ type Options struct {
 	KeepSamples bool
 	// Server, if it is set, is read in place of paths, for the period that Between gives.
 	Server *promapi.Client
+	// KeepShapes lets Evaluation.Under judge the requests by other limits. Requests whose latencies round alike are kept as one.
+	KeepShapes bool
 	// From and To limit the judgement to a period.
 	From, To Time
 	// Explain finds what the misses share and the confidence of percentiles, and warns of pooled runs.
@@ -246,6 +248,9 @@ func (e *evaluator) add(key evaluationKey, j *tally.Judged) *Evaluation {
 	}
 	if e.KeepSamples {
 		evaluation.Samples.add(key.policy, j)
+	}
+	if e.KeepShapes {
+		evaluation.shapes.add(key.policy, j.Request)
 	}
 	if e.Each != nil {
 		e.Each(key.policy, j)

@@ -56,6 +56,8 @@ type Evaluation struct {
 	Doubts []string
 	// Together is all the policy's groups as one, where they share Engines because the scrapes do not tell them apart.
 	Together *Evaluation
+	// PooledEngines tells that Engines are all of the policy's, since the scrapes do not name their groups as the spans do.
+	PooledEngines bool
 	// OnlyGaps tells that the policy needs a TPOT histogram, and the engines have only that of the gaps between tokens.
 	OnlyGaps bool
 	// OnlyEngines tells that the policy found no requests, in input that has some engine's.
@@ -93,6 +95,13 @@ type Evaluation struct {
 	scraped []tally.GroupID
 	// sampleSizes are by criterion: how much the requests tell about its percentile.
 	sampleSizes []stats.SampleSize
+	// buckets are those of each group of engines, and roles the kinds of metric that came from any.
+	buckets []buckets
+	roles   [source.NumRoles]bool
+	// histogramDoubts are the doubts that depend on the policy's criteria.
+	histogramDoubts []string
+	// shapes is nil unless the options ask for it.
+	shapes shapes
 	// followed tells that an outage would have shown.
 	followed bool
 	// mismatch says how the spans and the scrapes disagree; "" if they do not.
@@ -248,12 +257,16 @@ func (e *Evaluation) OfferedAttainment() (tally.Bounds, bool) {
 }
 
 // Reached returns a criterion's target share, and the least limit at which it alone would reach that.
-// No limit lets a lost request pass.
+// No limit lets a lost request pass. From histograms, the limit is a bucket boundary.
 func (e *Evaluation) Reached(criterion int) (share, ms float64, found bool) {
 	share = cmp.Or(e.Policy.Criteria[criterion].Target, e.Policy.Target, defaultShare)
 	lost := e.LostShare()
 	if lost == 1 || len(e.Evidence().Doubts()) > 0 {
 		return share, 0, false
+	}
+	if e.Population == EngineMetrics {
+		ms, found = e.StepForShare(e.Policy.Criteria[criterion].Key, share)
+		return share, ms, found
 	}
 	ms, found = e.limitForShare(criterion, share/(1-lost))
 	return share, ms, found

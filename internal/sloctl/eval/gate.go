@@ -16,7 +16,7 @@ func (e *Evaluation) Evidence() assess.Evidence {
 	}
 	return assess.Evidence{
 		Figures: e.Figures, IgnoreStopped: e.IgnoreStopped, SharedEngines: e.Together != nil, MaybeLost: e.MaybeLost,
-		OtherDoubts: e.Doubts, Omissions: omissions, Mixtures: e.mixed,
+		OtherDoubts: slices.Concat(e.Doubts, e.histogramDoubts), Omissions: omissions, Mixtures: e.mixed,
 	}
 }
 

@@ -73,6 +73,7 @@ func (e *evaluator) attachToPolicy(i int) {
 		}
 		for _, evaluation := range own {
 			e.attachHealth(evaluation, i, names...)
+			evaluation.PooledEngines = true
 			evaluation.Engines, evaluation.EngineTimeline = &whole, &e.engines.timelines[i]
 			spans.Merge(evaluation.Requests.Counts)
 		}
@@ -133,6 +134,7 @@ func (e *evaluator) attachHealth(evaluation *Evaluation, cp int, groups ...selec
 	for _, group := range groups {
 		id := tally.GroupID{Policy: cp, Group: group}
 		evaluation.scraped = append(evaluation.scraped, id)
+		evaluation.buckets = append(evaluation.buckets, e.engines.buckets[id])
 		evaluation.Now.Merge(e.engines.conditions[id])
 		evaluation.Outages = append(evaluation.Outages, e.engines.outages[id]...)
 		evaluation.followed = evaluation.followed || e.engines.followed(group)
@@ -223,7 +225,8 @@ func (e *evaluator) noteDoubts(i int) {
 			continue // A client's spans do not depend on the scrapes.
 		}
 		if evaluation.Doubts = doubts; evaluation.Population == EngineMetrics {
-			e.checkHistograms(evaluation)
+			evaluation.roles = e.engines.roles
+			evaluation.checkHistograms()
 		} else if evaluation.Together != nil {
 			evaluation.Together.Doubts = doubts
 		}
@@ -231,18 +234,19 @@ func (e *evaluator) noteDoubts(i int) {
 }
 
 // checkHistograms doubts one that is of other requests than those that finished, as when only some servers have it.
-func (e *evaluator) checkHistograms(evaluation *Evaluation) {
-	counts := evaluation.Engines
-	for i, c := range evaluation.Policy.Criteria {
+func (e *Evaluation) checkHistograms() {
+	counts := e.Engines
+	e.histogramDoubts = nil
+	for i, c := range e.Policy.Criteria {
 		observed := counts.Observed(i)
 		finished := counts.With(tally.Finished)
 		switch {
 		case observed == 0:
-			evaluation.OnlyGaps = evaluation.OnlyGaps || (c.Key == policy.ServerTPOT && e.engines.roles[source.ITL] && !e.engines.roles[source.TPOT])
+			e.OnlyGaps = e.OnlyGaps || (c.Key == policy.ServerTPOT && e.roles[source.ITL] && !e.roles[source.TPOT])
 		case c.Key == policy.ServerITL:
 		case counts.Offered() == 0, observed < (1-assess.CoverageSlack)*finished:
 			why := fmt.Sprintf("the histogram of %s has %.0f requests, but the engines count %.0f as finished", c.Key, observed, finished)
-			evaluation.Doubts = append(slices.Clip(evaluation.Doubts), why)
+			e.histogramDoubts = append(e.histogramDoubts, why)
 		}
 	}
 }

@@ -43,6 +43,8 @@ type scrapes struct {
 	// err tells that they could not all be counted.
 	err    error
 	groups []map[selector.Group]tally.Engines
+	// buckets are the groups' histograms.
+	buckets map[tally.GroupID]buckets
 	// conditions are as of the end of the run or period.
 	conditions map[tally.GroupID]tally.Condition
 	// taking are the policies that take some engine, in the period or outside it.
@@ -92,6 +94,7 @@ func (n *scrapes) init(e *evaluator) {
 	n.tracker.OnStep = n.replicas.AddScrape
 	n.outages, n.outageSeconds, n.times = map[tally.GroupID][]Outage{}, map[selector.Group]float64{}, map[int64]bool{}
 	n.tracker.OnOutage = func(group selector.Group, seconds float64) { n.outageSeconds[group] += seconds }
+	n.buckets, n.tracker.OnLatencies = map[tally.GroupID]buckets{}, n.addBuckets
 	n.tracker.OnDoubt = func(d tally.Doubt) { n.doubted[d] = true }
 	n.tracker.Spans.MaxEnds = math.MaxInt // The spans are all read before the scrapes are counted.
 	n.losses = map[selector.PolicySet]loss{}

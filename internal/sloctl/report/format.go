@@ -65,12 +65,16 @@ func criterionRows(e *eval.Evaluation) (rows [][]string) {
 			attainment += " (target " + numbers.Percent(c.Target) + ")"
 		}
 		share, ms, found := e.Reached(i)
-		if found {
+		if found && e.Population == eval.EngineMetrics {
+			reached = fmt.Sprintf("p%s %s (a bucket boundary)", numbers.Decimals(100*share, 4), numbers.Limit(ms, 0, 0))
+		} else if found {
 			reached = fmt.Sprintf("p%s %s%s", numbers.Decimals(100*share, 4), measured(ms), confidence(e, i))
 		} else if lost := e.LostShare(); lost > 1-share {
 			reached = fmt.Sprintf("p%s cannot be reached: up to %s never finished", numbers.Decimals(100*share, 4), numbers.Percent(lost))
 		} else if len(e.Latencies[i].Cells()) > 0 && len(e.Evidence().Doubts()) == 0 {
 			reached = fmt.Sprintf("p%s at no limit", numbers.Decimals(100*share, 4))
+		} else if e.Population == eval.EngineMetrics && e.Engines.Observed(i) > 0 && len(e.Evidence().Doubts()) == 0 {
+			reached = fmt.Sprintf("p%s at no bucket boundary", numbers.Decimals(100*share, 4))
 		}
 		rows = append(rows, []string{
 			c.Key.String(), limitOf(&c), count(e.CriterionCount(i, judge.Pass) + e.CriterionCount(i, judge.NotApplicable)),

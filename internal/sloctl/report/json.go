@@ -87,11 +87,12 @@ type budgetJSON struct {
 }
 
 type reachedJSON struct {
-	Share   float64  `json:"share"`
-	MS      *float64 `json:"value_ms"`
-	LowerMS *float64 `json:"lower_ms"`
-	UpperMS *float64 `json:"upper_ms"`
-	TooFew  bool     `json:"too_few_requests"`
+	Share          float64  `json:"share"`
+	MS             *float64 `json:"value_ms"`
+	LowerMS        *float64 `json:"lower_ms"`
+	UpperMS        *float64 `json:"upper_ms"`
+	TooFew         bool     `json:"too_few_requests"`
+	BucketBoundary bool     `json:"bucket_boundary"`
 }
 
 type engineJSON struct {
@@ -208,7 +209,10 @@ func details(e *eval.Evaluation) detailsJSON {
 		share, ms, found := e.Reached(i)
 		sure, tried := e.ReachedConfidence(i)
 		bounded := tried && !sure.TooFew
-		d.Reached[c.Key.String()] = reachedJSON{share, known(ms, found), known(sure.LowerMS, bounded), known(sure.UpperMS, bounded && !sure.NoUpper), sure.TooFew}
+		d.Reached[c.Key.String()] = reachedJSON{
+			share, known(ms, found), known(sure.LowerMS, bounded), known(sure.UpperMS, bounded && !sure.NoUpper), sure.TooFew,
+			found && e.Population == eval.EngineMetrics,
+		}
 	}
 	if n := e.Engines; n != nil {
 		d.Engine = &engineJSON{
