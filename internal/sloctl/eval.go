@@ -69,7 +69,7 @@ func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 	if f.perRequest {
 		options.Each = func(p *policy.Policy, j *tally.Judged) { writeErr = cmp.Or(writeErr, report.Request(out, p, j)) }
 	}
-	evaluations, warnings, err := f.evaluate(cmd, options, paths)
+	evaluations, warnings, err := f.evaluate(cmd, warner(cmd), options, paths)
 	switch {
 	case err != nil:
 		return errors.Join(err, out.Flush())

@@ -44,23 +44,23 @@ func (f *inputFlags) declareInput(cmd *cobra.Command) {
 	cmd.Flags().DurationVar(&f.timeout, "timeout", promapi.DefaultTimeout, "with a URL, how long one query may take")
 }
 
-// evaluate judges the files or the URL. It prints the warnings, and returns them for a page.
-func (f *inputFlags) evaluate(cmd *cobra.Command, options eval.Options, arguments []string) ([]*eval.Evaluation, []string, error) {
+// evaluate judges the files or the URL. It passes on the warnings, and returns them for a page.
+func (f *inputFlags) evaluate(cmd *cobra.Command, warn func(string), options eval.Options, arguments []string) ([]*eval.Evaluation, []string, error) {
 	server, err := f.server(cmd, arguments)
 	if err != nil {
 		return nil, nil, err
 	}
 	if hint := eval.LastDayHint(f.from, f.to); hint != "" {
-		warner(cmd)(hint)
+		warn(hint)
 	}
 	options.From, options.To = f.from, f.to
 	if server == nil {
-		return evaluate(cmd, options, arguments...)
+		return read(cmd, "", options, capture.Reader{Stdin: cmd.InOrStdin(), Warn: warn}, arguments...)
 	}
 	defer server.Close()
 	if !server.IsScrape() {
 		options.Server = server
-		return evaluate(cmd, options)
+		return read(cmd, "", options, capture.Reader{Warn: warn})
 	}
 	if flag := firstGiven(cmd, "from", "to", "selector"); flag != "" {
 		return nil, nil, fmt.Errorf("--%s needs a history, and /metrics is one scrape: give the URL of the Prometheus that scrapes it", flag)
@@ -69,7 +69,7 @@ func (f *inputFlags) evaluate(cmd *cobra.Command, options eval.Options, argument
 	if err != nil {
 		return nil, nil, err
 	}
-	return read(cmd, "", options, capture.Reader{Stdin: bytes.NewReader(page), StdinName: server.String()}, capture.Stdin)
+	return read(cmd, "", options, capture.Reader{Stdin: bytes.NewReader(page), StdinName: server.String(), Warn: warn}, capture.Stdin)
 }
 
 // server returns nil for files. Its errors quote no argument, as a header that lost its quotes falls among them.

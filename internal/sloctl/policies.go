@@ -33,10 +33,16 @@ func (f *policyFlags) declare(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.files, "slo-file", nil, "a stormlog.infer.slo policy `FILE`")
 	flags.StringVar(&f.config, "config", "", "a Collector configuration `FILE`, for its policies and dimensions")
 	flags.StringArrayVar(&f.by, "by", nil, "an attribute `NAME` to group by")
-	flags.StringArrayVar(&f.prefill, "prefill", nil, "an attribute of the engines that only prefill, as `KEY=VALUE`; repeat it for more values or keys")
 	flags.Float64Var(&f.target, "target", 0, "the joint target of a policy that has none, such as 0.99")
-	flags.BoolVar(&f.ignoreStopped, "ignore-stopped", false, "leave stop buttons out of both bounds")
 	flags.BoolVar(&f.noDeriveTPOT, "no-derive-tpot", false, "leave server.tpot unknown for single requests, as Stormlog does")
+	f.declareCounting(cmd)
+}
+
+// declareCounting declares those that say what counts as a request.
+func (f *policyFlags) declareCounting(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.prefill, "prefill", nil, "an attribute of the engines that only prefill, as `KEY=VALUE`; repeat it for more values or keys")
+	flags.BoolVar(&f.ignoreStopped, "ignore-stopped", false, "leave stop buttons out of both bounds")
 }
 
 func loadCollector(cmd *cobra.Command, paths ...string) (*collectorconfig.Collector, error) {

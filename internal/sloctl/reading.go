@@ -15,15 +15,16 @@ func evaluate(cmd *cobra.Command, options eval.Options, paths ...string) (evalua
 
 // evaluateWithPrefix begins each warning with the prefix, which tells several runs apart.
 func evaluateWithPrefix(cmd *cobra.Command, prefix string, options eval.Options, paths ...string) (evaluations []*eval.Evaluation, warnings []string, err error) {
-	return read(cmd, prefix, options, capture.Reader{Stdin: cmd.InOrStdin()}, paths...)
+	return read(cmd, prefix, options, capture.Reader{Stdin: cmd.InOrStdin(), Warn: warner(cmd)}, paths...)
 }
 
 func read(cmd *cobra.Command, prefix string, options eval.Options, reader capture.Reader, paths ...string) (evaluations []*eval.Evaluation, warnings []string, err error) {
 	progress := terminal.NewProgress(cmd.ErrOrStderr())
 	defer progress.Clear()
+	show := reader.Warn
 	warn := func(message string) {
 		progress.Clear()
-		warner(cmd)(prefix + message)
+		show(prefix + message)
 		warnings = append(warnings, terminal.Text(prefix+message))
 	}
 	options.Logger = loggerTo(warn)

@@ -42,7 +42,7 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 			return errors.New("give a command")
 		},
 	}
-	root.AddCommand(evalCommand(), compareCommand(), capacityCommand(), replayCommand(), rulesCommand(), statusCommand())
+	root.AddCommand(evalCommand(), suggestCommand(), compareCommand(), capacityCommand(), replayCommand(), rulesCommand(), statusCommand())
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(stdin)
 	root.SetOut(stdout)

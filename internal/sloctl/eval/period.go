@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
-	"os"
 	"slices"
 
 	"go.uber.org/zap"
@@ -46,22 +44,13 @@ func (p *period) cut(counts tally.Engines, at int64) (part tally.Engines, end in
 
 // runPeriod reads the input twice, because the period depends on the run's start and on the times of its scrapes.
 func runPeriod(ctx context.Context, options Options, reader capture.Reader, paths []string) ([]*Evaluation, error) {
-	for _, path := range paths {
-		if info, err := os.Stat(path); path != "-" && err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-			return nil, fmt.Errorf("--from and --to read the input twice, which %s does not allow: give a file, or - for standard input", path)
-		}
+	stdin, err := capture.Reread(reader.Stdin, paths)
+	if err != nil {
+		return nil, fmt.Errorf("--from and --to read the input twice, %w", err)
 	}
+	defer stdin.Close()
 	quiet := reader
-	quiet.Warn = func(string) {}
-	if slices.Contains(paths, "-") {
-		copied, err := os.CreateTemp("", "sloctl-stdin-")
-		if err != nil {
-			return nil, fmt.Errorf("--from and --to need a copy of standard input: %w", err)
-		}
-		defer func() { _ = os.Remove(copied.Name()) }()
-		defer copied.Close()
-		quiet.Stdin, reader.Stdin = io.TeeReader(reader.Stdin, copied), io.NewSectionReader(copied, 0, math.MaxInt64)
-	}
+	quiet.Stdin, quiet.Warn = stdin.FromStart(), func(string) {}
 	survey := options
 	survey.KeepSamples, survey.Explain, survey.Each, survey.Logger = false, false, nil, zap.NewNop()
 	whole := &evaluator{Options: survey}
@@ -72,6 +61,7 @@ func runPeriod(ctx context.Context, options Options, reader capture.Reader, path
 	if err != nil {
 		return nil, err
 	}
+	reader.Stdin = stdin.FromStart()
 	return (&evaluator{Options: options, period: p}).run(ctx, reader, paths)
 }
 
