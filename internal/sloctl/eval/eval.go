@@ -19,6 +19,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capture"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/incidents"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promapi"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
@@ -74,7 +75,8 @@ type evaluator struct {
 	repeats           repeats
 	period            *period
 	// history is nil unless the options ask to explain.
-	history *history
+	history     *history
+	recordStore incidents.Store
 }
 
 type evaluationKey struct {
@@ -108,7 +110,7 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 	e.intake.Finished = e.engines.tracker.Spans.Add
 	e.intake.Attributed = e.attribute
 	if e.Explain {
-		e.engines.recordIncidents(e.Policies)
+		e.engines.recordIncidents(e.Policies, e.newRecord)
 	}
 	defer e.engines.spool.Close()
 	reader.SkipUnreadBuckets = true
@@ -268,7 +270,7 @@ func (e *evaluator) evaluation(key evaluationKey) *Evaluation {
 	}
 	made := &Evaluation{
 		Policy: key.policy, Population: EngineFinished, Run: key.run, Case: key.kase, IgnoreStopped: e.Config.IgnoreStopped,
-		group: key.group, Overflow: key.group == selector.Overflow, record: newRecord(key.policy),
+		group: key.group, Overflow: key.group == selector.Overflow, record: e.newRecord(key.policy),
 		Figures: tally.Figures{Requests: tally.NewRequests(key.policy)}, Latencies: make([]Distribution, len(key.policy.Criteria)),
 	}
 	if key.policy.CountsClients() || key.run != "" {

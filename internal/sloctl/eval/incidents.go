@@ -23,23 +23,24 @@ type Incident struct {
 }
 
 // newRecord goes by the joint target, or else by the loosest of the criteria's.
-func newRecord(p *policy.Policy) *incidents.Record {
+func (e *evaluator) newRecord(p *policy.Policy) *incidents.Record {
 	loosest := 1.0
 	for _, c := range p.Criteria {
 		loosest = min(loosest, cmp.Or(c.Target, defaultShare))
 	}
-	return incidents.NewRecord(cmp.Or(p.Target, loosest))
+	return e.recordStore.NewRecord(cmp.Or(p.Target, loosest))
 }
 
 // engineRecords has what the scrapes say of each policy's groups over time.
 type engineRecords struct {
-	policies []config.CompiledPolicy
-	byGroup  map[tally.GroupID]*incidents.Record
+	policies  []config.CompiledPolicy
+	byGroup   map[tally.GroupID]*incidents.Record
+	newRecord func(*policy.Policy) *incidents.Record
 }
 
 func (r *engineRecords) of(id tally.GroupID) *incidents.Record {
 	if r.byGroup[id] == nil {
-		r.byGroup[id] = newRecord(r.policies[id.Policy].Policy)
+		r.byGroup[id] = r.newRecord(r.policies[id.Policy].Policy)
 	}
 	return r.byGroup[id]
 }
@@ -53,9 +54,11 @@ func (r *engineRecords) addGroup(id tally.GroupID, counts tally.Engines, at int6
 }
 
 // recordIncidents has the scrapes of the period recorded.
-func (n *scrapes) recordIncidents(policies []config.CompiledPolicy) {
-	n.records = &engineRecords{policies, map[tally.GroupID]*incidents.Record{}}
-	wanted := func(id tally.GroupID, at int64) bool { return n.period.holds(at) && !policies[id.Policy].CountsClients() }
+func (n *scrapes) recordIncidents(policies []config.CompiledPolicy, newRecord func(*policy.Policy) *incidents.Record) {
+	n.records = &engineRecords{policies, map[tally.GroupID]*incidents.Record{}, newRecord}
+	wanted := func(id tally.GroupID, at int64) bool {
+		return n.period.holds(at) && !policies[id.Policy].CountsClients()
+	}
 	onStep := n.tracker.OnStep
 	n.tracker.OnStep = func(id tally.GroupID, step engines.Step) {
 		onStep(id, step)

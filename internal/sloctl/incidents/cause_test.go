@@ -101,7 +101,7 @@ func TestTheAdviceFollowsTheEvidence(t *testing.T) {
 }
 
 func TestAGatewayShowsASurge(t *testing.T) {
-	record := NewRecord(0.99)
+	record := new(Store).NewRecord(0.99)
 	for minute := range 30 {
 		counts, passed, failed := tally.NewEngines(endToEnd), 600.0, 0.0
 		if minute >= 20 {
@@ -111,7 +111,7 @@ func TestAGatewayShowsASurge(t *testing.T) {
 		counts.AddObservations(0, passed, failed, 0)
 		record.AddGateway(counts, epoch.Add(time.Duration(minute+1)*time.Minute).UnixNano())
 	}
-	found := Find(Sources{Spans: NewRecord(0.99), Scrapes: []*Record{record}})
+	found := Find(Sources{Spans: new(Store).NewRecord(0.99), Scrapes: []*Record{record}})
 	require.Equal(t, []string{"20m0s to 30m0s"}, times(found))
 	assert.Equal(t, "Traffic rose from 10 to 30 requests a second", found[0].Text())
 }

@@ -70,8 +70,9 @@ func Find(s Sources) (found []Incident) {
 
 // combine takes each measure from the source that knows it best. Only scrapes see the requests that leave no span.
 func (s Sources) combine() *timeline {
-	t := &timeline{allowed: s.Spans.allowed}
+	t := &timeline{allowed: s.Spans.allowed, room: s.Spans.room}
 	for _, record := range s.Scrapes {
+		t.room = min(t.room, record.room)
 		for _, c := range record.cells {
 			part := *c
 			if s.JudgeBySpans {

@@ -23,11 +23,6 @@ type Record struct {
 	histograms map[string]*offered.Histograms
 }
 
-// NewRecord takes the share of requests that are to meet the policy.
-func NewRecord(target float64) *Record {
-	return &Record{timeline{allowed: 1 - target}, map[string]*offered.Histograms{}}
-}
-
 // sampledSeconds is for how long a level counts that stood between two times.
 func sampledSeconds(from, to int64) float64 {
 	return time.Duration(toTick(to) - toTick(from)).Seconds()

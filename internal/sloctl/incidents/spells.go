@@ -18,8 +18,9 @@ const (
 	usualParts = 8
 	// lull is the longest calm within one spell.
 	lull = int64(2 * time.Minute)
-	// maxIncidents is how many are kept of one policy's group.
-	maxIncidents = 100
+	// maxIncidents is how many are kept of one policy's group, if there is room for the cellsPerIncident that keep its times and its cause.
+	maxIncidents     = 100
+	cellsPerIncident = 40
 )
 
 // spell is the positions of its first and last cell.
@@ -40,7 +41,7 @@ func (t *timeline) spells() []spell {
 		found[i].cost = sumOf(t.cells[s.first : s.last+1]).cost()
 	}
 	slices.SortStableFunc(found, func(a, b spell) int { return cmp.Compare(b.cost, a.cost) })
-	found = found[:min(len(found), maxIncidents)]
+	found = found[:min(len(found), maxIncidents, t.room/cellsPerIncident)]
 	slices.SortFunc(found, func(a, b spell) int { return a.first - b.first })
 	return found
 }

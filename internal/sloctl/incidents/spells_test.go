@@ -88,7 +88,7 @@ func addSpan(r *Record, at time.Duration, missed bool, engine string) {
 }
 
 func TestSpansThatComeReplicaByReplicaKeepAnIncidentsTimes(t *testing.T) {
-	spans := NewRecord(0.99)
+	spans := new(Store).NewRecord(0.99)
 	for _, engine := range []string{"a", "b", "c"} {
 		for at := time.Duration(0); at < day; at += 2 * time.Second {
 			addSpan(spans, at, engine == "c" && at > 9*time.Hour && at < 9*time.Hour+10*time.Minute, engine)
@@ -102,7 +102,7 @@ func TestSpansThatComeReplicaByReplicaKeepAnIncidentsTimes(t *testing.T) {
 }
 
 func TestMissesAtRandomThatJustSpendTheBudgetAreNoIncident(t *testing.T) {
-	dice, spans := rand.New(rand.NewPCG(1, 0)), NewRecord(0.99)
+	dice, spans := rand.New(rand.NewPCG(1, 0)), new(Store).NewRecord(0.99)
 	for at := time.Duration(0); at < day; at += 200 * time.Millisecond {
 		addSpan(spans, at, dice.Float64() < 0.01, "")
 	}
@@ -110,7 +110,7 @@ func TestMissesAtRandomThatJustSpendTheBudgetAreNoIncident(t *testing.T) {
 }
 
 func TestEachRequestIsCountedByOneSource(t *testing.T) {
-	scrapes, spans := story{phases: []phase{calmPhase, bad(phase{})}}.record(), NewRecord(0.99)
+	scrapes, spans := story{phases: []phase{calmPhase, bad(phase{})}}.record(), new(Store).NewRecord(0.99)
 	for i := range 100 {
 		addSpan(spans, 21*time.Minute+time.Duration(i)*time.Second, true, "")
 	}
@@ -130,7 +130,7 @@ func TestEachRequestIsCountedByOneSource(t *testing.T) {
 }
 
 func TestRequestsWithNoTimeOrAWildOneAreNoIncident(t *testing.T) {
-	spans := NewRecord(0.99)
+	spans := new(Store).NewRecord(0.99)
 	for _, at := range []int64{0, math.MaxInt64} {
 		spans.AddRequest(&tally.Judged{Request: &source.Request{Start: at, End: at, Weight: 100}, Judgement: judge.Judgement{Outcome: judge.Missed}}, "")
 	}

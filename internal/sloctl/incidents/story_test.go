@@ -40,10 +40,13 @@ type story struct {
 	replicas int
 	step     time.Duration
 	target   float64
+	// others is how many more records share the store.
+	others int
 }
 
 func (s story) record() *Record {
-	record, at := NewRecord(cmp.Or(s.target, 0.99)), epoch.UnixNano()
+	store := Store{records: s.others}
+	record, at := store.NewRecord(cmp.Or(s.target, 0.99)), epoch.UnixNano()
 	replicas, step := cmp.Or(s.replicas, 1), cmp.Or(s.step, 5*time.Second)
 	names := make([]string, replicas)
 	for i := range names {
@@ -60,7 +63,7 @@ func (s story) record() *Record {
 }
 
 func (s story) incidents() []Incident {
-	return Find(Sources{Spans: NewRecord(cmp.Or(s.target, 0.99)), Scrapes: []*Record{s.record()}})
+	return Find(Sources{Spans: new(Store).NewRecord(cmp.Or(s.target, 0.99)), Scrapes: []*Record{s.record()}})
 }
 
 func (p phase) scrape(record *Record, names []string, from, at int64) {

@@ -6,18 +6,17 @@ import (
 	"time"
 )
 
-const (
-	// tick is the shortest cell. All begin and end on its multiples.
-	tick = int64(5 * time.Second)
-	// maxCells bounds a timeline.
-	maxCells = 4096
-)
+// tick is the shortest cell. All begin and end on its multiples.
+const tick = int64(5 * time.Second)
 
 // timeline is cells in order. Time of which nothing is known has none.
 type timeline struct {
 	// allowed is the share of requests that may miss.
 	allowed float64
 	cells   []*cell
+	store   *Store
+	// room is how many cells it may have. It never grows, since detail that was dropped does not come back.
+	room int
 }
 
 func toTick(at int64) int64 { return (at + tick/2) / tick * tick }
@@ -74,13 +73,14 @@ func (t *timeline) add(from, to int64, s *sums, r replica, p part) {
 		if c.sums.add(s, share); r.name != "" {
 			c.addPart(r, p, share)
 		}
+		t.room = min(t.room, t.store.room(len(c.replicas)))
 	}
-	if len(t.cells) > maxCells {
+	if len(t.cells) > t.room {
 		t.compact(end)
 	}
 }
 
-// compact halves the number of cells. The further a cell is from the edge of a spell, and from the time at which the
+// compact frees half of the room. The further a cell is from the edge of a spell, and from the time at which the
 // timeline grows, the longer it may be. So a spell keeps its times, and the calm before it some detail, in any period.
 func (t *timeline) compact(growsAt int64) {
 	edges := []int64{growsAt}
@@ -88,7 +88,7 @@ func (t *timeline) compact(growsAt int64) {
 		edges = append(edges, t.cells[s.first].start, t.cells[s.last].end)
 	}
 	slices.Sort(edges)
-	for lengthPerDistance := 1.0 / 64; len(t.cells) > maxCells/2; lengthPerDistance *= 2 {
+	for lengthPerDistance := 1.0 / 64; len(t.cells) > t.room/2; lengthPerDistance *= 2 {
 		merged := t.cells[:1]
 		for _, c := range t.cells[1:] {
 			last := merged[len(merged)-1]
