@@ -44,9 +44,10 @@ func (e Evidence) BudgetLeft() (tally.Bounds, bool) {
 }
 
 // BudgetShare returns the share of the error budget that a number of misses spend.
-func (e Evidence) BudgetShare(missed float64) (float64, bool) {
+// The requests that are estimated to have come, and that nothing counted, earn budget too.
+func (e Evidence) BudgetShare(missed, uncounted float64) (float64, bool) {
 	if !e.hasBudget() {
 		return 0, false
 	}
-	return tally.BurnRate(1-missed/e.RequestCount(), e.policy().Target), true
+	return tally.BurnRate(1-missed/(e.RequestCount()+uncounted), e.policy().Target), true
 }

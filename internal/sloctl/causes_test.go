@@ -55,7 +55,7 @@ func TestEachRecordedIncidentHasItsCauseAndItsStart(t *testing.T) {
 		{"gpu-incident", "eval " + h100Limits, scraped, 1798219935, "more_traffic", `^Traffic rose from (3\.[89]|4) to 18 requests a second; the queue reached \d\d$`},
 		{"gpu-incident", "eval " + h100Limits, []string{spansAlone}, 1798219935, "more_traffic", `^Traffic rose .*only the requests that finished`},
 		{"new-surge", fleetLimits, scraped, 1798217105, "more_traffic", `^Traffic rose from 2 to 7`},
-		{"new-kv-pressure", kvLimits, []string{allFiles}, 1798217363, "more_traffic", `to 1.9 requests.*the KV cache was full, and requests were preempted`},
+		{"new-kv-pressure", kvLimits, scraped, 1798217363, "more_traffic", `^Traffic rose .*the KV cache was full, and requests were preempted`},
 		{"new-kv-pressure", fleetLimits, scraped, 1798217363, "more_traffic", `the KV cache was full, and requests were preempted`},
 		{"gpu-noisy-neighbour", "eval " + h100Limits, anyFiles, 1798220273, "slower_engine", `^The same work took [45][.\d]* times as long; traffic did not change`},
 		{"fleet-slow-replica", fleetLimits, anyFiles, 1798217379, "one_replica", `^On pod-b, \d+% of requests missed, against 0%`},
@@ -115,4 +115,33 @@ func TestIncidentsAreOfThePeriod(t *testing.T) {
 	require.Len(t, found, 1)
 	assert.Equal(t, "unknown", found[0].Cause)
 	assert.WithinDuration(t, time.Unix(1798217055+80, 0), found[0].Start, 10*time.Second)
+}
+
+func TestAnIncidentCostsAboutWhatTheClientsLost(t *testing.T) {
+	const limits = "eval --slo server.ttft:1000 --slo server.e2e:30000 --target 0.99 "
+	for files, want := range map[string]struct{ lost, sent float64 }{
+		"@captures/crash":            {469, 759},
+		"@faults/pod-replaced":       {293, 886},
+		"@faults/outage-and-leavers": {200, 2000},
+	} {
+		found := incidentsOf(t, limits+files)
+		require.Len(t, found, 1, files)
+		assert.InEpsilon(t, want.lost, found[0].Missed, 0.2, files)
+		assert.InEpsilon(t, want.lost/want.sent/0.01, *found[0].BudgetShare, 0.2, files)
+	}
+}
+
+// The clients sent 2 requests a second for the 29 s of the outage.
+func TestASurgeDoesNotAddToTheCostOfALaterOutage(t *testing.T) {
+	found := incidentsOf(t, fleetLimits+filesOf("new-two-api-servers", scrapesAlone))
+	require.Len(t, found, 2)
+	assert.Equal(t, "outage", found[1].Cause)
+	assert.InEpsilon(t, 58, found[1].Missed, 0.3)
+}
+
+func TestAQueueThatStandsStillBehindOneRequestIsAStall(t *testing.T) {
+	found := incidentsOf(t, "eval --slo server.ttft:500 @faults/starved-queue")
+	require.Len(t, found, 1)
+	assert.Equal(t, "stall", found[0].Cause)
+	assert.Regexp(t, `^Replica \S+ started no request for 10 minutes; the queue reached 300$`, found[0].Text)
 }

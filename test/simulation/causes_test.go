@@ -23,6 +23,7 @@ var causeSeeds = flag.Uint64("cause-seeds", 3, "how many seeds of each plot to a
 type incident struct {
 	Start       time.Time
 	Missed      float64
+	BudgetShare float64 `json:"budget_share"`
 	Replicas    []string
 	Cause, Text string
 }
@@ -36,10 +37,22 @@ func askIncidents(t *testing.T, run *fleetsim.Run) (found []incident) {
 	require.NotZero(t, stdout.Len(), stderr.String())
 	for line := range bytes.Lines(stdout.Bytes()) {
 		var e struct {
-			Details struct{ Incidents []incident }
+			Details struct {
+				Incidents []incident
+				Budget    struct {
+					LeftLower *float64 `json:"left_lower"`
+				}
+			}
 		}
 		require.NoError(t, json.Unmarshal(line, &e))
 		found = append(found, e.Details.Incidents...)
+		var spent float64
+		for _, i := range e.Details.Incidents {
+			spent += i.BudgetShare * (i.Missed - 0.5) / i.Missed // Each cost is rounded to a whole request.
+		}
+		if left := e.Details.Budget.LeftLower; left != nil {
+			assert.LessOrEqual(t, spent, 1-*left+1e-9, "the incidents cost more than the period: %v", run.Scenario)
+		}
 	}
 	return found
 }
@@ -67,6 +80,7 @@ var plots = []plot{
 	{"all engines crash", "outage", []int{1, 1, 2}, []fleetsim.Fault{{Kind: fleetsim.Crash}}, true},
 	{"the only pod is replaced", "outage", []int{1}, []fleetsim.Fault{{Kind: fleetsim.Replacement}}, false},
 	{"one engine hangs", "stall", []int{1, 2, 4}, []fleetsim.Fault{{Kind: fleetsim.Hang}}, false},
+	{"a starved queue", "stall", []int{1}, []fleetsim.Fault{{Kind: fleetsim.Starvation}}, false},
 	{"one of two crashes", "one_replica", []int{2}, []fleetsim.Fault{{Kind: fleetsim.Crash}}, false},
 	{"one of two is scaled away", "one_replica", []int{2}, []fleetsim.Fault{{Kind: fleetsim.ScaleDown}}, false},
 	{"a smaller cache", "unknown", []int{1}, []fleetsim.Fault{{Kind: fleetsim.CachePressure, Factor: 50}}, false},

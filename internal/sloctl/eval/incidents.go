@@ -93,9 +93,14 @@ func (e *evaluator) findIncidents() {
 		for _, id := range evaluation.scraped {
 			sources.Scrapes = append(sources.Scrapes, e.engines.records.of(id))
 		}
-		for _, found := range incidents.Find(sources) {
+		all := incidents.Find(sources)
+		var unserved float64
+		for _, found := range all {
+			unserved += found.Evidence.Unserved
+		}
+		for _, found := range all {
 			incident := Incident{Incident: found}
-			if share, hasBudget := evidence.BudgetShare(found.Missed); hasBudget {
+			if share, hasBudget := evidence.BudgetShare(found.Missed, unserved); hasBudget {
 				incident.BudgetShare = &share
 			}
 			evaluation.Incidents = append(evaluation.Incidents, incident)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 )
 
 const (
@@ -17,20 +18,22 @@ const (
 	mostMisses = 0.75
 	// outweighs is the power of any other change that the cause must reach.
 	outweighs = 2
+	// starvation is how long a queue must stand still to be stalled. A long prefill holds it up for less.
+	starvation = time.Minute
 )
 
 // explain finds the cause of a spell. It may ask for a length of the calm before it.
 func (i *Incident) explain(spell []*cell, calm func(length int64) []*cell) {
 	all := sumOf(spell)
 	i.Evidence = Evidence{
-		OutageSeconds: all[outageSeconds], Unserved: max(0, all[unserved]), ErrorShare: (all[failed] + all[refused]) / max(1, all.misses()),
+		OutageSeconds: all[outageSeconds], ErrorShare: (all[failed] + all[refused]) / max(1, all.misses()),
 		Queue: peakOf(spell, waitingSeconds), FullCache: all[fullCacheSeconds] > 0, Preemptions: all[preemptions],
 	}
 	e := &i.Evidence
 	for _, p := range partsOf(spell) {
 		e.StalledSeconds = max(e.StalledSeconds, p.stalledSeconds)
 	}
-	switch stop := slices.IndexFunc(spell, func(c *cell) bool { return c.sums.stopped() }); {
+	switch stop := firstStop(spell); {
 	case stop < 0, sumOf(spell[:stop]).cost() >= mostMisses*all.cost(): // A stop that ends an overload is not its cause.
 		i.explainByCalm(spell, calm)
 	case e.StalledSeconds > 0:
@@ -52,7 +55,11 @@ func (i *Incident) explainByCalm(spell []*cell, calm func(length int64) []*cell)
 			*e = far
 		}
 	}
+	e.StarvedSeconds = starvedSeconds(spell)
 	switch i.Cause = e.cause(); {
+	case i.Cause == SlowerEngine && e.StarvedSeconds >= max(starvation, time.Duration(i.End-i.Start)/2).Seconds():
+		i.Cause = Stall // The few tokens that it made were not the same work.
+		i.Replicas = namesOf(spell, func(r replica, _ part) bool { return !r.bySpans })
 	case i.Cause != OneReplica:
 		i.Replicas = namesOf(spell, func(_ replica, p part) bool { return p.misses >= 1 })
 	case len(e.Slow) > 0:

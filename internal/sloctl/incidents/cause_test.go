@@ -36,7 +36,7 @@ func TestTheCauseAndItsEvidence(t *testing.T) {
 		"a second surge": {1, []phase{calmPhase, bad(phase{traffic: 2}), {length: 3 * minute}, bad(phase{traffic: 3})}, MoreTraffic,
 			"Traffic rose from 10 to 30 requests a second", "pod-0"},
 		"a rise over hours":    {1, morning(phase{}), MoreTraffic, "Traffic rose from 5.8 to 10 requests a second", "pod-0"},
-		"errors by day":        {1, morning(phase{errors: true}), Unknown, "Most of the misses were errors; traffic did not change", "pod-0"},
+		"errors by day":        {1, morning(phase{errors: true}), Unknown, "Most of the misses were errors or refusals; traffic did not change", "pod-0"},
 		"less work by day":     {1, morning(phase{served: 0.8}), Unknown, "Traffic did not change", "pod-0"},
 		"an idle time before":  {1, []phase{{length: 5 * minute}, {length: 5 * minute, idle: true}, bad(phase{pace: 5})}, SlowerEngine, "The same work took 5 times as long; traffic did not change", "pod-0"},
 		"only idleness before": {1, []phase{{length: time.Hour, idle: true}, bad(phase{})}, Unknown, "No calm traffic was seen before it to compare with", "pod-0"},
@@ -64,9 +64,9 @@ func TestTheCauseAndItsEvidence(t *testing.T) {
 			"Replicas pod-0, pod-1, pod-2 and 1 more stopped taking requests, and the rest did not keep up", "pod-0 pod-1 pod-2 pod-3"},
 		"most replicas go": {3, after(phase{absent: 2, pace: 3}), Unknown, "The replicas fell from 3 to 1; traffic did not change; a token took 3 times as long", "pod-2"},
 
-		"an outage": {2, after(phase{outage: true}), Outage, "No replica served for 5 minutes; up to about 3000 requests were lost or turned away", "pod-0 pod-1"},
+		"an outage": {2, after(phase{outage: true}), Outage, "No replica served for 5 minutes; about 3000 requests were lost or turned away", "pod-0 pod-1"},
 		"a stall": {2, after(phase{length: minute, stalled: true}), Stall,
-			"Replica pod-0 held requests and made no token for 60 s; up to about 600 requests were lost or turned away", "pod-0"},
+			"Replica pod-0 held requests and made no token for 60 s; about 600 requests were lost or turned away", "pod-0"},
 		"a crash that ends a surge": {1, []phase{calmPhase, bad(phase{traffic: 4}), {length: minute, outage: true}}, MoreTraffic,
 			"Traffic rose from 10 to 40 requests a second", "pod-0"},
 	} {

@@ -18,8 +18,9 @@ const (
 	// lost is the certain misses that left no span, and refused those that got an error for an answer.
 	lost
 	refused
-	// unserved is an estimate of the requests that were killed or turned away.
+	// unserved is a generous estimate of the requests that were killed or turned away, and killed the first of these.
 	unserved
+	killed
 	// outageSeconds is the time in which no engine served, and stalledSeconds that of each engine's stalls.
 	outageSeconds
 	stalledSeconds

@@ -18,6 +18,8 @@ const (
 type Evidence struct {
 	// OutageSeconds is how long no engine served, and StalledSeconds how long the worst was stalled.
 	OutageSeconds, StalledSeconds float64
+	// StarvedSeconds is the longest time in which requests waited and no engine started one.
+	StarvedSeconds float64
 	// Unserved is an estimate of the requests that were killed or turned away.
 	Unserved float64
 	// Slow are the replicas that missed more than their peers, and Gone those that no longer took requests.
@@ -99,6 +101,20 @@ func (e *Evidence) compare(calm, spell []*cell) {
 	if prompts := rate(promptTokens); prompts.ratio() > e.Work.ratio() {
 		e.Work = prompts
 	}
+}
+
+// starvedSeconds goes by scrapes alone, since spans count a request as begun when it arrives.
+func starvedSeconds(cells []*cell) (longest float64) {
+	var seconds float64
+	for _, c := range cells {
+		if c.sums[engineSeconds] > 0 && c.sums[waitingSeconds] > 0 && c.sums[begun] == 0 {
+			seconds += c.seconds()
+		} else {
+			seconds = 0
+		}
+		longest = max(longest, seconds)
+	}
+	return longest
 }
 
 // enginesIn is the mean number of engines that were scraped; 0 without scrapes.

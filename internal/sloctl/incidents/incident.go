@@ -50,16 +50,19 @@ type Sources struct {
 
 // Find returns the costliest incidents, in that order.
 func Find(s Sources) (found []Incident) {
-	t := s.combine()
+	t, ownShare := s.combine(), s.ownShare()
 	spells := t.spells()
 	for i := range spells {
 		spells[i].first = t.onset(spells, i)
 	}
 	for i, own := range spells {
 		cells := t.cells[own.first : own.last+1]
-		incident := Incident{Start: cells[0].start, End: cells[len(cells)-1].end, Missed: math.Round(sumOf(cells).cost())}
+		calm := func(length int64) []*cell { return t.calmBefore(own.first, spells[:i], length) }
+		unserved := math.Round(ownShare * unservedIn(cells, calm(nearCalm)))
+		incident := Incident{Start: cells[0].start, End: cells[len(cells)-1].end, Missed: math.Round(sumOf(cells).misses()) + unserved}
 		if incident.Missed >= 1 { // Else it is an outage in which nobody called.
-			incident.explain(cells, func(length int64) []*cell { return t.calmBefore(own.first, spells[:i], length) })
+			incident.explain(cells, calm)
+			incident.Evidence.Unserved = unserved
 			incident.Evidence.FinishedOnly = s.FinishedOnly
 			found = append(found, incident)
 		}

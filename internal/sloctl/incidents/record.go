@@ -112,7 +112,7 @@ func (r *Record) AddGateway(counts tally.Engines, at int64) {
 
 // AddOutage takes from a group's counts the time in which no engine served, and what engines that did not serve have lost.
 func (r *Record) AddOutage(counts tally.Engines, at int64) {
-	s := sums{outageSeconds: counts.OutageSeconds(), unserved: counts.Killed() + counts.UnmetDemand()}
+	s := sums{outageSeconds: counts.OutageSeconds(), unserved: counts.Killed() + counts.UnmetDemand(), killed: counts.Killed()}
 	if s[outageSeconds] > 0 || s[unserved] != 0 {
 		r.add(at-int64(s[outageSeconds]*float64(time.Second)), at, &s, replica{}, part{})
 	}

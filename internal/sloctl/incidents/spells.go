@@ -12,6 +12,8 @@ const (
 	spellFactor = 5
 	// oddsAgainstChance is how much likelier than chance a spell must be. It is high, since misses come in bursts.
 	oddsAgainstChance = 1e5
+	// oddsIfRuinous will do for a spell that alone spends the period's whole budget, as a few misses can in a short run.
+	oddsIfRuinous = 1e3
 	// leastAllowed stands in for a target of 1, against which one miss would be infinite evidence.
 	leastAllowed = 1e-5
 	// usualParts is how many parts a period is cut into. The best shows how many requests miss when nothing is wrong.
@@ -68,7 +70,10 @@ func (t *timeline) usualShare() float64 {
 func (t *timeline) spellsAbove(usual float64) (found []spell) {
 	inSpell := min(spellFactor*usual, (1+usual)/2)
 	perMiss, perOther := math.Log(inSpell/usual), math.Log((1-inSpell)/(1-usual))
-	enough := math.Log(oddsAgainstChance * max(1, usual*sumOf(t.cells).requests()))
+	requests := sumOf(t.cells).requests()
+	tries := max(1, usual*requests)
+	enough, enoughIfRuinous := math.Log(oddsAgainstChance*tries), math.Log(oddsIfRuinous*tries)
+	isRuinous := func(s spell) bool { return sumOf(t.cells[s.first:s.last+1]).misses() > t.allowed*requests }
 
 	var open spell
 	var sum, peak float64
@@ -78,7 +83,7 @@ func (t *timeline) spellsAbove(usual float64) (found []spell) {
 	}
 	closeSpell := func() {
 		switch last := len(found) - 1; {
-		case peak < enough:
+		case peak < enoughIfRuinous, peak < enough && !isRuinous(open):
 		case last >= 0 && t.cells[open.first].start-t.cells[found[last].last].end <= lull && !standsAlone(open.first, found[last]):
 			found[last].last = open.last
 		default:

@@ -29,6 +29,8 @@ func TestWhatMakesASpell(t *testing.T) {
 		"a little over the budget":     {[]phase{calmPhase, bad(phase{length: time.Hour, missed: 0.02})}, 0, nil},
 		"a few times the budget":       {[]phase{calmPhase, bad(phase{missed: 0.04})}, 0, []string{"20m0s to 25m0s"}},
 		"a handful of misses":          {[]phase{calmPhase, bad(phase{length: 5 * second, missed: 0.2}), calmPhase}, 0, nil},
+		"a handful that is the budget": {[]phase{{length: minute, traffic: 0.5}, bad(phase{length: 5 * second, missed: 0.14})}, 0, []string{"1m0s to 1m5s"}},
+		"too few, though the budget":   {[]phase{{length: minute, traffic: 0.2}, bad(phase{length: 5 * second, missed: 0.08})}, 0, nil},
 		"a burst":                      {[]phase{calmPhase, bad(phase{length: 5 * second}), calmPhase}, 0, []string{"20m0s to 20m5s"}},
 		"a target of 1":                {[]phase{calmPhase, spell, calmPhase}, 1, []string{"20m0s to 25m0s"}},
 		"bad from start to end":        {[]phase{spell}, 0, []string{"0s to 5m0s"}},
@@ -149,4 +151,14 @@ func BenchmarkALongPeriod(b *testing.B) {
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(12*days*day/s.step), "ns/scrape")
 		})
 	}
+}
+
+func TestGroupsThatShareEnginesShareTheCostOfAnOutage(t *testing.T) {
+	scrapes, spans := story{phases: []phase{calmPhase, {length: time.Minute, outage: true}}}.record(), new(Store).NewRecord(0.99)
+	for second := range 1200 { // It is a tenth of the engine's requests.
+		addSpan(spans, time.Duration(second)*time.Second, false, "")
+	}
+	found := Find(Sources{Spans: spans, Scrapes: []*Record{scrapes}, JudgeBySpans: true, SharedEngines: true})
+	require.Len(t, found, 1)
+	assert.InDelta(t, 60, found[0].Missed, 1)
 }

@@ -21,7 +21,7 @@ func (i Incident) Text() string {
 	case Outage:
 		clauses = []string{"No replica served for " + duration(e.OutageSeconds), e.unserved()}
 	case Stall:
-		clauses = []string{fmt.Sprintf("%s held requests and made no token for %s", subject(i.Replicas), duration(e.StalledSeconds)), e.unserved()}
+		clauses = i.stall()
 	case OneReplica:
 		clauses = []string{i.replicaAtFault()}
 	case MoreTraffic:
@@ -69,6 +69,14 @@ func (i Incident) Advice() string {
 	}
 }
 
+func (i Incident) stall() (clauses []string) {
+	e := &i.Evidence
+	if e.StalledSeconds == 0 {
+		return []string{fmt.Sprintf("%s started no request for %s", subject(i.Replicas), duration(e.StarvedSeconds)), e.queue()}
+	}
+	return []string{fmt.Sprintf("%s held requests and made no token for %s", subject(i.Replicas), duration(e.StalledSeconds)), e.unserved()}
+}
+
 func (i Incident) replicaAtFault() string {
 	e := &i.Evidence
 	if len(e.Slow) == 0 {
@@ -81,7 +89,7 @@ func (i Incident) replicaAtFault() string {
 // findings is all that was seen, where it decides nothing.
 func (e *Evidence) findings() (clauses []string) {
 	if e.ErrorShare >= mostMisses {
-		clauses = append(clauses, "most of the misses were errors")
+		clauses = append(clauses, "most of the misses were errors or refusals")
 	}
 	if !e.Traffic.known() {
 		return append(clauses, "no calm traffic was seen before it to compare with", e.queue())
@@ -125,7 +133,7 @@ func (e *Evidence) lengths() string {
 func (e *Evidence) queue() string { return counted("the queue reached %.0f", e.Queue) }
 
 func (e *Evidence) unserved() string {
-	return counted("up to about %.0f requests were lost or turned away", e.Unserved)
+	return counted("about %.0f requests were lost or turned away", e.Unserved)
 }
 
 func (e *Evidence) cache() string {
