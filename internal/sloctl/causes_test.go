@@ -87,8 +87,11 @@ func TestHealthyRecordingsHaveNoIncident(t *testing.T) {
 	}
 }
 
-func TestBucketsThatStraddleALimitMakeNoIncident(t *testing.T) {
-	assert.Empty(t, incidentsOf(t, "eval --slo server.tpot:40 "+filesOf("new-kv-pressure", scrapesAlone)))
+// All 156 requests lie above the bucket boundary of 25 ms, and 7 above that of 50 ms.
+func TestRequestsInABucketThatStraddlesALimitCostNothing(t *testing.T) {
+	found := incidentsOf(t, "eval --slo server.tpot:40 "+filesOf("new-kv-pressure", scrapesAlone))
+	require.Len(t, found, 1)
+	assert.InDelta(t, 7, found[0].Missed, 0)
 }
 
 func TestASurgeAndALaterOutageAreTwoIncidents(t *testing.T) {

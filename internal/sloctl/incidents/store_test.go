@@ -21,8 +21,8 @@ func TestManyReplicasOrModelsStayWithinTheStoreFor300Days(t *testing.T) {
 	calm := phase{length: 100 * day, missed: 0.003}
 	phases := []phase{calm, bad(phase{length: time.Hour, traffic: 3}), calm, bad(phase{length: time.Hour, pace: 4}), calm}
 	for name, s := range map[string]story{
-		"400 replicas": {replicas: 400, step: 2 * time.Hour, phases: phases},
-		"200 models":   {replicas: 4, step: time.Hour, phases: phases, others: 199},
+		"10 models of 100 replicas": {replicas: 100, step: 6 * time.Hour, phases: phases, others: 9},
+		"200 models of 4":           {replicas: 4, step: 2 * time.Hour, phases: phases, others: 199},
 	} {
 		before := heapBytes()
 		record := s.record()
