@@ -34,11 +34,27 @@ function inspect(page) {
     "labels: " + all("figure:first-child text").map(text => text.textContent).join(" "),
     "active elements: " + all("script, img, iframe, a, form").length,
     "scrolls sideways: " + (page.documentElement.scrollWidth > page.documentElement.clientWidth),
+    "overview is cut off: " + all(".overview .card, .overview td").some(box => box.scrollWidth > box.clientWidth),
     "background: " + page.defaultView.getComputedStyle(page.body).backgroundColor,
     page.body.innerText,
   ].join("\n");
 }
 </script>`
+
+func chromium(t *testing.T, args ...string) []byte {
+	flags := []string{
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
+		"--disable-sync", "--user-data-dir=" + t.TempDir(),
+	}
+	if os.Geteuid() == 0 {
+		flags = append(flags, "--no-sandbox")
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 2*loopback.Patience)
+	defer cancel()
+	out, err := exec.CommandContext(ctx, "chromium", append(flags, args...)...).Output()
+	require.NoError(t, err)
+	return out
+}
 
 // inBrowser returns the inspector's findings, and every path that the browser asked for.
 func inBrowser(t *testing.T, width int, args ...string) (findings string, requested []string) {
@@ -58,18 +74,9 @@ func pageInBrowser(t *testing.T, width int, command string, args ...string) (fin
 			fmt.Fprintf(w, inspector, width)
 		}
 	}))
-	flags := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
-		"--disable-sync", "--user-data-dir=" + t.TempDir(), "--dump-dom", server.URL,
-	}
-	if os.Geteuid() == 0 {
-		flags = append(flags, "--no-sandbox")
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), 2*loopback.Patience)
-	defer cancel()
-	dom, err := exec.CommandContext(ctx, "chromium", flags...).Output()
+	defer server.Close()
+	dom := chromium(t, "--dump-dom", server.URL)
 	server.Close()
-	require.NoError(t, err)
 	found := regexp.MustCompile(`(?s)<pre>(.*)</pre>`).FindSubmatch(dom)
 	require.NotNil(t, found, string(dom))
 	return html.UnescapeString(string(found[1])), requested
@@ -80,7 +87,7 @@ func TestTheReportInChromium(t *testing.T) {
 		findings, requested := inBrowser(t, width, "--slo-file", "examples/policies/chat.slo.json", "testdata/captures/incident")
 		assert.Equal(t, []string{"/", "/report"}, requested)
 		for _, want := range []string{
-			"charts: Attainment over time, Goodput and losses, Engine load, server.e2e, server.ttft\n",
+			"charts: Error budget: all requests, Attainment over time, Goodput and losses, Engine load, server.e2e, server.ttft\n",
 			"active elements: 0", "scrolls sideways: false", "background: rgb(",
 			"283/328 finished", "283/488 offered", "Misses by cause", "85e2adf20514d8c66ecd80f99995b667",
 		} {

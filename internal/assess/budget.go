@@ -6,19 +6,20 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-// RequestCount returns the requests that certainly came, which the upper bound of Attainment is a share of.
-func (e Evidence) RequestCount() float64 {
-	switch e.Basis() {
-	case Spans:
-		return e.Requests.Total()
-	case Histograms:
-		if e.Engines == nil {
-			return 0
-		}
-		e.SharedEngines = false // The histograms are of all the groups too.
+// RequestCount returns the requests that certainly came.
+func (e Evidence) RequestCount() float64 { return e.RequestsOn(e.Basis()).Lower }
+
+// RequestsOn bounds how many requests came. The upper bound of an attainment is a share of the fewest, and the lower one of the most.
+func (e Evidence) RequestsOn(basis Basis) tally.Bounds {
+	if basis == Spans {
+		return tally.Bounds{Lower: e.Requests.Total(), Upper: e.Requests.Total() + e.maybeLost()}
 	}
 	ended, _ := e.ended()
-	return ended + e.losses(e.Now.Overdue).certain
+	if basis == Histograms && e.Engines != nil {
+		ended, e.SharedEngines = e.Engines.Ended(), false // The histograms are of all the groups too.
+	}
+	lost := e.losses(e.Now.Overdue)
+	return tally.Bounds{Lower: ended + lost.certain, Upper: ended + lost.certain + lost.possible}
 }
 
 // hasBudget is false for a target of 1, which allows no miss, and where no request came to earn a budget.
@@ -28,19 +29,25 @@ func (e Evidence) hasBudget() bool {
 }
 
 // BudgetLeft bounds the share of the error budget that is left, by the attainment that the gate uses. It is negative if overspent.
-func (e Evidence) BudgetLeft() (tally.Bounds, bool) {
-	share, found := e.Attainment()
+func (e Evidence) BudgetLeft() (tally.Bounds, bool) { return e.BudgetLeftAfter(e) }
+
+// BudgetLeftAfter bounds what a part of the requests leaves of the budget that all of them earn.
+// The part spends its burn rate times its share of the requests.
+func (e Evidence) BudgetLeftAfter(part Evidence) (tally.Bounds, bool) {
+	basis, target := e.Basis(), e.policy().Target
+	share, found := part.AttainmentOn(basis)
 	if !found || !e.hasBudget() {
 		return tally.Bounds{}, false
 	}
-	target := e.policy().Target
-	left := func(attainment float64) float64 {
+	left := func(attainment, ofRequests float64) float64 {
 		if math.Abs(attainment-target) <= roundingError { // The gate passes this, so it is not overspent.
-			return 0
+			attainment = target
 		}
-		return 1 - tally.BurnRate(attainment, target)
+		return 1 - tally.BurnRate(attainment, target)*ofRequests
 	}
-	return tally.Bounds{Lower: left(share.Lower), Upper: left(share.Upper), NoLower: share.NoLower}, true
+	some, all := part.RequestsOn(basis), e.RequestsOn(basis)
+	upper := left(share.Upper, some.Lower/all.Lower)
+	return tally.Bounds{Lower: min(upper, left(share.Lower, some.Upper/all.Upper)), Upper: upper, NoLower: share.NoLower}, true
 }
 
 // BudgetShare returns the share of the error budget that a number of misses spend.

@@ -4,7 +4,11 @@
 // What is certain lowers both bounds. What is only possible lowers the lower one, so it can stop a pass but never fail one.
 package assess
 
-import "github.com/otelcol-slo/otelcol-slo/internal/tally"
+import (
+	"time"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+)
 
 // Evidence is all that is known of one policy's requests over one stretch of time.
 type Evidence struct {
@@ -25,6 +29,8 @@ type Evidence struct {
 	Omissions []string
 	// Mixtures are ways in which good requests may hide bad ones. They do no harm if there is no bad one.
 	Mixtures []string
+	// Zone is that of the times in its reasons; nil for UTC.
+	Zone *time.Location
 }
 
 // Losses are the requests that engines count as lost, by how surely they missed.

@@ -77,9 +77,9 @@ func against(share tally.Bounds, found bool, target float64) Gate {
 	switch {
 	case !found:
 		return Undecided
-	case share.Upper < target-roundingError:
+	case !Reaches(share.Upper, target):
 		return Failed
-	case share.NoLower, share.Lower < target-roundingError:
+	case share.NoLower, !Reaches(share.Lower, target):
 		return Undecided
 	default:
 		return Passed
@@ -97,10 +97,10 @@ func (e Evidence) Troubles() (reasons []string) {
 		reasons = append(reasons, found.clause)
 	}
 	if outage := e.Now.Outage; outage != nil && !outage.Idle {
-		reasons = append(reasons, outageClause(outage))
+		reasons = append(reasons, e.outageClause())
 	}
 	if e.Now.Silent {
-		reasons = append(reasons, silenceClause(e.Now.LastScrape))
+		reasons = append(reasons, e.silenceClause())
 	}
 	return reasons
 }

@@ -111,7 +111,7 @@ func (e Evidence) commonestCause() (commonest judge.Cause, found bool) {
 func (e Evidence) conditionFindings() (findings []finding) {
 	add := func(state State, engines []string, one, many string) {
 		if len(engines) > 0 {
-			findings = append(findings, finding{state, Counted(float64(len(engines)), one, many) + " (" + named(engines) + ")"})
+			findings = append(findings, finding{state, Counted(float64(len(engines)), one, many) + " (" + Named(engines) + ")"})
 		}
 	}
 	add(Failing, e.Now.Stalled, "engine is stalled", "engines are stalled")
@@ -137,7 +137,7 @@ func (l Live) outageFindings(recently string) (findings []finding) {
 		if outage.Idle && outage.Until.Sub(outage.Start) < idleOutagePatience {
 			state = AtRisk
 		}
-		findings = append(findings, finding{state, outageClause(outage)})
+		findings = append(findings, finding{state, l.outageClause()})
 	}
 	if n := l.Engines; n != nil && n.OutageSeconds() > 0 {
 		past := finding{OK, fmt.Sprintf("no engine served for %.0f s of %s", max(1, n.OutageSeconds()), recently)}
@@ -154,11 +154,11 @@ func (l Live) silenceFindings(judged bool) []finding {
 	spansCome := l.At.Sub(l.LastSpan) < longestSilence
 	switch {
 	case l.Now.Silent && spansCome && judged:
-		return []finding{{AtRisk, silenceClause(l.Now.LastScrape)}}
+		return []finding{{AtRisk, l.silenceClause()}}
 	case spansCome, l.Scraped && !l.Now.Silent, last.IsZero():
 		return nil
 	default:
-		return []finding{{NoData, "the last data came at " + clockTime(last)}}
+		return []finding{{NoData, "the last data came at " + l.clockTime(last)}}
 	}
 }
 

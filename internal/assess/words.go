@@ -1,13 +1,13 @@
 package assess
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
-	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
 // mostNamed keeps a reason short when a whole fleet is in trouble.
@@ -21,7 +21,8 @@ func Counted(count float64, one, many string) string {
 	return "1 " + one
 }
 
-func named(engines []string) string {
+// Named lists engines, or the first few of many.
+func Named(engines []string) string {
 	sorted := slices.Sorted(slices.Values(engines))
 	if len(sorted) <= mostNamed {
 		return strings.Join(sorted, ", ")
@@ -29,12 +30,16 @@ func named(engines []string) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(sorted[:mostNamed], ", "), len(sorted)-mostNamed)
 }
 
-func clockTime(t time.Time) string { return t.UTC().Format("Jan 2 15:04:05 MST") }
+func (e Evidence) clockTime(t time.Time) string {
+	return t.In(cmp.Or(e.Zone, time.UTC)).Format("Jan 2 15:04:05 MST")
+}
 
-func outageClause(o *tally.Outage) string { return "no engine has served since " + clockTime(o.Start) }
+func (e Evidence) outageClause() string {
+	return "no engine has served since " + e.clockTime(e.Now.Outage.Start)
+}
 
-func silenceClause(lastScrape time.Time) string {
-	return "the scrapes have stopped, and their last data came at " + clockTime(lastScrape)
+func (e Evidence) silenceClause() string {
+	return "the scrapes have stopped, and their last data came at " + e.clockTime(e.Now.LastScrape)
 }
 
 // windowWords follows "the last".

@@ -24,6 +24,7 @@ type Chart struct {
 	// XMax and YMax are where the axes end.
 	XMax, YMax float64
 
+	yMin    float64
 	outages []stretch
 }
 
@@ -39,19 +40,20 @@ type shape struct{ Class, Path, Hint string }
 
 type legend struct{ Class, Label string }
 
-// axis returns round steps from 0 that reach top.
-func axis(top float64) (steps []float64) {
-	if usable := top > 1e-9 && top < 1e300; !usable {
-		top = 1
+// axis returns round steps that reach from bottom to top.
+func axis(bottom, top float64) (steps []float64) {
+	if usable := top-bottom > 1e-9 && top-bottom < 1e300; !usable {
+		bottom, top = 0, 1
 	}
-	step := math.Pow10(int(math.Floor(math.Log10(top / 5))))
+	length := top - bottom
+	step := math.Pow10(int(math.Floor(math.Log10(length / 5))))
 	for _, factor := range []float64{1, 2, 2.5, 5, 10} {
-		if top/(step*factor) <= 6 {
+		if length/(step*factor) <= 6 {
 			step *= factor
 			break
 		}
 	}
-	for i := 0.0; (i-1)*step < top*(1-1e-9); i++ {
+	for i := math.Floor(bottom/step + 1e-9); (i-1)*step < top-length*1e-9; i++ {
 		steps = append(steps, i*step)
 	}
 	return steps
@@ -59,19 +61,32 @@ func axis(top float64) (steps []float64) {
 
 // New returns an empty chart whose axes run from 0 to round numbers that reach the tops.
 func New(title, note string, xTop, yTop float64, xLabel, yLabel func(float64) string) *Chart {
-	xs, ys := axis(xTop), axis(yTop)
-	c := &Chart{Title: title, Note: note, XMax: xs[len(xs)-1], YMax: ys[len(ys)-1]}
+	xs := axis(0, xTop)
+	c := &Chart{Title: title, Note: note, XMax: xs[len(xs)-1]}
 	for _, x := range xs {
 		c.XTicks = append(c.XTicks, tick{fmt.Sprintf("%.1f", c.x(x)), xLabel(x)})
 	}
-	for _, y := range ys {
-		c.YTicks = append(c.YTicks, tick{fmt.Sprintf("%.1f", c.y(y)), yLabel(y)})
-	}
+	c.SetYAxis(0, yTop, yLabel)
 	return c
 }
 
+// SetYAxis makes it run between round numbers that reach the bottom and the top. Call it before drawing.
+func (c *Chart) SetYAxis(bottom, top float64, label func(float64) string) {
+	ys := axis(bottom, top)
+	c.yMin, c.YMax, c.YTicks = ys[0], ys[len(ys)-1], nil
+	if bottom < 0 { // A step that suits a deep fall would take the axis far above anything that can be.
+		c.YMax, ys = top, slices.DeleteFunc(ys, func(y float64) bool { return y > top })
+	}
+	for _, y := range ys {
+		c.YTicks = append(c.YTicks, tick{fmt.Sprintf("%.1f", c.y(y)), label(y)})
+	}
+}
+
 func (c *Chart) x(v float64) float64 { return plotLeft + min(1, v/c.XMax)*(plotRight-plotLeft) }
-func (c *Chart) y(v float64) float64 { return plotBottom - min(1, v/c.YMax)*(plotBottom-plotTop) }
+
+func (c *Chart) y(v float64) float64 {
+	return plotBottom - min(1, (v-c.yMin)/(c.YMax-c.yMin))*(plotBottom-plotTop)
+}
 
 func (c *Chart) add(class, label, path, hint string) {
 	if path == "" {
@@ -96,7 +111,7 @@ func (c *Chart) Box(class, label string, x0, x1, y0, y1 float64, hint string) {
 // Outage shades a stretch of the x axis, which the lines that are added later leave out.
 func (c *Chart) Outage(x0, x1 float64, hint string) {
 	c.outages = append(c.outages, stretch{x0, x1})
-	c.Box("outage", "outage", x0, x1, 0, c.YMax, hint)
+	c.Box("outage", "outage", x0, x1, c.yMin, c.YMax, hint)
 }
 
 func (c *Chart) meetsOutage(x0, x1 float64) bool {

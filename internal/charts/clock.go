@@ -34,9 +34,15 @@ func NewOverTime(title, note string, start time.Time, length time.Duration, yTop
 		layout = time.TimeOnly
 	case step < 6*time.Hour:
 		layout = "15:04"
+	case step >= day:
+		layout = "Jan 2"
 	}
 	midnight := time.Date(start.Year(), start.Month(), start.Day(), 0, 0, 0, 0, start.Location())
-	for at := midnight.Add(start.Sub(midnight).Truncate(step)); !at.After(start.Add(length)); at = at.Add(step) {
+	next := func(at time.Time) time.Time { return at.Add(step) }
+	if step >= day { // Not every day has 24 hours.
+		next = func(at time.Time) time.Time { return at.AddDate(0, 0, int(step/day)) }
+	}
+	for at := midnight.Add(start.Sub(midnight).Truncate(step)); !at.After(start.Add(length)); at = next(at) {
 		if !at.Before(start) {
 			c.XTicks = append(c.XTicks, tick{fmt.Sprintf("%.1f", c.x(at.Sub(start).Seconds())), at.Format(layout)})
 		}

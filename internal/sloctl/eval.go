@@ -13,8 +13,10 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promapi"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/report"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
@@ -34,7 +36,7 @@ func evalCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "eval [flags] PATH...|URL",
 		Short: "Judge recorded runs or a Prometheus's history, as the Collector would have",
-		Long: "Judges recorded runs, or the history in a Prometheus.\n\n" + inputHelp + "\n\n" +
+		Long: "Judges recorded runs, or the history in a Prometheus.\nA URL is judged model by model, unless --by or --config says otherwise.\n\n" + inputHelp + "\n\n" +
 			"Exit codes: 0; 2 for wrong usage; 5 for input that cannot be read, or a server that gives no usable answer.\n" +
 			"With --gate: 1 if a target is certainly missed, 3 if that cannot be decided.",
 		Example: "  sloctl eval --slo server.ttft:500 --slo server.tpot:50 --target 0.99 --gate run/\n" +
@@ -63,8 +65,12 @@ func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 	if f.gate && len(options.Policies) > 0 && !slices.ContainsFunc(options.Policies, func(r config.CompiledPolicy) bool { return assess.HasTarget(r.Policy) }) {
 		return errNoTarget
 	}
+	if promapi.IsURL(paths[0]) && firstGiven(cmd, "by", "config") == "" { // A server holds every model, and a busy one would hide the rest.
+		options.Config.Dimensions = []string{selector.Model}
+	}
 	out := bufio.NewWriter(cmd.OutOrStdout())
 	options.Explain = !f.perRequest || f.html != ""
+	options.Follow = f.html != ""
 	var writeErr error
 	if f.perRequest {
 		options.Each = func(p *policy.Policy, j *tally.Judged) { writeErr = cmp.Or(writeErr, report.Request(out, p, j)) }

@@ -163,9 +163,10 @@ func TestChartsShadeAnOutageAndDrawNoLineAcrossIt(t *testing.T) {
 		require.Equal(t, exitOK, sloctl(t, "", ttftAt90+"@captures/"+run+" --html "+file).code)
 		page, err := os.ReadFile(file)
 		require.NoError(t, err)
-		shades := regexp.MustCompile(`<path class="fill outage" d="M([\d.]+) [\d.]+H([\d.]+)`).FindAllStringSubmatch(string(page), -1)
+		_, details, _ := strings.Cut(string(page), `class="details"`) // A budget burns in an outage too.
+		shades := regexp.MustCompile(`<path class="fill outage" d="M([\d.]+) [\d.]+H([\d.]+)`).FindAllStringSubmatch(details, -1)
 		require.Len(t, shades, 3, "one in each chart over time")
-		lines := regexp.MustCompile(`<path class="line (?:good|bad|warn|neutral)" d="M([^"]+)"`).FindAllStringSubmatch(string(page), -1)
+		lines := regexp.MustCompile(`<path class="line (?:good|bad|warn|neutral)" d="M([^"]+)"`).FindAllStringSubmatch(details, -1)
 		require.NotEmpty(t, lines)
 		for _, line := range lines {
 			for stroke := range strings.SplitSeq(line[1], "M") {

@@ -49,6 +49,8 @@ type Options struct {
 	From, To Time
 	// Explain finds what the misses share and the confidence of percentiles, and warns of pooled runs.
 	Explain bool
+	// Follow keeps the counts over time, for the days and the burn-down.
+	Follow bool
 	// Each is told of every judgement, if it is set.
 	Each func(*policy.Policy, *tally.Judged)
 	// Logger takes the warnings of the live packages.
@@ -159,6 +161,7 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 	if e.period != nil {
 		e.notePeriod()
 	}
+	e.setPeriods()
 	e.noteOmissions()
 	e.noteSplitLegs()
 	e.warnOfTroubles()
@@ -244,6 +247,11 @@ func (e *evaluator) add(key evaluationKey, j *tally.Judged) *Evaluation {
 	}
 	evaluation := e.evaluation(key)
 	evaluation.add(j)
+	if e.Follow && j.Request.End > 0 {
+		slot := evaluation.Requests
+		slot.Counts = evaluation.requestCourse.row(j.Request.End, len(slot.Counts))
+		slot.Add(j)
+	}
 	if e.Explain {
 		e.history.addJudgement(evaluation, j)
 		evaluation.record.AddRequest(j, e.history.senders[j.Request.Resource])

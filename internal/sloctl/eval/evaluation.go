@@ -70,6 +70,8 @@ type Evaluation struct {
 	Incidents []Incident
 	// Outages are in order.
 	Outages []Outage
+	// Period is the time that is judged.
+	Period Period
 	// Interval is where Seconds comes from; nil if the run has no length.
 	Interval *Interval
 	// CohortIssues is nil where the cohort cannot be checked.
@@ -93,6 +95,9 @@ type Evaluation struct {
 	// record has its requests over time, and scraped the groups of engines that it was given.
 	record  *incidents.Record
 	scraped []tally.GroupID
+	// requestCourse has Requests over time, and engineCourses the Engines of each group.
+	requestCourse course
+	engineCourses []*course
 	// sampleSizes are by criterion: how much the requests tell about its percentile.
 	sampleSizes []stats.SampleSize
 	// buckets are those of each group of engines, and roles the kinds of metric that came from any.

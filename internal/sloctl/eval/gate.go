@@ -3,6 +3,7 @@ package eval
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
@@ -16,7 +17,7 @@ func (e *Evaluation) Evidence() assess.Evidence {
 	}
 	return assess.Evidence{
 		Figures: e.Figures, IgnoreStopped: e.IgnoreStopped, SharedEngines: e.Together != nil, MaybeLost: e.MaybeLost,
-		OtherDoubts: slices.Concat(e.Doubts, e.histogramDoubts), Omissions: omissions, Mixtures: e.mixed,
+		OtherDoubts: slices.Concat(e.Doubts, e.histogramDoubts), Omissions: omissions, Mixtures: e.mixed, Zone: time.Local,
 	}
 }
 

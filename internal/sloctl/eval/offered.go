@@ -137,6 +137,9 @@ func (e *evaluator) attachHealth(evaluation *Evaluation, cp int, groups ...selec
 		evaluation.buckets = append(evaluation.buckets, e.engines.buckets[id])
 		evaluation.Now.Merge(e.engines.conditions[id])
 		evaluation.Outages = append(evaluation.Outages, e.engines.outages[id]...)
+		if c := e.engines.courses[id]; c != nil {
+			evaluation.engineCourses = append(evaluation.engineCourses, c)
+		}
 		evaluation.followed = evaluation.followed || e.engines.followed(group)
 	}
 	evaluation.Outages = joinOutages(evaluation.Outages)

@@ -18,6 +18,8 @@ import (
 // period is the part of a recording that is judged, in Unix nanoseconds. A nil period is all of it.
 type period struct {
 	from, to int64
+	// asked is the period before it was widened.
+	asked Period
 	// whole is the judgement of the whole recording, which tells when its runs began and ended.
 	whole *evaluator
 	// widened tells that an end was moved out to a scrape.
@@ -53,6 +55,7 @@ func runPeriod(ctx context.Context, options Options, reader capture.Reader, path
 	quiet.Stdin, quiet.Warn = stdin.FromStart(), func(string) {}
 	survey := options
 	survey.KeepSamples, survey.Explain, survey.Each, survey.Logger = false, false, nil, zap.NewNop()
+	survey.Follow = false
 	whole := &evaluator{Options: survey}
 	if _, err := whole.run(ctx, quiet, paths); err != nil {
 		return nil, err
@@ -81,7 +84,7 @@ func (e *evaluator) recorded() (first, last int64) {
 func newPeriod(whole *evaluator) (*period, error) {
 	first, last := whole.recorded()
 	switch {
-	case 2*whole.engines.untimed > len(whole.engines.scrapes): // A few, as from before and after a run, are placed by their neighbours.
+	case !whole.engines.areTimed():
 		return nil, errors.New("--from and --to need the time of each scrape: put the Unix time in its file's name, or leave the scrapes out")
 	case last == 0:
 		return nil, errors.New("--from and --to need times, and the input has no request or scrape with one")
@@ -97,7 +100,7 @@ func newPeriod(whole *evaluator) (*period, error) {
 	if from >= to {
 		return nil, emptyPeriod(from, to)
 	}
-	p := &period{from: from, to: to, whole: &evaluator{evaluations: whole.evaluations}}
+	p := &period{from: from, to: to, asked: Period{from, to}, whole: &evaluator{evaluations: whole.evaluations}}
 	p.whole.engines.scrapeTimes = whole.engines.scrapeTimes
 	// Nothing says when between two scrapes a request was lost, so spans and scrapes agree only from scrape to scrape.
 	if slices.ContainsFunc(whole.evaluations, func(e *Evaluation) bool { return e.Engines != nil }) {

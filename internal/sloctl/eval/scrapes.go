@@ -9,6 +9,7 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/engines"
@@ -53,6 +54,8 @@ type scrapes struct {
 	timelines []Timeline
 	// records is nil unless incidents are wanted.
 	records *engineRecords
+	// courses have the counts of groups over time. It is nil unless the options ask to follow the period.
+	courses map[tally.GroupID]*course
 	// losses are by the policies that take the engines.
 	losses map[selector.PolicySet]loss
 	// outages are in pieces, as they came.
@@ -88,6 +91,9 @@ func (n *scrapes) init(e *evaluator) {
 	for range e.Policies {
 		n.groups = append(n.groups, map[selector.Group]tally.Engines{})
 	}
+	if e.Follow {
+		n.courses = map[tally.GroupID]*course{}
+	}
 	n.tracker = engines.NewTracker(e.Config, e.Policies, n.add, e.Logger)
 	n.replicas = replicas.NewTable(make([]time.Duration, len(e.Policies)))
 	n.replicas.Keeps = e.period.holds
@@ -118,12 +124,25 @@ func (n *scrapes) add(id tally.GroupID, counts tally.Engines, at int64) {
 	if seconds := counts.OutageSeconds(); seconds > 0 {
 		n.outages[id] = appendOutage(n.outages[id], Outage{at - int64(seconds*1e9), at})
 	}
+	if n.courses != nil {
+		n.follow(id, counts, at)
+	}
 	if sum, found := n.groups[id.Policy][id.Group]; found {
 		sum.Merge(counts.Counts)
 	} else {
 		n.groups[id.Policy][id.Group] = counts
 	}
 }
+
+func (n *scrapes) follow(id tally.GroupID, counts tally.Engines, at int64) {
+	if n.courses[id] == nil {
+		n.courses[id] = &course{}
+	}
+	floats.Add(n.courses[id].row(at, len(counts.Counts)), counts.Counts)
+}
+
+// areTimed allows a few pages with no time, as from before and after a run, which are placed by their neighbours.
+func (n *scrapes) areTimed() bool { return 2*n.untimed <= len(n.scrapes) }
 
 // followed tells whether an outage of the group would have shown.
 func (n *scrapes) followed(group selector.Group) bool {

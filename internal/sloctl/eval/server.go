@@ -20,6 +20,7 @@ func runServer(ctx context.Context, options Options, reader capture.Reader) ([]*
 		return nil, err
 	}
 	e := &evaluator{Options: options, period: &period{from: from.UnixNano(), to: to.UnixNano(), whole: &evaluator{}}}
+	e.period.asked = Period{e.period.from, e.period.to}
 	return e.run(ctx, reader, nil)
 }
 

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -22,13 +23,25 @@ type timeAxis struct {
 	// scrapes are the moments with a load.
 	scrapes []eval.Moment
 	outages []eval.Outage
+	// hasOutcomes tells that some moment has a request that was judged.
+	hasOutcomes bool
 }
 
 func newTimeAxis(e *eval.Evaluation) *timeAxis {
 	moments, t := e.Timeline.Moments(), &timeAxis{outages: e.Outages}
+	// Enough requests in a step for a share to mean something, and whole scrapes, since lost requests come by scrape.
+	requests, scrapes := e.Requests.Total(), []eval.Moment(nil)
+	if e.Population == eval.EngineMetrics {
+		moments = histogramMoments(e)
+		requests, scrapes = e.Engines.Offered(), slices.Clone(moments)
+	}
+	t.hasOutcomes = len(moments) > 0
 	if e.EngineTimeline != nil {
 		engine := e.EngineTimeline.Moments()
 		t.scrapes = slices.DeleteFunc(slices.Clone(engine), func(m eval.Moment) bool { return m.Samples == 0 })
+		if scrapes == nil {
+			scrapes = t.scrapes
+		}
 		for _, m := range engine {
 			m.Start-- // A scrape tells of the time before it.
 			moments = append(moments, m)
@@ -45,11 +58,10 @@ func newTimeAxis(e *eval.Evaluation) *timeAxis {
 	for _, m := range moments {
 		t.start, end = min(t.start, m.Start), max(end, m.Start)
 	}
-	// Enough requests in a step for a share to mean something, and whole scrapes, since lost requests come by scrape.
-	steps := int64(min(48, max(6, e.Requests.Total()/12)))
+	steps := int64(min(48, max(6, requests/12)))
 	t.step = max((end-t.start)/steps+1, int64(time.Millisecond))
-	if len(t.scrapes) > 3 {
-		spacing := t.scrapeSpacing()
+	if len(scrapes) > 3 {
+		spacing := medianSpacing(scrapes)
 		t.step = (t.step + spacing - 1) / spacing * spacing
 	}
 	t.bins = eval.Bin(moments, t.start, t.step, int(max(1, (end-t.start+t.step/2)/t.step)))
@@ -57,11 +69,26 @@ func newTimeAxis(e *eval.Evaluation) *timeAxis {
 	return t
 }
 
-// scrapeSpacing is the median, which a gap does not move.
-func (t *timeAxis) scrapeSpacing() int64 {
+// histogramMoments turns the bounds of each stretch into outcomes that have the same bounds. They include the lost requests.
+func histogramMoments(e *eval.Evaluation) (moments []eval.Moment) {
+	for _, s := range e.Stretches() {
+		share, found := s.Attainment()
+		if requests := s.RequestsOn(s.Basis()); found && requests.Lower > 0 {
+			if share.NoLower {
+				share.Lower = 0
+			}
+			met, possible := share.Lower*requests.Upper, share.Upper*requests.Upper
+			moments = append(moments, eval.Moment{Start: s.Start + (s.End-s.Start)/2, Met: met, Unknown: possible - met, Missed: requests.Upper - possible})
+		}
+	}
+	return moments
+}
+
+// medianSpacing is not moved by a gap.
+func medianSpacing(moments []eval.Moment) int64 {
 	var spacings []int64
-	for i, m := range t.scrapes[1:] {
-		spacings = append(spacings, m.Start-t.scrapes[i].Start)
+	for i, m := range moments[1:] {
+		spacings = append(spacings, m.Start-moments[i].Start)
 	}
 	slices.Sort(spacings)
 	return max(1, spacings[len(spacings)/2])
@@ -69,9 +96,10 @@ func (t *timeAxis) scrapeSpacing() int64 {
 
 func (t *timeAxis) at(nanos int64) float64 { return time.Duration(nanos - t.start).Seconds() }
 
-func (t *timeAxis) chart(title, note string, yTop float64, yLabel func(float64) string) *charts.Chart {
+func (t *timeAxis) chart(title, note string, yBottom, yTop float64, yLabel func(float64) string) *charts.Chart {
 	start := time.Unix(0, t.start)
 	c := charts.NewOverTime(title, note+" Times are "+start.Format("MST")+".", start, time.Duration(t.end-t.start), yTop, yLabel)
+	c.SetYAxis(yBottom, yTop, yLabel)
 	for _, o := range t.outages {
 		c.Outage(t.at(o.Start), t.at(o.End), "no engine served for "+count(o.Seconds())+" s")
 	}
@@ -89,21 +117,28 @@ func (t *timeAxis) series(figure func(m eval.Moment) float64) (xs, ys []float64)
 func judged(m eval.Moment) float64 { return m.Met + m.Unknown + m.Missed }
 
 func attainmentChart(e *eval.Evaluation, t *timeAxis) *charts.Chart {
-	c := t.chart("Attainment over time", "Share of requests that met the policy, by when they ended.", 100, func(v float64) string { return plain(v) + "%" })
+	// The axis reaches only as far down as it must, or a month near its target would be a flat line.
+	lowest := min(0.99, cmp.Or(e.Policy.Target, 1))
+	for _, m := range t.bins {
+		if judged(m) > 0 || m.Lost > 0 {
+			lowest = min(lowest, m.Met/(judged(m)+m.Lost))
+		}
+	}
+	c := t.chart("Attainment over time", "Share of requests that met the policy, by when they ended.", 100*lowest, 100, func(v float64) string { return plain(v) + "%" })
 	for _, m := range t.bins {
 		if m.Unknown > 0 {
 			c.Box("unknown", "unknown: the band between the bounds", t.at(m.Start), t.at(m.Start+t.step), 100*m.Met/judged(m), 100*(m.Met+m.Unknown)/judged(m), count(m.Unknown)+" unknown")
 		}
 	}
 	if e.Policy.Target != 0 {
-		c.Target("target "+numbers.Percent(e.Policy.Target), 0, 100*e.Policy.Target, c.XMax, 100*e.Policy.Target)
+		c.Target("target "+numbers.Target(e.Policy.Target), 0, 100*e.Policy.Target, c.XMax, 100*e.Policy.Target)
 	}
-	if e.Engines != nil && e.Engines.Offered() > e.Engines.Ended() && len(t.scrapes) > 2 {
+	if e.Population != eval.EngineMetrics && e.Engines != nil && e.Engines.Offered() > e.Engines.Ended() && len(t.scrapes) > 2 {
 		xs, ys := t.series(func(m eval.Moment) float64 { return 100 * m.Met / (judged(m) + m.Lost) })
 		c.Line("bad", "of offered (an estimate at each step)", xs, ys)
 	}
 	xs, ys := t.series(func(m eval.Moment) float64 { return 100 * m.Met / judged(m) })
-	c.Line("good", map[string]string{eval.Offered: "of offered", eval.EngineFinished: "of finished"}[e.Population], xs, ys)
+	c.Line("good", map[string]string{eval.Offered: "of offered", eval.EngineMetrics: "of offered", eval.EngineFinished: "of finished"}[e.Population], xs, ys)
 	return c
 }
 
@@ -112,7 +147,7 @@ func goodputChart(t *timeAxis) *charts.Chart {
 	for _, m := range t.bins {
 		top = max(top, (judged(m)+m.Lost)/seconds)
 	}
-	c := t.chart("Goodput and losses", "Requests a second, by when they ended or a scrape showed them lost.", top, plain)
+	c := t.chart("Goodput and losses", "Requests a second, by when they ended or a scrape showed them lost.", 0, top, plain)
 	for _, m := range t.bins {
 		below := 0.0
 		for _, part := range []struct {
@@ -137,7 +172,7 @@ func loadChart(t *timeAxis) *charts.Chart {
 	for _, m := range t.scrapes {
 		xs, running, waiting = append(xs, t.at(m.Start)), append(running, m.Running/m.Samples), append(waiting, m.Waiting/m.Samples)
 	}
-	c := t.chart("Engine load", "Requests in the engines at each scrape.", max(slices.Max(running), slices.Max(waiting)), plain)
+	c := t.chart("Engine load", "Requests in the engines at each scrape.", 0, max(slices.Max(running), slices.Max(waiting)), plain)
 	c.Line("neutral", "running", xs, running)
 	c.Line("warn", "waiting", xs, waiting)
 	return c

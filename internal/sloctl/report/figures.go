@@ -10,6 +10,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
 // figure is one headline number, for the text and the page alike.
@@ -28,9 +29,12 @@ func figures(e *eval.Evaluation) []figure {
 		list = append(list, figure{"Cohort", "not valid", strings.Join(e.CohortIssues, ", ")})
 	}
 	if gate := e.Gate(); e.Policy.Target != 0 {
-		list = append(list, figure{"Target", gate.String(), "at " + numbers.Percent(e.Policy.Target)})
+		list = append(list, figure{"Target", gate.String(), "at " + numbers.Target(e.Policy.Target)})
 	} else if gate != assess.NoTarget {
 		list = append(list, figure{"Target", gate.String(), "for single criteria"})
+	}
+	if left, found := e.BudgetLeft(); found {
+		list = append(list, figure{"Budget left", numbers.Between(left, numbers.Budget), "of the misses that the target allows"})
 	}
 	return list
 }
@@ -44,13 +48,13 @@ func attainmentFigures(e *eval.Evaluation) []figure {
 	case !measurable:
 		return []figure{{"Attainment", "unmeasurable", e.Unmeasurable()}}
 	case e.Population == eval.EngineMetrics:
-		return []figure{{"Offered attainment", numbers.Between(attainment, numbers.Percent), count(e.Engines.Offered()) + " offered" + beyondOffered(e) + ", from histograms alone"}}
+		return []figure{{"Offered attainment", view.Attainment(attainment, e.Policy.Target), count(e.Engines.Offered()) + " offered" + beyondOffered(e) + ", from histograms alone"}}
 	}
 	note := fmt.Sprintf("%s/%s %s", count(met), count(total), map[string]string{eval.Offered: "offered", eval.EngineFinished: "finished"}[e.Population])
 	if unknown := e.Requests.With(judge.Unknown); unknown > 0 {
 		note += fmt.Sprintf(", %s unknown", count(unknown))
 	}
-	ofRequests := figure{"Attainment", numbers.Between(attainment, numbers.Percent), note}
+	ofRequests := figure{"Attainment", view.Attainment(attainment, e.Policy.Target), note}
 	offered, found := e.OfferedAttainment()
 	if !found {
 		return []figure{ofRequests}
@@ -63,7 +67,7 @@ func attainmentFigures(e *eval.Evaluation) []figure {
 	default:
 		note = fmt.Sprintf("%s/%s offered", count(evidence.Met()), count(e.Engines.Offered())) + beyondOffered(e)
 	}
-	return []figure{{"Offered attainment", numbers.Between(offered, numbers.Percent), note}, ofRequests}
+	return []figure{{"Offered attainment", view.Attainment(offered, e.Policy.Target), note}, ofRequests}
 }
 
 // beyondOffered names the requests that are in the bounds, and not among those that the engines count as offered.

@@ -3,7 +3,6 @@ package report
 import (
 	_ "embed"
 	"io"
-	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/charts"
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
@@ -22,14 +21,14 @@ var page = charts.NewPage(pageText)
 const maxCharted = 50
 
 type section struct {
-	Policy, Scope, Digest, Began, Gate string
-	Figures                            []figure
-	Advice, Shared, Headings           []string
-	Criteria                           [][]string
-	Replicas                           *view.Table
-	Charts                             []*charts.Chart
-	Causes                             []bar
-	Worst                              []worstRow
+	Policy, Scope, Digest, Period, Gate string
+	Figures                             []figure
+	Advice, Shared, Headings            []string
+	Criteria                            [][]string
+	Replicas                            *view.Table
+	Charts                              []*charts.Chart
+	Causes                              []bar
+	Worst                               []worstRow
 }
 
 type worstRow struct{ ID, TraceID, Cause, Criterion, Value, Ratio string }
@@ -37,14 +36,13 @@ type worstRow struct{ ID, TraceID, Cause, Criterion, Value, Ratio string }
 // HTML writes one page that needs no network and no script.
 func HTML(w io.Writer, evaluations []*eval.Evaluation, warnings []string) error {
 	sections := make([]section, len(evaluations))
-	for i, e := range evaluations {
+	subjects := worstFirst(evaluations)
+	for i, subject := range subjects {
+		e := subject.Evaluation
 		s := section{
-			Policy: e.Policy.Name, Scope: terminal.Text(Scope(e)), Digest: e.Policy.Digest()[:12], Gate: e.Gate().String(),
+			Policy: e.Policy.Name, Scope: terminal.Text(Scope(e)), Digest: e.Policy.Digest()[:12], Period: periodText(e.Period), Gate: e.Gate().String(),
 			Figures: figures(e), Advice: advice(e), Shared: whatMissesShare(e), Headings: criterionHeadings, Criteria: criterionRows(e), Causes: causeBars(e), Worst: worstRows(e),
 			Replicas: view.ReplicaTable(view.Replicas(e.Replicas)),
-		}
-		if e.Interval != nil && e.Interval.Start > 0 {
-			s.Began = time.Unix(0, e.Interval.Start).UTC().Format("2006-01-02 15:04:05 UTC")
 		}
 		if i < maxCharted {
 			s.Charts = chartsOf(e)
@@ -52,16 +50,19 @@ func HTML(w io.Writer, evaluations []*eval.Evaluation, warnings []string) error 
 		sections[i] = s
 	}
 	return page.Execute(w, struct {
+		Overview overview
 		Sections []section
 		Warnings []string
-	}{sections, warnings})
+	}{newOverview(evaluations, subjects), sections, warnings})
 }
 
 func chartsOf(e *eval.Evaluation) (list []*charts.Chart) {
 	if t := newTimeAxis(e); t != nil {
-		if len(e.Timeline.Moments()) > 0 && e.Unmeasurable() == "" {
-			list = append(list, attainmentChart(e, t), goodputChart(t))
-		} else if e.Engines != nil && e.Engines.Ended() == 0 && e.Engines.Offered() > 0 {
+		hasShares := t.hasOutcomes && e.Unmeasurable() == ""
+		if hasShares {
+			list = append(list, attainmentChart(e, t))
+		}
+		if hasShares && e.Population != eval.EngineMetrics {
 			list = append(list, goodputChart(t))
 		}
 		if len(t.scrapes) > 2 {

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"math"
-	"strconv"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
@@ -55,9 +54,9 @@ func findingSentences(e *eval.Evaluation) (sentences []string) {
 }
 
 func suspectSentence(s eval.Suspect) string {
-	tokens := thousands(s.AtLeast) + " tokens or more"
+	tokens := numbers.Count(float64(s.AtLeast)) + " tokens or more"
 	if s.Under > 0 {
-		tokens = "under " + thousands(s.Under) + " tokens"
+		tokens = "under " + numbers.Count(float64(s.Under)) + " tokens"
 	}
 	trait := "had " + terminal.Text(selector.Clean(s.Attribute)+"="+selector.Clean(s.Value))
 	switch s.Attribute {
@@ -66,9 +65,9 @@ func suspectSentence(s eval.Suspect) string {
 	case selector.OutputLength:
 		trait = "had answers of " + tokens
 	case eval.InFlight:
-		trait = "arrived with " + thousands(s.AtLeast) + " or more requests in the engine"
+		trait = "arrived with " + numbers.Count(float64(s.AtLeast)) + " or more requests in the engine"
 	case eval.MeanInFlight:
-		trait = "ran beside an average of " + thousands(s.AtLeast) + " or more requests"
+		trait = "ran beside an average of " + numbers.Count(float64(s.AtLeast)) + " or more requests"
 	}
 	return fmt.Sprintf("%s of the misses %s, against %s of the others.", wholePercent(s.OfMisses), trait, wholePercent(s.OfOthers))
 }
@@ -83,11 +82,4 @@ func wholePercent(share float64) string {
 	default:
 		return numbers.Decimals(rounded, 0) + "%"
 	}
-}
-
-func thousands(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return fmt.Sprintf("%s,%03d", thousands(n/1000), n%1000)
 }

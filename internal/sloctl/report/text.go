@@ -19,6 +19,9 @@ func Text(w io.Writer, evaluations []*eval.Evaluation) error {
 			fmt.Fprintln(table)
 		}
 		fmt.Fprintln(table, strings.TrimSuffix("Policy "+e.Policy.Name+": "+terminal.Text(Scope(e)), ": "))
+		if e.Period.End != 0 {
+			fmt.Fprintln(table, "  Period: "+periodText(e.Period))
+		}
 		for _, f := range figures(e) {
 			fmt.Fprintf(table, "  %s\t%s\t%s\n", f.Name, f.Value, f.Note)
 		}
@@ -39,6 +42,9 @@ func Text(w io.Writer, evaluations []*eval.Evaluation) error {
 		}
 		if len(causes) > 0 {
 			fmt.Fprintf(table, "\n  Misses by cause: %s\n", strings.Join(causes, ", "))
+		}
+		if lines := incidentLines(e); len(lines) > 0 {
+			fmt.Fprintf(table, "\n  Incidents, costliest first:\n    %s\n", strings.Join(lines, "\n    "))
 		}
 		if sentences := whatMissesShare(e); len(sentences) > 0 {
 			fmt.Fprintf(table, "\n  What the misses share:\n    %s\n", strings.Join(sentences, "\n    "))

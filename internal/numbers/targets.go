@@ -1,0 +1,52 @@
+package numbers
+
+import (
+	"math"
+	"strconv"
+	"strings"
+)
+
+// mostPlaces show any difference that a gate does not put down to rounding.
+const mostPlaces = 10
+
+// Target writes a target as it was given.
+func Target(share float64) string { return Decimals(100*share, mostPlaces) + "%" }
+
+// PercentWhere is Percent, with as many more digits as it takes for what is written to pass or fail a test as the share does.
+func PercentWhere(share float64, passes func(float64) bool) string {
+	text := Percent(share)
+	for places := 2; places <= mostPlaces; places++ {
+		written, _ := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
+		if passes(written/100) == passes(share) {
+			break
+		}
+		text = Decimals(100*share, places) + "%"
+	}
+	return text
+}
+
+// Budget writes a share of an error budget in whole percent, and a small one in tenths. It never rounds to none or to all.
+func Budget(share float64) string {
+	percent := 100 * share
+	for _, edge := range []float64{0, 100} {
+		if away := percent - edge; math.Abs(away) > 1e-9 && math.Abs(away) < 0.5 {
+			return Decimals(edge+math.Copysign(max(0.1, math.Abs(away)), away), 1) + "%"
+		}
+	}
+	if 0.5 <= percent && percent < 10 { // A month of days like this must still add up.
+		return Decimals(percent, 1) + "%"
+	}
+	return Count(percent) + "%"
+}
+
+// Count rounds to a whole number, and sets its thousands apart.
+func Count(v float64) string {
+	digits := strconv.FormatFloat(math.Abs(math.Round(v)), 'f', 0, 64)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	if math.Round(v) < 0 {
+		return "-" + digits
+	}
+	return digits
+}

@@ -1,0 +1,83 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/assess"
+	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/incidents"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
+)
+
+// incidentsShown is as many as anyone reads. The JSON has them all.
+const incidentsShown = 10
+
+var causeTitles = map[incidents.Cause]string{
+	incidents.Outage: "Outage", incidents.Stall: "Stalled engine", incidents.OneReplica: "One slow replica", incidents.MoreTraffic: "More traffic",
+	incidents.LongerRequests: "Longer requests", incidents.SlowerEngine: "Slower engine", incidents.Unknown: "Cause unknown",
+}
+
+// incidentCard is an incident in words, for the text and the page alike.
+type incidentCard struct{ Cause, Group, When, Cost, Replicas, Evidence, Advice string }
+
+func newIncidentCard(e *eval.Evaluation, i eval.Incident) incidentCard {
+	about := "About "
+	if i.Cause == incidents.Outage || i.Cause == incidents.Stall { // Nobody counted the requests that were turned away.
+		about = "Up to about "
+	}
+	if len(e.Replicas) == 1 {
+		i.Replicas = nil
+	}
+	cost := about + numbers.Count(i.Missed) + " requests missed"
+	if i.BudgetShare != nil {
+		cost += ", which is " + numbers.Budget(*i.BudgetShare) + " of the error budget"
+	}
+	return incidentCard{
+		Cause: causeTitles[i.Cause], When: periodText(eval.Period{Start: i.Start, End: i.End}), Cost: cost + ".",
+		Replicas: terminal.Text(assess.Named(i.Replicas)), Evidence: terminal.Text(i.Text()) + ".", Advice: terminal.Text(i.Advice()) + ".",
+	}
+}
+
+// incidentCards returns the costliest of all groups, and how many more there are.
+func incidentCards(subjects []subject) (cards []incidentCard, more int) {
+	type ofGroup struct {
+		eval.Incident
+		group subject
+	}
+	var all []ofGroup
+	for _, s := range subjects {
+		for _, i := range s.Incidents {
+			all = append(all, ofGroup{i, s})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b ofGroup) int { return cmp.Compare(b.Missed, a.Missed) })
+	for _, i := range all[:min(len(all), incidentsShown)] {
+		card := newIncidentCard(i.group.Evaluation, i.Incident)
+		if len(subjects) > 1 {
+			card.Group = i.group.outcome.Name
+		}
+		cards = append(cards, card)
+	}
+	return cards, len(all) - len(cards)
+}
+
+func moreIncidents(count int) string {
+	return assess.Counted(float64(count), "smaller incident is", "smaller incidents are") + " listed only by --json."
+}
+
+func incidentLines(e *eval.Evaluation) (lines []string) {
+	cards, more := incidentCards([]subject{{Evaluation: e}})
+	for _, c := range cards {
+		heading := c.Cause + ", " + c.When
+		if c.Replicas != "" {
+			heading += ", on " + c.Replicas
+		}
+		lines = append(lines, heading, "  "+c.Evidence, "  "+c.Cost, "  Try first: "+c.Advice)
+	}
+	if more > 0 {
+		lines = append(lines, moreIncidents(more))
+	}
+	return lines
+}
