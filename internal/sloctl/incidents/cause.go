@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"time"
 )
 
 const (
@@ -18,8 +17,6 @@ const (
 	mostMisses = 0.75
 	// outweighs is the power of any other change that the cause must reach.
 	outweighs = 2
-	// starvation is how long a queue must stand still to be stalled. A long prefill holds it up for less.
-	starvation = time.Minute
 )
 
 // explain finds the cause of a spell. It may ask for a length of the calm before it.
@@ -55,10 +52,8 @@ func (i *Incident) explainByCalm(spell []*cell, calm func(length int64) []*cell)
 			*e = far
 		}
 	}
-	e.StarvedSeconds = starvedSeconds(spell)
 	switch i.Cause = e.cause(); {
-	case i.Cause == SlowerEngine && e.StarvedSeconds >= max(starvation, time.Duration(i.End-i.Start)/2).Seconds():
-		i.Cause = Stall // The few tokens that it made were not the same work.
+	case i.Cause == Stall:
 		i.Replicas = namesOf(spell, func(r replica, _ part) bool { return !r.bySpans })
 	case i.Cause != OneReplica:
 		i.Replicas = namesOf(spell, func(_ replica, p part) bool { return p.misses >= 1 })
@@ -101,6 +96,9 @@ func (e *Evidence) changes() (found []suspect) {
 
 // cause is the change that outweighs all others.
 func (e *Evidence) cause() Cause {
+	if e.isStarved() { // The few requests that ran say nothing of lengths or pace.
+		return Stall
+	}
 	found := e.changes()
 	if len(found) == 0 || (len(found) > 1 && found[0].factor < math.Pow(found[1].factor, outweighs)) {
 		return Unknown

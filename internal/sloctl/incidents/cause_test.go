@@ -115,3 +115,23 @@ func TestAGatewayShowsASurge(t *testing.T) {
 	require.Equal(t, []string{"20m0s to 30m0s"}, times(found))
 	assert.Equal(t, "Traffic rose from 10 to 30 requests a second", found[0].Text())
 }
+
+func TestWhenAQueueThatStandsStillIsAStall(t *testing.T) {
+	starved := func(length time.Duration, served float64) phase {
+		return bad(phase{length: length, served: served, waiting: 50, blocked: true})
+	}
+	for name, c := range map[string]struct {
+		phases  []phase
+		isStall bool
+	}{
+		"with few tokens":        {[]phase{starved(time.Minute, 0.1), bad(phase{waiting: 50})}, true},
+		"for a moment":           {[]phase{starved(50*time.Second, 0.1)}, false},
+		"behind a full batch":    {[]phase{starved(time.Minute, 0.8)}, false},
+		"behind long prompts":    {[]phase{starved(time.Minute, 0.1), bad(phase{prompts: 9})}, false},
+		"late in a longer surge": {[]phase{bad(phase{traffic: 3}), starved(time.Minute, 0.1)}, false},
+	} {
+		found := story{phases: append([]phase{calmPhase}, c.phases...)}.incidents()
+		require.Len(t, found, 1, name)
+		assert.Equal(t, c.isStall, found[0].Cause == Stall, name)
+	}
+}

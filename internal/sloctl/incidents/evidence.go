@@ -18,7 +18,7 @@ const (
 type Evidence struct {
 	// OutageSeconds is how long no engine served, and StalledSeconds how long the worst was stalled.
 	OutageSeconds, StalledSeconds float64
-	// StarvedSeconds is the longest time in which requests waited and no engine started one.
+	// StarvedSeconds is how long requests waited at the start, while the engines began none and did little else.
 	StarvedSeconds float64
 	// Unserved is an estimate of the requests that were killed or turned away.
 	Unserved float64
@@ -90,6 +90,7 @@ func (e *Evidence) compare(calm, spell []*cell) {
 	rate := func(m measure) Change {
 		return newChange(before[m]/calmSeconds, during[m]/drivenSeconds, before[arrived], during[arrived])
 	}
+	e.StarvedSeconds = starvedSeconds(spell, before[outputTokens]/calmSeconds)
 	e.Traffic = rate(arrived)
 	e.Prompts = length(promptTokens)
 	e.Answers = length(outputTokens)
@@ -101,20 +102,6 @@ func (e *Evidence) compare(calm, spell []*cell) {
 	if prompts := rate(promptTokens); prompts.ratio() > e.Work.ratio() {
 		e.Work = prompts
 	}
-}
-
-// starvedSeconds goes by scrapes alone, since spans count a request as begun when it arrives.
-func starvedSeconds(cells []*cell) (longest float64) {
-	var seconds float64
-	for _, c := range cells {
-		if c.sums[engineSeconds] > 0 && c.sums[waitingSeconds] > 0 && c.sums[begun] == 0 {
-			seconds += c.seconds()
-		} else {
-			seconds = 0
-		}
-		longest = max(longest, seconds)
-	}
-	return longest
 }
 
 // enginesIn is the mean number of engines that were scraped; 0 without scrapes.

@@ -32,6 +32,8 @@ type phase struct {
 	absent int
 	// idle has no request, outage no engine that serves, and stalled one that hangs.
 	idle, outage, stalled bool
+	// blocked starts no request, while those that run go on.
+	blocked bool
 }
 
 // story is a fleet's phases, in order.
@@ -82,9 +84,13 @@ func (p phase) scrape(record *Record, names []string, from, at int64) {
 	}
 	served := rate * seconds * cmp.Or(p.served, 1)
 	output := served * 100 * cmp.Or(p.answers, 1)
+	begun := served
+	if p.blocked {
+		begun = 0
+	}
 	delta := &scrape.Delta{From: from, At: at, Gains: []scrape.Gain{
-		{Role: source.TTFT, Counts: histogram.Boundless(served)},
-		{Role: source.PromptTokens, Counts: histogram.Boundless(served * 400 * cmp.Or(p.prompts, 1))},
+		{Role: source.TTFT, Counts: histogram.Boundless(begun)},
+		{Role: source.PromptTokens, Counts: histogram.Boundless(begun * 400 * cmp.Or(p.prompts, 1))},
 		{Role: source.GeneratedTokens, Counts: histogram.Boundless(output)},
 	}}
 	delta.Levels[source.Running] = scrape.Level{Known: true, Value: output / seconds * 0.02 * cmp.Or(p.pace, 1)}
