@@ -23,14 +23,10 @@ var causeTitles = map[incidents.Cause]string{
 type incidentCard struct{ Cause, Group, When, Cost, Replicas, Evidence, Advice string }
 
 func newIncidentCard(e *eval.Evaluation, i eval.Incident) incidentCard {
-	about := "About "
-	if i.Cause == incidents.Outage || i.Cause == incidents.Stall { // Nobody counted the requests that were turned away.
-		about = "Up to about "
-	}
 	if len(e.Replicas) == 1 {
 		i.Replicas = nil
 	}
-	cost := about + numbers.Count(i.Missed) + " requests missed"
+	cost := "About " + numbers.Count(i.Missed) + " requests missed"
 	if i.BudgetShare != nil {
 		cost += ", which is " + numbers.Budget(*i.BudgetShare) + " of the error budget"
 	}
