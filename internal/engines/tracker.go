@@ -111,6 +111,12 @@ func (t *Tracker) Explain(onWork func(tally.GroupID, Work)) {
 	t.onWork, t.scrapes.Explains = onWork, true
 }
 
+// ReadHistory is ReadFiles for a server that gives all that was scraped after a time.
+func (t *Tracker) ReadHistory(since time.Time) {
+	t.ReadFiles()
+	t.scrapes.WatchedSince(since)
+}
+
 // Read takes the engine metrics of a batch, and changes nothing in it.
 func (t *Tracker) Read(metrics pmetric.Metrics, now time.Time) { t.scrapes.Read(metrics, now) }
 

@@ -46,10 +46,15 @@ func askEval(t *testing.T, run *fleetsim.Run, said *answers) {
 		defer os.RemoveAll(folder) //nolint:errcheck // Thousands of runs would fill the disk before the test's own cleanup.
 	}
 	require.NoError(t, run.WriteFiles(folder, start))
+	evalOf(t, run, said, append(evalArguments(run.Scenario), folder))
+	said.evalMessages = strings.ReplaceAll(said.evalMessages, folder+string(filepath.Separator), "")
+}
+
+func evalOf(t *testing.T, run *fleetsim.Run, said *answers, arguments []string) {
 	said.askedEval = true
 	var stdout, stderr bytes.Buffer
-	said.exitCode = sloctl.Run(t.Context(), "test", append(evalArguments(run.Scenario), folder), strings.NewReader(""), &stdout, &stderr)
-	said.evalMessages = strings.ReplaceAll(stderr.String(), folder+string(filepath.Separator), "")
+	said.exitCode = sloctl.Run(t.Context(), "test", arguments, strings.NewReader(""), &stdout, &stderr)
+	said.evalMessages = stderr.String()
 
 	for line := range bytes.Lines(stdout.Bytes()) {
 		var e evaluation

@@ -89,6 +89,9 @@ func (g *target) serverOf(kind *source.Source) *reporter {
 	return g.server
 }
 
+// WatchedSince tells that no scrape after that time has been missed, so that a series born since is counted from zero.
+func (a *Assembler) WatchedSince(at time.Time) { a.since = at.UnixNano() }
+
 // Heard returns when the last point of an engine or a gateway came.
 func (a *Assembler) Heard(id ID) time.Time { return a.reporters[id].heard }
 

@@ -26,7 +26,7 @@ func runServer(ctx context.Context, options Options, reader capture.Reader) ([]*
 
 // readServer counts the scrapes as they come, and keeps none.
 func (e *evaluator) readServer(ctx context.Context, progress func(name string, done, size int64)) error {
-	e.engines.tracker.ReadFiles()
+	e.engines.tracker.ReadHistory(time.Unix(0, e.period.from))
 	err := servers.Read(ctx, servers.Query{
 		Server: e.Server, Sources: e.sources, From: time.Unix(0, e.period.from), To: time.Unix(0, e.period.to),
 		Limits: engines.TightestLimits(e.Policies), StallAfter: e.Config.StallAfter,

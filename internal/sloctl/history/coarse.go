@@ -14,8 +14,11 @@ import (
 // scrapesPerStep is the least for which steps save anything.
 const scrapesPerStep = 4
 
-// margin is read whole on either side of an event: time enough for the ledger to learn the interval and the rate of traffic.
+// margin is read whole on either side of an event: time enough to learn the interval, and to see a silence for a hole.
 func margin(interval time.Duration) time.Duration { return max(2*time.Minute, 8*interval) }
+
+// runUp is read before an event. A step spreads its arrivals evenly, so the traffic by which an outage is judged must come after the last.
+func runUp(interval time.Duration) time.Duration { return max(leadIn+2*interval, margin(interval)) }
 
 // readCoarse reads a page's steps, and every scrape of the times in which something happened.
 func (r *reader) readCoarse(ctx context.Context, page stretch) error {
@@ -31,7 +34,7 @@ func (r *reader) readCoarse(ctx context.Context, page stretch) error {
 	if err != nil {
 		return err
 	}
-	reach := r.repeatsFor() + r.StallAfter + 2*margin(r.fleet.interval)
+	reach := r.repeatsFor() + r.StallAfter + runUp(r.fleet.interval)
 	around := stretch{page.from.Add(-reach), min(page.to.Add(reach), r.period.to)}
 	targets, err := r.samplesOf(ctx, r.listing.selectors(r.Server.Selector, isPulse), around)
 	if err != nil {
@@ -47,7 +50,7 @@ func (r *reader) readCoarse(ctx context.Context, page stretch) error {
 		[]stretch{{0, r.period.from}, {r.period.to, r.period.to}},
 	)
 	from := page.from
-	for _, eventful := range widen(events, margin(pulses.interval), page) {
+	for _, eventful := range widen(events, pulses.interval, page) {
 		r.takeSteps(steps, pulses, stretch{from, eventful.from})
 		if err := r.readRaw(ctx, eventful); err != nil {
 			return err
@@ -61,11 +64,11 @@ func (r *reader) readCoarse(ctx context.Context, page stretch) error {
 // repeatsFor is how long the steps may go on showing a series that has ended. VictoriaMetrics looks back a whole step.
 func (r *reader) repeatsFor() time.Duration { return max(r.step, lookBack) }
 
-// widen returns the parts of the page that lie within a margin of any event, in order.
-func widen(events []stretch, margin time.Duration, page stretch) (joined []stretch) {
+// widen returns the parts of the page that lie around any event, in order.
+func widen(events []stretch, interval time.Duration, page stretch) (joined []stretch) {
 	slices.SortFunc(events, func(a, b stretch) int { return cmp.Compare(a.from, b.from) })
 	for _, event := range events {
-		wide := stretch{max(event.from.Add(-margin), page.from), min(event.to.Add(margin), page.to)}
+		wide := stretch{max(event.from.Add(-runUp(interval)), page.from), min(event.to.Add(margin(interval)), page.to)}
 		switch last := len(joined) - 1; {
 		case wide.from >= wide.to:
 		case last >= 0 && wide.from <= joined[last].to:

@@ -88,7 +88,7 @@ func (p *pulse) silences(read stretch) (ends []stretch) {
 	return ends
 }
 
-// changes returns the times at which the target began or ceased to answer or to stall, and those after a restart.
+// changes returns the times at which the target began or ceased to answer or to stall, its first work, and the time after a restart.
 func (p *pulse) changes(stallAfter, repeatsFor time.Duration) (events []stretch) {
 	counters, gauges := p.only(countsWork), p.only(holdsRequests)
 	var work float64
@@ -102,8 +102,11 @@ func (p *pulse) changes(stallAfter, repeatsFor time.Duration) (events []stretch)
 			continue
 		}
 		before := work
-		if work = total(counters, at); work < before { // The steps may repeat series of its last life.
+		switch work = total(counters, at); {
+		case work < before: // The steps may repeat series of its last life.
 			events = append(events, stretch{at, at.Add(repeatsFor)})
+		case i > 0 && before == 0 && work > 0: // Some series begin with their first use, and count from zero only if they are seen at once.
+			events = append(events, stretch{at, at})
 		}
 		switch alive := work != before || total(gauges, at) == 0; {
 		case alive && stalled:

@@ -27,7 +27,7 @@ const (
 	// listEvery is how long one list of series serves, as pods come and go.
 	listEvery = 24 * time.Hour
 	// leadIn is read before the period, for the counts at its start and the traffic before an early outage.
-	leadIn = health.LongWindow
+	leadIn = time.Duration(health.LongWindow)
 )
 
 // Query says what to read.
@@ -72,7 +72,7 @@ func Read(ctx context.Context, q Query) error {
 		Query: q, period: period, step: stepFor(period.length()), samples: samplesPerQuery,
 		fleet: newFleet(q.Sources), rounds: rounds{yield: q.Round}, coverage: coverage{period: period},
 	}
-	for from := period.from.Add(-time.Duration(leadIn)); from < period.to; {
+	for from := period.from.Add(-leadIn); from < period.to; {
 		day := stretch{from, min(from.Add(listEvery), period.to)}
 		if err := r.readDay(ctx, day); err != nil {
 			return err
