@@ -11,7 +11,9 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fakeprom"
 )
 
-func during(from, to time.Time) string { return " " + strings.Join(fakeprom.Period(from, to), " ") + " " }
+func during(from, to time.Time) string {
+	return " " + strings.Join(fakeprom.Period(from, to), " ") + " "
+}
 
 // assertSameEngines compares what two evaluations say of the engines: shares within a point, and counts within a hundredth of all.
 func assertSameEngines(t *testing.T, want, got map[string]any) {

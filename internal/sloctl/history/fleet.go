@@ -48,7 +48,9 @@ func isGap(from, to model.Time, interval time.Duration) bool {
 // fleet follows the endpoints from one answer to the next.
 type fleet struct {
 	targetFinder
-	byKey, byTarget map[string]*endpoint
+	byTarget map[string]*endpoint
+	// byKey has several where engines at one address differ only in the labels of their scrapers.
+	byKey map[string][]*endpoint
 	// scraped are those whose scrapes have not stopped.
 	scraped map[*endpoint]sighting
 	made    int
@@ -59,7 +61,7 @@ type fleet struct {
 func newFleet(sources *source.Catalog) *fleet {
 	return &fleet{
 		targetFinder: targetFinder{sources, map[address][]model.LabelName{}},
-		byKey:        map[string]*endpoint{}, byTarget: map[string]*endpoint{}, scraped: map[*endpoint]sighting{}, interval: usualInterval,
+		byKey:        map[string][]*endpoint{}, byTarget: map[string]*endpoint{}, scraped: map[*endpoint]sighting{}, interval: usualInterval,
 	}
 }
 
@@ -67,15 +69,17 @@ func newFleet(sources *source.Catalog) *fleet {
 func (f *fleet) place(targets []*target) map[*endpoint][]*target {
 	copies := map[*endpoint][]*target{}
 	for _, t := range targets {
-		e := f.byTarget[t.key]
+		e, key := f.byTarget[t.key], t.endpointKey()
 		if e == nil && !t.hasEngine() {
 			continue
 		}
-		e = cmp.Or(e, f.byKey[t.endpointKey()])
-		if e == nil || (len(copies[e]) > 0 && t.contradicts(copies[e][0])) {
-			f.made++
-			e = &endpoint{resource: resourceOf(t), number: f.made}
-			f.byKey[t.endpointKey()] = cmp.Or(f.byKey[t.endpointKey()], e)
+		fits := func(e *endpoint) bool { return len(copies[e]) == 0 || !t.contradicts(copies[e][0]) }
+		if e == nil || !fits(e) {
+			if !slices.ContainsFunc(f.byKey[key], fits) {
+				f.made++
+				f.byKey[key] = append(f.byKey[key], &endpoint{resource: resourceOf(t), number: f.made})
+			}
+			e = f.byKey[key][slices.IndexFunc(f.byKey[key], fits)]
 		}
 		f.byTarget[t.key] = e
 		copies[e] = append(copies[e], t)

@@ -157,25 +157,38 @@ func total(all []*series, at model.Time) (sum float64) {
 	return sum
 }
 
-// contradicts tells that two targets are not of one endpoint. If they were, a counter
-// of the one would lie between the other's values before and after, but for a slow scrape.
+// contradicts tells that two targets are not of one endpoint. If they were, the birth time
+// and the counts of the one would lie between the other's values before and after.
 func (t *target) contradicts(other *target) bool {
-	grows := func(m meaning) bool { return countsWork(m) || (m.is(source.TTFT) && m.part == count) }
-	own, others := t.only(grows), other.only(grows)
-	var misfits int
+	// A crash loop may hide a life or two between those.
+	const misfitsByChance = 2
+	isBirth := func(m meaning) bool {
+		return m.known != nil && m.known.Role == source.TTFT && m.known.Part == source.Created
+	}
+	isCount := func(m meaning) bool { return m.is(source.TTFT) && m.part == count }
+	return t.misfits(other, isBirth)+t.misfits(other, isCount)+t.misfits(other, countsWork) > misfitsByChance
+}
+
+func (t *target) misfits(other *target, compared func(meaning) bool) (misfits int) {
+	own, others := t.only(compared), other.only(compared)
+	if len(own) == 0 || len(others) == 0 {
+		return 0
+	}
+	interval := other.interval()
 	for _, at := range t.times {
+		// A slow scrape shows the engine as it is some time later, so the nearest are no bounds.
 		next, _ := slices.BinarySearch(other.times, at)
 		if next < 2 || next+1 >= len(other.times) {
 			continue
 		}
-		before, after := total(others, other.times[next-2]), total(others, other.times[next+1])
-		if value := total(own, at); !t.answered(at) || before > after {
+		from, to := other.times[next-2], other.times[next+1]
+		if !t.answered(at) || !other.answered(from) || !other.answered(to) || isGap(from.Add(2*interval), to, interval) {
 			continue
-		} else if before <= value && value <= after {
-			misfits--
-		} else {
+		}
+		before, value, after := total(others, from), total(own, at), total(others, to)
+		if before <= after && (value < before || value > after) {
 			misfits++
 		}
 	}
-	return misfits > 0
+	return misfits
 }
