@@ -52,7 +52,7 @@ func servePrometheus(t *testing.T, config, storage string) prometheus {
 }
 
 func (p prometheus) query(expr string) model.Vector {
-	result, _, _, err := p.Query(p.t.Context(), expr, p.at)
+	result, _, err := p.Query(p.t.Context(), expr, p.at)
 	require.NoError(p.t, err, expr)
 	return result.(model.Vector)
 }

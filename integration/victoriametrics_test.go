@@ -37,7 +37,7 @@ func TestTheRulesRunOnVictoriaMetrics(t *testing.T) {
 	client, err := api.NewClient(api.Config{Address: "http://" + address})
 	require.NoError(t, err)
 	p := prometheus{API: promapi.NewAPI(client), t: t}
-	require.True(t, loopback.Eventually(func() bool { _, _, _, err := p.Query(t.Context(), "1", time.Now()); return err == nil }))
+	require.True(t, loopback.Eventually(func() bool { _, _, err := p.Query(t.Context(), "1", time.Now()); return err == nil }))
 	importRounds(t, address, rounds, time.Now().Add(-troubleAt-3*time.Minute))
 	p.awaitData("slo_offered_requests_total")
 
