@@ -48,8 +48,13 @@ func TestSuggestRefusesWhatNoLimitMeets(t *testing.T) {
 		code int
 		says string
 	}{
-		"@captures/gpu-incident/scrapes":              {exitFailed, "1034 were served; 359 clients left before the end"},
-		"@captures/new-two-api-servers/scrapes":       {exitFailed, "an outage of 30 s turned away"},
+		"@captures/gpu-incident/scrapes":             {exitFailed, "1034 were served; 359 clients left before the end"},
+		"@captures/new-two-api-servers/scrapes":      {exitFailed, "no engine served for 30 s; up to 177 were turned away"},
+		"--target 0.6 @faults/sglang-refused":        {exitFailed, "10 were served; 90 failed"},
+		"--target 0.6 @faults/guidellm-cut-off-slow": {exitUndecided, "None of client.ttft, client.tpot and client.e2e is known"},
+		// Only the second reading, which has limits, can show these two.
+		"--target 0.6 @faults/hung-replica":           {exitUndecided, "1 engine is stalled (pod0)"},
+		"--target 0.6 @faults/starved-queue":          {exitFailed, "286 were still held at the end"},
 		"@captures/new-bad-requests/scrapes":          {exitUndecided, "add --ignore-stopped"},
 		"@captures/prefill-decode":                    {exitUndecided, "set prefill (--prefill)"},
 		"--to 2001-01-01 @captures/new-surge/scrapes": {exitUndecided, "No request was counted"},
@@ -74,6 +79,23 @@ func TestSuggestsAdviceWorks(t *testing.T) {
 
 	input = "@captures/new-bad-requests/scrapes"
 	assert.Len(t, suggested(t, sloctl(t, "", "suggest --ignore-stopped "+input), "", input), 1)
+}
+
+func TestSuggestLoosensForTheRequestsThatAreOverdueAtTheEnd(t *testing.T) {
+	t.Parallel()
+	input := "--to +100s @captures/new-kv-pressure"
+	assert.Len(t, suggested(t, sloctl(t, "", "suggest --target 0.5 "+input), "", input), 1)
+}
+
+func TestSuggestCoversBothSidesAndSplitRequests(t *testing.T) {
+	t.Parallel()
+	policies := suggested(t, sloctl(t, "", "suggest @captures/steady"), "", "@captures/steady")
+	require.Len(t, policies, 2)
+	assert.Empty(t, policies[0].Match, "these spans name no model")
+	assert.Equal(t, map[string]float64{"client.ttft": 320, "client.tpot": 36}, limitsOf(policies[1]))
+
+	got := sloctl(t, "", "suggest --target 0.5 --prefill service.instance.id=prefill @captures/prefill-decode")
+	assert.Len(t, suggested(t, got, "", "@captures/prefill-decode"), 1)
 }
 
 func TestSuggestReadsAServer(t *testing.T) {

@@ -82,12 +82,12 @@ func (r Request) whyNot(e *eval.Evaluation) *Refusal {
 	isShort := !found || share.NoLower || share.Lower < r.Target
 	obstacles, losses := e.Obstacles(), lossesOf(e)
 	if len(losses) > 0 && (servedShare(e) < r.Target || (isShort && len(obstacles) == 0)) {
-		why = append(why, fmt.Sprintf("No limit makes up for lost requests, and they leave %s out of reach: %.0f were served; %s.", percent(r.Target), served(e), strings.Join(losses, "; ")))
+		why = append(why, fmt.Sprintf("Lost requests leave %s out of reach: %.0f were served; %s.", percent(r.Target), served(e), strings.Join(losses, "; ")))
 		advice = append(advice, anotherPeriod)
 	}
 	if len(obstacles) > 0 {
 		why = append(why, "The input cannot show that any limit was met: "+strings.Join(obstacles, "; ")+".")
-		advice = append(advice, "Put that right, or choose a period that it does not touch, with --from and --to.")
+		advice = []string{"Put that right, or choose a period that it does not touch, with --from and --to."}
 	}
 	if len(why) == 0 {
 		why = append(why, fmt.Sprintf("Even with the loosest limits, too many latencies are unknown to show that %s met them all.", percent(r.Target)))
@@ -116,7 +116,7 @@ func servedShare(e *eval.Evaluation) float64 {
 	return (1 - e.LostShare()) * served(e) / max(1, e.Counted())
 }
 
-// lossesOf lists the requests that no limit lets pass, or may not.
+// lossesOf lists the requests that were lost, or may have been, and the outage that lost them.
 func lossesOf(e *eval.Evaluation) (losses []string) {
 	add := func(count float64, format string) {
 		if math.Round(count) > 0 {
@@ -130,7 +130,8 @@ func lossesOf(e *eval.Evaluation) (losses []string) {
 		if e.IgnoreStopped {
 			left -= n.Abandoned(tally.Stopped)
 		}
-		add(n.TurnedAway(), "an outage of "+numbers.Decimals(n.OutageSeconds(), 0)+" s turned away up to %.0f")
+		add(n.OutageSeconds(), "no engine served for %.0f s")
+		add(n.TurnedAway(), "up to %.0f were turned away")
 		add(left, "%.0f clients left before the end")
 		add(n.With(tally.Rejected), "%.0f were rejected")
 		add(n.Killed(), "up to %.0f were held by an engine when it died")

@@ -103,13 +103,18 @@ func (r Request) check(suggestions []*Suggestion, mayLoosen bool) (settled bool,
 	for _, s := range suggestions {
 		s.evaluations = slices.DeleteFunc(slices.Clone(evaluations), func(e *eval.Evaluation) bool { return e.Policy != s.Policy.Policy })
 		failing := slices.IndexFunc(s.evaluations, func(e *eval.Evaluation) bool { return e.Gate() != assess.Passed })
-		switch {
-		case failing < 0:
-		case mayLoosen:
+		if failing < 0 {
+			continue
+		}
+		if mayLoosen {
 			r.fit(s)
-			settled = settled && s.Refusal != nil
-		default:
+		} else {
 			s.Refusal = r.whyNot(s.evaluations[failing])
+		}
+		if s.Refusal == nil {
+			settled = false
+		} else { // Which requests were late depends on the limits, so the reason names them.
+			s.Refusal.Why = fmt.Sprintf("The requests that finished would allow %s, but the period does not pass with that. %s", s.limitsInWords(), s.Refusal.Why)
 		}
 	}
 	return settled, nil

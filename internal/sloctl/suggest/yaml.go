@@ -55,6 +55,14 @@ func (s *Suggestion) Criteria() []policy.Criterion {
 	})
 }
 
+func (s *Suggestion) limitsInWords() string {
+	var words []string
+	for _, c := range s.Criteria() {
+		words = append(words, fmt.Sprintf("%s %s", c.Key, numbers.Limit(c.MaxMS, 0, 0)))
+	}
+	return strings.Join(words, " and ")
+}
+
 // Notes say what the limits rest on, a line each.
 func (s *Suggestion) Notes() []string {
 	worst := tally.Bounds{Lower: 1, Upper: 1}
