@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fakeprom"
 )
 
 type foundIncident struct {
@@ -28,8 +30,13 @@ func incidentsOf(t *testing.T, line string) []foundIncident {
 	return evaluation.Details.Incidents
 }
 
-// filesOf gives one kind of file of a recording, or all of them.
-func filesOf(name, kind string) string {
+// inputOf gives one kind of file of a recording, all of them, or a server that holds its scrapes.
+func inputOf(t *testing.T, name, kind string) string {
+	if kind == inServer {
+		var store fakeprom.Store
+		period := fakeprom.Period(store.AddRecording(t, name))
+		return strings.Join(period, " ") + " " + fakeprom.Serve(store.Matrix()).Start(t)
+	}
 	if !strings.HasPrefix(name, "fleet") {
 		return "@captures/" + name + kind
 	}
@@ -40,12 +47,13 @@ const (
 	allFiles     = ""
 	scrapesAlone = "/scrapes"
 	spansAlone   = "/spans.jsonl.gz"
+	inServer     = " in a server"
 )
 
 // The times are those of each recording's events.txt.
 func TestEachRecordedIncidentHasItsCauseAndItsStart(t *testing.T) {
 	const kvLimits = "eval --slo server.ttft:15000 --slo server.tpot:40 "
-	scraped, anyFiles := []string{allFiles, scrapesAlone}, []string{allFiles, scrapesAlone, spansAlone}
+	scraped, anyInput := []string{allFiles, scrapesAlone, inServer}, []string{allFiles, scrapesAlone, inServer, spansAlone}
 	for _, c := range []struct {
 		name, policy string
 		kinds        []string
@@ -57,15 +65,15 @@ func TestEachRecordedIncidentHasItsCauseAndItsStart(t *testing.T) {
 		{"new-surge", fleetLimits, scraped, 1798217105, "more_traffic", `^Traffic rose from 2 to 7`},
 		{"new-kv-pressure", kvLimits, scraped, 1798217363, "more_traffic", `^Traffic rose .*the KV cache was full, and requests were preempted`},
 		{"new-kv-pressure", fleetLimits, scraped, 1798217363, "more_traffic", `the KV cache was full, and requests were preempted`},
-		{"gpu-noisy-neighbour", "eval " + h100Limits, anyFiles, 1798220273, "slower_engine", `^The same work took [45][.\d]* times as long; traffic did not change`},
-		{"fleet-slow-replica", fleetLimits, anyFiles, 1798217379, "one_replica", `^On pod-b, \d+% of requests missed, against 0%`},
+		{"gpu-noisy-neighbour", "eval " + h100Limits, anyInput, 1798220273, "slower_engine", `^The same work took [45][.\d]* times as long; traffic did not change`},
+		{"fleet-slow-replica", fleetLimits, anyInput, 1798217379, "one_replica", `^On pod-b, \d+% of requests missed, against 0%`},
 		{"crash", ttftAt90, scraped, 1798198838, "outage", `^No replica served for 150 s`},
 		{"stall", ttftAt90, scraped, 1798198513, "stall", `made no token for 120 s`},
 		{"new-stall-after-idle", fleetLimits, scraped, 1798217615, "stall", `made no token for 80 s`},
 	} {
 		for _, kind := range c.kinds {
 			t.Run(c.name+kind, func(t *testing.T) {
-				found := incidentsOf(t, c.policy+filesOf(c.name, kind))
+				found := incidentsOf(t, c.policy+inputOf(t, c.name, kind))
 				require.Len(t, found, 1)
 				assert.Equal(t, c.cause, found[0].Cause)
 				assert.WithinDuration(t, time.Unix(c.began, 0), found[0].Start, 30*time.Second)
@@ -81,15 +89,15 @@ func TestEachRecordedIncidentHasItsCauseAndItsStart(t *testing.T) {
 
 func TestHealthyRecordingsHaveNoIncident(t *testing.T) {
 	for name, policy := range map[string]string{"untidy": ttftAt90, "fleet-rolling-update": fleetLimits, "new-bad-requests": fleetLimits} {
-		for _, kind := range []string{allFiles, scrapesAlone, spansAlone} {
-			assert.Empty(t, incidentsOf(t, policy+filesOf(name, kind)), name+kind)
+		for _, kind := range []string{allFiles, scrapesAlone, inServer, spansAlone} {
+			assert.Empty(t, incidentsOf(t, policy+inputOf(t, name, kind)), name+kind)
 		}
 	}
 }
 
 // All 156 requests lie above the bucket boundary of 25 ms, and 7 above that of 50 ms.
 func TestRequestsInABucketThatStraddlesALimitCostNothing(t *testing.T) {
-	found := incidentsOf(t, "eval --slo server.tpot:40 "+filesOf("new-kv-pressure", scrapesAlone))
+	found := incidentsOf(t, "eval --slo server.tpot:40 "+inputOf(t, "new-kv-pressure", scrapesAlone))
 	require.Len(t, found, 1)
 	assert.InDelta(t, 7, found[0].Missed, 0)
 }
@@ -136,7 +144,7 @@ func TestAnIncidentCostsAboutWhatTheClientsLost(t *testing.T) {
 
 // The clients sent 2 requests a second for the 29 s of the outage.
 func TestASurgeDoesNotAddToTheCostOfALaterOutage(t *testing.T) {
-	found := incidentsOf(t, fleetLimits+filesOf("new-two-api-servers", scrapesAlone))
+	found := incidentsOf(t, fleetLimits+inputOf(t, "new-two-api-servers", scrapesAlone))
 	require.Len(t, found, 2)
 	assert.Equal(t, "outage", found[1].Cause)
 	assert.InEpsilon(t, 58, found[1].Missed, 0.3)

@@ -15,7 +15,7 @@ import (
 const incidentsShown = 10
 
 var causeTitles = map[incidents.Cause]string{
-	incidents.Outage: "Outage", incidents.Stall: "Stalled engine", incidents.OneReplica: "One slow replica", incidents.MoreTraffic: "More traffic",
+	incidents.Outage: "Outage", incidents.Stall: "Stalled engine", incidents.OneReplica: "Replica at fault", incidents.MoreTraffic: "More traffic",
 	incidents.LongerRequests: "Longer requests", incidents.SlowerEngine: "Slower engine", incidents.Unknown: "Cause unknown",
 }
 
