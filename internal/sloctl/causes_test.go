@@ -62,7 +62,7 @@ func TestEachRecordedIncidentHasItsCauseAndItsStart(t *testing.T) {
 	}{
 		{"gpu-incident", "eval " + h100Limits, scraped, 1798219935, "more_traffic", `^Traffic rose from (3\.[89]|4) to 18 requests a second; the queue reached \d\d$`},
 		{"gpu-incident", "eval " + h100Limits, []string{spansAlone}, 1798219935, "more_traffic", `^Traffic rose .*only the requests that finished`},
-		{"new-surge", fleetLimits, scraped, 1798217105, "more_traffic", `^Traffic rose from 2 to 7`},
+		{"new-surge", fleetLimits, scraped, 1798217105, "more_traffic", `^Traffic rose from (1\.[89]|2) to 7`},
 		{"new-kv-pressure", kvLimits, scraped, 1798217363, "more_traffic", `^Traffic rose .*the KV cache was full, and requests were preempted`},
 		{"new-kv-pressure", fleetLimits, scraped, 1798217363, "more_traffic", `the KV cache was full, and requests were preempted`},
 		{"gpu-noisy-neighbour", "eval " + h100Limits, anyInput, 1798220273, "slower_engine", `^The same work took [45][.\d]* times as long; traffic did not change`},

@@ -89,7 +89,7 @@ func TestTheAdviceFollowsTheEvidence(t *testing.T) {
 		"out of service":      {missedByFirst: 1},
 		"enough replicas":     {absent: 1},
 		"fewer replicas":      {absent: 2},
-		"why they stopped":    {outage: true},
+		"all at once":         {outage: true},
 		"liveness probe":      {stalled: true},
 		"logs for the errors": {errors: true},
 		"deployed or changed": {},
@@ -98,6 +98,8 @@ func TestTheAdviceFollowsTheEvidence(t *testing.T) {
 		require.Len(t, found, 1, want)
 		assert.Contains(t, found[0].Advice(), want)
 	}
+	alone := story{phases: []phase{calmPhase, bad(phase{outage: true})}}.incidents()
+	assert.Contains(t, alone[0].Advice(), "run a second replica")
 }
 
 func TestAGatewayShowsASurge(t *testing.T) {

@@ -44,8 +44,10 @@ func (i Incident) Text() string {
 func (i Incident) Advice() string {
 	e := &i.Evidence
 	switch {
+	case i.Cause == Outage && len(i.Replicas) > 1:
+		return "Look in the pods' events for what stopped them all at once, such as a rollout or a node that they share"
 	case i.Cause == Outage:
-		return "Look in the pods' events and last logs for why they stopped, and run a second replica"
+		return "Look in the pod's events and last log for why it stopped, and run a second replica"
 	case i.Cause == Stall:
 		return "Look in the engine's log for a hung worker or KV transfer, and give it a liveness probe that asks for a token"
 	case i.Cause == OneReplica && len(e.Slow) == 0:
