@@ -26,6 +26,8 @@ type Outcome struct {
 	Name     string
 	Gate     assess.Gate
 	Standing assess.Standing
+	// MayHideMisses tells that some evidence is missing, which the bounds do not show.
+	MayHideMisses bool
 }
 
 // Answer says in one sentence how some groups did. They come worst first, and groups is the word for them, such as "models".
@@ -75,7 +77,7 @@ func (o Outcome) clause() string {
 	if s.Target != 0 {
 		clause += ", against a target of " + numbers.Target(s.Target)
 	}
-	if o.Gate == assess.Undecided && s.Gate() == assess.Passed {
+	if o.MayHideMisses && o.Gate != assess.Failed {
 		clause += ", but the data may hide misses"
 	}
 	return clause

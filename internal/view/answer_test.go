@@ -11,7 +11,7 @@ import (
 )
 
 func outcome(name string, gate assess.Gate, lower, upper float64) Outcome {
-	return Outcome{name, gate, assess.Standing{Share: tally.Bounds{Lower: lower, Upper: upper}, Found: true, Target: 0.9}}
+	return Outcome{Name: name, Gate: gate, Standing: assess.Standing{Share: tally.Bounds{Lower: lower, Upper: upper}, Found: true, Target: 0.9}}
 }
 
 func TestTheAnswerIsOneSentence(t *testing.T) {
@@ -24,7 +24,9 @@ func TestTheAnswerIsOneSentence(t *testing.T) {
 	} {
 		assert.Equal(t, want, Answer(outcomes, "models"))
 	}
-	assert.Contains(t, Answer([]Outcome{outcome("a", assess.Undecided, 1, 1)}, "models"), "but the data may hide misses")
+	holed := outcome("a", assess.NoTarget, 1, 1)
+	holed.MayHideMisses = true
+	assert.Contains(t, Answer([]Outcome{holed}, "models"), "but the data may hide misses")
 }
 
 func TestAPeriodHasItsDatesAndZones(t *testing.T) {

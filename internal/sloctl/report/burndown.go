@@ -29,6 +29,9 @@ func burnDownChart(s subject) *charts.Chart {
 	}
 	atEnd := points[len(points)-1].Left
 	note := "Left at the end: " + numbers.Between(atEnd, numbers.Budget) + "."
+	if s.outcome.MayHideMisses {
+		note += " The data may hide misses."
+	}
 	c := charts.NewOverTime("Error budget: "+s.outcome.Name, note, time.Unix(0, s.Period.Start), s.Period.Length(), 1, numbers.Budget)
 	c.SetYAxis(bottom, 1, numbers.Budget)
 	c.Target("all spent", 0, 0, c.XMax, 0)

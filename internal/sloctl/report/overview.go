@@ -29,7 +29,7 @@ type overview struct {
 	BurnDowns []*charts.Chart
 	Days      []dayTable
 	Incidents []incidentCard
-	// LeftOut says what there was no room for.
+	// LeftOut says what the page does not show, and why.
 	LeftOut []string
 }
 
@@ -69,7 +69,7 @@ func worstFirst(evaluations []*eval.Evaluation) []subject {
 }
 
 func outcomeOf(e *eval.Evaluation, name string) view.Outcome {
-	outcome := view.Outcome{Name: name, Gate: e.Gate(), Standing: e.Evidence().Standing()}
+	outcome := view.Outcome{Name: name, Gate: e.Gate(), Standing: e.Evidence().Standing(), MayHideMisses: len(e.Obstacles()) > 0}
 	// Bounds that are wide for lack of a measurement are withheld, unless they decide a target.
 	if decides := outcome.Gate == assess.Failed || outcome.Gate == assess.Passed; e.Unmeasurable() != "" && !decides {
 		outcome.Standing = assess.Standing{Target: e.Policy.Target}
@@ -142,6 +142,8 @@ func newOverview(evaluations []*eval.Evaluation, subjects []subject) overview {
 	var more int
 	if o.Incidents, more = incidentCards(subjects); more > 0 {
 		o.LeftOut = append(o.LeftOut, moreIncidents(more))
+	} else if len(o.Incidents) == 0 && period.End != 0 && outcomes[0].Standing.Found {
+		o.LeftOut = append(o.LeftOut, "No incident was found.")
 	}
 	return o
 }
