@@ -125,6 +125,7 @@ func TestAnEngineUnderTwoSetsOfLabelsIsWarnedOf(t *testing.T) {
 		"one histogram":          {[2]string{idleAt(100), idleAt(100)}, 1},
 		"one that may be chance": {[2]string{idleAt(99), idleAt(99)}, 0},
 		"two engines":            {[2]string{idleAt(50) + created(7), idleAt(50) + created(8)}, 0},
+		"two that share evenly":  {[2]string{idleAt(100) + created(7), idleAt(100) + created(8)}, 0},
 		"two idle engines":       {[2]string{idleAt(0), idleAt(0)}, 0},
 	} {
 		got := newCounter(t, "server.ttft: 1s")

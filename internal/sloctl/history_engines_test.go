@@ -45,7 +45,7 @@ func TestWhatEachKindOfEngineReadsAs(t *testing.T) {
 				got := once.eval(t, "--json")
 				want := got.objects(t)[0]
 				assert.InDelta(t, c.outage.Seconds(), want["details/engine/outage_seconds"], 2*c.Scraping.Interval.Seconds())
-				assert.NotContains(t, got.stderr, "http://", "the server lacks nothing")
+				assert.NotRegexp(t, "http://|twice", got.stderr, "the server lacks nothing, and no engine is taken for another")
 
 				twice := once.and(once.changed(labelled("job", "again"), later(2*time.Second))).eval(t, "--json")
 				assert.Equal(t, got.stderr, twice.stderr)

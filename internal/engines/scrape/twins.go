@@ -28,12 +28,18 @@ func (a *Assembler) hasTwin(r *reporter) (found bool) {
 			continue
 		}
 		// The ranks of one server are born together.
-		if other := a.fingerprints[f]; other != nil && (f.born == 0 || other.target != r.target) {
+		if other := a.fingerprints[f]; other != nil && (f.born == 0 || other.target != r.target) && !bornApart(r, other) {
 			found = true
 		}
 		a.fingerprints[f] = r
 	}
 	return found
+}
+
+// bornApart tells two engines by their own word. Those that share a calm load evenly often have the same histogram.
+func bornApart(a, b *reporter) bool {
+	one, other := a.series[seriesID{role: source.TTFT}], b.series[seriesID{role: source.TTFT}]
+	return one != nil && other != nil && one.created != 0 && other.created != 0 && one.created != other.created
 }
 
 func (a *Assembler) dropFingerprints(r *reporter) {
