@@ -9,11 +9,12 @@ import (
 // Basis is the evidence that an attainment rests on.
 type Basis string
 
-// The bases, which are those of slo.offered.attainment, slo.attainment and slo.aggregate.attainment.
+// The bases, which are those of slo.offered.attainment, slo.attainment, slo.aggregate.attainment and slo.offered.requests.
 const (
 	Offered    Basis = "offered"
 	Spans      Basis = "spans"
 	Histograms Basis = "histograms"
+	Collected  Basis = "counts"
 )
 
 // CoverageSlack is how far two counts of the same requests may differ before one is no fair sample of the other.
@@ -23,6 +24,8 @@ const CoverageSlack = 0.1
 func (e Evidence) Basis() Basis {
 	offered, found := e.OfferedAttainment()
 	switch {
+	case e.Counts != nil:
+		return Collected
 	case e.isClients():
 		return Spans
 	case !found && (e.Engines == nil || e.Requests.Total() > 0):
@@ -48,6 +51,8 @@ func (e Evidence) AttainmentOn(basis Basis) (tally.Bounds, bool) {
 		return e.OfferedAttainment()
 	case Histograms:
 		return e.HistogramAttainment()
+	case Collected:
+		return e.ofCounts(tally.Joint)
 	default:
 		return e.ofSpans(e.Requests.Attainment())
 	}
@@ -64,7 +69,9 @@ func (e Evidence) CriterionAttainment(criterion int) (tally.Bounds, bool) {
 	case Offered:
 		return e.ofOffered(ofSpans, found, e.Now.OverdueBy[key])
 	case Histograms:
-		return e.ofHistograms(criterion, criterion+1, e.Now.OverdueBy[key])
+		return e.ofHistogramsAlone(criterion)
+	case Collected:
+		return e.ofCounts(criterion)
 	default:
 		return e.ofSpans(ofSpans, found)
 	}

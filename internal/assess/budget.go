@@ -11,6 +11,9 @@ func (e Evidence) RequestCount() float64 { return e.RequestsOn(e.Basis()).Lower 
 
 // RequestsOn bounds how many requests came. The upper bound of an attainment is a share of the fewest, and the lower one of the most.
 func (e Evidence) RequestsOn(basis Basis) tally.Bounds {
+	if basis == Collected {
+		return e.countedRequests()
+	}
 	if basis == Spans {
 		return tally.Bounds{Lower: e.Requests.Total(), Upper: e.Requests.Total() + e.maybeLost()}
 	}

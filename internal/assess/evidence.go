@@ -13,6 +13,8 @@ import (
 // Evidence is all that is known of one policy's requests over one stretch of time.
 type Evidence struct {
 	tally.Figures
+	// Counts are the Collectors' own, where a server's history has them.
+	Counts *Counts
 	// IgnoreStopped leaves stop buttons out of both bounds.
 	IgnoreStopped bool
 	// SharedEngines tells that other groups have the same engines, so their losses may all be this group's, or none.

@@ -2,6 +2,7 @@ package assess
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -50,8 +51,8 @@ func (e Evidence) boundsGate() Gate {
 }
 
 func (e Evidence) jointGate() Gate {
-	// Histograms can prove the targets of single criteria with no joint bounds.
-	if p := e.policy(); p.Target == 0 && HasTarget(p) && e.Basis() == Histograms {
+	// Histograms and counts can prove the targets of single criteria with no joint bounds.
+	if p := e.policy(); p.Target == 0 && HasTarget(p) && (e.Basis() == Histograms || e.Basis() == Collected) {
 		return Passed
 	}
 	share, found := e.Attainment()
@@ -158,6 +159,10 @@ func (e Evidence) WhyUndecided() string {
 		if count > 0 {
 			reasons = append(reasons, fmt.Sprintf(format, count))
 		}
+	}
+	if e.Counts != nil {
+		add(e.Counts.Outcomes(tally.Joint)[tally.OfferedUnknown], "the Collectors could not judge %.0f requests")
+		add(math.Round(e.Uncounted()), "about %.0f requests are not in the Collectors' counts")
 	}
 	add(e.MaybeLost, "up to %.0f requests may have been lost")
 	if n := e.Engines; n != nil {

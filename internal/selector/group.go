@@ -28,6 +28,15 @@ func (l *Labels) AppendGroup(buffer []byte) []byte {
 	return buffer
 }
 
+// GroupOf takes a value for each dimension, in order.
+func GroupOf(values ...string) Group {
+	cleaned := make([]string, len(values))
+	for i, value := range values {
+		cleaned[i] = Clean(value)
+	}
+	return Group(strings.Join(cleaned, separator))
+}
+
 // Clean makes a value valid UTF-8 of at most 256 bytes.
 func Clean(value string) string {
 	if len(value) <= maxValueBytes && utf8.ValidString(value) {

@@ -71,6 +71,7 @@ func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 	out := bufio.NewWriter(cmd.OutOrStdout())
 	options.Explain = !f.perRequest || f.html != ""
 	options.Follow = f.html != ""
+	options.ReadCounts = true
 	var writeErr error
 	if f.perRequest {
 		options.Each = func(p *policy.Policy, j *tally.Judged) { writeErr = cmp.Or(writeErr, report.Request(out, p, j)) }

@@ -45,6 +45,8 @@ type Options struct {
 	Server *promapi.Client
 	// KeepShapes lets Evaluation.Under judge the requests by other limits. Requests whose latencies round alike are kept as one.
 	KeepShapes bool
+	// ReadCounts also reads what Collectors have counted of the policies, where the server holds that.
+	ReadCounts bool
 	// From and To limit the judgement to a period.
 	From, To Time
 	// Explain finds what the misses share and the confidence of percentiles, and warns of pooled runs.
@@ -76,6 +78,8 @@ type evaluator struct {
 	omissions         omissions
 	repeats           repeats
 	period            *period
+	// counts are by policy, and empty unless a server's were read.
+	counts []policyCounts
 	// history is nil unless the options ask to explain.
 	history     *history
 	recordStore incidents.Store
@@ -153,6 +157,7 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 	if e.engines.err != nil {
 		return nil, e.engines.err
 	}
+	e.attachCounts()
 	for _, cp := range e.Policies {
 		if !slices.ContainsFunc(e.evaluations, func(found *Evaluation) bool { return found.Policy == cp.Policy }) {
 			e.evaluation(evaluationKey{policy: cp.Policy}).OnlyEngines = e.sawEngineRequests || e.engines.roles[source.TTFT]

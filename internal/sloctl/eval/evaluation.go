@@ -48,6 +48,8 @@ type Evaluation struct {
 	// Figures are those that the Collector would give for a window over the whole run.
 	// The methods below withhold them where the run is unmeasurable.
 	tally.Figures
+	// Counts are the Collectors' own. Where they are set, the attainment rests on them.
+	Counts *assess.Counts
 	// IgnoreStopped leaves stop buttons out of both bounds.
 	IgnoreStopped bool
 	// MaybeLost is how many requests may have left no span, beyond those in Engines.
@@ -98,6 +100,7 @@ type Evaluation struct {
 	// requestCourse has Requests over time, and engineCourses the Engines of each group.
 	requestCourse course
 	engineCourses []*course
+	countCourse   course
 	// sampleSizes are by criterion: how much the requests tell about its percentile.
 	sampleSizes []stats.SampleSize
 	// buckets are those of each group of engines, and roles the kinds of metric that came from any.
@@ -175,6 +178,9 @@ func netLatency(c *policy.Criterion, r *source.Request) (ms float64, found bool)
 
 // Unmeasurable says why the evaluation has no bounds, or "" if it has.
 func (e *Evaluation) Unmeasurable() string {
+	if _, found := e.Evidence().Attainment(); found && e.Counts != nil {
+		return ""
+	}
 	if e.Population == EngineMetrics {
 		return e.whyHistogramsFallShort()
 	}
@@ -208,6 +214,8 @@ func (e *Evaluation) Attainment() (tally.Bounds, bool) {
 	switch {
 	case e.Unmeasurable() != "":
 		return tally.Bounds{}, false
+	case e.Counts != nil:
+		return e.Evidence().Attainment()
 	case e.Population == EngineMetrics:
 		return e.Evidence().HistogramAttainment()
 	default:
@@ -220,6 +228,9 @@ func (e *Evaluation) CriterionAttainment(criterion int) (tally.Bounds, bool) {
 	if e.Population == EngineMetrics {
 		return e.Engines.CriterionAttainment(criterion)
 	}
+	if e.Counts != nil {
+		return e.Evidence().CriterionAttainment(criterion)
+	}
 	share, found := e.Requests.CriterionAttainment(criterion)
 	return share, found && !share.NoLower
 }
@@ -228,6 +239,12 @@ func (e *Evaluation) CriterionAttainment(criterion int) (tally.Bounds, bool) {
 func (e *Evaluation) CriterionCount(criterion int, o judge.CriterionOutcome) float64 {
 	if e.Population == EngineMetrics {
 		return e.Engines.Observations(criterion, o)
+	}
+	if e.Counts != nil {
+		counts := e.Counts.Outcomes(criterion)
+		return map[judge.CriterionOutcome]float64{
+			judge.Pass: counts[tally.OfferedMet], judge.Fail: counts[tally.OfferedMissed], judge.CriterionUnknown: counts[tally.OfferedUnknown],
+		}[o]
 	}
 	return e.Requests.Criterion(criterion, o)
 }

@@ -16,7 +16,7 @@ func (e *Evaluation) Evidence() assess.Evidence {
 		omissions = slices.Insert(omissions, 0, e.mismatch)
 	}
 	return assess.Evidence{
-		Figures: e.Figures, IgnoreStopped: e.IgnoreStopped, SharedEngines: e.Together != nil, MaybeLost: e.MaybeLost,
+		Figures: e.Figures, Counts: e.Counts, IgnoreStopped: e.IgnoreStopped, SharedEngines: e.Together != nil, MaybeLost: e.MaybeLost,
 		OtherDoubts: slices.Concat(e.Doubts, e.histogramDoubts), Omissions: omissions, Mixtures: e.mixed, Zone: time.Local,
 	}
 }

@@ -86,7 +86,7 @@ func (e *evaluator) findIncidents() {
 	for _, evaluation := range e.evaluations {
 		evidence := evaluation.Evidence()
 		sources := incidents.Sources{
-			Spans: evaluation.record, JudgeBySpans: evidence.Basis() != assess.Histograms,
+			Spans: evaluation.record, JudgeBySpans: evidence.Basis() != assess.Histograms && evidence.Counts == nil,
 			SharedEngines: evidence.SharedEngines, Overdue: evaluation.Now.Overdue,
 			FinishedOnly: evaluation.Population == EngineFinished && evaluation.Engines == nil,
 		}

@@ -37,7 +37,7 @@ func (e *Evaluation) StepForShare(key policy.Key, share float64) (ms float64, fo
 // Which requests are overdue, and which were driven away, stays as the evaluation's own limits have it.
 func (e *Evaluation) Under(p *policy.Policy) *Evaluation {
 	other := *e
-	other.Policy, other.Requests = p, e.shapes.judgedBy(p)
+	other.Policy, other.Requests, other.Counts = p, e.shapes.judgedBy(p), nil
 	if e.Engines == nil {
 		return &other
 	}

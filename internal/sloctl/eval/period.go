@@ -148,7 +148,7 @@ func (e *evaluator) cutIntervals() {
 func (e *evaluator) notePeriod() {
 	first, last := e.period.whole.recorded()
 	if !slices.ContainsFunc(e.evaluations, func(found *Evaluation) bool {
-		return found.Requests.Total() > 0 || (found.Engines != nil && found.Engines.Offered()+found.Engines.OutageSeconds() > 0)
+		return found.Requests.Total() > 0 || found.Counts != nil || (found.Engines != nil && found.Engines.Offered()+found.Engines.OutageSeconds() > 0)
 	}) {
 		e.leaveOut(fmt.Sprintf("no request ended in the period; the run is from %s to %s", clockTime(first), clockTime(last)))
 	} else if e.period.widened {

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -27,16 +28,21 @@ func runServer(ctx context.Context, options Options, reader capture.Reader) ([]*
 // readServer counts the scrapes as they come, and keeps none.
 func (e *evaluator) readServer(ctx context.Context, progress func(name string, done, size int64)) error {
 	e.engines.tracker.ReadHistory(time.Unix(0, e.period.from))
+	tell := func(done, whole time.Duration) {
+		if progress != nil {
+			progress(e.Server.String(), done.Milliseconds(), whole.Milliseconds())
+		}
+	}
 	err := servers.Read(ctx, servers.Query{
 		Server: e.Server, Sources: e.sources, From: time.Unix(0, e.period.from), To: time.Unix(0, e.period.to),
 		Limits: engines.TightestLimits(e.Policies), StallAfter: e.Config.StallAfter,
-		Round: e.engines.countRound, LeftOut: e.leaveOutOnce,
-		Progress: func(done, whole time.Duration) {
-			if progress != nil {
-				progress(e.Server.String(), done.Milliseconds(), whole.Milliseconds())
-			}
-		},
+		Round: e.engines.countRound, LeftOut: e.leaveOutOnce, Progress: tell,
 	})
+	if e.ReadCounts && (err == nil || errors.Is(err, servers.ErrNoEngines)) {
+		if found, failure := e.readCounts(ctx, tell); found || failure != nil {
+			err = failure
+		}
+	}
 	for _, warning := range e.Server.Warnings() {
 		e.leaveOut(warning)
 	}

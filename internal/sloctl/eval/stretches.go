@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
@@ -73,6 +75,10 @@ func (e *Evaluation) noEvidence() assess.Evidence {
 	if e.Engines != nil {
 		none.Engines = new(tally.NewEngines(e.Policy))
 	}
+	if e.Counts != nil {
+		none.Counts = new(*e.Counts)
+		none.Counts.Row = make([]float64, len(e.Counts.Row))
+	}
 	return none
 }
 
@@ -81,6 +87,9 @@ func addCounts(sum, more assess.Evidence) {
 	if sum.Engines != nil {
 		sum.Engines.Merge(more.Engines.Counts)
 	}
+	if sum.Counts != nil {
+		floats.Add(sum.Counts.Row, more.Counts.Row)
+	}
 }
 
 // Stretches returns those in which anything was counted, in order. There are none unless the options ask to follow the period.
@@ -88,7 +97,7 @@ func (e *Evaluation) Stretches() (stretches []Stretch) {
 	if e.Period.End == 0 {
 		return nil
 	}
-	level := e.requestCourse.level
+	level := max(e.requestCourse.level, e.countCourse.level)
 	for _, c := range e.engineCourses {
 		level = max(level, c.level)
 	}
@@ -106,6 +115,9 @@ func (e *Evaluation) Stretches() (stretches []Stretch) {
 		for slot, row := range c.rowsAt(level) {
 			of(slot).Engines.MergeGroup(row)
 		}
+	}
+	for slot, row := range e.countCourse.rowsAt(level) {
+		floats.Add(of(slot).Counts.Row, row)
 	}
 	for _, slot := range slices.Sorted(maps.Keys(bySlot)) {
 		within := Period{e.Period.clamp(slotStart(slot, level)), e.Period.clamp(slotStart(slot+1, level))}

@@ -30,6 +30,9 @@ const (
 	leadIn = time.Duration(health.LongWindow)
 )
 
+// ErrNoEngines is a server with nothing to judge in the period.
+var ErrNoEngines = errors.New("it has no metrics of a known engine or gateway")
+
 // Query says what to read.
 type Query struct {
 	Server   *promapi.Client
@@ -97,8 +100,8 @@ func (r *reader) nothingFound() error {
 	if selector := r.Server.Selector.String(); selector != "" {
 		matching = " that match " + selector
 	}
-	return fmt.Errorf("it has no metrics of a known engine or gateway%s, such as vllm:time_to_first_token_seconds_bucket, from %s to %s",
-		matching, clockTime(r.period.from), clockTime(r.period.to))
+	return fmt.Errorf("%w%s, such as vllm:time_to_first_token_seconds_bucket, from %s to %s",
+		ErrNoEngines, matching, clockTime(r.period.from), clockTime(r.period.to))
 }
 
 // stepFor gives a long period a few thousand steps. An engine's arrivals are spread over at most ten minutes, so no step is longer.

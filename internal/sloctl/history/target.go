@@ -105,12 +105,15 @@ func (t *target) hasEngine() bool {
 }
 
 // endpointKey is the same for two scrapers of one endpoint.
-func (t *target) endpointKey() string {
-	labels := t.labels.Clone()
+func (t *target) endpointKey() string { return WithoutScrapers(t.labels).String() }
+
+// WithoutScrapers returns the labels that two scrapers of one endpoint share.
+func WithoutScrapers(all model.LabelSet) model.LabelSet {
+	labels := all.Clone()
 	if labels[model.InstanceLabel] != "" {
 		maps.DeleteFunc(labels, func(name model.LabelName, _ model.LabelValue) bool { return slices.Contains(scraperLabels, name) })
 	}
-	return labels.String()
+	return labels
 }
 
 // pod returns "" if no label names one.

@@ -93,7 +93,7 @@ func TestBadURLsAreNotQuoted(t *testing.T) {
 
 func TestCredentialsAreSentAlsoWherePostIsRefused(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "headers")
-	require.NoError(t, os.WriteFile(file, []byte("X-Scope-OrgID: team-a\r\n\r\nX-Key:k:1\n"), 0o600))
+	require.NoError(t, os.WriteFile(file, []byte("\uFEFFX-Scope-OrgID: team-a\r\n \r\n X-Key:k:1\n"), 0o600))
 	header, err := ParseHeaders([]string{"@" + file, "host: inner"})
 	require.NoError(t, err)
 	client, network := clientOf(t, "http://me:p%40ss@prometheus.test?token=t", header, answer(405, ""), answer(200, sound))

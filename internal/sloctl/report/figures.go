@@ -47,6 +47,8 @@ func attainmentFigures(e *eval.Evaluation) []figure {
 		return []figure{{"Attainment", "unmeasurable", noRequests(e)}}
 	case !measurable:
 		return []figure{{"Attainment", "unmeasurable", e.Unmeasurable()}}
+	case e.Counts != nil:
+		return []figure{{"Offered attainment", view.Attainment(attainment, e.Policy.Target), countsNote(e)}}
 	case e.Population == eval.EngineMetrics:
 		return []figure{{"Offered attainment", view.Attainment(attainment, e.Policy.Target), count(e.Engines.Offered()) + " offered" + beyondOffered(e) + ", from histograms alone"}}
 	}
@@ -130,7 +132,9 @@ func lossFigures(e *eval.Evaluation) (list []figure) {
 
 // advice says, in sentences, how to read the figures.
 func advice(e *eval.Evaluation) (sentences []string) {
-	if _, found := e.OfferedAttainment(); found {
+	if e.Counts != nil {
+		sentences = aboutCounts(e)
+	} else if _, found := e.OfferedAttainment(); found {
 		sentences = append(sentences, "Read offered attainment: it also counts the requests that never finished.")
 	} else if e.Population == eval.EngineFinished && e.Engines == nil && e.Unmeasurable() == "" {
 		sentences = append(sentences, "Attainment leaves out requests that left no span. Offered attainment counts them, and needs the engine's scrapes.")

@@ -54,6 +54,10 @@ var criterionHeadings = []string{"criterion", "limit", "pass", "fail", "unknown"
 
 func criterionRows(e *eval.Evaluation) (rows [][]string) {
 	for i, c := range e.Policy.Criteria {
+		if e.Counts != nil && e.Engines == nil && c.Target == 0 { // Collectors count only those with a target.
+			rows = append(rows, []string{c.Key.String(), limitOf(&c), none, none, none, none, none})
+			continue
+		}
 		attainment, reached := none, none
 		if share, found := e.CriterionAttainment(i); found {
 			attainment = numbers.Between(share, numbers.Percent)

@@ -78,6 +78,7 @@ type detailsJSON struct {
 	Obstacles []string               `json:"gate_obstacles,omitempty"`
 	Budget    budgetJSON             `json:"budget"`
 	Incidents []incidentJSON         `json:"incidents"`
+	Counts    *countsJSON            `json:"collector_counts,omitempty"`
 	Engine    *engineJSON            `json:"engine"`
 }
 
@@ -183,6 +184,9 @@ func toJSON(e *eval.Evaluation) evaluationJSON {
 		GoodputLower: known(requests.Lower, hasRates), GoodputUpper: known(requests.Upper, hasRates), GoodputTokens: known(tokens.Lower, hasRates),
 		CohortValid: known(len(e.CohortIssues) == 0, e.CohortIssues != nil), CohortIssues: append([]string{}, e.CohortIssues...),
 		Details: details(e),
+	}
+	if e.Counts != nil {
+		out.setCounts(e)
 	}
 	if reason != "" {
 		out.Status = "unmeasurable"

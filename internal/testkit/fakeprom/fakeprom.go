@@ -100,9 +100,16 @@ func (s *Server) matching(query string) (found []Series, length time.Duration, e
 }
 
 func (s *Server) list(r *http.Request) ([]byte, error) {
-	found, _, err := s.matching(r.FormValue("match[]"))
-	if err != nil {
+	if err := r.ParseForm(); err != nil {
 		return nil, err
+	}
+	var found []Series
+	for _, selector := range r.Form["match[]"] {
+		more, _, err := s.matching(selector)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, more...)
 	}
 	listed := []model.Metric{}
 	for _, series := range found {

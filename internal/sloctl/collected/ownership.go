@@ -1,0 +1,103 @@
+package collected
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/prometheus/model/labels"
+)
+
+var (
+	isRequests = regexp.MustCompile("^" + requestsMetric + "$").MatchString
+	isLimit    = regexp.MustCompile("^" + limitMetric + "$").MatchString
+)
+
+// listing is the series that the server has of Collectors.
+type listing struct {
+	// counters are of the policy's name, and limits of any policy.
+	counters, limits []model.LabelSet
+	fromEngines      bool
+}
+
+func (r reader) list(ctx context.Context) (l listing, err error) {
+	selectors := []string{r.Server.Selector.Of(r.ofPolicy(requestsMetric + "|" + enginesMetric)...), r.ofCollectors().Of(named(limitMetric))}
+	all := map[model.Fingerprint]model.LabelSet{}
+	err = r.inPages(r.To.Sub(r.From)+leadIn, func(after, upTo time.Time) error {
+		found, err := r.Server.Series(ctx, selectors, after, upTo)
+		for _, series := range found {
+			all[series.Fingerprint()] = series
+		}
+		return err
+	})
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		switch name := string(all[key][model.MetricNameLabel]); {
+		case isRequests(name):
+			l.counters = append(l.counters, all[key])
+		case isLimit(name):
+			l.limits = append(l.limits, all[key])
+		default:
+			l.fromEngines = true
+		}
+	}
+	return l, err
+}
+
+// digestAs returns what the policy's digest would be under a name and a joint target, neither of which changes a count.
+func (r reader) digestAs(name model.LabelValue, target float64) model.LabelValue {
+	p := *r.Policy
+	p.Name, p.Target = string(name), target
+	return model.LabelValue(p.Digest())
+}
+
+// namesake points to a policy that differs only in name. That is not taken for this one, as a digest does not tell which requests it matches.
+func (r reader) namesake(l listing) string {
+	for _, series := range l.limits {
+		name, digest := series[policyLabel], series[digestLabel]
+		if string(name) != r.Policy.Name && (digest == r.digestAs(name, r.Policy.Target) || digest == r.digestAs(name, 0)) {
+			return fmt.Sprintf("they are of the policy %s, which has these limits but may match other requests; to use them, give its --config", name)
+		}
+	}
+	return ""
+}
+
+// ownDigests tells, of each version of the policy that the Collectors ran, whether it has these criteria.
+func (r reader) ownDigests(ctx context.Context, l listing) (own map[model.LabelValue]bool, err error) {
+	name := model.LabelValue(r.Policy.Name)
+	own = map[model.LabelValue]bool{r.digestAs(name, r.Policy.Target): true, r.digestAs(name, 0): true}
+	if !slices.ContainsFunc(l.limits, func(s model.LabelSet) bool { return s[policyLabel] == name && !own[s[digestLabel]] }) {
+		return own, nil
+	}
+	targets := map[model.SampleValue]bool{}
+	err = r.inPages(r.pageFor(len(l.limits)), func(after, upTo time.Time) error {
+		matrix, err := r.Server.Samples(ctx, r.ofCollectors().Of(r.ofPolicy(targetMetric)...), after, upTo)
+		for _, series := range matrix {
+			for _, sample := range withValues(series.Values) {
+				targets[sample.Value] = true
+			}
+		}
+		return err
+	})
+	for target := range targets {
+		own[r.digestAs(name, float64(target))] = true
+	}
+	return own, err
+}
+
+// readPresence follows a limit's gauge, which each Collector reports with its digest whether or not requests come.
+func (r reader) readPresence(ctx context.Context, l listing, own map[model.LabelValue]bool) (*presence, error) {
+	p := &presence{from: r.From, to: r.To, running: map[model.Fingerprint]spell{}}
+	query := r.ofCollectors().Of(append(r.ofPolicy(limitMetric), labels.MustNewMatcher(labels.MatchNotEqual, digestLabel, ""))...)
+	err := r.inPages(r.pageFor(len(l.limits)), func(after, upTo time.Time) error {
+		matrix, err := r.Server.Samples(ctx, query, after, upTo)
+		if err == nil {
+			p.take(matrix, own)
+		}
+		return err
+	})
+	return p, err
+}
