@@ -36,6 +36,7 @@ func TestSavedAnswerInEachForm(t *testing.T) {
 			})
 		})
 	}
+	assert.Regexp(t, `at most 90.0% +from histograms alone, with no count`, sloctl(t, string(saved), "eval --slo server.ttft:500 -").stdout)
 }
 
 // savedBuckets has a histogram that gains so many requests, within 0.5 s and in all, at each of three steps from a time.

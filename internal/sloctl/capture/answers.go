@@ -95,7 +95,7 @@ func (f *file) refuseAnswer(why error) error {
 
 func (a *answer) matrix() (matrix model.Matrix, err error) {
 	if a.Status != "success" {
-		return nil, errors.New("this is Prometheus's answer to a query that failed: " + a.Error)
+		return nil, errors.New("this is Prometheus's answer to a query that failed: " + cmp.Or(a.Error, fmt.Sprintf("its status is %q", a.Status)))
 	}
 	if a.Data.ResultType != model.ValMatrix.String() {
 		return nil, errors.New("this answer of Prometheus is of one instant, and shows no change in the counts: " + saveRaw)

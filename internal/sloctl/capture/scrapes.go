@@ -101,7 +101,7 @@ func Order(scrapes []*Scrape, first, last time.Time, warn func(string)) []*Scrap
 	var ordered []*Scrape
 	for i, list := range servers {
 		if len(list) == 1 && list[0].hasCounts {
-			warn(list[0].File + ": this is the only scrape in its folder, so its counts run from the engine's start")
+			warn(list[0].File + ": this is the only scrape of its engine, so its counts run from the engine's start")
 			list = []*Scrape{{File: list[0].File, Target: list[0].Target, sources: list[0].sources, startOf: list[0]}, list[0]}
 		} else if len(list) > 1 && !list[0].hasCounts && list[1].hasCounts {
 			// An engine that has served nothing may list no counts at all.

@@ -49,6 +49,8 @@ func attainmentFigures(e *eval.Evaluation) []figure {
 		return []figure{{"Attainment", "unmeasurable", e.Unmeasurable()}}
 	case e.Counts != nil:
 		return []figure{{"Offered attainment", view.Attainment(attainment, e.Policy.Target), countsNote(e)}}
+	case e.Population == eval.EngineMetrics && e.Engines.Offered() == 0 && beyondOffered(e) == "":
+		return []figure{{"Offered attainment", view.Attainment(attainment, e.Policy.Target), "from histograms alone, with no count of the requests that ended"}}
 	case e.Population == eval.EngineMetrics:
 		return []figure{{"Offered attainment", view.Attainment(attainment, e.Policy.Target), count(e.Engines.Offered()) + " offered" + beyondOffered(e) + ", from histograms alone"}}
 	}
