@@ -247,3 +247,11 @@ func TestOneWitnessIsReadForEachGroupAndCriterion(t *testing.T) {
 	expect(t, got[0], fields{"offered": 2000, "details/collector_counts/seen_by": "client", "per_criterion/client.ttft/attainment_upper": 0.8, "details/gate": "failed"})
 	expect(t, got[1], fields{"offered": 1000, "details/collector_counts/seen_by": "gateway", "per_criterion/client.ttft/pass": 1000, "details/gate": "passed"})
 }
+
+func TestCountsThatAreNotGroupedAsAskedDoNotPass(t *testing.T) {
+	for why, engines := range map[string][]int{"the engines' metrics have no such group": {0, 0}, "nothing is grouped by it": nil} {
+		got := sloctl(t, "", serveCounted(t, engines, watcher{name: "a", met: 196, missed: 4})+" --gate --by service.instance.id")
+		assert.Equal(t, exitUndecided, got.code)
+		assert.Contains(t, got.stderr, why)
+	}
+}

@@ -169,11 +169,6 @@ func (r reader) whyUnfit(counters []model.LabelSet) string {
 	isOnAny := func(name model.LabelName, value model.LabelValue) bool {
 		return slices.ContainsFunc(counters, func(s model.LabelSet) bool { return s[name] != "" && (value == "" || s[name] == value) })
 	}
-	for i, name := range r.dimensions {
-		if !isOnAny(name, "") {
-			return "they are not grouped by " + r.Dimensions[i]
-		}
-	}
 	// A matcher such as model_name!="m" takes every series that lacks its label.
 	for _, matcher := range r.Server.Selector {
 		if !isOnAny(model.LabelName(matcher.Name), "") {

@@ -102,7 +102,7 @@ func (e *evaluator) attachBesideEngines(key evaluationKey, counts *groupCounts) 
 	}
 	evaluation := e.byKey[key]
 	if evaluation == nil || evaluation.Engines == nil {
-		e.warnUnused(strings.Join(subject, ", "), "no engine's metrics are of that group")
+		e.warnUnused(strings.Join(subject, ", "), "the engines' metrics have no such group: group both alike, and give each model one name")
 		return
 	}
 	evidence := evaluation.Evidence()

@@ -69,7 +69,7 @@ func (e *evaluator) noteOmissions() {
 
 // whyMixed returns the ways in which good requests may hide bad ones. Found has each policy's dimensions that have a value.
 func (e *evaluator) whyMixed(evaluation *Evaluation, found map[policyDimension]bool) (reasons []string) {
-	if evaluation.Requests.Total() == 0 && evaluation.Engines == nil {
+	if evaluation.Requests.Total() == 0 && evaluation.Engines == nil && evaluation.Counts == nil {
 		return nil
 	}
 	if evaluation.Overflow {
