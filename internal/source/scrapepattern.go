@@ -8,7 +8,9 @@ import (
 
 // ScrapePattern is a regular expression for a relabelling rule that keeps only the series that are read.
 // The Prometheus receiver makes resource and scope attributes of the two _info series, so they stay too.
-func (c *Catalog) ScrapePattern() string { return namePattern(c.sources, "target_info", "otel_scope_info") }
+func (c *Catalog) ScrapePattern() string {
+	return namePattern(c.sources, "target_info", "otel_scope_info")
+}
 
 // EnginePattern matches the names of the series that are read of engines and gateways.
 func (c *Catalog) EnginePattern() string {
