@@ -54,7 +54,12 @@ type watcher struct {
 	late, early   int
 	limit, policy string
 	target        float64
-	onlySpans     bool
+	model         string
+	// withoutEngines is how many scrapes pass before it gets engines' metrics.
+	withoutEngines int
+	// doubtAt is a scrape in which it withholds its lower bound.
+	doubtAt     int
+	hidesLimits bool
 }
 
 func (f *countedFleet) collector(w watcher) {
@@ -72,12 +77,24 @@ func (f *countedFleet) collector(w watcher) {
 	}
 	for i := firstScrape + w.late; i <= lastScrape-w.early; i++ {
 		n, of := i-firstScrape-w.late, fmt.Sprintf("slo_policy_name=%q", p.Name)
-		page := fmt.Sprintf("slo_criterion_limit_seconds{%s,slo_policy_digest=%q} 0.4\nslo_target_ratio{%[1]s} %[3]v\n", of, p.Digest(), p.Target)
+		page := fmt.Sprintf("slo_target_ratio{%s} %v\n", of, p.Target)
+		if !w.hidesLimits {
+			page += fmt.Sprintf("slo_criterion_limit_seconds{%s,slo_policy_digest=%q} 0.4\n", of, p.Digest())
+		}
+		// A window may lack a lower bound for want of evidence. Only a doubt takes it from all.
+		attainment := `slo_offered_attainment_ratio{` + of + ",slo_window=%q,slo_bound=%q} 1\n"
+		page += fmt.Sprintf(attainment, "5m", "upper") + fmt.Sprintf(attainment, "1h", "upper")
+		if w.doubtAt == 0 || i != w.doubtAt {
+			page += fmt.Sprintf(attainment, "1h", "lower")
+		}
+		if w.model != "" {
+			of += fmt.Sprintf(",gen_ai_request_model=%q", w.model)
+		}
 		for outcome, count := range map[string]int{"met": w.met * n, "missed": w.missed * n} {
 			page += fmt.Sprintf("slo_offered_requests_total{%s,slo_seen_by=\"engine\",slo_outcome=%q} %d\n", of, outcome, count)
 		}
-		if !w.onlySpans {
-			page += fmt.Sprintf("slo_engine_requests_total{%s} %d\n", of, n)
+		if n >= w.withoutEngines {
+			page += fmt.Sprintf("slo_engine_requests_total{%s,slo_engine_result=\"finished\"} %d\n", of, n)
 		}
 		f.Scrape(f.t, target, scrapeTime(i).Add(offset), page)
 	}
@@ -147,6 +164,7 @@ func TestCountsThatDoNotFitAreNotUsed(t *testing.T) {
 		"none watches some engines":        {{name: "a", met: 100}},
 		"two Collectors count the same":    {all, {name: "b", met: 200}},
 		"had other criteria":               {all, {name: "b", late: 100, limit: "server.ttft:900"}},
+		`for the Collector "b"`:            {{name: "a", met: 96, missed: 4}, {name: "b", met: 100, limit: "server.ttft:900", hidesLimits: true}},
 		"of the policy chat":               {{name: "a", met: 200, policy: "chat"}},
 		"fewer misses than the engines' h": {all},
 	} {
@@ -188,10 +206,12 @@ func TestCountsAreNeverBetterThanTheHistogramsAllow(t *testing.T) {
 func TestCountsAloneThatMayLackRequestsNeverPass(t *testing.T) {
 	all := watcher{name: "a", met: 100}
 	for why, watchers := range map[string][]watcher{
-		"they begin only at":            {{name: "a", met: 100, late: 100}},
-		"and none takes its place":      {all, {name: "b", met: 100, early: 100}},
-		"one Collector's begin only at": {all, {name: "b", met: 100, late: 100}},
-		"requests that never finished":  {{name: "a", met: 100, onlySpans: true}},
+		"they begin only at":              {{name: "a", met: 100, late: 100}},
+		"and none takes its place":        {all, {name: "b", met: 100, early: 100}},
+		"one Collector's begin only at":   {all, {name: "b", met: 100, late: 100}},
+		"requests that never finished":    {{name: "a", met: 100, withoutEngines: 1000}},
+		"metrics for part of the period":  {{name: "a", met: 100, withoutEngines: 200}},
+		"a Collector gave no lower bound": {all, {name: "b", met: 100, doubtAt: 50}},
 	} {
 		t.Run(why, func(t *testing.T) {
 			line := serveCounted(t, nil, watchers...)
@@ -201,6 +221,24 @@ func TestCountsAloneThatMayLackRequestsNeverPass(t *testing.T) {
 			assert.Nil(t, sloctl(t, "", line+" --json").objects(t)[0]["attainment_lower"])
 		})
 	}
+}
+
+func TestADoubtBeforeThePeriodDoesNotStopTheGate(t *testing.T) {
+	got := sloctl(t, "", serveCounted(t, nil, watcher{name: "a", met: 100, doubtAt: -1})+" --gate")
+	assert.Equal(t, exitOK, got.code, got.stderr)
+}
+
+func TestCountsOfRequestsThatThePolicyDoesNotMatchAreNotUsed(t *testing.T) {
+	file := fixture.Write(t, "collector.yaml", `{processors: {slo: {policies: [{name: cli, match: {gen_ai.request.model: [a, b]},
+		attainment_target: 0.95, criteria: {server.ttft: 400ms}}]}}, service: {pipelines: {traces: {processors: [slo]}}}}`)
+	gate := func(model string) result {
+		line := serveCounted(t, nil, watcher{name: "a", met: 100, model: model})
+		return sloctl(t, "", "eval --gate --config "+file+" "+strings.TrimPrefix(line, countedPolicy))
+	}
+	assert.Equal(t, exitOK, gate("b").code)
+	other := gate("c")
+	assert.Equal(t, exitInput, other.code)
+	assert.Contains(t, other.stderr, `some are of gen_ai.request.model "c", which this policy does not match`)
 }
 
 func TestAServerWithOnlyUnfitCountsIsAnError(t *testing.T) {

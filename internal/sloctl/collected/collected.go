@@ -20,16 +20,20 @@ import (
 
 // The metrics as Prometheus names them, with or without their suffixes, and their labels.
 const (
-	requestsMetric = "slo_offered(_criterion)?_requests(_total)?"
-	limitMetric    = "slo_criterion_limit(_seconds)?"
-	targetMetric   = "slo_target(_ratio)?"
-	enginesMetric  = "slo_engine_requests(_total)?"
+	requestsMetric   = "slo_offered(_criterion)?_requests(_total)?"
+	limitMetric      = "slo_criterion_limit(_seconds)?"
+	targetMetric     = "slo_target(_ratio)?"
+	enginesMetric    = "slo_engine_requests(_total)?"
+	attainmentMetric = "slo_offered_attainment(_ratio)?"
 
 	policyLabel    = "slo_policy_name"
 	digestLabel    = "slo_policy_digest"
 	criterionLabel = "slo_criterion_key"
 	outcomeLabel   = "slo_outcome"
 	seenByLabel    = "slo_seen_by"
+	resultLabel    = "slo_engine_result"
+	boundLabel     = "slo_bound"
+	windowLabel    = "slo_window"
 	overflowLabel  = "otel_metric_overflow"
 )
 
@@ -46,6 +50,7 @@ const (
 type Query struct {
 	Server     *promapi.Client
 	Policy     *policy.Policy
+	Match      selector.Match
 	Dimensions []string
 	From, To   time.Time
 	// Add takes the counts as they are read. It gets none that are unfit.
@@ -75,8 +80,8 @@ type Result struct {
 	Uneven string
 	// Unwatched is the share of the period that restarts took.
 	Unwatched float64
-	// FromEngines tells that the Collectors get engines' metrics, without which they know of no lost request.
-	FromEngines bool
+	// Doubt says why the Collectors may not have known of every request. Only engines' metrics can settle it.
+	Doubt string
 }
 
 // Read reads every sample, as nothing less shows each reset of a counter.
@@ -90,7 +95,7 @@ func Read(ctx context.Context, q Query) (Result, error) {
 	if err != nil || len(listed.counters) == 0 {
 		return Result{Unfit: r.namesake(listed)}, err
 	}
-	if why := r.whyUnfit(listed.counters); why != "" {
+	if why := cmp.Or(r.whyUnfit(listed.counters), r.whyOthers(listed)); why != "" {
 		return Result{Unfit: why}, nil
 	}
 	own, err := r.ownDigests(ctx, listed)
@@ -100,6 +105,10 @@ func Read(ctx context.Context, q Query) (Result, error) {
 	presence, err := r.readPresence(ctx, listed, own)
 	if err != nil || presence.whyUnfit() != "" {
 		return Result{Unfit: presence.whyUnfit()}, err
+	}
+	doubt, err := r.readDoubt(ctx, listed)
+	if err != nil {
+		return Result{}, err
 	}
 	counters := newCounters(r)
 	err = r.inPages(r.pageFor(len(listed.counters)), func(after, upTo time.Time) error {
@@ -114,7 +123,7 @@ func Read(ctx context.Context, q Query) (Result, error) {
 	for _, lost := range counters.resets {
 		unwatched += lost
 	}
-	result := Result{Hole: presence.hole(), Uneven: cmp.Or(unpaired, counters.unplaced), FromEngines: listed.fromEngines}
+	result := Result{Hole: presence.hole(), Uneven: cmp.Or(unpaired, counters.unplaced), Doubt: doubt}
 	if share := unwatched.Seconds() / r.To.Sub(r.From).Seconds(); share < 1 {
 		result.Unwatched = share
 	} else {
@@ -162,6 +171,17 @@ func (r reader) inPages(length time.Duration, read func(after, upTo time.Time) e
 		}
 	}
 	return nil
+}
+
+// eachPage reads every sample of a query that has about so many series.
+func (r reader) eachPage(ctx context.Context, query string, series int, take func(model.Matrix)) error {
+	return r.inPages(r.pageFor(series), func(after, upTo time.Time) error {
+		matrix, err := r.Server.Samples(ctx, query, after, upTo)
+		if err == nil {
+			take(matrix)
+		}
+		return err
+	})
 }
 
 // whyUnfit finds what the user asks that the counters cannot tell.

@@ -118,12 +118,16 @@ func (c *counters) meaningOf(metric model.Metric) (gain Gain, isRead bool) {
 	if metric[overflowLabel] == "" || len(c.dimensions) == 0 {
 		var values []string
 		for _, name := range c.dimensions {
-			// A label that clashes with one of the target's is renamed.
-			values = append(values, string(cmp.Or(metric[model.ExportedLabelPrefix+name], metric[name])))
+			values = append(values, valueOf(model.LabelSet(metric), name))
 		}
 		gain.Group = selector.GroupOf(values...)
 	}
 	return gain, knownWitness && knownOutcome
+}
+
+// valueOf allows for a label that was renamed, as it clashed with one of the target's.
+func valueOf(series model.LabelSet, name model.LabelName) string {
+	return string(cmp.Or(series[model.ExportedLabelPrefix+name], series[name]))
 }
 
 type enumeration interface {
@@ -141,13 +145,18 @@ func parse[T enumeration](text model.LabelValue, count T) (value T, found bool) 
 }
 
 func dimensionLabels(dimensions []string) (names []model.LabelName, err error) {
-	var namer otlptranslator.LabelNamer
 	for _, dimension := range dimensions {
-		name, err := namer.Build(selector.Exported(dimension))
+		name, err := dimensionLabel(dimension)
 		if err != nil {
 			return nil, err
 		}
-		names = append(names, model.LabelName(name))
+		names = append(names, name)
 	}
 	return names, nil
+}
+
+func dimensionLabel(dimension string) (model.LabelName, error) {
+	var namer otlptranslator.LabelNamer
+	name, err := namer.Build(selector.Exported(dimension))
+	return model.LabelName(name), err
 }

@@ -6,26 +6,25 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 )
 
-var (
-	isRequests = regexp.MustCompile("^" + requestsMetric + "$").MatchString
-	isLimit    = regexp.MustCompile("^" + limitMetric + "$").MatchString
-)
+var isLimit = regexp.MustCompile("^" + limitMetric + "$").MatchString
 
 // listing is the series that the server has of Collectors.
 type listing struct {
 	// counters are of the policy's name, and limits of any policy.
 	counters, limits []model.LabelSet
-	fromEngines      bool
 }
 
 func (r reader) list(ctx context.Context) (l listing, err error) {
-	selectors := []string{r.Server.Selector.Of(r.ofPolicy(requestsMetric + "|" + enginesMetric)...), r.ofCollectors().Of(named(limitMetric))}
+	selectors := []string{r.Server.Selector.Of(r.ofPolicy(requestsMetric)...), r.ofCollectors().Of(named(limitMetric))}
 	all := map[model.Fingerprint]model.LabelSet{}
 	err = r.inPages(r.To.Sub(r.From)+leadIn, func(after, upTo time.Time) error {
 		found, err := r.Server.Series(ctx, selectors, after, upTo)
@@ -35,13 +34,10 @@ func (r reader) list(ctx context.Context) (l listing, err error) {
 		return err
 	})
 	for _, key := range slices.Sorted(maps.Keys(all)) {
-		switch name := string(all[key][model.MetricNameLabel]); {
-		case isRequests(name):
-			l.counters = append(l.counters, all[key])
-		case isLimit(name):
+		if isLimit(string(all[key][model.MetricNameLabel])) {
 			l.limits = append(l.limits, all[key])
-		default:
-			l.fromEngines = true
+		} else {
+			l.counters = append(l.counters, all[key])
 		}
 	}
 	return l, err
@@ -65,6 +61,40 @@ func (r reader) namesake(l listing) string {
 	return ""
 }
 
+// whyOthers finds a counter that no digest vouches for: one of a Collector that shows no limits, or of requests that the policy does not match.
+func (r reader) whyOthers(l listing) string {
+	showsLimits := map[model.LabelValue]bool{}
+	for _, limit := range l.limits {
+		if string(limit[policyLabel]) == r.Policy.Name {
+			showsLimits[limit[model.InstanceLabel]] = true
+		}
+	}
+	for _, counter := range l.counters {
+		if !showsLimits[counter[model.InstanceLabel]] {
+			return noLimits + " for the Collector " + strconv.Quote(string(counter[model.InstanceLabel]))
+		}
+		if name, value := r.unmatched(counter); name != "" {
+			return fmt.Sprintf("some are of %s %q, which this policy does not match", name, value)
+		}
+	}
+	return ""
+}
+
+// unmatched returns an attribute of the counter that the policy's match rejects. A label that is no dimension may be the Collector's own.
+func (r reader) unmatched(counter model.LabelSet) (name, value string) {
+	for _, name := range slices.Sorted(maps.Keys(r.Match)) {
+		label, err := dimensionLabel(name)
+		if err != nil || (name != selector.Model && !slices.Contains(r.dimensions, label)) {
+			continue
+		}
+		value := valueOf(counter, label)
+		if value != "" && !slices.ContainsFunc(r.Match[name], func(wanted string) bool { return selector.Clean(wanted) == value }) {
+			return name, value
+		}
+	}
+	return "", ""
+}
+
 // ownDigests tells, of each version of the policy that the Collectors ran, whether it has these criteria.
 func (r reader) ownDigests(ctx context.Context, l listing) (own map[model.LabelValue]bool, err error) {
 	name := model.LabelValue(r.Policy.Name)
@@ -73,14 +103,12 @@ func (r reader) ownDigests(ctx context.Context, l listing) (own map[model.LabelV
 		return own, nil
 	}
 	targets := map[model.SampleValue]bool{}
-	err = r.inPages(r.pageFor(len(l.limits)), func(after, upTo time.Time) error {
-		matrix, err := r.Server.Samples(ctx, r.ofCollectors().Of(r.ofPolicy(targetMetric)...), after, upTo)
+	err = r.eachPage(ctx, r.ofCollectors().Of(r.ofPolicy(targetMetric)...), len(l.limits), func(matrix model.Matrix) {
 		for _, series := range matrix {
 			for _, sample := range withValues(series.Values) {
 				targets[sample.Value] = true
 			}
 		}
-		return err
 	})
 	for target := range targets {
 		own[r.digestAs(name, float64(target))] = true
@@ -90,14 +118,7 @@ func (r reader) ownDigests(ctx context.Context, l listing) (own map[model.LabelV
 
 // readPresence follows a limit's gauge, which each Collector reports with its digest whether or not requests come.
 func (r reader) readPresence(ctx context.Context, l listing, own map[model.LabelValue]bool) (*presence, error) {
-	p := &presence{from: r.From, to: r.To, running: map[model.Fingerprint]spell{}}
+	p := r.newPresence()
 	query := r.ofCollectors().Of(append(r.ofPolicy(limitMetric), labels.MustNewMatcher(labels.MatchNotEqual, digestLabel, ""))...)
-	err := r.inPages(r.pageFor(len(l.limits)), func(after, upTo time.Time) error {
-		matrix, err := r.Server.Samples(ctx, query, after, upTo)
-		if err == nil {
-			p.take(matrix, own)
-		}
-		return err
-	})
-	return p, err
+	return p, r.eachPage(ctx, query, len(l.limits), func(matrix model.Matrix) { p.take(matrix, own) })
 }

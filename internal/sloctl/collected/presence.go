@@ -20,6 +20,12 @@ const (
 	longestOverlap = 5 * time.Minute
 )
 
+// noLimits begins the reason for counts whose criteria are not known.
+const noLimits = "there is no slo_criterion_limit_seconds, which tells what criteria they are of,"
+
+// anyVersion takes the series that have no digest.
+var anyVersion = map[model.LabelValue]bool{"": true}
+
 // spell is a time in which one Collector reported without a gap.
 type spell struct{ first, last time.Time }
 
@@ -32,6 +38,10 @@ type presence struct {
 	other time.Time
 	// interval is the longest of the series' usual ones.
 	interval time.Duration
+}
+
+func (r reader) newPresence() *presence {
+	return &presence{from: r.From, to: r.To, running: map[model.Fingerprint]spell{}}
 }
 
 // take takes pages in order.
@@ -85,11 +95,15 @@ func (p *presence) whyUnfit() string {
 	switch {
 	case !p.other.IsZero():
 		return "at " + clockTime(p.other) + ", a Collector's policy of this name had other criteria"
-	case !slices.ContainsFunc(p.spells(), func(s spell) bool { return s.last.After(p.from) }):
-		return "the period has no slo_criterion_limit_seconds, which tells what criteria they are of"
+	case !p.seenInPeriod():
+		return noLimits + " in the period"
 	default:
 		return ""
 	}
+}
+
+func (p *presence) seenInPeriod() bool {
+	return slices.ContainsFunc(p.spells(), func(s spell) bool { return s.last.After(p.from) })
 }
 
 // hole tells of the first time in which no Collector ran the policy.

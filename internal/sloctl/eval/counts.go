@@ -32,7 +32,7 @@ func (e *evaluator) readCounts(ctx context.Context, progress func(done, whole ti
 	for _, cp := range e.Policies {
 		groups := map[selector.Group]*groupCounts{}
 		result, err := collected.Read(ctx, collected.Query{
-			Server: e.Server, Policy: cp.Policy, Dimensions: e.Config.Dimensions,
+			Server: e.Server, Policy: cp.Policy, Match: cp.Match, Dimensions: e.Config.Dimensions,
 			From: time.Unix(0, e.period.from), To: time.Unix(0, e.period.to),
 			Add: func(gain collected.Gain) { e.addGain(groups, cp.Policy, gain) }, Progress: progress,
 		})
@@ -121,7 +121,7 @@ func (e *Evaluation) standOn(counts *groupCounts, coverage collected.Result) {
 	if why := cmp.Or(coverage.Hole, coverage.Uneven); why != "" {
 		e.Doubts = append(slices.Clip(e.Doubts), "the Collectors' counts are not of the whole period: "+why)
 	}
-	if !coverage.FromEngines && !e.Policy.CountsClients() {
-		e.Doubts = append(slices.Clip(e.Doubts), "the Collectors get no engine's metrics, so their counts lack the requests that never finished")
+	if coverage.Doubt != "" {
+		e.Doubts = append(slices.Clip(e.Doubts), coverage.Doubt)
 	}
 }
