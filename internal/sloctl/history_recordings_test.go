@@ -36,7 +36,7 @@ func assertSameEngines(t *testing.T, want, got map[string]any) {
 func TestARecordingInAServerGivesTheFiguresOfItsFiles(t *testing.T) {
 	for _, recording := range fakeprom.Recordings(t) {
 		t.Run(recording.Name, func(t *testing.T) {
-			line := "eval --json --slo server.ttft:500 --slo server.e2e:10000 --target 0.9 "
+			line := "eval --json --by gen_ai.request.model --slo server.ttft:500 --slo server.e2e:10000 --target 0.9 "
 			if recording.Name == "litellm" {
 				line = strings.ReplaceAll(line, "server.", "client.")
 			}
