@@ -69,7 +69,11 @@ func (f *inputFlags) evaluate(cmd *cobra.Command, warn func(string), options eva
 	if err != nil {
 		return nil, nil, err
 	}
-	return read(cmd, "", options, capture.Reader{Stdin: bytes.NewReader(page), StdinName: server.String(), Warn: warn}, capture.Stdin)
+	evaluations, warnings, err := read(cmd, "", options, capture.Reader{Stdin: bytes.NewReader(page), StdinName: server.String(), Warn: warn}, capture.Stdin)
+	if unread, ok := errors.AsType[*capture.Error](err); ok { // The parser quotes the page.
+		unread.Err = errors.New(server.Hide(unread.Err.Error()))
+	}
+	return evaluations, warnings, err
 }
 
 // server returns nil for files. Its errors quote no argument, as a header that lost its quotes falls among them.

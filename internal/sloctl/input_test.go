@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
 
 // secret is in every credential of these tests.
@@ -114,4 +116,31 @@ func TestAnEnginesOwnPageIsOneScrape(t *testing.T) {
 	page, err := os.ReadFile(report)
 	require.NoError(t, err)
 	assert.NotContains(t, string(page), secret)
+}
+
+func TestAPageThatCannotBeParsedIsQuotedWithoutSecrets(t *testing.T) {
+	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, "# TYPE up gauge\nup %s\n", r.Header.Get("X-Key"))
+	})
+	got := withArguments(t, "eval", "--slo", "server.ttft:500", "--header", "X-Key: "+secret, address+"/metrics")
+	assert.Equal(t, exitInput, got.code)
+	assert.Contains(t, got.stderr, `/metrics:2: not a valid Prometheus scrape: expected float as value, got "[hidden]"`)
+}
+
+func TestScrapesThatDoNotTellWhenRequestsCameShowNoPeriodAndNoIncident(t *testing.T) {
+	const folder = "captures/gpu-incident/scrapes"
+	entries, err := os.ReadDir(fixture.Path(t, "testdata/"+folder))
+	require.NoError(t, err)
+	firstName, lastName := entries[0].Name(), entries[len(entries)-1].Name()
+	first, last := fixture.Read(t, folder, firstName), fixture.Read(t, folder, lastName)
+	for name, input := range map[string][]string{
+		"an engine's page":     {serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, last) }) + "/metrics"},
+		"one file with a time": {fixture.Path(t, "testdata/"+folder+"/"+lastName)},
+		"two files with none":  {fixture.Write(t, "before.prom", first), fixture.Write(t, "after.prom", last)},
+	} {
+		got := withArguments(t, append([]string{"eval", "--slo", "server.ttft:500", "--target", "0.99"}, input...)...)
+		assert.Regexp(t, `Abandoned +359 `, got.stdout, name)
+		assert.NotContains(t, got.stdout, "Period:", name)
+		assert.NotContains(t, got.stdout, "Incidents", name)
+	}
 }

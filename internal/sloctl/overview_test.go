@@ -117,7 +117,9 @@ func TestAHoleInTheHistoryIsNoGoodDay(t *testing.T) {
 
 func TestADayWithoutTrafficHasNoShare(t *testing.T) {
 	noon := newYear.Add(12 * time.Hour)
-	span := func(days int) string { return spanAt(noon.AddDate(0, 0, days).Sub(time.Unix(1_790_000_000, 0)).Seconds(), 0.1, "") }
+	span := func(days int) string {
+		return spanAt(noon.AddDate(0, 0, days).Sub(time.Unix(1_790_000_000, 0)).Seconds(), 0.1, "")
+	}
 	_, words, rows := overviewOf(t, span(0)+span(2), "eval --slo server.ttft:500 --target 0.99 -")
 	assert.Contains(t, words, "No incident was found.")
 	require.Len(t, rows, 4)

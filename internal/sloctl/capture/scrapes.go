@@ -39,6 +39,8 @@ type Scrape struct {
 	// resource is the server's, once Order has found that.
 	resource pcommon.Map
 	spooled  Spooled
+	// Lone tells that it is the only scrape of its engine, and counts from a start whose time is not known.
+	Lone bool
 	// startOf is set where the scrape stands for that one's engine before any request.
 	startOf *Scrape
 }
@@ -102,7 +104,8 @@ func Order(scrapes []*Scrape, first, last time.Time, warn func(string)) []*Scrap
 	for i, list := range servers {
 		if len(list) == 1 && list[0].hasCounts {
 			warn(list[0].File + ": this is the only scrape of its engine, so its counts run from the engine's start")
-			list = []*Scrape{{File: list[0].File, Target: list[0].Target, sources: list[0].sources, startOf: list[0]}, list[0]}
+			list[0].Lone = true
+			list = []*Scrape{{File: list[0].File, Target: list[0].Target, Lone: true, sources: list[0].sources, startOf: list[0]}, list[0]}
 		} else if len(list) > 1 && !list[0].hasCounts && list[1].hasCounts {
 			// An engine that has served nothing may list no counts at all.
 			list[0].startOf = list[1]

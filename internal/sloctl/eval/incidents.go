@@ -73,6 +73,14 @@ func (n *scrapes) recordIncidents(policies []config.CompiledPolicy, newRecord fu
 	})
 }
 
+// placedInTime returns the evaluation's groups of engines, unless the times of their counts are made up.
+func (n *scrapes) placedInTime(e *Evaluation) []tally.GroupID {
+	if n.allLone || e.Period.End == 0 {
+		return nil
+	}
+	return e.scraped
+}
+
 // attribute takes judgements in runs of one resource, before they are counted.
 func (e *evaluator) attribute(resource pcommon.Map, judged []tally.Judged, now time.Time) {
 	e.engines.replicas.AddSpans(resource, judged, now)
@@ -90,7 +98,7 @@ func (e *evaluator) findIncidents() {
 			SharedEngines: evidence.SharedEngines, Overdue: evaluation.Now.Overdue,
 			FinishedOnly: evaluation.Population == EngineFinished && evaluation.Engines == nil,
 		}
-		for _, id := range evaluation.scraped {
+		for _, id := range e.engines.placedInTime(evaluation) {
 			sources.Scrapes = append(sources.Scrapes, e.engines.records.of(id))
 		}
 		all := incidents.Find(sources)

@@ -37,6 +37,8 @@ type scrapes struct {
 	// scrapeTimes are those of all engine metrics, and untimed counts the pages that came with none.
 	scrapeTimes []int64
 	untimed     int
+	// allLone tells that each engine has one scrape, so nothing shows when its requests came.
+	allLone bool
 	// Engine metrics wait in the spool to be put in order: those that came as text, and as OTLP.
 	spool   capture.Spool
 	scrapes []*capture.Scrape
@@ -197,6 +199,7 @@ func (n *scrapes) count(first, last time.Time, warn func(string)) {
 		servers[s.Server] = true
 	}
 	n.pageServers = len(servers)
+	n.allLone = len(ordered) > 0 && len(n.batches) == 0 && !slices.ContainsFunc(ordered, func(s *capture.Scrape) bool { return !s.Lone })
 	for _, s := range n.scrapes {
 		if s.Doubt != "" {
 			n.pageDoubts.add(s.Doubt)

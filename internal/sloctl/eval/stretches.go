@@ -48,7 +48,7 @@ type Day struct {
 func (e *evaluator) setPeriods() {
 	var recorded Period
 	recorded.Start, recorded.End = extent(e.evaluations)
-	if times := e.engines.scrapeTimes; len(times) > 0 && e.engines.areTimed() {
+	if times := e.engines.scrapeTimes; len(times) > 0 && e.engines.areTimed() && !e.engines.allLone {
 		recorded = recorded.Join(Period{slices.Min(times), slices.Max(times)})
 	}
 	for _, evaluation := range e.evaluations {

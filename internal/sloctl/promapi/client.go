@@ -153,10 +153,16 @@ func (c *Client) Scrape(ctx context.Context) (page []byte, err error) {
 
 func as[T model.Value](value model.Value, warnings v1.Warnings, err error) (T, v1.Warnings, error) {
 	result, isT := value.(T)
-	if err == nil && !isT {
+	if err == nil && (!isT || hasNull(value)) {
 		err = errNotAPI
 	}
 	return result, warnings, err
+}
+
+func hasNull(value model.Value) bool {
+	matrix, _ := value.(model.Matrix)
+	vector, _ := value.(model.Vector)
+	return slices.Contains(matrix, nil) || slices.Contains(vector, nil)
 }
 
 func ask[T any](ctx context.Context, c *Client, query func(context.Context, v1.API) (T, v1.Warnings, error)) (result T, err error) {

@@ -145,6 +145,7 @@ func TestFailures(t *testing.T) {
 		"plain text":      {answer(200, "OK"), "not that of a Prometheus query API", 1, 0, false},
 		"no content":      {answer(204, ""), "not that of a Prometheus query API", 1, 0, false},
 		"another type":    {answer(200, `{"status":"success","data":{"resultType":"vector","result":[]}}`), "not that of", 1, 0, false},
+		"a null series":   {answer(200, `{"status":"success","data":{"resultType":"matrix","result":[null]}}`), "not that of", 1, 0, false},
 		"error with 200":  {answer(200, apiError("no")), "the query failed: no", 1, 0, false},
 		"points":          {answer(400, apiError("exceeded maximum resolution of 11,000 points per timeseries")), "11,000", 1, 0, true},
 		"samples":         {answer(422, apiError("query processing would load too many samples into memory")), "too many samples", 1, 0, true},

@@ -75,12 +75,17 @@ func partsOf(headerValue string) []string {
 
 func unquoted(quoted string) string { return quoted[1 : len(quoted)-1] }
 
-// quote makes text from outside fit for a message. It hides before it cuts, lest half a secret be left.
-func (c *Client) quote(text string) string {
+// Hide takes the client's secrets out of a message that may quote the server.
+func (c *Client) Hide(text string) string {
 	for _, secret := range c.secrets {
 		text = secret.ReplaceAllLiteralString(text, hidden)
 	}
-	characters := []rune(strings.Join(strings.Fields(text), " "))
+	return text
+}
+
+// quote makes text from outside fit for a message. It hides before it cuts, lest half a secret be left.
+func (c *Client) quote(text string) string {
+	characters := []rune(strings.Join(strings.Fields(c.Hide(text)), " "))
 	if len(characters) > maxQuoted {
 		return string(characters[:maxQuoted]) + "..."
 	}
