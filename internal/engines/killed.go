@@ -91,7 +91,9 @@ func (t *Tracker) countKilled(now time.Time, all bool) {
 		later, _ := t.Spans.Between(d.sender, d.lastScrape, d.until)
 		killed := d.load * killedShare(max(0, later-d.ofNextLife)/loads[server{d.engine.target, d.lastScrape}])
 		if killed = math.Round(killed); killed > 0 {
-			t.count(&d.engine.reporter, min(d.noticed, d.until), func(_ int, counts tally.Engines) { counts.AddKilled(killed) })
+			at := min(d.noticed, d.until)
+			t.count(&d.engine.reporter, at, func(_ int, counts tally.Engines) { counts.AddKilled(killed) })
+			t.tellKilled(d.engine, killed, at)
 			if t.OnLoss != nil {
 				t.OnLoss(d.engine.policies, killed, 0)
 			}

@@ -22,6 +22,7 @@ type Step struct {
 // Work is what one engine was sent and did between two scrapes.
 type Work struct {
 	*scrape.Delta
+	Name string
 	// Arrived leaves out the requests that it passed on to a decode engine.
 	Arrived float64
 	// Prefill tells that it only prefills, and IsEngine that it is not just more labels of another.
@@ -32,12 +33,21 @@ func (t *Tracker) tellWork(e *engine, d *scrape.Delta, arrived, ended float64) {
 	if t.onWork == nil || d.From == 0 {
 		return
 	}
-	w := Work{Delta: d, Arrived: arrived, Prefill: e.leg == health.Prefill, IsEngine: e.hasHealth()}
+	w := Work{Delta: d, Name: e.name(), Arrived: arrived, Prefill: e.leg == health.Prefill, IsEngine: e.hasHealth()}
 	if w.Prefill {
 		w.Arrived -= ended
 	}
 	for i := range e.policies.All() {
 		t.onWork(tally.GroupID{Policy: i, Group: e.group}, w)
+	}
+}
+
+func (t *Tracker) tellKilled(e *engine, count float64, at int64) {
+	if t.OnKilled == nil {
+		return
+	}
+	for i := range e.policies.All() {
+		t.OnKilled(tally.GroupID{Policy: i, Group: e.group}, e.name(), count, at)
 	}
 }
 

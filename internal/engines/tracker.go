@@ -40,6 +40,8 @@ type Tracker struct {
 	OnLoss func(policies selector.PolicySet, lost, unexplained float64)
 	// OnStep, if set, is told what each engine adds for each policy. It must not keep the counts.
 	OnStep func(tally.GroupID, Step)
+	// OnKilled, if set, is told which engine held the requests that are counted as killed.
+	OnKilled func(id tally.GroupID, name string, count float64, at int64)
 	// OnLatencies, if set, is told of the buckets that a scrape adds for each criterion.
 	OnLatencies func(id tally.GroupID, key policy.Key, buckets histogram.Histogram, at int64)
 	// OnDoubt, if set, is told of each doubt, whether or not a policy takes its engine.

@@ -60,7 +60,7 @@ func TestEachRecordedIncidentHasItsCauseAndItsStart(t *testing.T) {
 		began        int64
 		cause, text  string
 	}{
-		{"gpu-incident", "eval " + h100Limits, scraped, 1798219935, "more_traffic", `^Traffic rose from (3\.[89]|4) to 18 requests a second; the queue reached \d\d$`},
+		{"gpu-incident", "eval " + h100Limits, scraped, 1798219935, "more_traffic", `^Traffic rose from (3\.[89]|4) to 18 requests a second; the queue reached 45(;|$)`},
 		{"gpu-incident", "eval " + h100Limits, []string{spansAlone}, 1798219935, "more_traffic", `^Traffic rose .*only the requests that finished`},
 		{"new-surge", fleetLimits, scraped, 1798217105, "more_traffic", `^Traffic rose from (1\.[89]|2) to 7`},
 		{"new-kv-pressure", kvLimits, scraped, 1798217363, "more_traffic", `^Traffic rose .*the KV cache was full, and requests were preempted`},
@@ -132,6 +132,8 @@ func TestAnIncidentCostsAboutWhatTheClientsLost(t *testing.T) {
 	const limits = "eval --slo server.ttft:1000 --slo server.e2e:30000 --target 0.99 "
 	for files, want := range map[string]struct{ lost, sent float64 }{
 		"@captures/crash":            {469, 759},
+		"@faults/hung-replica":       {194, 843},
+		"@faults/killed-in-flight":   {17, 842},
 		"@faults/pod-replaced":       {293, 886},
 		"@faults/outage-and-leavers": {200, 2000},
 	} {
@@ -140,6 +142,37 @@ func TestAnIncidentCostsAboutWhatTheClientsLost(t *testing.T) {
 		assert.InEpsilon(t, want.lost, found[0].Missed, 0.2, files)
 		assert.InEpsilon(t, want.lost/want.sent/0.01, *found[0].BudgetShare, 0.2, files)
 	}
+}
+
+func TestAReplicaThatDiesWithRequestsInItIsNamed(t *testing.T) {
+	found := incidentsOf(t, fleetLimits+"@faults/killed-in-flight")
+	require.Len(t, found, 1)
+	assert.Equal(t, "one_replica", found[0].Cause)
+	assert.Equal(t, []string{"pod0"}, found[0].Replicas)
+	assert.Equal(t, "Replica pod0 stopped with about 17 requests in flight", found[0].Text)
+}
+
+func TestTheTextSaysWhatTheTelemetryCannotTell(t *testing.T) {
+	const (
+		gpu    = "eval --target 0.99 " + h100Limits
+		unseen = "Incidents may have gone unseen: the telemetry cannot tell whether "
+	)
+	for line, want := range map[string]string{
+		// This engine has no histogram of TPOT. The clients saw 440 and 467 misses.
+		gpu + inputOf(t, "gpu-day", scrapesAlone):             unseen + `4,99\d requests`,
+		gpu + inputOf(t, "gpu-noisy-neighbour", scrapesAlone): `Budget left +at most -388%(?s:.*)whether 4\d\d more requests missed.\s+At least 61 requests missed`,
+		// The pods drained between two scrapes, as only their spans show.
+		fleetLimits + inputOf(t, "fleet-rolling-update", scrapesAlone): unseen + "8 requests",
+		// Of 392 requests, the prefill engine's histogram shows 263 to have missed.
+		fleetLimits + "--prefill service.instance.id=prefill @captures/prefill-decode/prefill/scrapes @captures/prefill-decode/decode/scrapes": unseen + `1\d\d requests`,
+	} {
+		assert.Regexp(t, want, sloctl(t, "", line).stdout, line)
+	}
+	for _, line := range []string{gpu + "@captures/gpu-day", gpu + "@captures/gpu-noisy-neighbour", fleetLimits + "@captures/fleet-rolling-update"} {
+		assert.NotContains(t, sloctl(t, "", line).stdout, "cannot tell", line)
+	}
+	_, words, _ := overviewOf(t, "", gpu+inputOf(t, "gpu-day", scrapesAlone))
+	assert.Contains(t, words, unseen)
 }
 
 // The clients sent 2 requests a second for the 29 s of the outage.

@@ -158,6 +158,17 @@ func TestSeededIncidentsGetTheirCause(t *testing.T) {
 	assert.LessOrEqual(t, 2*wrong, all-right)
 }
 
+// These engines hang with gauges that prove no stall, and what they were sent meanwhile shows all at once.
+func TestTheBacklogOfAHangIsNoSurge(t *testing.T) {
+	hang := plots[slices.IndexFunc(plots, func(p plot) bool { return p.name == "one engine hangs" })]
+	for _, seed := range []uint64{700807, 701807} {
+		found := askIncidents(t, fleetsim.Simulate(hang.draw(seed)))
+		require.NotEmpty(t, found)
+		assert.Equal(t, "unknown", found[0].Cause)
+		assert.Contains(t, found[0].Text, "Replica chat-1 showed requests and made no token")
+	}
+}
+
 func TestSeededHealthyRunsHaveNoIncident(t *testing.T) {
 	stories := map[string]int{}
 	for seed := *first; seed < *first+15**causeSeeds; seed++ {

@@ -70,6 +70,8 @@ type Evaluation struct {
 	Replicas []tally.Replica
 	// Incidents are costliest first, and empty unless the options ask to explain.
 	Incidents []Incident
+	// MayHideIncidents is the requests outside them that may have missed, if they are enough to spend the whole budget.
+	MayHideIncidents float64
 	// Outages are in order.
 	Outages []Outage
 	// Period is the time that is judged.

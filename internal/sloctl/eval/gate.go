@@ -24,10 +24,14 @@ func (e *Evaluation) Evidence() assess.Evidence {
 // Gate is how the evaluation stands to its targets.
 func (e *Evaluation) Gate() assess.Gate { return e.Evidence().Gate() }
 
-// BudgetLeft bounds the share of the error budget that is left. Like the attainment, it is withheld where the run is unmeasurable.
+// BudgetLeft bounds the share of the error budget that is left. Like the attainment, it is withheld where the run
+// is unmeasurable, unless it is overspent even so.
 func (e *Evaluation) BudgetLeft() (tally.Bounds, bool) {
 	left, found := e.Evidence().BudgetLeft()
-	return left, found && e.Unmeasurable() == ""
+	if e.Unmeasurable() != "" {
+		return tally.Bounds{Lower: left.Lower, Upper: left.Upper, NoLower: true}, found && left.Upper < 0
+	}
+	return left, found
 }
 
 // Obstacles are the reasons, other than its bounds, why the evaluation cannot pass a gate.

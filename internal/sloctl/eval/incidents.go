@@ -66,6 +66,11 @@ func (n *scrapes) recordIncidents(policies []config.CompiledPolicy, newRecord fu
 			n.records.of(id).AddStep(step)
 		}
 	}
+	n.tracker.OnKilled = func(id tally.GroupID, name string, count float64, at int64) {
+		if wanted(id, at) {
+			n.records.of(id).AddKilled(name, count, at)
+		}
+	}
 	n.tracker.Explain(func(id tally.GroupID, work engines.Work) {
 		if wanted(id, work.At) {
 			n.records.of(id).AddWork(work)
@@ -101,7 +106,9 @@ func (e *evaluator) findIncidents() {
 		for _, id := range e.engines.placedInTime(evaluation) {
 			sources.Scrapes = append(sources.Scrapes, e.engines.records.of(id))
 		}
-		all := incidents.Find(sources)
+		findings := incidents.Find(sources)
+		all := findings.Incidents
+		evaluation.MayHideIncidents = findings.Undecided
 		var unserved float64
 		for _, found := range all {
 			unserved += found.Evidence.Unserved

@@ -24,13 +24,16 @@ func (i *Incident) explain(spell []*cell, calm func(length int64) []*cell) {
 	all := sumOf(spell)
 	i.Evidence = Evidence{
 		OutageSeconds: all[outageSeconds], ErrorShare: (all[failed] + all[refused]) / max(1, all.misses()),
-		Queue: peakOf(spell, waitingSeconds), FullCache: all[fullCacheSeconds] > 0, Preemptions: all[preemptions],
+		Queue: peakOf(spell, waitingSeconds), FullCache: all[fullCacheSeconds] > 0, Preemptions: all[preemptions], Undecided: all.doubts(),
 	}
 	e := &i.Evidence
 	for _, p := range partsOf(spell) {
 		e.StalledSeconds = max(e.StalledSeconds, p.stalledSeconds)
 	}
 	switch stop := firstStop(spell); {
+	case stop < 0 && all[killed] >= mostMisses*all.cost():
+		e.Died = namesOf(spell, func(_ replica, p part) bool { return p.killed > 0 })
+		i.Cause, i.Replicas = OneReplica, e.Died
 	case stop < 0, sumOf(spell[:stop]).cost() >= mostMisses*all.cost(): // A stop that ends an overload is not its cause.
 		i.explainByCalm(spell, calm)
 	case e.StalledSeconds > 0:
@@ -46,6 +49,7 @@ func (i *Incident) explainByCalm(spell []*cell, calm func(length int64) []*cell)
 	e := &i.Evidence
 	e.Slow = e.findSlow(spell)
 	e.compare(calm(nearCalm), spell)
+	e.findFrozen(calm(nearCalm), spell)
 	if len(e.changes()) == 0 && e.keptUp() {
 		far := *e
 		if far.compare(calm(farCalm), spell); far.cause() == MoreTraffic {
@@ -98,6 +102,9 @@ func (e *Evidence) changes() (found []suspect) {
 func (e *Evidence) cause() Cause {
 	if e.isStarved() { // The few requests that ran say nothing of lengths or pace.
 		return Stall
+	}
+	if len(e.Frozen) > 0 { // What it was sent meanwhile shows all at once, as a surge would.
+		return Unknown
 	}
 	found := e.changes()
 	if len(found) == 0 || (len(found) > 1 && found[0].factor < math.Pow(found[1].factor, outweighs)) {

@@ -64,9 +64,15 @@ func TestTheCauseAndItsEvidence(t *testing.T) {
 			"Replicas pod-0, pod-1, pod-2 and 1 more stopped taking requests, and the rest did not keep up", "pod-0 pod-1 pod-2 pod-3"},
 		"most replicas go": {3, after(phase{absent: 2, pace: 3}), Unknown, "The replicas fell from 3 to 1; traffic did not change; a token took 3 times as long", "pod-2"},
 
-		"an outage": {2, after(phase{outage: true}), Outage, "No replica served for 5 minutes; about 3000 requests were lost or turned away", "pod-0 pod-1"},
+		"an outage": {2, after(phase{outage: true}), Outage, "No replica served for 5 minutes; going by the traffic before, about 3000 requests were lost or turned away", "pod-0 pod-1"},
 		"a stall": {2, after(phase{length: minute, stalled: true}), Stall,
-			"Replica pod-0 held requests and made no token for 60 s; about 600 requests were lost or turned away", "pod-0"},
+			"Replica pod-0 held requests and made no token for 60 s; going by the traffic before, about 600 requests were lost or turned away", "pod-0"},
+		"a backlog after frozen gauges": {1, []phase{calmPhase, {length: minute, frozen: true, waiting: 2}, bad(phase{traffic: 3})}, Unknown,
+			"Replica pod-0 showed requests and made no token for 60 s, which is a hang or a stale gauge", "pod-0"},
+		"a surge long after frozen gauges": {1, []phase{calmPhase, {length: minute, frozen: true, waiting: 2}, {length: minute}, bad(phase{traffic: 3})}, MoreTraffic,
+			"Traffic rose from 10 to 30 requests a second", "pod-0"},
+		"a surge after a pause by chance": {1, []phase{{length: time.Hour, traffic: 0.1}, {length: 5 * second, frozen: true, waiting: 1}, bad(phase{})}, MoreTraffic,
+			"Traffic rose from 0.99 to 10 requests a second", "pod-0"},
 		"a crash that ends a surge": {1, []phase{calmPhase, bad(phase{traffic: 4}), {length: minute, outage: true}}, MoreTraffic,
 			"Traffic rose from 10 to 40 requests a second", "pod-0"},
 	} {
@@ -113,7 +119,7 @@ func TestAGatewayShowsASurge(t *testing.T) {
 		counts.AddObservations(0, passed, failed, 0)
 		record.AddGateway(counts, epoch.Add(time.Duration(minute+1)*time.Minute).UnixNano())
 	}
-	found := Find(Sources{Spans: new(Store).NewRecord(0.99), Scrapes: []*Record{record}})
+	found := Find(Sources{Spans: new(Store).NewRecord(0.99), Scrapes: []*Record{record}}).Incidents
 	require.Equal(t, []string{"20m0s to 30m0s"}, times(found))
 	assert.Equal(t, "Traffic rose from 10 to 30 requests a second", found[0].Text())
 }

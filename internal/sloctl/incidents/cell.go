@@ -15,6 +15,9 @@ const (
 	judged measure = iota
 	missed
 	failed
+	// undecided is the requests that ended and may have missed, and vanished those whose clients left for no known reason.
+	undecided
+	vanished
 	// lost is the certain misses that left no span, and refused those that got an error for an answer.
 	lost
 	refused
@@ -65,6 +68,12 @@ func (s *sums) requests() float64 { return s[judged] + s[lost] }
 func (s *sums) misses() float64   { return s[missed] + s[lost] }
 func (s *sums) cost() float64     { return s.misses() + max(0, s[unserved]) }
 
+// doubts is the requests of which nothing tells whether they missed.
+func (s *sums) doubts() float64 { return max(0, s[undecided]) + s[vanished] }
+
+// dropEnded forgets the requests that ended, where another source judges them.
+func (s *sums) dropEnded() { s[judged], s[missed], s[failed], s[undecided] = 0, 0, 0, 0 }
+
 // stopped tells that all engines were down, or one was stalled.
 func (s *sums) stopped() bool { return s[outageSeconds]+s[stalledSeconds] > 0 }
 
@@ -75,10 +84,19 @@ type replica struct {
 }
 
 // part is what one replica had of a cell.
-type part struct{ requests, misses, stalledSeconds float64 }
+type part struct {
+	requests, misses, killed float64
+	// frozenSeconds is the time in which it showed requests and made no token, whether or not that proves a stall.
+	stalledSeconds, frozenSeconds float64
+}
 
 func (p part) plus(other part, share float64) part {
-	return part{p.requests + share*other.requests, p.misses + share*other.misses, p.stalledSeconds + share*other.stalledSeconds}
+	p.requests += share * other.requests
+	p.misses += share * other.misses
+	p.killed += share * other.killed
+	p.stalledSeconds += share * other.stalledSeconds
+	p.frozenSeconds += share * other.frozenSeconds
+	return p
 }
 
 // cell is what happened in one stretch of time.

@@ -22,6 +22,13 @@ type Evidence struct {
 	StarvedSeconds float64
 	// Unserved is an estimate of the requests that were killed or turned away.
 	Unserved float64
+	// Undecided is the requests of which the telemetry cannot tell whether they missed.
+	Undecided float64
+	// Frozen are the replicas that showed requests and made no token for up to FrozenSeconds, with no proof of a stall.
+	Frozen        []string
+	FrozenSeconds float64
+	// Died are the replicas that stopped with requests in them, where those are most of the cost.
+	Died []string
 	// Slow are the replicas that missed more than their peers, and Gone those that no longer took requests.
 	Slow, Gone []string
 	// MissedShare is of the requests of the slow replicas, and PeersMissedShare of all others.

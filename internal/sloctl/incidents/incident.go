@@ -48,9 +48,20 @@ type Sources struct {
 	Overdue float64
 }
 
-// Find returns the costliest incidents, in that order.
-func Find(s Sources) (found []Incident) {
+// Findings is what was found of one policy's group.
+type Findings struct {
+	// Incidents are the costliest, in that order.
+	Incidents []Incident
+	// Undecided is the requests outside them that may have missed, if they are enough to spend the whole budget.
+	Undecided float64
+}
+
+// Find tells the spells that spent the budget, and how much the telemetry may hide.
+func Find(s Sources) Findings {
 	t, ownShare := s.combine(), s.ownShare()
+	var found []Incident
+	outside := sumOf(t.cells)
+	budget := t.allowed * outside.requests()
 	spells := t.spells()
 	for i := range spells {
 		spells[i].first = t.onset(spells, i)
@@ -65,23 +76,28 @@ func Find(s Sources) (found []Incident) {
 			incident.Evidence.Unserved = unserved
 			incident.Evidence.FinishedOnly = s.FinishedOnly
 			found = append(found, incident)
+			outside.add(sumOf(cells), -1)
 		}
 	}
 	slices.SortStableFunc(found, func(a, b Incident) int { return cmp.Compare(b.Missed, a.Missed) })
-	return found
+	if doubts := math.Round(outside.doubts() + outside[killed]); doubts > max(1, budget) {
+		return Findings{found, doubts}
+	}
+	return Findings{Incidents: found}
 }
 
 // combine takes each measure from the source that knows it best. Only scrapes see the requests that leave no span.
 func (s Sources) combine() *timeline {
-	t := &timeline{allowed: s.Spans.allowed, room: s.Spans.room}
+	t := &timeline{allowed: s.Spans.allowed, room: s.Spans.room, killsAreSure: s.JudgeBySpans && len(s.Spans.cells) > 0}
 	for _, record := range s.Scrapes {
 		t.room = min(t.room, record.room)
 		for _, c := range record.cells {
 			part := *c
 			if s.JudgeBySpans {
-				part.sums[judged], part.sums[missed], part.sums[failed] = 0, 0, 0
+				part.sums.dropEnded()
 			}
 			if s.SharedEngines {
+				part.sums[vanished] += part.sums[lost]
 				part.sums[lost], part.sums[refused] = 0, 0
 			}
 			t.spread(&part)
@@ -91,7 +107,7 @@ func (s Sources) combine() *timeline {
 	for _, c := range s.Spans.cells {
 		part := *c
 		if !s.JudgeBySpans {
-			part.sums[judged], part.sums[missed], part.sums[failed] = 0, 0, 0
+			part.sums.dropEnded()
 		}
 		if scrapesShowWork {
 			clear(part.sums[arrived:])

@@ -6,6 +6,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/engines"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/ledger"
 	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
 	"github.com/otelcol-slo/otelcol-slo/internal/offered"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
@@ -35,6 +36,9 @@ func (r *Record) AddRequest(j *tally.Judged, engine string) {
 	s := sums{judged: weight, arrived: weight}
 	if j.Judgement.Outcome == judge.Missed {
 		s[missed] = weight
+	}
+	if j.Judgement.Outcome == judge.Unknown {
+		s[undecided] = weight
 	}
 	tpot := request.Values[policy.ServerTPOT]
 	if !tpot.Known() {
@@ -74,22 +78,25 @@ func (r *Record) AddStep(step engines.Step) {
 	case counts.OutageSeconds() > 0: // It was down, which does no harm while its peers keep up.
 		return
 	default:
-		s[judged], s[missed], s[failed] = counts.Ended(), r.missesOf(step), counts.With(tally.EngineFailed)
-		s[lost], s[refused] = assess.LossesOf(counts).Certain, counts.With(tally.Rejected)
+		outcomes, losses := r.outcomesOf(step), assess.LossesOf(counts)
+		s[judged], s[failed] = counts.Ended(), counts.With(tally.EngineFailed)
+		s[missed], s[undecided] = outcomes[tally.OfferedMissed], outcomes[tally.OfferedUnknown]
+		s[lost], s[vanished], s[refused] = losses.Certain, losses.Unexplained, counts.With(tally.Rejected)
 	}
-	own := part{s.requests(), s.misses(), s[stalledSeconds]}
+	own := part{requests: s.requests(), misses: s.misses(), stalledSeconds: s[stalledSeconds]}
 	if step.Prefill { // It is no peer of the engines that decode.
 		own.requests = 0
 	}
 	r.add(cmp.Or(step.From, step.At), step.At, &s, replica{name: step.Name}, own)
 }
 
-func (r *Record) missesOf(step engines.Step) (misses float64) {
+func (r *Record) outcomesOf(step engines.Step) (outcomes tally.Outcomes) {
 	if step.Prefill { // Its requests end elsewhere, so none here could be charged with a late first token.
 		for i := range step.Counts.Columns.Policy.Criteria {
-			misses = max(misses, step.Counts.Observations(i, judge.Fail))
+			outcomes[tally.OfferedMissed] = max(outcomes[tally.OfferedMissed], step.Counts.Observations(i, judge.Fail))
 		}
-		return misses
+		outcomes[tally.OfferedUnknown] = -outcomes[tally.OfferedMissed] // The engine that decodes cannot judge them, and counts them so.
+		return outcomes
 	}
 	if r.histograms[step.Name] == nil {
 		if len(r.histograms) == scrape.MaxReporters { // Most are long gone, and the rest carry only a few late first tokens.
@@ -97,7 +104,7 @@ func (r *Record) missesOf(step engines.Step) (misses float64) {
 		}
 		r.histograms[step.Name] = &offered.Histograms{}
 	}
-	return r.histograms[step.Name].Take(step.Counts, step.Held)[0][tally.OfferedMissed]
+	return r.histograms[step.Name].Take(step.Counts, step.Held)[0]
 }
 
 // AddGateway takes what a gateway's scrape adds. It tells of no replica, and of no work but the requests.
@@ -116,6 +123,11 @@ func (r *Record) AddOutage(counts tally.Engines, at int64) {
 	if s[outageSeconds] > 0 || s[unserved] != 0 {
 		r.add(at-int64(s[outageSeconds]*float64(time.Second)), at, &s, replica{}, part{})
 	}
+}
+
+// AddKilled names the replica that held requests which AddOutage counts as killed.
+func (r *Record) AddKilled(name string, count float64, at int64) {
+	r.add(at, at, &sums{}, replica{name: name}, part{killed: count})
 }
 
 // AddWork takes what one engine was sent and did.
@@ -140,5 +152,9 @@ func (r *Record) AddWork(w engines.Work) {
 		s[promptTokens], s[outputTokens] = w.Gained(source.PromptTokens), w.Gained(source.GeneratedTokens)
 		s.addRunning(w.Level(source.Running), seconds)
 	}
-	r.add(from, w.At, &s, replica{}, part{})
+	var frozen replica
+	if w.Held() > 0 && w.Has(source.PromptTokens, source.GeneratedTokens) && !ledger.MadeTokens(w.Delta) {
+		frozen.name = w.Name
+	}
+	r.add(from, w.At, &s, frozen, part{frozenSeconds: seconds})
 }

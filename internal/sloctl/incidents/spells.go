@@ -65,6 +65,13 @@ func (t *timeline) usualShare() float64 {
 	return usual
 }
 
+func (t *timeline) sureKills(s *sums) float64 {
+	if !t.killsAreSure {
+		return 0
+	}
+	return s[killed]
+}
+
 // spellsAbove is Page's cumulative sum. Each request adds the log of how much likelier its outcome is in a spell than at
 // the usual share, and a spell runs from where the sum leaves zero to its peak. Chance gets a try with each usual miss.
 func (t *timeline) spellsAbove(usual float64) (found []spell) {
@@ -73,7 +80,10 @@ func (t *timeline) spellsAbove(usual float64) (found []spell) {
 	requests := sumOf(t.cells).requests()
 	tries := max(1, usual*requests)
 	enough, enoughIfRuinous := math.Log(oddsAgainstChance*tries), math.Log(oddsIfRuinous*tries)
-	isRuinous := func(s spell) bool { return sumOf(t.cells[s.first:s.last+1]).misses() > t.allowed*requests }
+	isRuinous := func(s spell) bool {
+		all := sumOf(t.cells[s.first : s.last+1])
+		return all.misses()+t.sureKills(all) > t.allowed*requests
+	}
 
 	var open spell
 	var sum, peak float64
@@ -92,7 +102,7 @@ func (t *timeline) spellsAbove(usual float64) (found []spell) {
 		sum, peak = 0, 0
 	}
 	for i, c := range t.cells {
-		weight := perMiss*c.sums.misses() + perOther*(c.sums.requests()-c.sums.misses())
+		weight := perMiss*(c.sums.misses()+t.sureKills(&c.sums)) + perOther*(c.sums.requests()-c.sums.misses())
 		if c.sums.stopped() {
 			weight = max(weight, enough)
 		}

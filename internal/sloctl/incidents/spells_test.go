@@ -96,7 +96,7 @@ func TestSpansThatComeReplicaByReplicaKeepAnIncidentsTimes(t *testing.T) {
 			addSpan(spans, at, engine == "c" && at > 9*time.Hour && at < 9*time.Hour+10*time.Minute, engine)
 		}
 	}
-	found := Find(Sources{Spans: spans, JudgeBySpans: true})
+	found := Find(Sources{Spans: spans, JudgeBySpans: true}).Incidents
 	require.Len(t, found, 1)
 	assert.WithinDuration(t, epoch.Add(9*time.Hour), time.Unix(0, found[0].Start), 10*time.Second)
 	assert.WithinDuration(t, epoch.Add(9*time.Hour+10*time.Minute), time.Unix(0, found[0].End), 10*time.Second)
@@ -108,7 +108,7 @@ func TestMissesAtRandomThatJustSpendTheBudgetAreNoIncident(t *testing.T) {
 	for at := time.Duration(0); at < day; at += 200 * time.Millisecond {
 		addSpan(spans, at, dice.Float64() < 0.01, "")
 	}
-	assert.Empty(t, Find(Sources{Spans: spans, JudgeBySpans: true}))
+	assert.Empty(t, Find(Sources{Spans: spans, JudgeBySpans: true}).Incidents)
 }
 
 func TestEachRequestIsCountedByOneSource(t *testing.T) {
@@ -118,7 +118,7 @@ func TestEachRequestIsCountedByOneSource(t *testing.T) {
 	}
 	missed := func(s Sources) float64 {
 		s.Spans, s.Scrapes = spans, []*Record{scrapes}
-		found := Find(s)
+		found := Find(s).Incidents
 		require.Len(t, found, 1)
 		return found[0].Missed
 	}
@@ -136,7 +136,7 @@ func TestRequestsWithNoTimeOrAWildOneAreNoIncident(t *testing.T) {
 	for _, at := range []int64{0, math.MaxInt64} {
 		spans.AddRequest(&tally.Judged{Request: &source.Request{Start: at, End: at, Weight: 100}, Judgement: judge.Judgement{Outcome: judge.Missed}}, "")
 	}
-	assert.Empty(t, Find(Sources{Spans: spans, JudgeBySpans: true}))
+	assert.Empty(t, Find(Sources{Spans: spans, JudgeBySpans: true}).Incidents)
 }
 
 // It reports the time for one scrape of one replica, which must not grow with the period.
@@ -158,7 +158,7 @@ func TestGroupsThatShareEnginesShareTheCostOfAnOutage(t *testing.T) {
 	for second := range 1200 { // It is a tenth of the engine's requests.
 		addSpan(spans, time.Duration(second)*time.Second, false, "")
 	}
-	found := Find(Sources{Spans: spans, Scrapes: []*Record{scrapes}, JudgeBySpans: true, SharedEngines: true})
+	found := Find(Sources{Spans: spans, Scrapes: []*Record{scrapes}, JudgeBySpans: true, SharedEngines: true}).Incidents
 	require.Len(t, found, 1)
 	assert.InDelta(t, 60, found[0].Missed, 1)
 }

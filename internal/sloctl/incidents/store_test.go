@@ -29,7 +29,7 @@ func TestManyReplicasOrModelsStayWithinTheStoreFor300Days(t *testing.T) {
 		taken, fullness := heapBytes()-before, float64(len(record.cells))/float64(record.room)
 		assert.Less(t, taken/fullness*float64(1+s.others), 1.2*storeBytes, name)
 
-		found := Find(Sources{Spans: new(Store).NewRecord(0.99), Scrapes: []*Record{record}})
+		found := Find(Sources{Spans: new(Store).NewRecord(0.99), Scrapes: []*Record{record}}).Incidents
 		require.Equal(t, []string{"2400h0m0s to 2401h0m0s", "4801h0m0s to 4802h0m0s"}, times(found), name)
 		assert.Equal(t, []Cause{MoreTraffic, SlowerEngine}, []Cause{found[0].Cause, found[1].Cause}, name)
 	}

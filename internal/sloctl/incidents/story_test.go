@@ -34,6 +34,8 @@ type phase struct {
 	idle, outage, stalled bool
 	// blocked starts no request, while those that run go on.
 	blocked bool
+	// frozen makes no token, and is not known to be stalled.
+	frozen bool
 }
 
 // story is a fleet's phases, in order.
@@ -65,7 +67,7 @@ func (s story) record() *Record {
 }
 
 func (s story) incidents() []Incident {
-	return Find(Sources{Spans: new(Store).NewRecord(cmp.Or(s.target, 0.99)), Scrapes: []*Record{s.record()}})
+	return Find(Sources{Spans: new(Store).NewRecord(cmp.Or(s.target, 0.99)), Scrapes: []*Record{s.record()}}).Incidents
 }
 
 func (p phase) scrape(record *Record, names []string, from, at int64) {
@@ -83,6 +85,9 @@ func (p phase) scrape(record *Record, names []string, from, at int64) {
 		return
 	}
 	served := rate * seconds * cmp.Or(p.served, 1)
+	if p.frozen {
+		served, rate = 0, 0
+	}
 	output := served * 100 * cmp.Or(p.answers, 1)
 	begun := served
 	if p.blocked {
@@ -109,7 +114,7 @@ func (p phase) scrape(record *Record, names []string, from, at int64) {
 			counts.AddResults([tally.NumResults]float64{tally.Finished: served}, false)
 			counts.AddObservations(0, served-missed, missed, 0)
 		}
-		record.AddWork(engines.Work{Delta: delta, Arrived: rate * seconds, IsEngine: true})
+		record.AddWork(engines.Work{Delta: delta, Name: names[i], Arrived: rate * seconds, IsEngine: true})
 		record.AddStep(engines.Step{Name: names[i], From: from, At: at, Counts: counts, Held: delta.Held()})
 	}
 }

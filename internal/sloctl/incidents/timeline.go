@@ -13,8 +13,10 @@ const tick = int64(5 * time.Second)
 type timeline struct {
 	// allowed is the share of requests that may miss.
 	allowed float64
-	cells   []*cell
-	store   *Store
+	// killsAreSure tells that spans would have shown a replica to drain. Scrapes alone show that as they show a crash.
+	killsAreSure bool
+	cells        []*cell
+	store        *Store
 	// room is how many cells it may have. It never grows, since detail that was dropped does not come back.
 	room int
 }

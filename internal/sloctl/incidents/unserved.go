@@ -15,13 +15,20 @@ func unservedIn(spell, calm []*cell) float64 {
 		return most
 	}
 	rate := sumOf(before)[arrived] / busySeconds(before)
-	var unseen float64
+	var inOutages, inStalls, likePeers float64
 	for _, c := range spell {
-		if c.sums.stopped() {
-			unseen += rate*c.seconds() - c.sums[arrived]
+		unseen, serving := rate*c.seconds()-c.sums[arrived], c.sums[engineSeconds]-c.sums[stalledSeconds]
+		switch {
+		case !c.sums.stopped():
+		case c.sums[outageSeconds] > 0 || serving < c.seconds()/2:
+			inOutages += unseen
+		default:
+			inStalls += unseen
+			likePeers += c.sums[arrived] * c.sums[stalledSeconds] / serving
 		}
 	}
-	return min(most, all[killed]+max(0, unseen))
+	// Peers that serve show when the traffic fell: a stalled replica was sent no more than each of them.
+	return min(most, all[killed]+max(0, inOutages+min(inStalls, likePeers)))
 }
 
 // firstStop is -1 if engines served throughout.

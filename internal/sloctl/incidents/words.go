@@ -13,6 +13,12 @@ import (
 // mostNamed is how many replicas a sentence lists.
 const mostNamed = 3
 
+// worthDoubting is the share of an incident's cost by which it may be too low, and still be about right.
+const worthDoubting = 0.1
+
+// MayCostMore tells that the cost is only the least.
+func (i Incident) MayCostMore() bool { return i.Evidence.Undecided > max(1.5, worthDoubting*i.Missed) }
+
 // Text gives the evidence for the cause, in a sentence with no full stop.
 func (i Incident) Text() string {
 	e := &i.Evidence
@@ -36,7 +42,11 @@ func (i Incident) Text() string {
 	if e.FinishedOnly && i.Cause != OneReplica {
 		clauses = append(clauses, "spans show only the requests that finished")
 	}
-	text := join(append(clauses, e.cache()), "; ")
+	clauses = append(clauses, e.cache())
+	if i.MayCostMore() {
+		clauses = append(clauses, counted("the telemetry cannot tell whether %.0f more requests missed", e.Undecided))
+	}
+	text := join(clauses, "; ")
 	return strings.ToUpper(text[:1]) + text[1:]
 }
 
@@ -48,8 +58,10 @@ func (i Incident) Advice() string {
 		return "Look in the pods' events for what stopped them all at once, such as a rollout or a node that they share"
 	case i.Cause == Outage:
 		return "Look in the pod's events and last log for why it stopped, and run a second replica"
-	case i.Cause == Stall:
+	case i.Cause == Stall, len(e.Frozen) > 0:
 		return "Look in the engine's log for a hung worker or KV transfer, and give it a liveness probe that asks for a token"
+	case len(e.Died) > 0:
+		return "Look in the pod's events and last log for why it stopped, and let pods drain before they stop"
 	case i.Cause == OneReplica && len(e.Slow) == 0:
 		return "Look in the pod's events for why it stopped, and keep enough replicas to lose one"
 	case i.Cause == OneReplica:
@@ -81,6 +93,9 @@ func (i Incident) stall() (clauses []string) {
 
 func (i Incident) replicaAtFault() string {
 	e := &i.Evidence
+	if len(e.Died) > 0 {
+		return fmt.Sprintf("%s stopped with about %.0f requests in flight", subject(e.Died), e.Unserved)
+	}
 	if len(e.Slow) == 0 {
 		return subject(i.Replicas) + " stopped taking requests, and the rest did not keep up"
 	}
@@ -90,6 +105,10 @@ func (i Incident) replicaAtFault() string {
 
 // findings is all that was seen, where it decides nothing.
 func (e *Evidence) findings() (clauses []string) {
+	if len(e.Frozen) > 0 {
+		const frozen = "%s showed requests and made no token for %s, which is a hang or a stale gauge"
+		return []string{fmt.Sprintf(frozen, subject(e.Frozen), duration(e.FrozenSeconds)), e.queue()}
+	}
 	if e.ErrorShare >= mostMisses {
 		clauses = append(clauses, "most of the misses were errors or refusals")
 	}
@@ -135,7 +154,7 @@ func (e *Evidence) lengths() string {
 func (e *Evidence) queue() string { return counted("the queue reached %.0f", e.Queue) }
 
 func (e *Evidence) unserved() string {
-	return counted("about %.0f requests were lost or turned away", e.Unserved)
+	return counted("going by the traffic before, about %.0f requests were lost or turned away", e.Unserved)
 }
 
 func (e *Evidence) cache() string {

@@ -26,7 +26,11 @@ func newIncidentCard(e *eval.Evaluation, i eval.Incident) incidentCard {
 	if len(e.Replicas) == 1 {
 		i.Replicas = nil
 	}
-	cost := "About " + numbers.Count(i.Missed) + " requests missed"
+	cost := "About "
+	if i.MayCostMore() {
+		cost = "At least "
+	}
+	cost += numbers.Count(i.Missed) + " requests missed"
 	if i.BudgetShare != nil {
 		cost += ", which is " + numbers.Budget(*i.BudgetShare) + " of the error budget"
 	}
@@ -61,6 +65,18 @@ func incidentCards(subjects []subject) (cards []incidentCard, more int) {
 
 func moreIncidents(count int) string {
 	return assess.Counted(float64(count), "smaller incident is", "smaller incidents are") + " listed only by --json."
+}
+
+// hiddenIncidents says where the list may not be whole; "" if it is.
+func hiddenIncidents(evaluations ...*eval.Evaluation) string {
+	var most float64 // Policies may judge the same requests, so their counts do not add up.
+	for _, e := range evaluations {
+		most = max(most, e.MayHideIncidents)
+	}
+	if most == 0 {
+		return ""
+	}
+	return "Incidents may have gone unseen: the telemetry cannot tell whether " + numbers.Count(most) + " requests outside any incident missed."
 }
 
 func incidentLines(e *eval.Evaluation) (lines []string) {

@@ -145,6 +145,9 @@ func newOverview(evaluations []*eval.Evaluation, subjects []subject) overview {
 	} else if len(o.Incidents) == 0 && period.End != 0 && outcomes[0].Standing.Found {
 		o.LeftOut = append(o.LeftOut, "No incident was found.")
 	}
+	if hidden := hiddenIncidents(evaluations...); hidden != "" {
+		o.LeftOut = append(o.LeftOut, hidden)
+	}
 	if i := slices.IndexFunc(subjects, func(s subject) bool { return s.Counts != nil }); i >= 0 {
 		o.LeftOut = append(o.LeftOut, sourcesOf(subjects[i].Evaluation, slices.ContainsFunc(subjects, func(s subject) bool { return s.Counts == nil }))...)
 	}

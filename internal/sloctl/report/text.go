@@ -46,6 +46,9 @@ func Text(w io.Writer, evaluations []*eval.Evaluation) error {
 		if lines := incidentLines(e); len(lines) > 0 {
 			fmt.Fprintf(table, "\n  Incidents, costliest first:\n    %s\n", strings.Join(lines, "\n    "))
 		}
+		if hidden := hiddenIncidents(e); hidden != "" {
+			fmt.Fprintf(table, "\n  %s\n", hidden)
+		}
 		if sentences := whatMissesShare(e); len(sentences) > 0 {
 			fmt.Fprintf(table, "\n  What the misses share:\n    %s\n", strings.Join(sentences, "\n    "))
 		}
