@@ -112,7 +112,50 @@ func TestAHoleInTheHistoryIsNoGoodDay(t *testing.T) {
 	_, words, rows := overviewOf(t, "", "eval --slo server.ttft:500 --target 0.99"+localDays(newYear, 3)+server.Start(t))
 	assert.Regexp(t, `It is undecided .* but the data may hide misses.* holds nothing of the engines`, words)
 	require.Len(t, rows, 5)
-	assert.Equal(t, []string{"Thu 2 Jan", "no requests seen", "-", "0"}, rows[3])
+	assert.Contains(t, rows[2][1], "no data for 60 min")
+	assert.Equal(t, []string{"Thu 2 Jan", "no requests seen no data for 24 h", "-", "0"}, rows[3])
+	assert.Contains(t, rows[4][1], "no data for 60 min")
+}
+
+func TestADayWithAShortHoleIsMarked(t *testing.T) {
+	server := fakeprom.Month{Start: newYear.AddDate(0, 0, -1), Length: 96 * time.Hour, Replicas: 1}.Serve()
+	const perMinute = 4
+	for i, whole := range server.Series { // For 20 minutes from noon on the second day.
+		skip := func(sample int) int { return sample + 20*perMinute*min(1, sample/(60*60*perMinute)) }
+		server.Series[i].Len -= 20 * perMinute
+		server.Series[i].Time = func(sample int) model.Time { return whole.Time(skip(sample)) }
+		server.Series[i].Value = func(sample int) float64 { return whole.Value(skip(sample)) }
+	}
+	_, _, rows := overviewOf(t, "", "eval --slo server.ttft:500 --target 0.99"+localDays(newYear, 3)+server.Start(t))
+	days := rows[len(rows)-3:]
+	assert.NotContains(t, days[0][1]+days[2][1], "data")
+	assert.Contains(t, days[1][1], "no data for 20 min")
+}
+
+func TestAGapInScrapeFilesIsAHoleUnlessItIsAnOutage(t *testing.T) {
+	for restarted, want := range map[bool]string{false: "no data for 10 min", true: "down 10 min"} {
+		folder := t.TempDir()
+		for minute := -5; minute <= 20; minute++ {
+			count := 100 * (minute + 6)
+			if minute >= 15 && restarted {
+				count = 100 * (minute - 15)
+			}
+			page := strings.ReplaceAll(`vllm:num_requests_running{model_name="m"} 0
+vllm:request_success_total{model_name="m",finished_reason="stop"} N
+vllm:time_to_first_token_seconds_bucket{model_name="m",le="0.5"} N
+vllm:time_to_first_token_seconds_bucket{model_name="m",le="+Inf"} N
+vllm:time_to_first_token_seconds_count{model_name="m"} N
+`, "N", strconv.Itoa(count))
+			name := strconv.FormatInt(newYear.Add(time.Duration(minute)*time.Minute).Unix(), 10) + ".prom"
+			if minute <= 5 || minute >= 15 {
+				require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(page), 0o600))
+			}
+		}
+		_, _, rows := overviewOf(t, "", "eval --slo server.ttft:500 --target 0.99 "+folder)
+		days := rows[len(rows)-2:]
+		assert.Equal(t, "100.0%", days[0][1])
+		assert.Regexp(t, want+"$", days[1][1])
+	}
 }
 
 func TestADayWithoutTrafficHasNoShare(t *testing.T) {

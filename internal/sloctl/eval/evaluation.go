@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/collector/emit"
@@ -103,6 +104,8 @@ type Evaluation struct {
 	requestCourse course
 	engineCourses []*course
 	countCourse   course
+	// holes has, for each date, the time of which there is no scrape of any engine.
+	holes map[int64]time.Duration
 	// sampleSizes are by criterion: how much the requests tell about its percentile.
 	sampleSizes []stats.SampleSize
 	// buckets are those of each group of engines, and roles the kinds of metric that came from any.

@@ -58,6 +58,8 @@ type scrapes struct {
 	records *engineRecords
 	// courses have the counts of groups over time. It is nil unless the options ask to follow the period.
 	courses map[tally.GroupID]*course
+	// holes has, for each date, the time of which there is no scrape of any engine. It is nil where courses is.
+	holes map[int64]time.Duration
 	// losses are by the policies that take the engines.
 	losses map[selector.PolicySet]loss
 	// outages are in pieces, as they came.
@@ -94,7 +96,7 @@ func (n *scrapes) init(e *evaluator) {
 		n.groups = append(n.groups, map[selector.Group]tally.Engines{})
 	}
 	if e.Follow {
-		n.courses = map[tally.GroupID]*course{}
+		n.courses, n.holes = map[tally.GroupID]*course{}, map[int64]time.Duration{}
 	}
 	n.tracker = engines.NewTracker(e.Config, e.Policies, n.add, e.Logger)
 	n.replicas = replicas.NewTable(make([]time.Duration, len(e.Policies)))

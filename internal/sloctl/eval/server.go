@@ -37,6 +37,7 @@ func (e *evaluator) readServer(ctx context.Context, progress func(name string, d
 		Server: e.Server, Sources: e.sources, From: time.Unix(0, e.period.from), To: time.Unix(0, e.period.to),
 		Limits: engines.TightestLimits(e.Policies), StallAfter: e.Config.StallAfter,
 		Round: e.engines.countRound, LeftOut: e.leaveOutOnce, Progress: tell,
+		Hole: func(from, to time.Time) { e.engines.addHole(Period{from.UnixNano(), to.UnixNano()}) },
 	})
 	if e.ReadCounts && (err == nil || errors.Is(err, servers.ErrNoEngines)) {
 		if found, failure := e.readCounts(ctx, tell); found || failure != nil {

@@ -42,11 +42,13 @@ type Day struct {
 	Partial bool
 	// PartlyScraped tells that the scrapes cover too little of that to stand for it.
 	PartlyScraped bool
+	// Holes is the time in it of which there is no scrape of any engine, though they were meant to be scraped.
+	Holes time.Duration
 }
 
 // setPeriods gives each evaluation the period that was asked for, and where an end was left open, that of the input.
 func (e *evaluator) setPeriods() {
-	var recorded Period
+	var recorded, all Period
 	recorded.Start, recorded.End = extent(e.evaluations)
 	if times := e.engines.scrapeTimes; len(times) > 0 && e.engines.areTimed() && !e.engines.allLone {
 		recorded = recorded.Join(Period{slices.Min(times), slices.Max(times)})
@@ -65,6 +67,10 @@ func (e *evaluator) setPeriods() {
 		if 0 < own.Start && own.Start < own.End {
 			evaluation.Period = own
 		}
+		evaluation.holes, all = e.engines.holes, all.Join(evaluation.Period)
+	}
+	if e.Server == nil { // A server is read in steps, and tells of its holes itself.
+		e.engines.findHolesInFiles(all)
 	}
 }
 
@@ -141,7 +147,7 @@ func (e *Evaluation) Days(of Period) []Day {
 	for i := range days {
 		whole := Period{midnight(first + int64(i)), midnight(first + int64(i) + 1)}
 		part := Period{of.clamp(whole.Start), of.clamp(whole.End)}
-		days[i] = Day{Stretch: Stretch{part, e.noEvidence()}, Partial: part != whole}
+		days[i] = Day{Stretch: Stretch{part, e.noEvidence()}, Partial: part != whole, Holes: e.holes[first+int64(i)]}
 	}
 	for _, s := range e.Stretches() {
 		day := &days[min(int(dateOf(s.Start)-first), len(days)-1)]

@@ -31,6 +31,13 @@ type coverage struct {
 	count      int
 	longest    stretch
 	missing    time.Duration
+	onHole     func(from, to time.Time)
+}
+
+func (c *coverage) tell(hole stretch) {
+	if c.onHole != nil {
+		c.onHole(hole.from.Time(), hole.to.Time())
+	}
 }
 
 func (c *coverage) readWhole(s stretch) {
@@ -49,6 +56,7 @@ func (c *coverage) add(s scrape, interval time.Duration) {
 	if c.first == 0 {
 		c.first = s.at
 	} else if !c.allRemoved && s.at <= c.whole.to && isHole(stretch{max(silence.from, c.whole.from), s.at}, interval) {
+		c.tell(silence)
 		c.count++
 		c.missing += silence.length()
 		if silence.length() > c.longest.length() {
@@ -60,6 +68,7 @@ func (c *coverage) add(s scrape, interval time.Duration) {
 
 func (c *coverage) holes(interval time.Duration) (reasons []string) {
 	if isGap(c.period.from, c.first, interval) {
+		c.tell(stretch{c.period.from, c.first})
 		reasons = append(reasons, fmt.Sprintf("the period starts at %s, but the engines' metrics only at %s: give a later --from", clockTime(c.period.from), clockTime(c.first)))
 	}
 	if longest := fmt.Sprintf("from %s to %s", clockTime(c.longest.from), clockTime(c.longest.to)); c.count == 1 {
@@ -68,6 +77,7 @@ func (c *coverage) holes(interval time.Duration) (reasons []string) {
 		reasons = append(reasons, fmt.Sprintf("it holds nothing of the engines for %s, in %d holes, the longest %s", model.Duration(c.missing.Round(time.Second)), c.count, longest))
 	}
 	if !c.allRemoved && isHole(stretch{c.last, c.period.to}, interval) {
+		c.tell(stretch{c.last, c.period.to})
 		reasons = append(reasons, fmt.Sprintf("the period ends at %s, but the engines' metrics at %s: give an earlier --to", clockTime(c.period.to), clockTime(c.last)))
 	}
 	return reasons

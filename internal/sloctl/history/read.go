@@ -45,6 +45,8 @@ type Query struct {
 	Round func(Round)
 	// LeftOut is told of what may have held requests, and could not be read.
 	LeftOut func(why string)
+	// Hole, if set, is told of each part of the period of which the server has nothing.
+	Hole func(from, to time.Time)
 	// Progress is told how much of the period has been read.
 	Progress func(done, whole time.Duration)
 }
@@ -73,7 +75,7 @@ func Read(ctx context.Context, q Query) error {
 	period := stretch{model.TimeFromUnixNano(q.From.UnixNano()), model.TimeFromUnixNano(q.To.UnixNano())}
 	r := &reader{
 		Query: q, period: period, step: stepFor(period.length()), samples: samplesPerQuery,
-		fleet: newFleet(q.Sources), rounds: rounds{yield: q.Round}, coverage: coverage{period: period},
+		fleet: newFleet(q.Sources), rounds: rounds{yield: q.Round}, coverage: coverage{period: period, onHole: q.Hole},
 	}
 	for from := period.from.Add(-leadIn); from < period.to; {
 		day := stretch{from, min(from.Add(listEvery), period.to)}
