@@ -131,7 +131,7 @@ func TestEachRecordingInARealServerGivesTheFiguresOfItsFiles(t *testing.T) {
 				t.Run(recording.Name, func(t *testing.T) {
 					policy := []string{"--slo", "server.ttft:500", "--slo", "server.e2e:10000"}
 					if recording.Name == "litellm" {
-						policy = []string{"--slo", "client.ttft:500"}
+						policy = []string{"--slo", "client.ttft:500", "--by", "gen_ai.request.model"}
 					}
 					asked := slices.Concat(policy, periods[recording.Name], []string{"--selector", fmt.Sprintf("{namespace=%q}", recording.Name), url})
 					assertWithinAPoint(t, engineFigures(t, slices.Concat(policy, recording.Folders)...), engineFigures(t, asked...))
