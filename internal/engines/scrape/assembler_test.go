@@ -1,4 +1,4 @@
-package scrape
+package scrape_test
 
 import (
 	"sync"
@@ -9,35 +9,36 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
 
 // recorder keeps what an assembler tells.
 type recorder struct {
-	ids     []ID
-	scrapes []*Scrape
+	ids     []scrape.ID
+	scrapes []*scrape.Scrape
 }
 
-func (r *recorder) Describe(id ID, _, _ pcommon.Map) { r.ids = append(r.ids, id) }
+func (r *recorder) Describe(id scrape.ID, _, _ pcommon.Map) { r.ids = append(r.ids, id) }
 
-func (r *recorder) Count(s *Scrape) int64 {
+func (r *recorder) Count(s *scrape.Scrape) int64 {
 	r.scrapes = append(r.scrapes, s)
 	return 0
 }
 
 var noon = time.Unix(1_800_000_000, 0)
 
-func newRecorded() (*Assembler, *recorder) {
+func newRecorded() (*scrape.Assembler, *recorder) {
 	r := &recorder{}
-	return NewAssembler(config.Catalog(config.Default()), &sync.Mutex{}, r, noon), r
+	return scrape.NewAssembler(config.Catalog(config.Default()), &sync.Mutex{}, r, noon), r
 }
 
 const counter = "vllm:generation_tokens_total 5\n"
 
 func TestPointsPastTheLimitOnBucketsAreLeftOut(t *testing.T) {
-	for held, want := range map[int]PointCounts{7_999_999: {Used: 1}, 8_000_000: {OverLimit: 1}} {
+	for held, want := range map[int]scrape.PointCounts{7_999_999: {scrape.Used: 1}, 8_000_000: {scrape.OverLimit: 1}} {
 		a, _ := newRecorded()
-		a.held = held
+		a.SetHeldBuckets(held)
 		a.Read(fixture.Scrape(t, counter, noon), noon)
 		a.SettleAll()
 		assert.Equal(t, want, a.TakePointCounts(), held)
@@ -62,10 +63,10 @@ func TestAForgottenEngineLeavesNothingBehind(t *testing.T) {
 	assert.False(t, a.Forget(told.ids[0]), "not while it has a scrape to count")
 	a.SettleAll()
 	a.Read(fixture.Scrape(t, "# TYPE up gauge\nup 0\n", noon.Add(time.Second)), noon)
-	assert.Positive(t, a.held)
+	assert.Positive(t, a.HeldBuckets())
 
 	assert.True(t, a.Forget(told.ids[0]))
-	assert.Zero(t, a.held+len(a.reporters)+len(a.targets)+len(a.waiting)+len(a.fingerprints))
+	assert.Zero(t, a.HeldBuckets()+a.Remembered())
 }
 
 func TestAnEngineIsAsOldAsItsRequestHistograms(t *testing.T) {
