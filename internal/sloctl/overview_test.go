@@ -52,15 +52,15 @@ func lastNumber(t *testing.T, cell string) float64 {
 	return number
 }
 
-func localDays(from time.Time, days int) string {
-	return " --from " + from.Format(time.DateOnly) + " --to " + from.AddDate(0, 0, days).Format(time.DateOnly) + " "
+func threeLocalDays(from time.Time) string {
+	return " --from " + from.Format(time.DateOnly) + " --to " + from.AddDate(0, 0, 3).Format(time.DateOnly) + " "
 }
 
 var newYear = time.Date(2020, 1, 1, 0, 0, 0, 0, time.Local)
 
 func TestTheDaysAddUpToThePeriod(t *testing.T) {
 	month := fakeprom.NewMonth(newYear, 3*24*time.Hour, 2)
-	got, words, rows := overviewOf(t, "", "eval --json --slo server.ttft:500 --target 0.9"+localDays(newYear, 3)+month.Serve().Start(t))
+	got, words, rows := overviewOf(t, "", "eval --json --slo server.ttft:500 --target 0.9"+threeLocalDays(newYear)+month.Serve().Start(t))
 	assert.Regexp(t, `The target was met: .* Period: 1 Jan 2020 00:00 to 4 Jan 2020 00:00 \S+ \(3 days\)`, words)
 	assert.Regexp(t, `More traffic .* requests missed, which is \d+% of the error budget.* Try first: Add replicas`, words)
 	require.Len(t, rows, 4)
@@ -88,7 +88,7 @@ func TestAServerIsToldByModelAndADayWithoutDataHasNoShare(t *testing.T) {
 		}
 		server.Series = append(server.Series, series)
 	}
-	line := "eval --slo server.ttft:500 --target 0.99" + localDays(newYear, 3) + server.Start(t)
+	line := "eval --slo server.ttft:500 --target 0.99" + threeLocalDays(newYear) + server.Start(t)
 	_, words, rows := overviewOf(t, "", line)
 	assert.Contains(t, words, "1 of 2 models missed the target: for the worst, code,")
 	require.Len(t, rows, 5)
@@ -109,7 +109,7 @@ func TestAHoleInTheHistoryIsNoGoodDay(t *testing.T) {
 		server.Series[i].Time = func(sample int) model.Time { return whole.Time(skip(sample)) }
 		server.Series[i].Value = func(sample int) float64 { return whole.Value(skip(sample)) }
 	}
-	_, words, rows := overviewOf(t, "", "eval --slo server.ttft:500 --target 0.99"+localDays(newYear, 3)+server.Start(t))
+	_, words, rows := overviewOf(t, "", "eval --slo server.ttft:500 --target 0.99"+threeLocalDays(newYear)+server.Start(t))
 	assert.Regexp(t, `It is undecided .* but the data may hide misses.* holds nothing of the engines`, words)
 	require.Len(t, rows, 5)
 	assert.Contains(t, rows[2][1], "no data for 60 min")
@@ -126,7 +126,7 @@ func TestADayWithAShortHoleIsMarked(t *testing.T) {
 		server.Series[i].Time = func(sample int) model.Time { return whole.Time(skip(sample)) }
 		server.Series[i].Value = func(sample int) float64 { return whole.Value(skip(sample)) }
 	}
-	_, _, rows := overviewOf(t, "", "eval --slo server.ttft:500 --target 0.99"+localDays(newYear, 3)+server.Start(t))
+	_, _, rows := overviewOf(t, "", "eval --slo server.ttft:500 --target 0.99"+threeLocalDays(newYear)+server.Start(t))
 	days := rows[len(rows)-3:]
 	assert.NotContains(t, days[0][1]+days[2][1], "data")
 	assert.Contains(t, days[1][1], "no data for 20 min")

@@ -27,14 +27,30 @@ func TestTheCauseAndItsEvidence(t *testing.T) {
 		"a surge":       {1, after(phase{traffic: 4, served: 0.5, pace: 3, waiting: 70}), MoreTraffic, "Traffic rose from 10 to 40 requests a second; the queue reached 70", "pod-0"},
 		"a small rise":  {1, after(phase{traffic: 1.15}), Unknown, "Traffic did not change", "pod-0"},
 		"a modest rise": {1, after(phase{traffic: 1.3}), MoreTraffic, "Traffic rose from 10 to 13 requests a second", "pod-0"},
-		"a rise by chance": {1, []phase{{length: minute, traffic: 0.1}, bad(phase{length: minute, traffic: 0.14})}, Unknown,
-			"Traffic went from 1 to 1.4 requests a second, which may be chance", "pod-0"},
-		"a surge that drains slowly": {1, []phase{calmPhase, bad(phase{length: minute, traffic: 4, waiting: 900}), bad(phase{waiting: 400})}, MoreTraffic,
-			"Traffic rose from 10 to 40 requests a second; the queue reached 900", "pod-0"},
-		"a surge after a busier hour": {1, []phase{{length: time.Hour, traffic: 3}, calmPhase, bad(phase{traffic: 2})}, MoreTraffic,
-			"Traffic rose from 10 to 20 requests a second", "pod-0"},
-		"a second surge": {1, []phase{calmPhase, bad(phase{traffic: 2}), {length: 3 * minute}, bad(phase{traffic: 3})}, MoreTraffic,
-			"Traffic rose from 10 to 30 requests a second", "pod-0"},
+		"a rise by chance": {
+			1,
+			[]phase{{length: minute, traffic: 0.1}, bad(phase{length: minute, traffic: 0.14})},
+			Unknown,
+			"Traffic went from 1 to 1.4 requests a second, which may be chance", "pod-0",
+		},
+		"a surge that drains slowly": {
+			1,
+			[]phase{calmPhase, bad(phase{length: minute, traffic: 4, waiting: 900}), bad(phase{waiting: 400})},
+			MoreTraffic,
+			"Traffic rose from 10 to 40 requests a second; the queue reached 900", "pod-0",
+		},
+		"a surge after a busier hour": {
+			1,
+			[]phase{{length: time.Hour, traffic: 3}, calmPhase, bad(phase{traffic: 2})},
+			MoreTraffic,
+			"Traffic rose from 10 to 20 requests a second", "pod-0",
+		},
+		"a second surge": {
+			1,
+			[]phase{calmPhase, bad(phase{traffic: 2}), {length: 3 * minute}, bad(phase{traffic: 3})},
+			MoreTraffic,
+			"Traffic rose from 10 to 30 requests a second", "pod-0",
+		},
 		"a rise over hours":    {1, morning(phase{}), MoreTraffic, "Traffic rose from 5.8 to 10 requests a second", "pod-0"},
 		"errors by day":        {1, morning(phase{errors: true}), Unknown, "Most of the misses were errors or refusals; traffic did not change", "pod-0"},
 		"less work by day":     {1, morning(phase{served: 0.8}), Unknown, "Traffic did not change", "pod-0"},
@@ -44,8 +60,10 @@ func TestTheCauseAndItsEvidence(t *testing.T) {
 
 		"longer prompts": {1, after(phase{prompts: 5, pace: 4}), LongerRequests, "The mean prompt grew from 400 to 2000 tokens; traffic did not change", "pod-0"},
 		"longer answers": {1, after(phase{answers: 3, pace: 2}), LongerRequests, "The mean answer grew from 100 to 300 tokens; traffic did not change", "pod-0"},
-		"more and longer": {1, after(phase{traffic: 3, prompts: 2}), Unknown,
-			"Traffic rose from 10 to 30 requests a second; the mean prompt grew from 400 to 800 tokens", "pod-0"},
+		"more and longer": {
+			1, after(phase{traffic: 3, prompts: 2}), Unknown,
+			"Traffic rose from 10 to 30 requests a second; the mean prompt grew from 400 to 800 tokens", "pod-0",
+		},
 		"many more, a little longer": {1, after(phase{traffic: 4, prompts: 1.5}), MoreTraffic, "Traffic rose from 10 to 40 requests a second", "pod-0"},
 
 		"slower":                   {2, after(phase{pace: 2}), SlowerEngine, "The same work took 2 times as long; traffic did not change", "pod-0 pod-1"},
@@ -57,24 +75,46 @@ func TestTheCauseAndItsEvidence(t *testing.T) {
 		"a busy cache":             {1, after(phase{cache: 0.9}), Unknown, "Traffic did not change", "pod-0"},
 
 		"one slow replica": {4, after(phase{missedByFirst: 0.8, missed: 0.02}), OneReplica, "On pod-0, 80% of requests missed, against 2% on the other replicas", "pod-0"},
-		"all slow, one more so": {4, after(phase{missedByFirst: 0.8, missed: 0.3, pace: 3}), SlowerEngine,
-			"The same work took 3 times as long; traffic did not change", "pod-0 pod-1 pod-2 pod-3"},
+		"all slow, one more so": {
+			4, after(phase{missedByFirst: 0.8, missed: 0.3, pace: 3}), SlowerEngine,
+			"The same work took 3 times as long; traffic did not change", "pod-0 pod-1 pod-2 pod-3",
+		},
 		"one replica goes": {3, after(phase{absent: 1, pace: 3}), OneReplica, "Replica pod-0 stopped taking requests, and the rest did not keep up", "pod-0"},
-		"four replicas go": {8, after(phase{absent: 4}), OneReplica,
-			"Replicas pod-0, pod-1, pod-2 and 1 more stopped taking requests, and the rest did not keep up", "pod-0 pod-1 pod-2 pod-3"},
+		"four replicas go": {
+			8, after(phase{absent: 4}), OneReplica,
+			"Replicas pod-0, pod-1, pod-2 and 1 more stopped taking requests, and the rest did not keep up", "pod-0 pod-1 pod-2 pod-3",
+		},
 		"most replicas go": {3, after(phase{absent: 2, pace: 3}), Unknown, "The replicas fell from 3 to 1; traffic did not change; a token took 3 times as long", "pod-2"},
 
 		"an outage": {2, after(phase{outage: true}), Outage, "No replica served for 5 minutes; going by the traffic before, about 3000 requests were lost or turned away", "pod-0 pod-1"},
-		"a stall": {2, after(phase{length: minute, stalled: true}), Stall,
-			"Replica pod-0 held requests and made no token for 60 s; going by the traffic before, about 600 requests were lost or turned away", "pod-0"},
-		"a backlog after frozen gauges": {1, []phase{calmPhase, {length: minute, frozen: true, waiting: 2}, bad(phase{traffic: 3})}, Unknown,
-			"Replica pod-0 showed requests and made no token for 60 s, which is a hang or a stale gauge", "pod-0"},
-		"a surge long after frozen gauges": {1, []phase{calmPhase, {length: minute, frozen: true, waiting: 2}, {length: minute}, bad(phase{traffic: 3})}, MoreTraffic,
-			"Traffic rose from 10 to 30 requests a second", "pod-0"},
-		"a surge after a pause by chance": {1, []phase{{length: time.Hour, traffic: 0.1}, {length: 5 * second, frozen: true, waiting: 1}, bad(phase{})}, MoreTraffic,
-			"Traffic rose from 0.99 to 10 requests a second", "pod-0"},
-		"a crash that ends a surge": {1, []phase{calmPhase, bad(phase{traffic: 4}), {length: minute, outage: true}}, MoreTraffic,
-			"Traffic rose from 10 to 40 requests a second", "pod-0"},
+		"a stall": {
+			2, after(phase{length: minute, stalled: true}), Stall,
+			"Replica pod-0 held requests and made no token for 60 s; going by the traffic before, about 600 requests were lost or turned away", "pod-0",
+		},
+		"a backlog after frozen gauges": {
+			1,
+			[]phase{calmPhase, {length: minute, frozen: true, waiting: 2}, bad(phase{traffic: 3})},
+			Unknown,
+			"Replica pod-0 showed requests and made no token for 60 s, which is a hang or a stale gauge", "pod-0",
+		},
+		"a surge long after frozen gauges": {
+			1,
+			[]phase{calmPhase, {length: minute, frozen: true, waiting: 2}, {length: minute}, bad(phase{traffic: 3})},
+			MoreTraffic,
+			"Traffic rose from 10 to 30 requests a second", "pod-0",
+		},
+		"a surge after a pause by chance": {
+			1,
+			[]phase{{length: time.Hour, traffic: 0.1}, {length: 5 * second, frozen: true, waiting: 1}, bad(phase{})},
+			MoreTraffic,
+			"Traffic rose from 0.99 to 10 requests a second", "pod-0",
+		},
+		"a crash that ends a surge": {
+			1,
+			[]phase{calmPhase, bad(phase{traffic: 4}), {length: minute, outage: true}},
+			MoreTraffic,
+			"Traffic rose from 10 to 40 requests a second", "pod-0",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			found := story{replicas: c.replicas, phases: c.phases}.incidents()

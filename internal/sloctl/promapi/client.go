@@ -145,7 +145,7 @@ func (c *Client) Scrape(ctx context.Context) (page []byte, err error) {
 			return err
 		}
 		request.Header.Set("Accept", "text/plain")
-		_, page, err = c.send(request)
+		_, page, err = c.send(request) //nolint:bodyclose // send has read and closed it.
 		return err
 	})
 	return page, err

@@ -110,7 +110,7 @@ func TestCredentialsAreSentAlsoWherePostIsRefused(t *testing.T) {
 
 func TestFailures(t *testing.T) {
 	apiError := func(text string) string { return `{"status":"error","errorType":"execution","error":"` + text + `"}` }
-	broken := reply(func(r *http.Request) (*http.Response, error) {
+	broken := reply(func(*http.Request) (*http.Response, error) {
 		return &http.Response{StatusCode: 200, Body: io.NopCloser(io.MultiReader(strings.NewReader(sound), iotest.ErrReader(io.ErrUnexpectedEOF)))}, nil
 	})
 	const backOff = 7500 * time.Millisecond

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -102,9 +103,7 @@ func (c *Client) send(request *http.Request) (*http.Response, []byte, error) {
 
 func (c *Client) authorize(request *http.Request) {
 	request.Header.Set("User-Agent", "sloctl")
-	for name, values := range c.header {
-		request.Header[name] = values
-	}
+	maps.Copy(request.Header, c.header)
 	if host := c.header.Get("Host"); host != "" {
 		request.Host = host
 	}

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
@@ -28,13 +29,13 @@ func (out *evaluationJSON) setCounts(e *eval.Evaluation) {
 
 func countsNote(e *eval.Evaluation) string {
 	outcomes := e.Counts.Outcomes(tally.Joint)
-	note := fmt.Sprintf("%s/%s offered", count(outcomes[tally.OfferedMet]), count(e.Counts.Total()))
+	parts := []string{fmt.Sprintf("%s/%s offered", count(outcomes[tally.OfferedMet]), count(e.Counts.Total()))}
 	for _, o := range []tally.OfferedOutcome{tally.OfferedUnknown, tally.OfferedStopped} {
 		if outcomes[o] > 0 {
-			note += fmt.Sprintf(", %s %s", count(outcomes[o]), o)
+			parts = append(parts, fmt.Sprintf("%s %s", count(outcomes[o]), o))
 		}
 	}
-	return note + ", as the Collectors counted them"
+	return strings.Join(parts, ", ") + ", as the Collectors counted them"
 }
 
 // sourcesOf says which figures rest on the Collectors' counts. With others, it speaks of a page on which not all groups have them.
