@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/.tools:$(PATH)
 
 VERSION := $(shell sed -n 's/^  version: //p' builder-config.yaml)
 SOURCES := go.mod go.sum $(shell find cmd internal $(wildcard slo*/ gglib*/) -type f ! -name '*_test.go' ! -name '*.md' ! -path '*/testdata/*')
-MODULES := . bench integration tools tools/image
+MODULES := . test/bench test/integration tools tools/image
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 RELEASE_DIR := release
 CHART := deploy/helm/otelcol-slo
@@ -30,8 +30,8 @@ test: build $(DEMO)
 
 # Needs prometheus, promtool, prometheus-alertmanager, victoria-metrics, vmalert, helm, chromium, pdfinfo and pdftotext on the PATH.
 test-integration: build
-	go test -C integration -count 1 -timeout 30m ./...
-	go test -C bench ./...
+	go test -C test/integration -count 1 -timeout 30m ./...
+	go test -C test/bench ./...
 
 # Needs Linux, and helm, kubectl, kube-apiserver, kube-controller-manager, etcd and prometheus on the PATH.
 # Its cases mostly wait, so they all run at once.
@@ -45,7 +45,7 @@ simulate:
 		-first $(or $(SEED),$(FIRST),1) -seeds $(if $(SEED),1,$(or $(SEEDS),5000)) -show $(or $(SHOW),5) -eval-every 1 $(SIMULATE_FLAGS)
 
 bench: build
-	go test -C bench -bench . -benchtime 10s
+	go test -C test/bench -bench . -benchtime 10s
 	go test -run '^$$' -bench . -benchtime 5s -p 1 ./sloprocessor ./internal/...
 	go test -run '^$$' -bench . -benchtime 1x -timeout 30m -tags e2e ./test/e2e
 

@@ -1,8 +1,8 @@
-module github.com/otelcol-slo/otelcol-slo/integration
+module github.com/otelcol-slo/otelcol-slo/test/integration
 
 go 1.26.0
 
-replace github.com/otelcol-slo/otelcol-slo => ../
+replace github.com/otelcol-slo/otelcol-slo => ../../
 
 require (
 	github.com/chromedp/chromedp v0.24.8

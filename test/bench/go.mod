@@ -1,4 +1,4 @@
-module github.com/otelcol-slo/otelcol-slo/bench
+module github.com/otelcol-slo/otelcol-slo/test/bench
 
 go 1.26.0
 
@@ -134,4 +134,4 @@ require (
 	gopkg.in/yaml.v3 v3.0.1 // indirect
 )
 
-replace github.com/otelcol-slo/otelcol-slo => ../
+replace github.com/otelcol-slo/otelcol-slo => ../../
