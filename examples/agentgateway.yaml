@@ -1,4 +1,4 @@
-# agentgateway. Its errors name no model, so the groups are routes. See docs/gateways.md.
+# agentgateway. Its errors name no model, so the groups are routes. See docs/reference/gateways.md.
 receivers:
   prometheus:
     config:

@@ -1,4 +1,4 @@
-# NVIDIA Dynamo's front end, whose /metrics is on its HTTP port. See docs/gateways.md.
+# NVIDIA Dynamo's front end, whose /metrics is on its HTTP port. See docs/reference/gateways.md.
 receivers:
   prometheus:
     config:

@@ -1,5 +1,5 @@
 # Envoy AI Gateway. Scrape the admin port of each external processor, or have it send OTLP, but not both.
-# See docs/gateways.md.
+# See docs/reference/gateways.md.
 receivers:
   prometheus:
     config:

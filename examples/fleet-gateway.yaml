@@ -1,4 +1,4 @@
-# One of many replicas behind a load balancer. Prometheus scrapes each on port 8889, and sums them. See docs/fleet.md.
+# One of many replicas behind a load balancer. Prometheus scrapes each on port 8889, and sums them. See docs/guides/fleet.md.
 # The brackets around POD_IP are for IPv6, and do no harm to IPv4.
 extensions:
   health_check: {endpoint: "[${env:POD_IP:-127.0.0.1}]:13133"}

@@ -1,4 +1,4 @@
-# One member of the consumer group that counts. Run up to one for each partition. See docs/fleet.md.
+# One member of the consumer group that counts. Run up to one for each partition. See docs/guides/fleet.md.
 receivers:
   kafka:
     brokers: ["${env:KAFKA_BROKER:-127.0.0.1:9092}"]

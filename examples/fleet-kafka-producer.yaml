@@ -1,4 +1,4 @@
-# The tier before Kafka. It counts nothing: see fleet-kafka-consumer.yaml and docs/fleet.md.
+# The tier before Kafka. It counts nothing: see fleet-kafka-consumer.yaml and docs/guides/fleet.md.
 receivers:
   otlp:
     protocols:

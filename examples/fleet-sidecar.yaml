@@ -1,4 +1,4 @@
-# One Collector beside each engine. Prometheus scrapes each on port 8889, and sums them. See docs/fleet.md.
+# One Collector beside each engine. Prometheus scrapes each on port 8889, and sums them. See docs/guides/fleet.md.
 receivers:
   otlp:
     protocols:

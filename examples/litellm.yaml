@@ -1,5 +1,5 @@
 # LiteLLM's proxy, with `callbacks: [prometheus, otel]` under litellm_settings, and with
-# OTEL_EXPORTER=otlp_grpc and OTEL_ENDPOINT=http://127.0.0.1:4317 in its environment. See docs/litellm.md.
+# OTEL_EXPORTER=otlp_grpc and OTEL_ENDPOINT=http://127.0.0.1:4317 in its environment. See docs/reference/litellm.md.
 receivers:
   otlp:
     protocols:

@@ -1,5 +1,5 @@
 # The router (endpoint picker) of llm-d. If its /metrics needs a token, add authorization to the scrape.
-# See docs/gateways.md.
+# See docs/reference/gateways.md.
 receivers:
   prometheus:
     config:

@@ -1,4 +1,4 @@
-# NVIDIA NIM for LLMs, with metric names that have no prefix. See docs/engines.md.
+# NVIDIA NIM for LLMs, with metric names that have no prefix. See docs/reference/engines.md.
 receivers:
   prometheus:
     config:

@@ -1,4 +1,4 @@
-# Figures for every team of a LiteLLM proxy, and a tighter limit for one of them. See docs/tenants.md.
+# Figures for every team of a LiteLLM proxy, and a tighter limit for one of them. See docs/guides/tenants.md.
 # LiteLLM needs `callbacks: [prometheus]` under litellm_settings.
 receivers:
   prometheus:

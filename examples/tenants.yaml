@@ -1,4 +1,4 @@
-# A tenant's own limits and figures, from vLLM's spans. See docs/tenants.md.
+# A tenant's own limits and figures, from vLLM's spans. See docs/guides/tenants.md.
 # Whatever authenticates the caller sets the header `X-Request-Id: TENANT.UNIQUE`, such as acme.7f3a9c.
 # vLLM puts a prefix before it: chatcmpl-acme.7f3a9c, or cmpl-acme.7f3a9c-0.
 receivers:

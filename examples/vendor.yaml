@@ -1,4 +1,4 @@
-# A backend with no PromQL. Make its SLO from slo.offered.requests, and page on slo.state: see docs/backends.md.
+# A backend with no PromQL. Make its SLO from slo.offered.requests, and page on slo.state: see docs/guides/backends.md.
 receivers:
   otlp:
     protocols:

@@ -1,5 +1,5 @@
 # vLLM's spans in; stamped spans, attainment and goodput out to any OTLP backend.
-#   vllm serve MODEL --otlp-traces-endpoint grpc://127.0.0.1:4317      (see docs/vllm.md)
+#   vllm serve MODEL --otlp-traces-endpoint grpc://127.0.0.1:4317      (see docs/guides/vllm.md)
 receivers:
   otlp:
     protocols:

@@ -1,4 +1,4 @@
-# Three Collectors that take the engines' spans, and divide their scrapes. See docs/kubernetes.md.
+# Three Collectors that take the engines' spans, and divide their scrapes. See docs/guides/kubernetes.md.
 # Give them a configuration first, and set the image, OTLP_BACKEND and ENGINE_SELECTOR below:
 #   kubectl create configmap otelcol-slo --from-file=config.yaml=examples/fleet-gateway.yaml
 apiVersion: v1

@@ -1,5 +1,5 @@
 # Scales a vLLM Deployment by its requests in flight. This is a KEDA resource, not a Collector configuration.
-# It needs a Collector that reads the engines' metrics, as in vllm-scrape.yaml. See docs/capacity.md.
+# It needs a Collector that reads the engines' metrics, as in vllm-scrape.yaml. See docs/guides/capacity.md.
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata:

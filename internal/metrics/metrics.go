@@ -15,7 +15,7 @@ func gauge(name, unit, description string) *Metric {
 	return &Metric{name, unit, description, false}
 }
 
-// The metrics. docs/metrics.md describes each.
+// The metrics. docs/reference/metrics.md describes each.
 var (
 	Requests          = counter("slo.requests", "{request}", "Requests judged, by outcome.")
 	Tokens            = counter("slo.tokens", "{token}", "Tokens of the requests judged, by outcome.")

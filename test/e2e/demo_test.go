@@ -95,7 +95,7 @@ func TestTheDemoServesPassAfterPassUntilInterrupted(t *testing.T) {
 func TestTheDocsShowTheDemosManifest(t *testing.T) {
 	manifest, err := os.ReadFile(fixture.Path(t, "builder-config-small.yaml"))
 	require.NoError(t, err)
-	docs, err := os.ReadFile(fixture.Path(t, "docs/install.md"))
+	docs, err := os.ReadFile(fixture.Path(t, "docs/guides/install.md"))
 	require.NoError(t, err)
 	assert.Contains(t, string(docs), "```yaml\n"+string(manifest)+"```")
 }

@@ -24,7 +24,7 @@ import (
 
 var paced = flag.Bool("paced", false, "play incidents at their own pace, which takes minutes")
 
-// TestSecondsToThePage measures the figures in docs/alerts.md.
+// TestSecondsToThePage measures the figures in docs/guides/alerts.md.
 func TestSecondsToThePage(t *testing.T) {
 	if !*paced {
 		t.Skip("give -paced to run it")

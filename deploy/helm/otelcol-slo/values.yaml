@@ -1,4 +1,4 @@
-# Required. As in docs/configuration.md, for example:
+# Required. As in docs/reference/configuration.md, for example:
 #   - {name: chat, attainment_target: 0.99, criteria: {server.ttft: 500ms}}
 policies: []
 
