@@ -31,13 +31,8 @@ func capacityCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "capacity [flags] PATH...",
 		Short: "Find the highest arrival rate at which one engine meets the target",
-		Long: "Finds the highest arrival rate at which one engine meets the target, from recorded traffic or a sweep.\n" +
-			"A PATH is read as by eval.\n\n" +
-			"Exit codes: 0; 2 for wrong usage; 3 if nothing could be measured, or a lower bound is withheld;\n" +
-			"5 for input that cannot be read.",
-		Example: "  sloctl capacity --slo server.ttft:500 --target 0.9 --rate 40 --html capacity.html run/",
-		Args:    needPaths,
-		RunE:    f.run,
+		Args:  needPaths,
+		RunE:  f.run,
 	}
 	f.declare(cmd)
 	cmd.Flags().Var(&f.from, "from", "use only what ended after this, written as for eval")

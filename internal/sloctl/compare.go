@@ -27,10 +27,6 @@ func compareCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compare [flags] OLD NEW",
 		Short: "Tell whether a new run is worse than an old one",
-		Long: "Compares two recorded runs. Each is a file, a folder, or - for standard input.\n\n" +
-			"Exit codes: 0; 2 for wrong usage; 5 for input that cannot be read.\n" +
-			"With --gate: 1 if the new run is worse, 3 if that cannot be decided.",
-		Example: "  sloctl compare --slo server.ttft:500 --slo server.tpot:50 --target 0.99 --gate old/ new/",
 		Args: func(cmd *cobra.Command, paths []string) error {
 			if len(paths) != 2 {
 				return errors.New("give two runs, the old and then the new; put a run's files in one folder")

@@ -36,14 +36,8 @@ func evalCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "eval [flags] PATH...|URL",
 		Short: "Judge recorded runs or a Prometheus's history, as the Collector would have",
-		Long: "Judges recorded runs, or the history in a Prometheus.\nA URL is judged model by model, unless --by or --config says otherwise.\n\n" + inputHelp + "\n\n" +
-			"Exit codes: 0; 2 for wrong usage; 5 for input that cannot be read, or a server that gives no usable answer.\n" +
-			"With --gate: 1 if a target is certainly missed, 3 if that cannot be decided.",
-		Example: "  sloctl eval --slo server.ttft:500 --slo server.tpot:50 --target 0.99 --gate run/\n" +
-			"  sloctl eval --slo server.ttft:500 --target 0.99 --from -30d --html month.html http://prometheus:9090\n" +
-			"  sloctl eval --goodput ttft:500,tpot:50 --html report.html bench.json",
-		Args: needInput,
-		RunE: f.run,
+		Args:  needInput,
+		RunE:  f.run,
 	}
 	f.declare(cmd)
 	f.declareInput(cmd)

@@ -16,14 +16,6 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promapi"
 )
 
-// inputHelp is for the commands that have inputFlags.
-const inputHelp = "A PATH is a file, a folder, or - for standard input; formats are told by content.\n" +
-	"A URL is a Prometheus-compatible query API that holds engines' metrics, read for the last day unless\n" +
-	"--from says otherwise. One that ends in /metrics is an engine's own page, read as one scrape.\n\n" +
-	"A TIME is a date (2026-11-01), a time before now (-30d, -2w, -90m), RFC 3339, Unix seconds, a time of day\n" +
-	"(14:05), or a time after the start (+90s). A date is the local midnight at which it begins, so all of\n" +
-	"November is --from 2026-11-01 --to 2026-12-01."
-
 // hostAndPort is a URL that lacks its scheme.
 var hostAndPort = regexp.MustCompile(`^([^/]*@)?[\w.-]+:\d+([/?].*)?$`)
 

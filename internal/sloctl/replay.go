@@ -23,9 +23,7 @@ func replayCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay --endpoint HOST:PORT [--speed N] PATH...",
 		Short: "Send recorded spans and scrapes to a Collector",
-		Long: "Sends recorded spans and scrapes over OTLP gRPC, without TLS, with fresh trace ids.\n" +
-			"They are sent at once and shifted in time to end now, or paced with --speed.",
-		Args: needPaths,
+		Args:  needPaths,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if _, _, err := net.SplitHostPort(endpoint); err != nil {
 				return errors.New("--endpoint: give HOST:PORT, such as 127.0.0.1:4317")

@@ -33,7 +33,6 @@ type exitError struct {
 func Run(ctx context.Context, version string, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:           "sloctl",
-		Short:         "Judge recorded LLM requests by latency policies, replay them, write alert rules, and ask a Collector for its status",
 		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -43,6 +42,7 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 		},
 	}
 	root.AddCommand(evalCommand(), suggestCommand(), compareCommand(), capacityCommand(), replayCommand(), rulesCommand(), statusCommand())
+	addHelp(root)
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(stdin)
 	root.SetOut(stdout)

@@ -30,11 +30,9 @@ const (
 func statusCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "status [--json] URL",
-		Short:   "Ask a running Collector whether its policies are being met",
-		Long:    "Prints what the Collector's status page shows. Exits 0 if all is OK, 1 if a policy is failing, and 3 otherwise.",
-		Example: "  sloctl status http://127.0.0.1:8890",
-		Args:    cobra.ExactArgs(1),
+		Use:   "status [--json] URL",
+		Short: "Ask a running Collector whether its policies are being met",
+		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			address, err := statusURL(args[0])
 			if err != nil {

@@ -27,16 +27,8 @@ func suggestCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "suggest [flags] PATH...|URL",
 		Short: "Find the tightest limits that each model would have met",
-		Long: "Prints a Collector configuration with the tightest limits that each model would have met together, at the target.\n" +
-			"They are on the time to first token and the time per output token. Where the telemetry does not measure one,\n" +
-			"the end-to-end time stands in. From histograms they are bucket boundaries, and from spans they have two digits.\n" +
-			"The input is read again to check them, so sloctl eval --gate passes with them on the same period.\n\n" + inputHelp + "\n\n" +
-			"Exit codes: 0; 2 for wrong usage; 5 for input that cannot be read, or a server that gives no usable answer.\n" +
-			"If a model gets no limits: 1 if it certainly missed the target, and otherwise 3. The others' are still printed.",
-		Example: "  sloctl suggest --from -30d http://prometheus:9090 > slo.yaml\n" +
-			"  sloctl suggest --target 0.95 --ignore-stopped run/",
-		Args: needInput,
-		RunE: f.run,
+		Args:  needInput,
+		RunE:  f.run,
 	}
 	cmd.Flags().Float64Var(&f.target, "target", defaultSuggestedTarget, "the share of requests that must meet all the limits")
 	f.declareCounting(cmd)
