@@ -8,11 +8,12 @@ import (
 	"strings"
 )
 
-// The plot area of every chart, in the units of its 560 by 230 view box.
-const (
-	plotLeft, plotRight = 52.0, 544.0
-	plotTop, plotBottom = 14.0, 202.0
-)
+// plotSize is the side of the view box that shapes are drawn in. The browser stretches it to the card.
+// Labels stand outside it, at percentages, so that their size does not change with the screen's.
+const plotSize = 1000.0
+
+// phoneLetters is how many letters of labels fit along the x axis at 390 px.
+const phoneLetters = 36
 
 // Chart is geometry for the template to draw. All its text is escaped there.
 type Chart struct {
@@ -30,9 +31,15 @@ type Chart struct {
 
 type stretch struct{ from, to float64 }
 
-type tick struct {
-	At    string
-	Label string
+type tick struct{ At, Label string }
+
+func newTick(position float64, label string) tick {
+	return tick{fmt.Sprintf("%.1f%%", 100*position/plotSize), label}
+}
+
+// Crowded tells that a phone has room for only every other label of the x axis.
+func (c *Chart) Crowded() bool {
+	return slices.ContainsFunc(c.XTicks, func(t tick) bool { return (len(t.Label)+1)*len(c.XTicks) > phoneLetters })
 }
 
 // shape is an SVG path. Its class says both how it is drawn and in which colour.
@@ -64,7 +71,7 @@ func New(title, note string, xTop, yTop float64, xLabel, yLabel func(float64) st
 	xs := axis(0, xTop)
 	c := &Chart{Title: title, Note: note, XMax: xs[len(xs)-1]}
 	for _, x := range xs {
-		c.XTicks = append(c.XTicks, tick{fmt.Sprintf("%.1f", c.x(x)), xLabel(x)})
+		c.XTicks = append(c.XTicks, newTick(c.x(x), xLabel(x)))
 	}
 	c.SetYAxis(0, yTop, yLabel)
 	return c
@@ -78,14 +85,14 @@ func (c *Chart) SetYAxis(bottom, top float64, label func(float64) string) {
 		c.YMax, ys = top, slices.DeleteFunc(ys, func(y float64) bool { return y > top })
 	}
 	for _, y := range ys {
-		c.YTicks = append(c.YTicks, tick{fmt.Sprintf("%.1f", c.y(y)), label(y)})
+		c.YTicks = append(c.YTicks, newTick(c.y(y), label(y)))
 	}
 }
 
-func (c *Chart) x(v float64) float64 { return plotLeft + min(1, v/c.XMax)*(plotRight-plotLeft) }
+func (c *Chart) x(v float64) float64 { return plotSize * min(1, v/c.XMax) }
 
 func (c *Chart) y(v float64) float64 {
-	return plotBottom - min(1, (v-c.yMin)/(c.YMax-c.yMin))*(plotBottom-plotTop)
+	return plotSize * (1 - min(1, (v-c.yMin)/(c.YMax-c.yMin)))
 }
 
 func (c *Chart) add(class, label, path, hint string) {

@@ -1,9 +1,6 @@
 package charts
 
-import (
-	"fmt"
-	"time"
-)
+import "time"
 
 const day = 24 * time.Hour
 
@@ -44,7 +41,7 @@ func NewOverTime(title, note string, start time.Time, length time.Duration, yTop
 	}
 	for at := midnight.Add(start.Sub(midnight).Truncate(step)); !at.After(start.Add(length)); at = next(at) {
 		if !at.Before(start) {
-			c.XTicks = append(c.XTicks, tick{fmt.Sprintf("%.1f", c.x(at.Sub(start).Seconds())), at.Format(layout)})
+			c.XTicks = append(c.XTicks, newTick(c.x(at.Sub(start).Seconds()), at.Format(layout)))
 		}
 	}
 	return c

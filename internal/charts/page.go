@@ -5,15 +5,19 @@ import (
 	"html/template"
 )
 
-//go:embed parts.html
-var parts string
+var (
+	//go:embed parts.html
+	parts string
+	//go:embed style.css
+	style string
+)
 
-// NewPage parses a page that is built into the program. It may use the templates "head" (given the title), "style" and "chart".
+// NewPage parses a page that is built into the program. It may use these templates, each given what follows its name:
+// "head", the title; "heading", a view.Heading; "table", a *view.Table; "chart", a *Chart; and "warnings", a list of strings.
 func NewPage(text string) *template.Template {
-	return template.Must(template.Must(template.New("page").Parse(parts)).Parse(text))
+	frame := template.New("page").Funcs(template.FuncMap{"style": func() template.CSS { return template.CSS(style) }})
+	return template.Must(template.Must(frame.Parse(parts)).Parse(text))
 }
 
-// Style is the text of the template "style", for a page that must know its hash.
-func Style() string {
-	return NewPage("").Lookup("style").Tree.Root.String()
-}
+// Style is the style sheet in "head", for a page that has its own head.
+func Style() string { return style }

@@ -89,13 +89,15 @@ var measures = map[string]string{
 }
 
 // Measure says what a criterion limits, in plain words.
-func Measure(key policy.Key) string {
-	_, metric, _ := strings.Cut(key.String(), ".")
+func Measure(key policy.Key) string { return measure(key.String()) }
+
+func measure(key string) string {
+	side, metric, _ := strings.Cut(key, ".")
 	words, known := measures[metric]
 	switch {
 	case !known:
-		return key.String()
-	case key.IsClient():
+		return key
+	case side == "client":
 		return words + " at the client"
 	default:
 		return words

@@ -32,6 +32,14 @@ func (b *Bounds) tally() tally.Bounds {
 // Percent writes bounds of a share.
 func (b *Bounds) Percent() string { return b.write(numbers.Percent) }
 
+// Against writes bounds of a share so that rounding takes neither across the target. Use it wherever a verdict or a target stands beside them.
+func (b *Bounds) Against(target float64) string {
+	if b == nil {
+		return "no data"
+	}
+	return Attainment(b.tally(), target)
+}
+
 // Rate writes bounds of a rate.
 func (b *Bounds) Rate() string {
 	return b.write(func(v float64) string { return numbers.Decimals(v, 2) })

@@ -1,4 +1,3 @@
-// Package view has what the status page and sloctl's reports show alike.
 package view
 
 import (
@@ -42,24 +41,22 @@ func Replicas(list []tally.Replica) []Replica {
 	return replicas
 }
 
-// Table is text in rows. Note says what it leaves out, if anything.
-type Table struct {
-	Headings []string
-	Rows     [][]string
-	Note     string
-}
-
 // ReplicaTable returns nil where there is nothing to compare or to name: one replica, and that in no trouble.
 func ReplicaTable(replicas []Replica) *Table {
 	if len(replicas) == 0 || (len(replicas) == 1 && replicas[0].Trouble == nil) {
 		return nil
 	}
-	t := &Table{Headings: []string{"replica", "trouble", "requests", "attainment", "running", "waiting", "KV cache", "overdue", "down"}}
+	t := &Table{Title: "Replicas, worst first", Headings: []string{"replica", "trouble", "requests", "attainment", "running", "waiting", "KV cache", "overdue", "down"}}
 	for _, r := range replicas[:min(len(replicas), replicasShown)] {
 		attainment := "-"
 		if r.Attainment != nil {
 			attainment = r.Attainment.Percent()
 		}
+		tone := Plain
+		if r.Trouble != nil {
+			tone = Bad
+		}
+		t.Tones = append(t.Tones, tone)
 		t.Rows = append(t.Rows, []string{
 			r.Name, *cmp.Or(r.Trouble, new("-")), whole(r.Requests), attainment,
 			orDash(r.Running, whole), orDash(r.Waiting, whole), orDash(r.KVUtilization, numbers.Percent), whole(r.Overdue), whole(r.OutageSeconds) + " s",

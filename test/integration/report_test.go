@@ -28,13 +28,19 @@ const inspector = `<!doctype html><link rel="icon" href="data:,"><pre></pre>
 function inspect(page) {
   const all = selector => [...page.querySelectorAll(selector)];
   const drawn = figure => [...figure.querySelectorAll("path.fill, path.line")].some(p => p.getBBox().width > 0);
+  const box = element => element.getBoundingClientRect();
+  const overlap = boxes => boxes.some((b, i) => i > 0 && b.left < boxes[i - 1].right);
+  const fontSize = e => parseFloat(page.defaultView.getComputedStyle(e).fontSize) * (e.tagName === "text" ? e.getScreenCTM().a : 1);
   document.querySelector("pre").textContent = [
     "charts: " + all("figure").filter(drawn).map(f => f.querySelector("h3").textContent).join(", "),
     "shaded: " + all("path.outage").filter(p => p.getBBox().width > 100).length,
     "labels: " + all("figure:first-child text").map(text => text.textContent).join(" "),
     "active elements: " + all("script, img, iframe, a, form").length,
     "scrolls sideways: " + (page.documentElement.scrollWidth > page.documentElement.clientWidth),
-    "overview is cut off: " + all(".overview .card, .overview td").some(box => box.scrollWidth > box.clientWidth),
+    "cut off: " + all(".card, td").some(e => e.scrollWidth > e.clientWidth + 1),
+    "answer in the first 720 px: " + all("h1, .next").filter(e => box(e).bottom <= 720).map(e => e.textContent).join(" "),
+    "text under 11 px: " + all("body *").some(e => fontSize(e) < 11),
+    "labels overlap: " + all("g.x").some(axis => overlap([...axis.children].map(box).filter(b => b.width > 0))),
     "background: " + page.defaultView.getComputedStyle(page.body).backgroundColor,
     page.body.innerText,
   ].join("\n");
