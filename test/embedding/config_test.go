@@ -1,6 +1,7 @@
 package embedding_test
 
 import (
+	"os/exec"
 	"reflect"
 	"strings"
 	"testing"
@@ -72,7 +73,7 @@ func TestEveryTypeInConfigHasAPublicName(t *testing.T) {
 			delete(found, named)
 		}
 		for unnamed := range found {
-			t.Errorf("%v has no public name: add an alias to %s/config.go, and list it in this test", unnamed, name)
+			t.Errorf("%v has no public name: add it to internal/config/aliases, and list it under %s in this test", unnamed, name)
 		}
 	}
 }
@@ -99,4 +100,20 @@ func TestConstantsMeanWhatTheirYAMLValuesDo(t *testing.T) {
 		assert.Equal(t, []sloprocessor.Detail{cfg.Detail, cfg.Detail}, c.details)
 		assert.Equal(t, []sloprocessor.Temporality{cfg.Temporality, cfg.Temporality}, c.temporalities)
 	}
+}
+
+func TestGoDocShowsEachFieldOfConfigUnderItsComment(t *testing.T) {
+	for _, component := range []string{"sloprocessor", "sloconnector"} {
+		output, err := exec.Command("go", "doc", "../../"+component, "Config").CombinedOutput()
+		require.NoError(t, err, string(output))
+		for field := range reflect.TypeFor[sloprocessor.Config]().Fields() {
+			if field.IsExported() {
+				assert.Regexp(t, `// .+\n\s+`+field.Name+` .*mapstructure`, string(output), "run make generate")
+			}
+		}
+	}
+}
+
+func TestOneConfigServesBothComponents(t *testing.T) {
+	assert.IsType(t, &sloprocessor.Config{}, sloconnector.NewFactory().CreateDefaultConfig())
 }
