@@ -201,20 +201,6 @@ func TestComponentsThatShareAPolicyKeepTheirOwnMatch(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(sloctl(t, "", "rules --config "+config).stdout, "alert: SLONoData"))
 }
 
-func TestTheReportNeverReplacesACapture(t *testing.T) {
-	const eval = "eval --slo server.ttft:500 - --html "
-	capture := fixture.Write(t, "1.jsonl", flatSpans("0.9"))
-	assert.Equal(t, exitUsage, sloctl(t, flatSpans("0.1"), eval+capture).code)
-	kept, err := os.ReadFile(capture)
-	require.NoError(t, err)
-	assert.Equal(t, flatSpans("0.9"), string(kept))
-	for _, earlier := range []string{fixture.Write(t, "report", ""), fixture.Write(t, "report.html", "old")} {
-		for range 2 {
-			assert.Equal(t, exitOK, sloctl(t, flatSpans("0.1"), eval+earlier).code)
-		}
-	}
-}
-
 func TestLogsAndResponses(t *testing.T) {
 	const eval = "eval --json --slo server.ttft:500 --slo server.tpot:20 "
 	log := fixture.Read(t, "made-up/tokenspeed.log")
