@@ -1,4 +1,5 @@
-# agentgateway. Its errors name no model, so the groups are routes. See docs/reference/gateways.md.
+# agentgateway. Its errors name no model, so group and match its metrics by route.
+# A request that it refuses before it knows it to be for a model is not seen.
 receivers:
   prometheus:
     config:

@@ -1,5 +1,5 @@
 # Judges requests as the client sees them. It reads the spans of the libraries
-# in docs/reference/clients.md, together with the engine's spans.
+# in docs/reference/sources.md, together with the engine's spans.
 receivers:
   otlp:
     protocols:

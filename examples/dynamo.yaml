@@ -1,4 +1,5 @@
-# NVIDIA Dynamo's front end, whose /metrics is on its HTTP port. See docs/reference/gateways.md.
+# NVIDIA Dynamo's front end, whose /metrics is on its HTTP port. Keep the default metric prefix, dynamo_frontend_.
+# Spans of older releases do not tell a cancel from a success, and so are unknown.
 receivers:
   prometheus:
     config:

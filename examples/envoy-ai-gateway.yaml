@@ -1,5 +1,6 @@
 # Envoy AI Gateway. Scrape the admin port of each external processor, or have it send OTLP, but not both.
-# See docs/reference/gateways.md.
+# If you relabel its metrics, keep gen_ai.original.model, which tells them from a client library's.
+# Its histograms include embeddings. To leave those out, match on the operation's label.
 receivers:
   prometheus:
     config:

@@ -1,6 +1,7 @@
 # FastDeploy reports on a request only in its streamed response. Have your client or gateway ask for
-# collect_metrics and stream_options.include_usage, and send each chunk, or just the last, as a log record.
-# Chunks hold generated text: mind where the logs go.
+# collect_metrics and stream_options.include_usage, and send each whole chunk, or just the last, as a log record.
+# The metrics object alone cannot say that more will follow, so a pause of over 5 s would end its request early.
+# Chunks hold generated text: mind where the logs go. In older releases, the TTFT histogram leaves out the queue.
 receivers:
   otlp:
     protocols:

@@ -1,5 +1,5 @@
 # The router (endpoint picker) of llm-d. If its /metrics needs a token, add authorization to the scrape.
-# See docs/reference/gateways.md.
+# It records TTFT only when a stream ends. Older releases miss the errors of engines behind Envoy.
 receivers:
   prometheus:
     config:

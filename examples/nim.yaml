@@ -1,4 +1,5 @@
-# NVIDIA NIM for LLMs, with metric names that have no prefix. See docs/reference/engines.md.
+# NVIDIA NIM for LLMs. Its metrics do not show clients that leave. Their names have no prefix, so if you filter them,
+# keep the label model_name, and num_request_max or request_finish_total, by which they are recognised.
 receivers:
   prometheus:
     config:

@@ -1,6 +1,6 @@
 # Prefill and decode on separate engines. Start each with its role, and send both engines' spans here:
 #   OTEL_RESOURCE_ATTRIBUTES=role=prefill vllm serve MODEL --otlp-traces-endpoint grpc://127.0.0.1:4317
-# See docs/reference/engines.md.
+# See docs/reference/sources.md.
 receivers:
   otlp:
     protocols:

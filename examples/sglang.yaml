@@ -1,6 +1,9 @@
 # SGLang, started with --enable-trace --otlp-traces-endpoint 127.0.0.1:4317 --enable-metrics,
 # and with SGLANG_FORCE_STREAM_INTERVAL=1 in its environment. Without that, it stamps the first token
-# of an unstreamed request only at token 50, or at the request's end.
+# of an unstreamed request only at token 50, or at the request's end, so TTFT is too high and TPOT too low.
+#
+# - Every abort counts as failed, stop buttons included, since SGLang reports them alike.
+# - Refusals show only in its spans. Releases before 2026-09 leave e2e off them, and do not show a request with no first token.
 receivers:
   otlp:
     protocols:

@@ -1,11 +1,13 @@
 # Figures for every team of a LiteLLM proxy, and a tighter limit for one of them. See docs/guides/tenants.md.
-# LiteLLM needs `callbacks: [prometheus]` under litellm_settings.
+# LiteLLM needs `callbacks: [prometheus]` under litellm_settings. Newer releases need a key for /metrics:
+# give the Collector one in LITELLM_API_KEY.
 receivers:
   prometheus:
     config:
       scrape_configs:
         - job_name: litellm
           metrics_path: /metrics/
+          authorization: {credentials: "${env:LITELLM_API_KEY:-}"}
           scrape_interval: ${env:SCRAPE_INTERVAL:-5s}
           static_configs: [{targets: ["${env:GATEWAY_ADDRESS:-127.0.0.1:4000}"]}]
 

@@ -1,6 +1,10 @@
 # TensorRT-LLM, with tracing and per-request performance metrics on. Its spans name no model:
 # set OTEL_RESOURCE_ATTRIBUTES=gen_ai.request.model=NAME for it.
-# To add its histograms, scrape it with metrics_path: /prometheus/metrics. Its /metrics is JSON.
+#
+# - To add its histograms, scrape it with metrics_path: /prometheus/metrics. Its /metrics is JSON.
+# - Its load gauges need enable_iter_perf_stats, and show a hang only if requests wait.
+# - Probe /health, since a probe of /health_generate counts as a request.
+# - It assigns its own request ids, so only a traceparent header pairs its span with a client's.
 receivers:
   otlp:
     protocols:

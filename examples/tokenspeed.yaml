@@ -1,4 +1,5 @@
 # TokenSpeed, started with --enable-log-request-stats, its output going to a file.
+# Its timings start after tokenising. Its lines have no trace id, so one that is sent twice counts twice.
 # This uses the connector, because with no shared otlp receiver the processor could lose its last counts at shutdown.
 receivers:
   file_log:
