@@ -75,7 +75,7 @@ func TestALimitInsideABucketWidensTheBounds(t *testing.T) {
 		r.scrape(fixture.Scrapes(t, page(0, 0, 0), page(1, 1, 0), page(2, 2, 0))...)
 		r.settle()
 		r.expect(figures{"slo.aggregate.criterion.attainment slo.bound=lower": 0, "slo.aggregate.criterion.attainment slo.bound=upper": 1})
-		said := r.saidOnce("--custom-histogram-buckets")
+		said := r.saidOnce("A limit falls inside a histogram bucket")
 		assert.Equal(t, []any{0.25, 0.5}, []any{said["bound_below_s"], said["bound_above_s"]})
 	})
 }

@@ -27,7 +27,7 @@ func (t *Tracker) warnFull() {
 
 func (t *Tracker) warnCut(p *policy.Policy, c policy.Criterion, cut *histogram.Bucket) {
 	if t.isFirstTime(p.Name + " " + c.Key.String()) {
-		t.logger.Warn("A limit falls inside a histogram bucket, whose observations are therefore unknown; move it to a bound (only recent releases of vLLM can add one, with --custom-histogram-buckets)",
+		t.logger.Warn("A limit falls inside a histogram bucket, whose observations are therefore unknown; move it to one of the bucket's bounds",
 			zap.String("policy", p.Name), zap.Stringer("criterion", c.Key), zap.Float64("limit_s", c.MaxMS/1000),
 			zap.Float64("bound_below_s", max(0, cut.Lower)), zap.Float64("bound_above_s", cut.Upper))
 	}
