@@ -1,5 +1,3 @@
-// Package collector wires the steps together and runs them on a clock. The
-// processor and the connector are shells around it.
 package collector
 
 import (

@@ -1,5 +1,3 @@
-// Package engines turns the histograms, counters and gauges of engines and gateways into counts for each
-// policy. scrape makes deltas of their scrapes, ledger finds where the requests went, and health whether they serve.
 package engines
 
 import (

@@ -1,5 +1,3 @@
-// Package requests takes batches of telemetry through the steps that live and
-// offline use share: read, match, judge, stamp and de-duplicate.
 package requests
 
 import (

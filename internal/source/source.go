@@ -1,5 +1,3 @@
-// Package source turns what engines and clients emit into observations.
-// Whatever is peculiar to one of them is in the file that bears its name.
 package source
 
 import (

@@ -1,5 +1,3 @@
-// Package tally keeps counters and event-time windows for each group, and
-// derives bounds from them. It takes the time as an argument.
 package tally
 
 import (

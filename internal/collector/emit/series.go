@@ -1,4 +1,3 @@
-// Package emit turns a snapshot into OTLP metrics, and keeps track of what each metrics pipeline has accepted.
 package emit
 
 import (

@@ -1,5 +1,3 @@
-// Package health tells whether an engine serves, when no engine of a group does, and how many requests that turns away.
-// Its times are those of scrapes, in Unix nanoseconds.
 package health
 
 import (

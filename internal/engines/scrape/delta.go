@@ -1,5 +1,3 @@
-// Package scrape reassembles engines' scrapes from however many batches they came in, tells restarts
-// from stale scrapes, and hands on what each whole scrape has added.
 package scrape
 
 import (

@@ -1,4 +1,3 @@
-// Package nest makes one call of the spans that several libraries in one process record for it.
 package nest
 
 import (
