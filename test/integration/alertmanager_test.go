@@ -34,7 +34,7 @@ type notification struct {
 	received time.Time
 }
 
-// alertmanager is a real one with the README's settings, and the pager that it calls.
+// alertmanager is a real one with the settings of docs/guides/alerts.md, and the pager that it calls.
 type alertmanager struct {
 	t       *testing.T
 	address string
@@ -55,7 +55,7 @@ func startAlertmanager(t *testing.T, speed time.Duration) *alertmanager {
 		}
 	}))
 	t.Cleanup(webhooks.Close)
-	settings := regexp.MustCompile(`http://[^/]+`).ReplaceAllString(spedUp(t, readmeAlertmanager(t), speed), webhooks.URL)
+	settings := regexp.MustCompile(`http://[^/]+`).ReplaceAllString(spedUp(t, documentedAlertmanager(t), speed), webhooks.URL)
 	server, err := loopback.Start(exec.Command("prometheus-alertmanager", "--config.file", fixture.Write(t, "alertmanager.yml", settings),
 		"--storage.path", t.TempDir(), "--web.listen-address", a.address, "--cluster.listen-address="), "Listening on")
 	require.NoError(t, err)
@@ -63,11 +63,11 @@ func startAlertmanager(t *testing.T, speed time.Duration) *alertmanager {
 	return a
 }
 
-func readmeAlertmanager(t *testing.T) string {
-	readme, err := os.ReadFile(fixture.Path(t, "README.md"))
+func documentedAlertmanager(t *testing.T) string {
+	guide, err := os.ReadFile(fixture.Path(t, "docs/guides/alerts.md"))
 	require.NoError(t, err)
-	block := regexp.MustCompile("(?s)```yaml\n( *)(route:.*?)```").FindStringSubmatch(string(readme))
-	require.NotNil(t, block, "the README has no settings for Alertmanager")
+	block := regexp.MustCompile("(?s)```yaml\n( *)(route:.*?)```").FindStringSubmatch(string(guide))
+	require.NotNil(t, block, "the guide has no settings for Alertmanager")
 	return strings.ReplaceAll(block[2], "\n"+block[1], "\n")
 }
 
