@@ -28,12 +28,12 @@ type policyFlags struct {
 
 func (f *policyFlags) declare(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.slo, "slo", nil, "a criterion as `KEY:MS`, such as server.ttft:500 or server.ttft:150+0.15/in; a key with no boundary is a client one")
-	flags.StringArrayVar(&f.goodput, "goodput", nil, "client limits as vllm bench serve takes them: `ttft:MS,tpot:MS,e2el:MS`")
-	flags.StringArrayVar(&f.files, "slo-file", nil, "a stormlog.infer.slo policy `FILE`")
+	flags.StringArrayVar(&f.slo, "slo", nil, "a limit in milliseconds as `KEY:MS`, such as server.ttft:500, or server.ttft:150+0.15/in to allow for each input token; repeat it for more; a key without server. or client. is a client criterion")
+	flags.StringArrayVar(&f.goodput, "goodput", nil, "client `LIMITS` as vllm bench serve takes them: ttft:MS,tpot:MS,e2el:MS")
+	flags.StringArrayVar(&f.files, "slo-file", nil, "a policy `FILE`, in the JSON format stormlog.infer.slo")
 	flags.StringVar(&f.config, "config", "", "a Collector configuration `FILE`, for its policies and dimensions")
-	flags.StringArrayVar(&f.by, "by", nil, "an attribute `NAME` to group by")
-	flags.Float64Var(&f.target, "target", 0, "the joint target of a policy that has none, such as 0.99")
+	flags.StringArrayVar(&f.by, "by", nil, "group by the attribute `NAME`; repeat it for more")
+	flags.Float64Var(&f.target, "target", 0, "the `SHARE` of requests that must meet all the limits, such as 0.99, for a policy that has no target")
 	flags.BoolVar(&f.noDeriveTPOT, "no-derive-tpot", false, "leave server.tpot unknown for single requests, as Stormlog does")
 	f.declareCounting(cmd)
 }
@@ -42,7 +42,7 @@ func (f *policyFlags) declare(cmd *cobra.Command) {
 func (f *policyFlags) declareCounting(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.prefill, "prefill", nil, "an attribute of the engines that only prefill, as `KEY=VALUE`; repeat it for more values or keys")
-	flags.BoolVar(&f.ignoreStopped, "ignore-stopped", false, "leave stop buttons out of both bounds")
+	flags.BoolVar(&f.ignoreStopped, "ignore-stopped", false, "leave clients that pressed a stop button out of both bounds, so that they cannot keep a gate from passing")
 }
 
 func loadCollector(cmd *cobra.Command, paths ...string) (*collectorconfig.Collector, error) {

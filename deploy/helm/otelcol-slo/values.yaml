@@ -6,8 +6,9 @@ engines:
   # Required. The engines' pods, as for `kubectl get pods -l`: app=vllm
   selector: ""
   # Where to look for them. By default, the release's namespace.
+  # The Collector may list and watch pods there, and has no other right.
   namespaces: []
-  # The number of the port that serves the metrics, or its name in the pod.
+  # The number of the port that serves the metrics, or its name in the pod. Give the name if the number differs between pods.
   port: 8000
   path: /metrics
   scrapeInterval: 15s
@@ -17,10 +18,12 @@ engines:
   # Set this once every engine sends spans. Finished requests are then counted from spans alone, and missing spans open a ticket.
   traced: false
 
-# Any other setting of the slo processor, such as dimensions or ignore_stopped.
+# Any other setting of the slo processor, such as dimensions or ignore_stopped. The rules follow those two.
 slo: {}
 
 # Several Collectors divide the engines between them. Each one's status page then shows only its share.
+# Each scrapes the pods whose names hash to its ordinal, so change this only with Helm. An engine's spans may reach another
+# Collector, so all of them count finished requests alike: from spans if engines.traced is set, and otherwise from histograms.
 replicas: 1
 
 # An OTLP backend. Without an endpoint, spans are counted and dropped.
@@ -28,7 +31,7 @@ backend:
   # HOST:PORT for grpc, or a URL for http.
   endpoint: ""
   protocol: grpc
-  # Only the SLO metrics are sent, not the engines' own.
+  # Only the SLO metrics are sent, not the engines' own. For a backend that takes only spans, set [traces].
   signals: [traces, metrics]
   # Other settings of the exporter, such as tls and headers.
   settings: {}
@@ -41,6 +44,7 @@ prometheus:
   labels: {}
   podMonitor:
     enabled: auto
+  # The rules cover every Collector that a Prometheus scrapes, so disable them in a second release.
   # The other keys are the flags of `sloctl rules`.
   rules:
     enabled: auto
@@ -59,6 +63,7 @@ dashboard:
 persistence:
   enabled: true
   size: 1Gi
+  # By default, the cluster's default class.
   storageClass: ""
 
 image:

@@ -1,4 +1,3 @@
-// Package capacity finds the highest arrival rate at which one engine meets a target, from the requests that it served.
 package capacity
 
 import (

@@ -1,4 +1,3 @@
-// Package compare tells whether one recorded run is worse than another, and presents the answer.
 package compare
 
 import (

@@ -1,4 +1,3 @@
-// Package eval judges recorded runs, with the packages that judge live ones.
 package eval
 
 import (

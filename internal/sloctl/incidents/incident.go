@@ -1,5 +1,3 @@
-// Package incidents finds the spells in which a service spent its error budget, and why.
-// It has no clock and no input or output, and its memory does not grow with the period. Times are Unix nanoseconds.
 package incidents
 
 import (

@@ -1,7 +1,3 @@
-// Package promrules writes Prometheus rules in short layers over the Collectors' counters. Targets
-// and criteria are read from the Collectors' gauges, so the rules do not depend on the policies.
-//
-// Only within a group does a rule see what was just recorded, so a page shares its group with all that it waits for.
 package promrules
 
 import (
