@@ -6,6 +6,7 @@
 # - Leave USE_OTEL_LITELLM_REQUEST_SPAN unset, or no span counts. Nor do the spans of LiteLLM as a library.
 #   Neither case gives a warning; describe such spans under `sources`.
 # - If you rely on retries or fallbacks, use the metrics alone. A span ends at the first attempt that fails.
+# - A call with no key shows only in the metrics.
 # - TTFT is timed from the upstream call, and only for streams that succeed.
 # - The metrics name the model that the client asked for, and the spans the one that was sent upstream.
 # - Embeddings are in the histogram of whole calls. Match on the model to keep them apart.

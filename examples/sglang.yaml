@@ -2,7 +2,8 @@
 # and with SGLANG_FORCE_STREAM_INTERVAL=1 in its environment. Without that, it stamps the first token
 # of an unstreamed request only at token 50, or at the request's end, so TTFT is too high and TPOT too low.
 #
-# - Every abort counts as failed, stop buttons included, since SGLang reports them alike.
+# - Every abort counts as failed, stop buttons included, since SGLang reports them alike. One that was running is
+#   among the finished too, which lowers slo.span_coverage. With several tokenizer workers, some releases count false aborts.
 # - Refusals show only in its spans. Releases before 2026-09 leave e2e off them, and do not show a request with no first token.
 receivers:
   otlp:
