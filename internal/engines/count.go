@@ -20,7 +20,7 @@ func (t listener) Count(s *scrape.Scrape) (unmatched int64) {
 	}
 	for _, id := range s.Stale {
 		t.reporterOf(id).seen = s.Seen
-		t.doubt(t.reporterOf(id), s.At, tally.StaleScrapes)
+		t.recordDoubt(t.reporterOf(id), s.At, tally.StaleScrapes)
 	}
 	var entries []*ledger.Entry
 	for _, d := range s.Deltas {
@@ -28,11 +28,11 @@ func (t listener) Count(s *scrape.Scrape) (unmatched int64) {
 		if r.seen = s.Seen; r.policies == 0 {
 			unmatched += d.Points
 		}
-		t.noteTrouble(r, d)
+		t.checkScrape(r, d)
 		if d.Source.Gateway {
 			t.countGateway(t.gateways[d.ID], d)
 		} else {
-			entries = append(entries, t.engines[d.ID].books.Enter(d))
+			entries = append(entries, t.engines[d.ID].ledger.NewEntry(d))
 		}
 	}
 	if len(entries) > 0 {
@@ -48,11 +48,11 @@ func (t *Tracker) reporterOf(id scrape.ID) *reporter {
 	return &t.engines[id].reporter
 }
 
-func (t *Tracker) noteTrouble(r *reporter, d *scrape.Delta) {
-	if d.Overfull {
-		t.doubt(r, d.At, tally.TooManySeries)
+func (t *Tracker) checkScrape(r *reporter, d *scrape.Delta) {
+	if d.TooManySeries {
+		t.recordDoubt(r, d.At, tally.TooManySeries)
 	}
-	if d.Twin {
+	if d.ScrapedTwice {
 		t.warnOnce("Two sets of labels have the same birth time or the same counts, so one engine seems to be scraped twice, and its requests count twice; scrape it once")
 	}
 	// Two files alone may as well be of two servers.
@@ -60,7 +60,7 @@ func (t *Tracker) noteTrouble(r *reporter, d *scrape.Delta) {
 	missesScrape := d.Usual > 0 && 2*(d.At-d.From) > 3*d.Usual
 	if isGuess && t.fromFiles && !missesScrape {
 		t.warnOnce("The counts in the scrapes fall, which is taken for a restart; if they are of several servers, give each a folder of its own")
-		t.doubt(r, d.At, tally.UnclearRestart)
+		t.recordDoubt(r, d.At, tally.UnclearRestart)
 	}
 }
 
@@ -69,31 +69,31 @@ func (t *Tracker) countEngines(g *target, s *scrape.Scrape, entries []*ledger.En
 	var served, others []*ledger.Entry
 	var taken selector.PolicySet
 	for i, entry := range entries {
-		unexplainedBefore[i] = entry.Books.Unexplained()
+		unexplainedBefore[i] = entry.Ledger.Unexplained()
 		policies := t.engines[entry.ID].policies | t.unselected.policies
 		if entry.Source.BehindHTTPCounters && entry.Has(source.E2E, source.Calls) {
 			served = append(served, entry)
 			taken |= policies
 		} else {
 			others = append(others, entry)
-			entry.FindLeavers(ledger.Policies{Taken: policies, Limits: t.limits})
+			entry.FindLeavers(ledger.Policies{Selected: policies, Limits: t.limits})
 		}
 	}
 	var doubts []tally.Doubt
 	if len(served) > 0 {
-		doubts = g.server.FindLeavers(s.Server, served, others, ledger.Policies{Taken: taken, Limits: t.limits})
+		doubts = g.server.FindLeavers(s.Server, served, others, ledger.Policies{Selected: taken, Limits: t.limits})
 	}
 	doubted := g.overlap.DoubtedShare(entries)
-	t.followHealth(entries)
+	t.updateHealth(entries)
 	for i, entry := range entries {
 		e := t.engines[entry.ID]
 		for _, d := range doubts {
-			t.doubt(&e.reporter, s.At, d)
+			t.recordDoubt(&e.reporter, s.At, d)
 		}
 		t.countEntry(e, entry, doubted)
 		if t.OnLoss != nil {
 			lost := entry.Ended[tally.Rejected] + entry.Left.Refused + entry.Left.Count
-			t.OnLoss(e.policies, lost, entry.Books.Unexplained()-unexplainedBefore[i])
+			t.OnLoss(e.policies, lost, entry.Ledger.Unexplained()-unexplainedBefore[i])
 		}
 	}
 }
@@ -116,14 +116,14 @@ func (t *Tracker) countEntry(e *engine, entry *ledger.Entry, doubted float64) {
 		counts.AddResults(ended, entry.Left.Watched)
 		addLeavers(counts, i, entry.Left)
 		for _, g := range entry.Gains {
-			t.judge(counts, e.Source, g, t.legOf(e, i))
+			t.countObservations(counts, e.Source, g, t.scopeOf(e, i))
 		}
 		if e.Source.AbortsMayBeFinished {
 			doubtPasses(counts, doubted)
 		}
-		t.tellStep(e, i, Step{From: entry.From, At: entry.At, Counts: counts})
-		t.tellLatencies(tally.GroupID{Policy: i, Group: e.group}, entry.Delta, t.legOf(e, i), doubted)
-		t.spread(tally.GroupID{Policy: i, Group: e.group}, counts, entry.Delta)
+		t.reportStep(e, i, Step{From: entry.From, At: entry.At, Counts: counts})
+		t.reportLatencies(tally.GroupID{Policy: i, Group: e.group}, entry.Delta, t.scopeOf(e, i), doubted)
+		t.spreadOverGap(tally.GroupID{Policy: i, Group: e.group}, counts, entry.Delta)
 	}
 }
 
@@ -137,9 +137,9 @@ func addLeavers(counts tally.Engines, policy int, left ledger.Leavers) {
 	counts.AddAbandoned(left.Others, left.Count-left.DrivenAway[policy])
 }
 
-// spread puts what was gained over a gap in the scrapes at the times in between, so that no window gets it as a burst.
+// spreadOverGap puts what was gained over a gap in the scrapes at the times in between, so that no window gets it as a burst.
 // The pieces of a whole number are whole, and add up to it.
-func (t *Tracker) spread(id tally.GroupID, counts tally.Engines, d *scrape.Delta) {
+func (t *Tracker) spreadOverGap(id tally.GroupID, counts tally.Engines, d *scrape.Delta) {
 	const mostPieces = 64
 	gap, pieces := d.At-d.From, int64(1)
 	if d.AfterGap() && !d.Restarted() && !t.fromFiles {
@@ -156,8 +156,8 @@ func (t *Tracker) spread(id tally.GroupID, counts tally.Engines, d *scrape.Delta
 	t.sink(id, counts, d.At)
 }
 
-// count gives each policy that takes a reporter a row, which fill makes.
-func (t *Tracker) count(r *reporter, at int64, fill func(policy int, counts tally.Engines)) {
+// countForEachPolicy gives each policy that takes a reporter a row, which fill makes.
+func (t *Tracker) countForEachPolicy(r *reporter, at int64, fill func(policy int, counts tally.Engines)) {
 	if !r.Source.Gateway {
 		t.countUnselected(at, fill)
 	}
@@ -168,9 +168,9 @@ func (t *Tracker) count(r *reporter, at int64, fill func(policy int, counts tall
 	}
 }
 
-// doubt also logs the reason once, where no report will give it.
-func (t *Tracker) doubt(r *reporter, at int64, d tally.Doubt) {
-	t.count(r, at, func(_ int, counts tally.Engines) { counts.AddDoubt(d) })
+// recordDoubt also logs the reason once, where no report will give it.
+func (t *Tracker) recordDoubt(r *reporter, at int64, d tally.Doubt) {
+	t.countForEachPolicy(r, at, func(_ int, counts tally.Engines) { counts.AddDoubt(d) })
 	if t.OnDoubt != nil {
 		t.OnDoubt(d)
 	}
@@ -179,24 +179,24 @@ func (t *Tracker) doubt(r *reporter, at int64, d tally.Doubt) {
 	}
 }
 
-// release counts the leavers that wait for a next scrape, when none will come.
-func (t *Tracker) release(g *target) {
+// countUnconfirmed counts the leavers that wait for a next scrape, when none will come.
+func (t *Tracker) countUnconfirmed(g *target) {
 	record := func(e *engine, left ledger.Leavers) {
 		if left.Count == 0 {
 			return
 		}
-		t.count(&e.reporter, e.last.At, func(i int, counts tally.Engines) { addLeavers(counts, i, left) })
+		t.countForEachPolicy(&e.reporter, e.last.At, func(i int, counts tally.Engines) { addLeavers(counts, i, left) })
 		if t.OnLoss != nil {
 			t.OnLoss(e.policies, left.Count, 0)
 		}
 	}
 	for _, e := range g.engines {
-		record(e, e.books.Release())
+		record(e, e.ledger.Release())
 	}
 	if i := slices.IndexFunc(g.engines, func(e *engine) bool { return e.Source.BehindHTTPCounters && e.hasCounts }); i >= 0 && g.server.Active {
 		left, deficit := g.server.Release()
 		if record(g.engines[i], left); deficit {
-			t.doubt(&g.engines[i].reporter, g.engines[i].last.At, tally.SeveralPrompts)
+			t.recordDoubt(&g.engines[i].reporter, g.engines[i].last.At, tally.SeveralPrompts)
 		}
 	}
 }

@@ -42,7 +42,7 @@ type engine struct {
 	base, rank string
 	leg        health.Leg
 
-	books  ledger.Engine
+	ledger ledger.Engine
 	held   ledger.Held
 	health health.Engine
 	// last is its latest scrape, less the gains.
@@ -52,8 +52,8 @@ type engine struct {
 	interval int64
 	// hasLoad and hasCounts tell what it has shown in this life.
 	hasLoad, hasCounts bool
-	// lost tells that the requests which it held are on their way to be counted as killed.
-	lost bool
+	// deathNoted tells that the requests which it held are on their way to be counted as killed.
+	deathNoted bool
 }
 
 func (t *Tracker) engineOf(id scrape.ID) *engine {
@@ -89,16 +89,16 @@ func (e *engine) name() string {
 	return e.base
 }
 
-// hasHealth tells an engine from another set of labels of the same one.
-func (e *engine) hasHealth() bool {
+// isEngine tells an engine from another set of labels of the same one.
+func (e *engine) isEngine() bool {
 	return e.hasLoad || (e.hasCounts && !slices.ContainsFunc(e.target.engines, func(other *engine) bool { return other.hasLoad }))
 }
 
 // isFollowed tells that it has a health, and has not been removed.
-func (e *engine) isFollowed() bool { return e.health.At != 0 && !e.health.Gone && e.hasHealth() }
+func (e *engine) isFollowed() bool { return e.health.At != 0 && !e.health.Gone && e.isEngine() }
 
-// patience is how long its scrapes may stay away before it is silent.
-func (e *engine) patience() time.Duration {
+// silenceLimit is how long its scrapes may stay away before it is silent.
+func (e *engine) silenceLimit() time.Duration {
 	const least = 45 * time.Second
 	if e.interval == 0 {
 		return levelLifetime
@@ -120,7 +120,7 @@ func (t *Tracker) silence(e *engine, now time.Time) time.Duration {
 }
 
 func (t *Tracker) isPresent(e *engine, now time.Time) bool {
-	return e.isFollowed() && t.silence(e, now) <= e.patience()
+	return e.isFollowed() && t.silence(e, now) <= e.silenceLimit()
 }
 
 // stallAfter is never less than the tightest TTFT limit, since a prefill may take that long, nor than its gauges may lag.

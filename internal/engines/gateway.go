@@ -35,7 +35,7 @@ func (t *Tracker) countGateway(g *gateway, d *scrape.Delta) {
 		one := reporter{ID: g.ID, policies: selector.Only(i), group: g.group}
 		for kind, policies := range t.byGateway {
 			if kind != g.Source && policies&one.policies != 0 {
-				t.doubt(&one, d.At, tally.TwoGateways)
+				t.recordDoubt(&one, d.At, tally.TwoGateways)
 			}
 		}
 		counts := tally.NewEngines(t.policies[i].Policy)
@@ -44,14 +44,14 @@ func (t *Tracker) countGateway(g *gateway, d *scrape.Delta) {
 			counts.AddResults(ended, left > 0)
 			counts.AddAbandoned(tally.Unexplained, left)
 		} else if left+ended[tally.EngineFailed]+ended[tally.Rejected] > 0 {
-			t.doubt(&one, d.At, tally.GatewayLosses)
+			t.recordDoubt(&one, d.At, tally.GatewayLosses)
 		}
 		for _, gain := range d.Gains {
 			if gain.Ending == source.Finished { // How long it took to fail says nothing.
-				t.judge(counts, g.Source, gain, wholeRequest)
+				t.countObservations(counts, g.Source, gain, wholeRequest)
 			}
 		}
-		t.tellLatencies(tally.GroupID{Policy: i, Group: g.group}, d, wholeRequest, 0)
-		t.spread(tally.GroupID{Policy: i, Group: g.group}, counts, d)
+		t.reportLatencies(tally.GroupID{Policy: i, Group: g.group}, d, wholeRequest, 0)
+		t.spreadOverGap(tally.GroupID{Policy: i, Group: g.group}, counts, d)
 	}
 }

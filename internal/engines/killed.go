@@ -25,11 +25,11 @@ type death struct {
 	load   float64
 	// Its own spans end after lastScrape and by until, which is 0 unless a restart sets it.
 	lastScrape, noticed, until int64
-	// ofNextLife are among those spans, and not its own.
-	ofNextLife float64
+	// successorSpans are among those spans, and not its own.
+	successorSpans float64
 }
 
-func (t *Tracker) senderOf(e *engine) senders.Engine {
+func (t *Tracker) identityOf(e *engine) senders.Engine {
 	g := t.groups[tally.GroupID{Policy: noPolicy, Group: e.group}]
 	peers := 0
 	if g != nil {
@@ -42,10 +42,10 @@ func (t *Tracker) senderOf(e *engine) senders.Engine {
 }
 
 func (t *Tracker) noteDeath(e *engine, at int64) {
-	if !e.lost && e.held.Load() > 0 {
-		t.deaths = append(t.deaths, death{engine: e, sender: t.senderOf(e), load: e.held.Load(), lastScrape: e.health.AnsweredAt, noticed: at})
+	if !e.deathNoted && e.held.Load() > 0 {
+		t.deaths = append(t.deaths, death{engine: e, sender: t.identityOf(e), load: e.held.Load(), lastScrape: e.health.AnsweredAt, noticed: at})
 	}
-	e.lost = true
+	e.deathNoted = true
 }
 
 func (t *Tracker) noteRestart(e *engine, entry *ledger.Entry) {
@@ -57,7 +57,7 @@ func (t *Tracker) noteRestart(e *engine, entry *ledger.Entry) {
 		case d.lastScrape < entry.Born && entry.Born < entry.At:
 			d.until = entry.Born
 		default:
-			d.until, d.ofNextLife = entry.At, entry.Ended[tally.Finished]
+			d.until, d.successorSpans = entry.At, entry.Ended[tally.Finished]
 		}
 	}
 }
@@ -75,7 +75,7 @@ func (t *Tracker) countKilled(now time.Time, all bool) {
 	}
 	t.deaths = slices.DeleteFunc(t.deaths, func(d death) bool {
 		if d.until == 0 && !d.engine.health.IsDead() {
-			d.engine.lost = false
+			d.engine.deathNoted = false
 			return true
 		}
 		due := max(d.lastScrape+drainTime, d.noticed) + exportTime
@@ -89,11 +89,11 @@ func (t *Tracker) countKilled(now time.Time, all bool) {
 			d.until = due
 		}
 		later, _ := t.Spans.Between(d.sender, d.lastScrape, d.until)
-		killed := d.load * killedShare(max(0, later-d.ofNextLife)/loads[server{d.engine.target, d.lastScrape}])
+		killed := d.load * killedShare(max(0, later-d.successorSpans)/loads[server{d.engine.target, d.lastScrape}])
 		if killed = math.Round(killed); killed > 0 {
 			at := min(d.noticed, d.until)
-			t.count(&d.engine.reporter, at, func(_ int, counts tally.Engines) { counts.AddKilled(killed) })
-			t.tellKilled(d.engine, killed, at)
+			t.countForEachPolicy(&d.engine.reporter, at, func(_ int, counts tally.Engines) { counts.AddKilled(killed) })
+			t.reportKilled(d.engine, killed, at)
 			if t.OnLoss != nil {
 				t.OnLoss(d.engine.policies, killed, 0)
 			}

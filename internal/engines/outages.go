@@ -20,11 +20,11 @@ type group struct {
 	// lag is how far the time of its latest scrape was behind our clock.
 	lag time.Duration
 	// The rest is as of the last roll call.
-	roll
+	census
 }
 
-// roll is how a group's engines stand.
-type roll struct {
+// census is how a group's engines stand.
+type census struct {
 	present, answering, serving [health.NumLegs]int
 	// mayServe also has those that have failed only one scrape.
 	mayServe     [health.NumLegs]int
@@ -36,7 +36,7 @@ type roll struct {
 	horizon int64
 }
 
-func newRoll() roll { return roll{horizon: math.MaxInt64, wasAnswering: map[*engine]bool{}} }
+func newCensus() census { return census{horizon: math.MaxInt64, wasAnswering: map[*engine]bool{}} }
 
 // outage returns the one that goes on. An engine that serves again ends it, though that time is not yet counted.
 func (g *group) outage() *tally.Outage {
@@ -61,7 +61,7 @@ type groupCounter struct {
 	id tally.GroupID
 }
 
-func (c groupCounter) Time(at int64, followed, outage float64) {
+func (c groupCounter) AddTime(at int64, followed, outage float64) {
 	if c.id.Policy != noPolicy {
 		c.add(at, func(counts tally.Engines) { counts.AddTime(followed, outage) })
 	} else if c.OnOutage != nil {
@@ -69,7 +69,7 @@ func (c groupCounter) Time(at int64, followed, outage float64) {
 	}
 }
 
-func (c groupCounter) Demand(at int64, expected, found float64) {
+func (c groupCounter) AddDemand(at int64, expected, found float64) {
 	if c.id.Policy != noPolicy {
 		c.add(at, func(counts tally.Engines) { counts.AddDemand(expected, found) })
 	} else {
@@ -102,7 +102,7 @@ func (t *Tracker) groupsOf(e *engine) iter.Seq[*group] {
 	return func(yield func(*group) bool) {
 		for id := range e.groupIDs() {
 			if t.groups[id] == nil {
-				t.groups[id] = &group{Group: health.NewGroup(e.last.At, groupCounter{t, id}), roll: newRoll()}
+				t.groups[id] = &group{Group: health.NewGroup(e.last.At, groupCounter{t, id}), census: newCensus()}
 			}
 			if !yield(t.groups[id]) {
 				return
@@ -111,15 +111,15 @@ func (t *Tracker) groupsOf(e *engine) iter.Seq[*group] {
 	}
 }
 
-func (t *Tracker) tell(e *engine, s health.Spell) {
+func (t *Tracker) addSpell(e *engine, s health.Spell) {
 	for g := range t.groupsOf(e) {
-		g.Tell(e.leg, s)
+		g.AddSpell(e.leg, s)
 	}
 }
 
-func (t *Tracker) callRoll(now time.Time) {
+func (t *Tracker) takeCensus(now time.Time) {
 	for _, g := range t.groups {
-		g.roll = newRoll()
+		g.census = newCensus()
 	}
 	for _, e := range t.engines {
 		if !e.isFollowed() {
@@ -131,7 +131,7 @@ func (t *Tracker) callRoll(now time.Time) {
 	}
 }
 
-func (r *roll) add(e *engine, isPresent bool) {
+func (r *census) add(e *engine, isPresent bool) {
 	if !isPresent {
 		r.silent = append(r.silent, e)
 		return
@@ -156,24 +156,24 @@ func (r *roll) add(e *engine, isPresent bool) {
 
 // countOutages counts the time of which every engine that is present has told. A scrape takes the quiet time to be counted.
 func (t *Tracker) countOutages(now time.Time, quiet time.Duration) {
-	t.callRoll(now)
+	t.takeCensus(now)
 	for id, g := range t.groups {
 		if !t.fromFiles { // Silent engines are forgotten sooner.
-			g.LongestStep = int64(2*expiry + t.cfg.FlushInterval)
+			g.MaxStep = int64(2*expiry + t.cfg.FlushInterval)
 		}
 		if g.stalled == 0 {
-			g.NoneStalled()
+			g.EndStall()
 		}
 		switch {
 		case g.present != [health.NumLegs]int{}:
 			// Its peers are heard, so the silence is its own.
 			for _, e := range g.silent {
-				if t.silence(e, now) > 2*e.patience() {
-					t.remove(e, e.health.At+int64(e.patience()))
+				if t.silence(e, now) > 2*e.silenceLimit() {
+					t.remove(e, e.health.At+int64(e.silenceLimit()))
 				}
 			}
 			if g.present[health.Prefill] == 0 {
-				g.PrefillIsGone()
+				g.NotePrefillGone()
 			}
 			if g.stalled == 0 && !g.hasEveryLeg(g.serving) && g.awaitsSuccessor(now.Add(-quiet)) {
 				g.horizon = min(g.horizon, g.LastServed())

@@ -53,7 +53,7 @@ func TestAFallIsARestartOnlyIfNothingElseExplainsIt(t *testing.T) {
 	} {
 		got := newCounter(t, "server.ttft: 1s").each(fixture.Scrapes(t, c.pages...)...)
 		assert.Equal(t, results{c.finished}, got.results(), name)
-		assert.Equal(t, c.stale, got.TakePointCounts()[scrape.StalePage] > 0, name)
+		assert.Equal(t, c.stale, got.TakePointCounts()[scrape.StaleScrape] > 0, name)
 		assert.Equal(t, c.stale, len(got.sum.Doubts()) > 0, name)
 	}
 }

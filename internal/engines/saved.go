@@ -55,7 +55,7 @@ func (t *Tracker) identify(policy int) (name, selection string) {
 
 func (t *Tracker) saveReporter(r *reporter) stored.Engine {
 	saved := t.scrapes.Save(r.ID)
-	saved.Wanted, saved.LastSeen = r.wanted, r.seen.UnixNano()
+	saved.Wanted, saved.LastSeen = r.attributes, r.seen.UnixNano()
 	if r.seen.IsZero() {
 		saved.LastSeen = time.Now().UnixNano()
 	}
@@ -64,10 +64,10 @@ func (t *Tracker) saveReporter(r *reporter) stored.Engine {
 
 func (t *Tracker) saveEngine(e *engine) stored.Engine {
 	saved := t.saveReporter(&e.reporter)
-	e.books.Save(e.Source, &saved)
+	e.ledger.Save(e.Source, &saved)
 	saved.Name, saved.Health, saved.Held = e.base, e.health.Save(), e.held.Held
 	saved.Held.Marks = slices.Clone(saved.Held.Marks)
-	saved.Health.Lost, saved.Interval = e.lost, e.interval
+	saved.Health.Lost, saved.Interval = e.deathNoted, e.interval
 	saved.Levels = map[string]float64{}
 	for role, level := range e.last.Levels {
 		if level.Known || (source.Role(role) == source.Running && e.hasLoad) {
@@ -126,9 +126,9 @@ func (t *Tracker) restoreReporter(id scrape.ID, saved *stored.Engine, now time.T
 		return
 	}
 	e := t.engines[id]
-	e.books.Restore(saved)
+	e.ledger.Restore(saved)
 	e.health.Restore(&saved.Health)
-	e.held.Held, e.lost = saved.Held, saved.Health.Lost
+	e.held.Held, e.deathNoted = saved.Held, saved.Health.Lost
 	e.last = scrape.Delta{From: saved.PreviousAt, At: saved.At, Usual: saved.Interval}
 	if saved.Interval > 0 {
 		e.intervals, e.interval = []int64{saved.Interval}, saved.Interval

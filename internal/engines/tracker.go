@@ -125,8 +125,8 @@ type reporter struct {
 	scrape.ID
 	policies selector.PolicySet
 	group    selector.Group
-	// wanted has the attributes that chose its policies and group.
-	wanted map[string]string
+	// attributes has the attributes that chose its policies and group.
+	attributes map[string]string
 	// seen is when its target last told of it, by our clock.
 	seen time.Time
 }
@@ -144,7 +144,7 @@ func (t listener) Describe(id scrape.ID, resource, labels pcommon.Map) {
 	if model, found := labels.Get(id.Source.Labels.Model); found {
 		t.labels.Offer(source.ResponseModel, model)
 	}
-	r := reporter{ID: id, policies: t.selector.Select(t.labels), group: selector.Group(t.labels.AppendGroup(nil)), wanted: t.labels.Found()}
+	r := reporter{ID: id, policies: t.selector.Select(t.labels), group: selector.Group(t.labels.AppendGroup(nil)), attributes: t.labels.Found()}
 	if id.Source.Gateway {
 		r.policies &= t.ofGateways
 		t.gatewayOf(id).reporter = r
@@ -168,7 +168,7 @@ func (t *Tracker) Settle(now time.Time, quiet time.Duration) {
 	t.scrapes.Settle(now, quiet)
 	for _, g := range t.targets {
 		if !slices.ContainsFunc(g.engines, func(e *engine) bool { return t.isPresent(e, now) }) {
-			t.release(g)
+			t.countUnconfirmed(g)
 		}
 	}
 	t.countOutages(now, quiet)
@@ -229,11 +229,11 @@ func (t *Tracker) Drain(now time.Time) {
 	defer t.mu.Unlock()
 	t.scrapes.SettleAll()
 	for _, g := range t.targets {
-		t.release(g)
+		t.countUnconfirmed(g)
 	}
 	for _, e := range t.engines {
 		if t.isPresent(e, now) && e.health.State == tally.Serving { // It is too soon to call it stalled.
-			t.tell(e, health.Spell{From: e.health.KnownUntil, To: e.health.AnsweredAt, Served: true})
+			t.addSpell(e, health.Spell{From: e.health.KnownUntil, To: e.health.AnsweredAt, Served: true})
 			e.health.KnownUntil = max(e.health.KnownUntil, e.health.AnsweredAt)
 		}
 	}

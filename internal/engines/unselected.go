@@ -64,7 +64,7 @@ func (t *Tracker) Unselected(now time.Time) map[int]tally.Unselected {
 			u.Engines.Merge(counts.Counts)
 		}
 		for _, e := range t.engines {
-			if t.isPresent(e, now) && !e.lost {
+			if t.isPresent(e, now) && !e.deathNoted {
 				overdue := e.held.Overdue(e.Source, &t.limits[i])
 				u.Overdue += slices.Max(overdue[:])
 			}

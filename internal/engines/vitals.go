@@ -10,24 +10,24 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-// work is what an engine's counters show of one step.
-type work struct {
+// progress is what an engine's counters show of one step.
+type progress struct {
 	ended                 float64
 	hasTokens, madeTokens bool
 }
 
-func (w work) plus(entry *ledger.Entry) work {
-	return work{
+func (w progress) plus(entry *ledger.Entry) progress {
+	return progress{
 		ended:      w.ended + entry.Ended[tally.Finished] + entry.Ended[tally.EngineFailed],
 		hasTokens:  w.hasTokens || entry.Has(source.PromptTokens, source.GeneratedTokens),
 		madeTokens: w.madeTokens || ledger.MadeTokens(entry.Delta),
 	}
 }
 
-// followHealth takes the entries of a scrape that was answered.
-func (t *Tracker) followHealth(entries []*ledger.Entry) {
+// updateHealth takes the entries of a scrape that was answered.
+func (t *Tracker) updateHealth(entries []*ledger.Entry) {
 	// Counts with no gauges beside them are those of the gauges that have no counts.
-	var unlabelled work
+	var unlabelled progress
 	for _, entry := range entries {
 		e := t.engines[entry.ID]
 		if entry.Restarted() {
@@ -42,7 +42,7 @@ func (t *Tracker) followHealth(entries []*ledger.Entry) {
 	}
 	for _, entry := range entries {
 		e := t.engines[entry.ID]
-		var own work
+		var own progress
 		if e.hasLoad && !entry.Has(source.PromptTokens, source.GeneratedTokens) {
 			own = unlabelled
 		}
@@ -50,20 +50,20 @@ func (t *Tracker) followHealth(entries []*ledger.Entry) {
 		if e.hasLoad && !entry.HasLoad() && own.hasTokens && !own.madeTokens && e.health.At != 0 {
 			t.gaugesVanished(e, entry.At)
 		} else {
-			t.answered(e, entry, own)
+			t.recordAnswer(e, entry, own)
 		}
 	}
 }
 
-func (t *Tracker) answered(e *engine, entry *ledger.Entry, w work) {
+func (t *Tracker) recordAnswer(e *engine, entry *ledger.Entry, w progress) {
 	worked := w.madeTokens || e.worksWithoutTokens(entry.Delta)
-	arrived := e.held.Take(entry, w.ended, worked)
-	t.tellWork(e, entry.Delta, arrived, w.ended)
+	arrived := e.held.Update(entry, w.ended, worked)
+	t.reportWork(e, entry.Delta, arrived, w.ended)
 	e.noteInterval(entry.Delta)
 	e.last = *entry.Delta
-	e.last.Gains, e.lost = nil, false
-	if !e.hasHealth() {
-		t.arrived(e, entry.Delta, arrived, false)
+	e.last.Gains, e.deathNoted = nil, false
+	if !e.isEngine() {
+		t.recordArrivals(e, entry.Delta, arrived, false)
 		return
 	}
 	isNew, wasStalled := !e.isFollowed(), e.health.State == tally.Stalled
@@ -73,10 +73,10 @@ func (t *Tracker) answered(e *engine, entry *ledger.Entry, w work) {
 	}
 	spell := e.health.Answered(health.Vitals{
 		At: entry.At, Restarted: entry.Restarted(), Worked: worked || !w.hasTokens,
-		Holds: e.held.Certain, MayHold: e.held.Possible, Shows: entry.Held() > 0, Waited: entry.Left.Waited > 0, Arrived: arrived,
+		Holds: e.held.Certain, MayHold: e.held.Possible, GaugesShowLoad: entry.Held() > 0, ClientGaveUp: entry.Left.Waited > 0, Arrived: arrived,
 	}, t.stallAfter(e))
 	stalled := e.health.State == tally.Stalled || (wasStalled && !entry.Restarted())
-	t.tellOwnOutage(e, entry.At, stalled)
+	t.reportOwnOutage(e, entry.At, stalled)
 	for g := range t.groupsOf(e) {
 		g.lag = max(0, e.seen.Sub(time.Unix(0, entry.At)))
 		if e.interval != 0 {
@@ -85,22 +85,22 @@ func (t *Tracker) answered(e *engine, entry *ledger.Entry, w work) {
 		if isNew {
 			g.Join(e.leg, entry.At, entry.Born, w.ended > 0)
 		}
-		g.Tell(e.leg, spell)
+		g.AddSpell(e.leg, spell)
 		if stalled && g.mayServe[e.leg] > ownPlace {
-			g.Stalled(spell)
+			g.AddStall(spell)
 		}
 	}
-	t.arrived(e, entry.Delta, arrived, !stalled && !entry.Restarted() && (worked || entry.Held() == 0))
+	t.recordArrivals(e, entry.Delta, arrived, !stalled && !entry.Restarted() && (worked || entry.Held() == 0))
 }
 
-func (t *Tracker) arrived(e *engine, d *scrape.Delta, count float64, serving bool) {
+func (t *Tracker) recordArrivals(e *engine, d *scrape.Delta, count float64, serving bool) {
 	from := max(d.From, d.Born)
-	if d.From == 0 && (d.Uneven || d.Born == 0 || count == 0) {
+	if d.From == 0 && (d.Misaligned || d.Born == 0 || count == 0) {
 		// A first look gives no rate, but a group that holds requests is not idle.
 		from, count, serving = d.At-int64(time.Minute), e.held.Load(), false
 	}
 	for g := range t.groupsOf(e) {
-		g.Arrived(e.leg, from, d.At, count, serving)
+		g.AddArrivals(e.leg, from, d.At, count, serving)
 	}
 }
 
@@ -109,7 +109,7 @@ func (t *Tracker) gaugesVanished(e *engine, at int64) {
 	if e.held.Shown == 0 || time.Duration(at-e.health.AnsweredAt) > expiry {
 		t.remove(e, at)
 	} else {
-		t.failed(e, at)
+		t.recordFailedScrape(e, at)
 	}
 }
 
@@ -126,17 +126,17 @@ func (t *Tracker) scrapeFailed(s *scrape.Scrape) {
 			t.remove(e, s.At)
 		case e.health.At < s.At:
 			e.seen = s.Seen
-			t.failed(e, s.At)
+			t.recordFailedScrape(e, s.At)
 		}
 	}
-	t.release(g)
+	t.countUnconfirmed(g)
 }
 
-func (t *Tracker) failed(e *engine, at int64) {
+func (t *Tracker) recordFailedScrape(e *engine, at int64) {
 	e.last.Levels = [source.NumRoles]scrape.Level{}
 	patience := max(t.stallAfter(e), 2*time.Duration(e.interval))
-	t.tell(e, e.health.Failed(at, t.lastSpan(e, at), patience))
-	t.tellOwnOutage(e, at, false)
+	t.addSpell(e, e.health.Failed(at, t.lastSpan(e, at), patience))
+	t.reportOwnOutage(e, at, false)
 	if e.health.IsDead() {
 		t.noteDeath(e, at)
 	}
@@ -147,11 +147,11 @@ func (t *Tracker) remove(e *engine, at int64) {
 		return
 	}
 	e.last.Levels = [source.NumRoles]scrape.Level{}
-	t.tell(e, e.health.Removed(t.lastSpan(e, at)))
+	t.addSpell(e, e.health.Removed(t.lastSpan(e, at)))
 	t.noteDeath(e, at)
 }
 
 func (t *Tracker) lastSpan(e *engine, until int64) int64 {
-	_, last := t.Spans.Between(t.senderOf(e), e.health.AnsweredAt, until)
+	_, last := t.Spans.Between(t.identityOf(e), e.health.AnsweredAt, until)
 	return last
 }

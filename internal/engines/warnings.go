@@ -25,7 +25,7 @@ func (t *Tracker) warnFull() {
 		zap.Int("max_engines", scrape.MaxReporters), zap.Int("max_buckets", scrape.MaxBuckets))
 }
 
-func (t *Tracker) warnCut(p *policy.Policy, c policy.Criterion, cut *histogram.Bucket) {
+func (t *Tracker) warnLimitInBucket(p *policy.Policy, c policy.Criterion, cut *histogram.Bucket) {
 	if t.isFirstTime(p.Name + " " + c.Key.String()) {
 		t.logger.Warn("A limit falls inside a histogram bucket, whose observations are therefore unknown; move it to one of the bucket's bounds",
 			zap.String("policy", p.Name), zap.Stringer("criterion", c.Key), zap.Float64("limit_s", c.MaxMS/1000),

@@ -109,7 +109,7 @@ func (c *fastDeployChunk) describe(m *fastDeployMetrics, log *Log) {
 		if choice == nil {
 			break
 		}
-		if finished = finished || choice.FinishReason != ""; IsFailure(choice.FinishReason) {
+		if finished = finished || choice.FinishReason != ""; isFailure(choice.FinishReason) {
 			o.Success = judge.Failed
 		}
 	}

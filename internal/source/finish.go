@@ -58,7 +58,7 @@ func endsWord(r rune) bool { return r != '_' && !unicode.IsLetter(r) }
 func (c *clientFields) readFinish(span ptrace.Span, keys ...string) {
 	for _, key := range keys {
 		text := textAt(span, key)
-		c.succeeded = c.succeeded && !IsFailure(text)
+		c.succeeded = c.succeeded && !isFailure(text)
 		for word := range strings.FieldsFuncSeq(text, endsWord) {
 			switch strings.ToLower(word) {
 			case "unknown", "other", "null", "none", "undefined", "unspecified", "finish_reason_unspecified", "not_finished", "in_progress", "queued", "incomplete":
@@ -71,5 +71,5 @@ func (c *clientFields) readFinish(span ptrace.Span, keys ...string) {
 	}
 }
 
-// IsFailure tells whether a finish reason, as a metric's label gives it, is a failure.
-func IsFailure(reason string) bool { return finishOfText(reason) == finishFailed }
+// isFailure tells whether a finish reason, as a metric's label gives it, is a failure.
+func isFailure(reason string) bool { return finishOfText(reason) == finishFailed }

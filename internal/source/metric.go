@@ -142,7 +142,7 @@ func (s *Source) EndingOf(labels pcommon.Map) Ending {
 	switch reason := textOf(labels, s.Labels.Reason); {
 	case s.AbortIsAbandoned && reason == "abort":
 		return ClientLeft
-	case IsFailure(reason):
+	case isFailure(reason):
 		return EndedInError
 	default:
 		return Finished
@@ -166,7 +166,7 @@ type Labels struct {
 
 	// owns, if set, tells the source's series from another program's of the same name.
 	owns func(scope string, labels pcommon.Map) bool
-	// signs are for a source whose labels cannot tell. They are metrics that only it has, and one must be on the page.
+	// signs are for a source whose labels cannot tell. They are metrics that only it has, and one must be on the scrape.
 	signs []string
 }
 

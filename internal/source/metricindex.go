@@ -56,12 +56,12 @@ func (c *Catalog) addMetric(name string, added *Metric) {
 	}
 }
 
-// IsSign tells whether the metric shows whose page it is on, and so must stay with those that are read.
+// IsSign tells whether the metric shows whose scrape it is on, and so must stay with those that are read.
 func (c *Catalog) IsSign(name string) bool {
 	return slices.ContainsFunc(c.sources, func(s *Source) bool { return slices.Contains(s.Labels.signs, name) })
 }
 
-// Metric returns nil for a name that no source's table has. It goes by the name alone; a Page tells whose the metric is.
+// Metric returns nil for a name that no source's table has. It goes by the name alone; a Scrape tells whose the metric is.
 func (c *Catalog) Metric(name string) *Metric { return c.metrics[name] }
 
 // IsEngineMetric tells whether text starts as some engine's metrics do, be it one that is read or not.

@@ -2,7 +2,7 @@ package source
 
 import "go.opentelemetry.io/collector/pdata/pcommon"
 
-// NVIDIA NIM has vLLM's older names with no prefix, which any program might use. So a page must show that it is NIM's.
+// NVIDIA NIM has vLLM's older names with no prefix, which any program might use. So a scrape must show that it is NIM's.
 var nim = &Source{
 	Name:                "nim",
 	AbortsMayBeFinished: true,

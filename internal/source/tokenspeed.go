@@ -60,7 +60,7 @@ func readTokenSpeedLine(text string, log *Log) error {
 	o.Values[policy.ServerTTFT], o.Values[policy.ServerE2E], o.Values[policy.ServerQueue] = ttft, e2e, queue
 	o.Phases.Queue, o.Phases.Prefill = queue.AsPhase(), measured("prefill_ms").millis(judge.NotMeasured).AsPhase()
 	countTokens(&o, parseNumber(fields["prompt_tokens"]), parseNumber(fields["output_tokens"]))
-	if IsFailure(fields["status"]) || IsFailure(fields["reason"]) {
+	if isFailure(fields["status"]) || isFailure(fields["reason"]) {
 		o.Success = judge.Failed
 	} else if fields["status"] == "finished" {
 		o.Success = judge.Succeeded

@@ -21,14 +21,14 @@ var (
 func (n *Notices) Metrics(metrics pmetric.Metrics) {
 	found := map[string]string{}
 	for _, resource := range metrics.ResourceMetrics().All() {
-		page, isRead, unread := n.sources.NewPage(resource), false, map[string]string{}
+		scraped, isRead, unread := n.sources.NewScrape(resource), false, map[string]string{}
 		for _, scope := range resource.ScopeMetrics().All() {
 			for _, metric := range scope.Metrics().All() {
 				name, key := latencyOf(metric)
 				if key == "" {
 					continue
 				}
-				isRead = isRead || n.sources.IsEngineMetric(name) || page.Metric(scope.Scope().Name(), metric) != nil
+				isRead = isRead || n.sources.IsEngineMetric(name) || scraped.Metric(scope.Scope().Name(), metric) != nil
 				if !isRead && unread[key] == "" {
 					unread[key] = entryOf(name, metric.Unit())
 				}
@@ -53,7 +53,7 @@ func (n *Notices) Metrics(metrics pmetric.Metrics) {
 
 // latencyOf returns a histogram's name, and its key in a sources entry; "" if it is no latency of tokens.
 func latencyOf(metric pmetric.Metric) (name, key string) {
-	// A page with no TYPE lines gives a histogram's buckets as a gauge.
+	// A scrape with no TYPE lines gives a histogram's buckets as a gauge.
 	name, isBuckets := strings.CutSuffix(metric.Name(), "_bucket")
 	if kind := metric.Type(); !isBuckets && kind != pmetric.MetricTypeHistogram && kind != pmetric.MetricTypeExponentialHistogram {
 		return "", ""

@@ -5,22 +5,22 @@ import "github.com/otelcol-slo/otelcol-slo/internal/stored"
 // minArrivals is less than one request, however the cells' edges cut it.
 const minArrivals = 0.25
 
-// clearIfAllCame takes it that nobody was turned away, if the requests counted are within chance of the mean.
-func (g *Group) clearIfAllCame(o *stored.Outage, at int64, mean float64) {
+// withdrawIfAllCounted takes it that nobody was turned away, if the requests counted are within chance of the mean.
+func (g *Group) withdrawIfAllCounted(o *stored.Outage, at int64, mean float64) {
 	if o.Arrived >= mean-(o.Expected-mean) {
-		g.clear(o, at)
+		g.withdrawEstimate(o, at)
 	}
 }
 
-// clear takes back an outage's estimate.
-func (g *Group) clear(o *stored.Outage, at int64) {
+// withdrawEstimate takes back an outage's estimate.
+func (g *Group) withdrawEstimate(o *stored.Outage, at int64) {
 	o.Rate = 0
 	o.Arrived = max(o.Arrived, o.Expected)
 	g.countDemand(o, at, o.Expected)
 }
 
-// outageFrom opens an outage at the rate of the traffic before it.
-func (g *Group) outageFrom(start int64) stored.Outage {
+// newOutage opens an outage at the rate of the traffic before it.
+func (g *Group) newOutage(start int64) stored.Outage {
 	o := stored.Outage{Start: start}
 	endOfCell := start - start%cell + cell
 	if g.traffic.sum(stretch{start - LongWindow - cell, endOfCell}).Arrived > minArrivals {
@@ -55,7 +55,7 @@ func (g *Group) countDemand(o *stored.Outage, at int64, expected float64) {
 	expected = max(o.Expected, expected)
 	found := max(o.Found, min(expected, o.Arrived))
 	if expected > o.Expected || found > o.Found {
-		g.counter.Demand(at, expected-o.Expected, found-o.Found)
+		g.counter.AddDemand(at, expected-o.Expected, found-o.Found)
 	}
 	o.Expected, o.Found = expected, found
 }
@@ -74,9 +74,9 @@ func (g *Group) CloseOutages(endedBy int64) {
 
 func isIdle(o *stored.Outage) bool { return o.Rate == 0 }
 
-// Stalled takes a spell in which one engine was stalled while others served.
+// AddStall takes a spell in which one engine was stalled while others served.
 // Frozen gauges hide what it was sent, so it is taken to have been sent as many as each of its peers.
-func (g *Group) Stalled(s Spell) {
+func (g *Group) AddStall(s Spell) {
 	peers := g.traffic.sum(g.traffic.before(g.countedUntil, shortWindow))
 	if peers.Serving > 0 {
 		g.peerRate = max(g.peerRate, peers.ArrivedServed/peers.Serving)
@@ -85,10 +85,10 @@ func (g *Group) Stalled(s Spell) {
 	g.hidden.Rate += g.peerRate * stretch{s.From, s.To}.seconds()
 	g.hidden.Arrived += s.Arrived
 	g.countDemand(&g.hidden, s.To, withMargin(g.hidden.Rate, g.hidden.Sample))
-	if s.LivedOn {
-		g.clearIfAllCame(&g.hidden, s.To, g.hidden.Rate)
+	if s.Recovered {
+		g.withdrawIfAllCounted(&g.hidden, s.To, g.hidden.Rate)
 	}
 }
 
-// NoneStalled ends such a time.
-func (g *Group) NoneStalled() { g.hidden, g.peerRate = stored.Outage{}, 0 }
+// EndStall ends such a time.
+func (g *Group) EndStall() { g.hidden, g.peerRate = stored.Outage{}, 0 }

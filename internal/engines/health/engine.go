@@ -35,9 +35,9 @@ type Vitals struct {
 	// Worked tells that it has made tokens, or shown its work in another way, or has no counter that would.
 	Worked bool
 	// Holds tells that it certainly holds a request, MayHold that it may, and Shows that its gauges have one.
-	Holds, MayHold, Shows bool
-	// Waited tells that a client left after a wait.
-	Waited bool
+	Holds, MayHold, GaugesShowLoad bool
+	// ClientGaveUp tells that a client left after a wait.
+	ClientGaveUp bool
 	// Arrived is the requests since the scrape before.
 	Arrived float64
 }
@@ -48,11 +48,11 @@ type Spell struct {
 	Served   bool
 	// Arrived is the requests that it was seen to get.
 	Arrived float64
-	// LivedOn tells that it works again and has not restarted, so that it may well have counted all that it was sent.
-	LivedOn bool
+	// Recovered tells that it works again and has not restarted, so that it may well have counted all that it was sent.
+	Recovered bool
 }
 
-func (e *Engine) tell(until int64, served bool) Spell {
+func (e *Engine) closeSpell(until int64, served bool) Spell {
 	s := Spell{From: e.KnownUntil, To: max(e.KnownUntil, until), Served: served, Arrived: e.arrived}
 	e.KnownUntil, e.arrived = s.To, 0
 	if !served {
@@ -74,7 +74,7 @@ func (e *Engine) Answered(v Vitals, stallAfter time.Duration) (s Spell) {
 		*e = Engine{KnownUntil: v.At, progressAt: v.At}
 	}
 	e.arrived += v.Arrived
-	if v.Waited && !v.Worked {
+	if v.ClientGaveUp && !v.Worked {
 		e.waitedAt = v.At
 	}
 	if v.Worked || v.Restarted {
@@ -83,7 +83,7 @@ func (e *Engine) Answered(v Vitals, stallAfter time.Duration) (s Spell) {
 	// Frozen gauges hide new requests, but their clients leave. A stall that has been seen needs no second proof.
 	clientsLeave := e.waitedAt != 0 && time.Duration(v.At-e.waitedAt) < stallAfter
 	wasStalled := e.State == tally.Stalled
-	holding := v.Holds || clientsLeave || (wasStalled && v.Shows)
+	holding := v.Holds || clientsLeave || (wasStalled && v.GaugesShowLoad)
 	// One scrape may fail by itself.
 	wasOut := wasStalled || v.Restarted || (e.failedScrapes > 1 && !e.Unscraped)
 
@@ -91,14 +91,14 @@ func (e *Engine) Answered(v Vitals, stallAfter time.Duration) (s Spell) {
 	switch {
 	case e.progressAt == v.At, !holding, !e.holding:
 		e.aliveAt = v.At
-		s = e.tell(v.At, !wasOut)
+		s = e.closeSpell(v.At, !wasOut)
 	case time.Duration(v.At-e.aliveAt) >= stallAfter:
 		e.State = tally.Stalled
-		s = e.tell(v.At, false)
+		s = e.closeSpell(v.At, false)
 	case wasOut:
-		s = e.tell(v.At, false)
+		s = e.closeSpell(v.At, false)
 	}
-	s.LivedOn = wasOut && !v.Restarted && v.Worked
+	s.Recovered = wasOut && !v.Restarted && v.Worked
 	e.MaybeStalled = !holding && v.MayHold && time.Duration(v.At-e.progressAt) >= stallAfter
 	e.At, e.AnsweredAt = v.At, v.At
 	e.holding, e.failedScrapes, e.Unscraped = holding, 0, false
@@ -119,8 +119,8 @@ func (e *Engine) Failed(at, lastSpan int64, patience time.Duration) (served Spel
 	if e.failedScrapes == 1 && !wasStalled {
 		return Spell{}
 	}
-	if served = e.tell(lastSpan, true); !e.Unscraped {
-		e.tell(at, false)
+	if served = e.closeSpell(lastSpan, true); !e.Unscraped {
+		e.closeSpell(at, false)
 	}
 	return served
 }
@@ -134,7 +134,7 @@ func (e *Engine) MayServe() bool { return e.State != tally.Stalled && !e.IsDead(
 // Removed takes the word that it is gone, and the end of its latest span.
 func (e *Engine) Removed(lastSpan int64) (served Spell) {
 	e.Gone, e.MaybeStalled, e.Unscraped = true, false, false
-	return e.tell(lastSpan, e.State != tally.Stalled)
+	return e.closeSpell(lastSpan, e.State != tally.Stalled)
 }
 
 // Save copies it out.

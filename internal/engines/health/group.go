@@ -28,10 +28,10 @@ const (
 
 // Counter takes a group's counts, at the time that they are of.
 type Counter interface {
-	// Time takes seconds for which the engines were followed, and those of them in which none served.
-	Time(at int64, followed, outage float64)
-	// Demand takes requests that were likely sent to engines that did not serve, and those of them that were counted after all.
-	Demand(at int64, expected, found float64)
+	// AddTime takes seconds for which the engines were followed, and those of them in which none served.
+	AddTime(at int64, followed, outage float64)
+	// AddDemand takes requests that were likely sent to engines that did not serve, and those of them that were counted after all.
+	AddDemand(at int64, expected, found float64)
 }
 
 // Group gathers when the engines of a group served. Each engine tells in its own time, so a moment is counted once all have told of it.
@@ -39,7 +39,7 @@ type Group struct {
 	// Interval is the time between two scrapes of its engines.
 	Interval int64
 	// LongestStep, if set, is the most time that can wait to be counted. More is a leap of the senders' clock, and is passed over.
-	LongestStep int64
+	MaxStep int64
 
 	counter      Counter
 	served       [NumLegs]stretches
@@ -52,7 +52,7 @@ type Group struct {
 	traffic  traffic
 	// arrivedUnserved were counted by engines that did not serve, in time that is not yet counted.
 	arrivedUnserved float64
-	livedOn         bool
+	recovered       bool
 	// outages are those whose losses are not yet final. Only the last may still go on.
 	outages []stored.Outage
 	// hidden is the same for the time in which some engines are stalled and others serve. Its Rate is all that they were likely sent.
@@ -66,11 +66,11 @@ func NewGroup(at int64, counter Counter) *Group {
 	return &Group{counter: counter, countedUntil: at, traffic: traffic{}}
 }
 
-// Tell takes a spell of one of its engines.
-func (g *Group) Tell(leg Leg, s Spell) {
+// AddSpell takes a spell of one of its engines.
+func (g *Group) AddSpell(leg Leg, s Spell) {
 	if !s.Served && leg == WholeOrDecode {
 		g.arrivedUnserved += s.Arrived
-		g.livedOn = g.livedOn || s.LivedOn
+		g.recovered = g.recovered || s.Recovered
 	}
 	if leg == Prefill {
 		g.needsPrefill, g.prefillUntil = true, max(g.prefillUntil, s.To)
@@ -87,15 +87,15 @@ func (g *Group) Tell(leg Leg, s Spell) {
 // scrapes its forerunner went, so the time between them is an outage only if there was room for one.
 func (g *Group) Join(leg Leg, at, born int64, hasWorked bool) {
 	lastServed := g.lastServed(leg)
-	isOld := born != 0 && at-born > max(scrape.Newborn, 2*g.Interval)
+	isOld := born != 0 && at-born > max(scrape.MaxNewbornAge, 2*g.Interval)
 	if o := g.openOutage(); o != nil {
 		// A newborn is counted from zero, so if it took over at once, only its discovery was late.
 		tookOver := born != 0 && !isOld && hasWorked && born <= o.Start+g.Interval && !g.needsPrefill
 		if tookOver {
-			g.clear(o, g.countedUntil)
+			g.withdrawEstimate(o, g.countedUntil)
 		}
 		if tookOver || isOld {
-			g.Tell(leg, Spell{From: born, To: at, Served: true})
+			g.AddSpell(leg, Spell{From: born, To: at, Served: true})
 		}
 		return
 	}
@@ -106,19 +106,19 @@ func (g *Group) Join(leg Leg, at, born int64, hasWorked bool) {
 	}
 	inTime := born <= lastServed+g.Interval && (born != 0 || !scrape.IsGap(at-lastServed, g.Interval))
 	if inTime || isOld || g.restored {
-		g.Tell(leg, Spell{From: lastServed, To: at, Served: true})
+		g.AddSpell(leg, Spell{From: lastServed, To: at, Served: true})
 	}
 }
 
-// Arrived takes the requests that came to one engine in a step.
-func (g *Group) Arrived(leg Leg, from, to int64, count float64, serving bool) {
+// AddArrivals takes the requests that came to one engine in a step.
+func (g *Group) AddArrivals(leg Leg, from, to int64, count float64, serving bool) {
 	if leg == WholeOrDecode {
 		g.traffic.add(stretch{from, to}, count, serving)
 	}
 }
 
-// PrefillIsGone takes the word that no engine only prefills any more. If requests still come, none needs to.
-func (g *Group) PrefillIsGone() {
+// NotePrefillGone takes the word that no engine only prefills any more. If requests still come, none needs to.
+func (g *Group) NotePrefillGone() {
 	g.needsPrefill = g.needsPrefill && g.traffic.sum(stretch{g.prefillUntil + shortWindow, math.MaxInt64}).Arrived < 1
 }
 
@@ -130,7 +130,7 @@ func (g *Group) CountUntil(horizon int64) {
 	if horizon <= g.countedUntil {
 		return
 	}
-	if g.LongestStep > 0 && horizon-g.countedUntil > g.LongestStep {
+	if g.MaxStep > 0 && horizon-g.countedUntil > g.MaxStep {
 		g.countedUntil, g.outages = horizon, nil
 	}
 	all := stretch{g.countedUntil, horizon}
@@ -142,13 +142,13 @@ func (g *Group) CountUntil(horizon int64) {
 	}
 	for _, gap := range gaps {
 		g.countServed(stretch{g.countedUntil, gap.from})
-		g.countOut(gap)
+		g.countOutage(gap)
 	}
 	g.countServed(stretch{g.countedUntil, horizon})
 	for leg := range g.served {
 		g.served[leg].dropBefore(horizon)
 	}
-	g.restored, g.arrivedUnserved, g.livedOn = false, 0, false
+	g.restored, g.arrivedUnserved, g.recovered = false, 0, false
 	g.CloseOutages(horizon - shortWindow)
 	g.traffic.dropBefore(horizon - LongWindow - shortWindow)
 }
@@ -164,17 +164,17 @@ func (g *Group) countServed(s stretch) {
 	if o := g.openOutage(); o != nil && s.from < s.to {
 		o.End = s.from
 	}
-	eachPiece(s, func(piece stretch) { g.counter.Time(piece.to, piece.seconds(), 0) })
+	eachPiece(s, func(piece stretch) { g.counter.AddTime(piece.to, piece.seconds(), 0) })
 	g.countedUntil = s.to
 }
 
-func (g *Group) countOut(s stretch) {
+func (g *Group) countOutage(s stretch) {
 	if g.openOutage() == nil {
-		g.outages = append(g.outages, g.outageFrom(s.from))
+		g.outages = append(g.outages, g.newOutage(s.from))
 	}
 	o := g.openOutage()
 	eachPiece(s, func(piece stretch) {
-		g.counter.Time(piece.to, piece.seconds(), piece.seconds())
+		g.counter.AddTime(piece.to, piece.seconds(), piece.seconds())
 		o.Arrived += g.arrivedUnserved * piece.seconds() / s.seconds()
 		soFar := stretch{o.Start, piece.to}
 		if soFar.to-soFar.from >= shortWindow/2 { // The clients that leave a stalled engine show the rate too.
@@ -182,8 +182,8 @@ func (g *Group) countOut(s stretch) {
 		}
 		g.countDemand(o, piece.to, withMargin(o.Rate*soFar.seconds(), o.Sample))
 	})
-	if g.livedOn {
-		g.clearIfAllCame(o, s.to, o.Rate*stretch{o.Start, s.to}.seconds())
+	if g.recovered {
+		g.withdrawIfAllCounted(o, s.to, o.Rate*stretch{o.Start, s.to}.seconds())
 	}
 	g.countedUntil, g.arrivedUnserved = s.to, 0
 }
@@ -209,7 +209,7 @@ func (g *Group) OutageIfGone() (start int64, idle bool) {
 	if o := g.openOutage(); o != nil {
 		return o.Start, isIdle(o)
 	}
-	o := g.outageFrom(g.LastServed())
+	o := g.newOutage(g.LastServed())
 	return o.Start, isIdle(&o)
 }
 

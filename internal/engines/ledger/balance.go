@@ -4,10 +4,10 @@ package ledger
 // A scrape can catch requests between two counters, so only what two scrapes in a row show is taken for true.
 type balance struct {
 	open float64
-	// shown is the part of open that the last scrape had no other place for.
-	shown float64
-	// noted is the most that has been shown and not yet counted, so that a request which wavers appears only once.
-	noted float64
+	// unconfirmed is the part of open that the last scrape had no other place for.
+	unconfirmed float64
+	// announced is the most that has been shown and not yet counted, so that a request which wavers appears only once.
+	announced float64
 }
 
 // departures is what one step did to a balance.
@@ -31,19 +31,19 @@ func (b *balance) step(change, held, skew float64) (d departures) {
 		}
 	}
 	shown := max(0, b.open-held)
-	d.appeared, d.rise = max(0, shown-b.noted), max(0, shown-b.shown)
-	d.confirmed = min(shown, b.shown)
+	d.appeared, d.rise = max(0, shown-b.announced), max(0, shown-b.unconfirmed)
+	d.confirmed = min(shown, b.unconfirmed)
 	b.open -= d.confirmed
-	b.shown = shown - d.confirmed
-	b.noted = min(max(b.noted, shown)-d.confirmed, max(0, b.open))
+	b.unconfirmed = shown - d.confirmed
+	b.announced = min(max(b.announced, shown)-d.confirmed, max(0, b.open))
 	return d
 }
 
 // release counts what waits for a next scrape.
 func (b *balance) release() float64 {
-	waiting := b.shown
+	waiting := b.unconfirmed
 	b.open -= waiting
-	b.noted -= waiting
-	b.shown = 0
+	b.announced -= waiting
+	b.unconfirmed = 0
 	return waiting
 }

@@ -19,12 +19,12 @@ type Engine struct {
 	lastRunning, lastWaiting float64
 }
 
-// Enter opens the engine's entry for a scrape.
-func (e *Engine) Enter(d *scrape.Delta) *Entry {
+// NewEntry opens the engine's entry for a scrape.
+func (e *Engine) NewEntry(d *scrape.Delta) *Entry {
 	if e.stepsWithoutTokens++; !d.Has(source.PromptTokens, source.GeneratedTokens) || MadeTokens(d) {
 		e.stepsWithoutTokens = 0
 	}
-	return &Entry{Delta: d, Books: e, Ended: e.endings.Add(d)}
+	return &Entry{Delta: d, Ledger: e, Ended: e.endings.Add(d)}
 }
 
 // MadeTokens takes first tokens and gaps for tokens too, since some engines count tokens only at the finish.
@@ -34,19 +34,19 @@ func MadeTokens(d *scrape.Delta) bool {
 
 // FindLeavers goes by first tokens and by the engine's own aborts. It cannot see a client that leaves the queue unrecorded.
 func (e *Entry) FindLeavers(policies Policies) {
-	books := e.Books
+	books := e.Ledger
 	found, watched := books.balanceFirstTokens(e.Delta)
 	s := stepOf(e)
 	books.reasons.note(leaving{step: s, count: found.appeared + s.aborted, hadToken: found.appeared}, policies)
 	e.Left = books.leavers(found.confirmed + s.aborted)
 	e.Left.Watched = watched
 	e.Left.AtMost = found.rise + s.aborted
-	e.Left.Waited = min(e.Left.AtMost, s.stayed(quick, quickMargin))
+	e.Left.Waited = min(e.Left.AtMost, s.leaversAfter(quick, quickMargin))
 	e.Left.Unfinished = e.unfinished()
 	if watched {
 		books.unexplained = 0
 	} else if e.Source.CountsAbandoned && e.Has(source.E2E, source.Success) && MadeTokens(e.Delta) {
-		books.unexplained = max(0, books.firstTokens.open-books.firstTokens.shown)
+		books.unexplained = max(0, books.firstTokens.open-books.firstTokens.unconfirmed)
 	}
 	books.lastRunning, books.lastWaiting = s.running, s.waiting
 }
@@ -57,7 +57,7 @@ func (e *Engine) balanceFirstTokens(d *scrape.Delta) (found departures, watched 
 		return found, false
 	}
 	var waiting float64
-	if d.Restarted() || d.Uneven {
+	if d.Restarted() || d.Misaligned {
 		waiting = e.firstTokens.release()
 		e.firstTokens = balance{}
 	}
@@ -66,7 +66,7 @@ func (e *Engine) balanceFirstTokens(d *scrape.Delta) (found departures, watched 
 	switch {
 	case !watched:
 		e.firstTokens.open += change
-	case !d.Uneven:
+	case !d.Misaligned:
 		found = e.firstTokens.step(change, d.Held(), 0)
 	}
 	found.confirmed += waiting
@@ -74,7 +74,7 @@ func (e *Engine) balanceFirstTokens(d *scrape.Delta) (found departures, watched 
 }
 
 func (e *Engine) leavers(count float64) Leavers {
-	return Leavers{Count: count, DrivenAway: e.reasons.drivenAway(count, e.firstTokens.noted), Others: tally.Unexplained}
+	return Leavers{Count: count, DrivenAway: e.reasons.drivenAway(count, e.firstTokens.announced), Others: tally.Unexplained}
 }
 
 // Release counts the leavers that wait for a next scrape, when none will come.

@@ -26,23 +26,23 @@ type Held struct {
 	Certain, Possible bool
 }
 
-// Take moves on to a scrape. The engine's requests may end under other labels than its gauges have, so that ended is given apart.
+// Update moves on to a scrape. The engine's requests may end under other labels than its gauges have, so that ended is given apart.
 // It returns the requests that arrived in the step.
-func (h *Held) Take(e *Entry, ended float64, madeTokens bool) (arrived float64) {
+func (h *Held) Update(e *Entry, ended float64, madeTokens bool) (arrived float64) {
 	if e.Restarted() {
 		h.Held = stored.Held{Choices: h.Choices}
 	}
 	shown, before := e.Held(), h.Shown
-	if e.From == 0 && e.Uneven { // What it holds at a first look did not arrive in this step.
+	if e.From == 0 && e.Misaligned { // What it holds at a first look did not arrive in this step.
 		before = shown
 		h.Started = max(0, min(shown, e.Total(source.TTFT)-e.Total(source.E2E)))
 	}
 	h.noteChoices(e)
 	h.noteMovement(e, madeTokens)
-	atLeast := h.weighGauges(e, madeTokens)
+	atLeast := h.provenByGauges(e, madeTokens)
 
 	h.Started = max(0, min(h.Started, max(h.Shown, shown))+e.Gained(source.TTFT)-ended)
-	h.Departed += ended + e.Left.AtMost*h.mostPlaces()
+	h.Departed += ended + e.Left.AtMost*h.mostChoices()
 	if h.MovedAt == e.At {
 		h.mark(e.At, h.Departed+atLeast)
 	}
@@ -60,9 +60,9 @@ func (h *Held) noteChoices(e *Entry) {
 	}
 }
 
-// likelyPlaces and mostPlaces are how many places in the gauges a call that left had.
-func (h *Held) likelyPlaces() float64 { return max(1, h.Choices) }
-func (h *Held) mostPlaces() float64   { return max(minChoices, h.Choices) }
+// likelyChoices and mostPlaces are how many places in the gauges a call that left had.
+func (h *Held) likelyChoices() float64 { return max(1, h.Choices) }
+func (h *Held) mostChoices() float64   { return max(minChoices, h.Choices) }
 
 // noteMovement keeps when the gauges were last live, and how many clients have left since.
 func (h *Held) noteMovement(e *Entry, madeTokens bool) {
@@ -70,12 +70,12 @@ func (h *Held) noteMovement(e *Entry, madeTokens bool) {
 	case madeTokens:
 		h.MovedAt, h.LeftAtStop = e.At, e.Left.AtMost
 		h.Parked = e.Level(source.Deferred)
-		h.Holders = max(0, e.Left.Unfinished-e.Left.Waited*h.likelyPlaces())
+		h.Holders = max(0, e.Left.Unfinished-e.Left.Waited*h.likelyChoices())
 	case e.Held() != h.Shown:
 		h.MovedAt, h.LeftAtStop = e.At, e.Left.AtMost
 	case h.MovedAt == e.From: // The last abort may follow the last token by a scrape.
 		h.LeftAtStop += e.Left.AtMost
-		h.Holders = max(0, h.Holders-e.Left.Waited*h.likelyPlaces())
+		h.Holders = max(0, h.Holders-e.Left.Waited*h.likelyChoices())
 	}
 	h.LeftSinceMoved += e.Left.AtMost
 	if h.MovedAt == e.At {
@@ -85,8 +85,8 @@ func (h *Held) noteMovement(e *Entry, madeTokens bool) {
 	h.Parked = min(h.Parked, e.Level(source.Deferred))
 }
 
-// weighGauges sets Certain, Possible and Doubtful, and returns how many requests the gauges prove.
-func (h *Held) weighGauges(e *Entry, madeTokens bool) (atLeast float64) {
+// provenByGauges sets Certain, Possible and Doubtful, and returns how many requests the gauges prove.
+func (h *Held) provenByGauges(e *Entry, madeTokens bool) (atLeast float64) {
 	running := e.Level(source.Running)
 	active := e.Held() - h.Parked
 	if e.Source.LoadAtFinish {
@@ -94,7 +94,7 @@ func (h *Held) weighGauges(e *Entry, madeTokens bool) (atLeast float64) {
 	}
 	// The releases that give the reasons for waiting also refresh their gauges after an abort.
 	refreshed := e.Levels[source.Deferred].Given
-	atLeast = max(0, active-h.LeftAtStop*h.mostPlaces())
+	atLeast = max(0, active-h.LeftAtStop*h.mostChoices())
 	h.Certain = atLeast > 0 || (active > 0 && refreshed)
 	h.Possible = !e.Source.LoadAtFinish && (active > h.LeftAtStop || (active > 0 && h.Holders > 0))
 
@@ -107,7 +107,7 @@ func (h *Held) weighGauges(e *Entry, madeTokens bool) (atLeast float64) {
 	case refreshed || madeTokens:
 		h.Doubtful = 0
 	default:
-		h.Doubtful = h.LeftAtStop * h.likelyPlaces()
+		h.Doubtful = h.LeftAtStop * h.likelyChoices()
 	}
 	if runningLingers {
 		return min(atLeast, e.Held()-running)

@@ -6,8 +6,8 @@ import "github.com/otelcol-slo/otelcol-slo/internal/source"
 // has a failed span. With F finished and A aborted, at best F/(F+A) were served, which is what the results say.
 // At worst it is (F-A)/F, which is A²/(F+A) of the F fewer. So that many passes become unknown.
 type Overlap struct {
-	// unplaced is the doubt that found too few requests in its own scrape. They may finish in the next.
-	unplaced float64
+	// carried is the doubt that found too few requests in its own scrape. They may finish in the next.
+	carried float64
 }
 
 // DoubtedShare returns the share of a scrape's observations that cannot count as passes. The aborts may be under other labels than the finishes.
@@ -22,7 +22,7 @@ func (o *Overlap) DoubtedShare(entries []*Entry) float64 {
 	if aborted > 0 {
 		doubt = aborted * aborted / (finished + aborted)
 	}
-	all := doubt + o.unplaced
-	o.unplaced = min(doubt, max(0, all-finished))
+	all := doubt + o.carried
+	o.carried = min(doubt, max(0, all-finished))
 	return min(1, all/max(1, finished))
 }

@@ -17,8 +17,8 @@ const (
 
 // Policies are those that take some engines, and the limits of all by their positions.
 type Policies struct {
-	Taken  selector.PolicySet
-	Limits []Limits
+	Selected selector.PolicySet
+	Limits   []Limits
 }
 
 // reasons tells which of the clients that left were driven away. No metric says so of any one request. So each
@@ -45,8 +45,8 @@ type leaving struct {
 	*step
 	count float64
 	// hadToken certainly had a first token. onTime tells that all were seen in the step in which they left.
-	hadToken float64
-	onTime   bool
+	hadToken      float64
+	countedOnTime bool
 }
 
 // note takes each step's leavers, whether or not there are any.
@@ -61,10 +61,10 @@ func (r *reasons) note(l leaving, policies Policies) {
 	queueing := r.wasQueueing || l.waiting > 0
 	r.wasQueueing = l.waiting > 0
 	noToken := r.beforeFirstToken(l, queueing)
-	if l.frozen {
+	if l.tokensStopped {
 		noToken = l.count
 	}
-	for i := range policies.Taken.All() {
+	for i := range policies.Selected.All() {
 		p := r.of(i, before+l.hadToken)
 		ttft, e2e := policies.Limits[i][policy.ServerTTFT], policies.Limits[i][policy.ServerE2E]
 		if l.restarted {
@@ -74,7 +74,7 @@ func (r *reasons) note(l leaving, policies Policies) {
 		leftQuickly := p.quickUnseen + l.leftWithin(min(quick, ttft))
 		p.quickUnseen = min(max(0, leftQuickly-unserved), max(0, l.held-r.withToken))
 		unserved -= leftQuickly
-		p.unconfirmed += min(l.count, max(0, unserved, l.stayedPast(e2e, queueing)))
+		p.unconfirmed += min(l.count, max(0, unserved, l.pastE2ELimit(e2e, queueing)))
 	}
 }
 
@@ -103,7 +103,7 @@ func (l leaving) leftWithin(seconds float64) float64 {
 	if l.responses == nil {
 		return 0
 	}
-	return max(0, l.count-l.stayed(seconds, quickMargin))
+	return max(0, l.count-l.leaversAfter(seconds, quickMargin))
 }
 
 // beforeFirstToken counts the leavers that the first tokens cannot account for.
@@ -120,7 +120,7 @@ func (r *reasons) beforeFirstToken(l leaving, queueing bool) float64 {
 	}
 	hadToken := min(l.count, max(available, l.hadToken, 0))
 	r.withToken = max(0, r.withToken-hadToken)
-	if l.onTime {
+	if l.countedOnTime {
 		// A call with two choices leaves two first tokens behind. What outlasts a scrape must not hide a later surge.
 		excess := max(0, r.withToken-l.held)
 		stale := min(excess, r.excess)
@@ -143,9 +143,9 @@ func (p *policyReasons) lateFirstToken(l leaving, limit, withToken float64) floa
 	return l.count - timely
 }
 
-// stayedPast counts the leavers that outstayed the e2e limit. While requests queue and
+// pastE2ELimit counts the leavers that outstayed the e2e limit. While requests queue and
 // finishes reach the limit's bucket, one that stayed into the bucket that the limit cuts counts too.
-func (l leaving) stayedPast(limit float64, queueing bool) float64 {
+func (l leaving) pastE2ELimit(limit float64, queueing bool) float64 {
 	if math.IsInf(limit, 1) {
 		return 0
 	}
@@ -157,5 +157,5 @@ func (l leaving) stayedPast(limit float64, queueing bool) float64 {
 			threshold = min(threshold, max(0, cut.Lower))
 		}
 	}
-	return max(l.stayed(limit, 0), l.stayed(threshold, 0))
+	return max(l.leaversAfter(limit, 0), l.leaversAfter(threshold, 0))
 }

@@ -22,7 +22,7 @@ func tokenLead(saved *stored.Engine) (lead float64) {
 func (e *Engine) Save(kind *source.Source, saved *stored.Engine) {
 	e.endings.Save(kind, saved)
 	saved.TTFTOpen = e.firstTokens.open
-	saved.TTFTShown, saved.TTFTNoted = e.firstTokens.shown, e.firstTokens.noted
+	saved.TTFTShown, saved.TTFTNoted = e.firstTokens.unconfirmed, e.firstTokens.announced
 	saved.WithToken = e.reasons.withToken
 }
 
@@ -33,7 +33,7 @@ func (e *Engine) Restore(from *stored.Engine) {
 	if from.TTFTMark != nil {
 		e.firstTokens.open = tokenLead(from) - *from.TTFTMark
 	}
-	e.firstTokens.shown, e.firstTokens.noted = from.TTFTShown, from.TTFTNoted
+	e.firstTokens.unconfirmed, e.firstTokens.announced = from.TTFTShown, from.TTFTNoted
 	e.reasons.withToken = from.WithToken
 }
 
@@ -66,7 +66,7 @@ func (v *Server) Save(engines int, at int64) *stored.HTTPRule {
 	}
 	return &stored.HTTPRule{
 		At: at, Engines: engines, Gap: v.responses.open, Skew: v.lastSkew, WithToken: v.reasons.withToken,
-		Shown: v.responses.shown, Noted: v.responses.noted, Early: v.early, AnswersEarly: v.answersEarly, MostlyEarly: v.earlyLead > 0,
+		Shown: v.responses.unconfirmed, Noted: v.responses.announced, Early: v.early, AnswersEarly: v.answersEarly, MostlyEarly: v.earlyLead > 0,
 		HeldAtStart: v.heldAtStart,
 	}
 }
@@ -74,7 +74,7 @@ func (v *Server) Save(engines int, at int64) *stored.HTTPRule {
 // Restore takes that back.
 func (v *Server) Restore(from *stored.HTTPRule) {
 	*v = Server{
-		Active: true, responses: balance{open: from.Gap, shown: from.Shown, noted: from.Noted}, reasons: reasons{withToken: from.WithToken},
+		Active: true, responses: balance{open: from.Gap, unconfirmed: from.Shown, announced: from.Noted}, reasons: reasons{withToken: from.WithToken},
 		early: from.Early, answersEarly: from.AnswersEarly, lastSkew: from.Skew, heldAtStart: from.HeldAtStart,
 	}
 	if from.MostlyEarly {

@@ -37,8 +37,8 @@ type Server struct {
 	earlyLead   float64
 	heldAtStart float64
 	lastSkew    float64
-	// sinceToken is the clients that left since the last token.
-	sinceToken float64
+	// leftSinceToken is the clients that left since the last token.
+	leftSinceToken float64
 }
 
 // FindLeavers fills in the entries of the server's engines, at least one, of which others are the rest of the scrape.
@@ -67,17 +67,17 @@ func (v *Server) FindLeavers(d *scrape.Delta, engines, others []*Entry, policies
 		s.rejected += e.Ended[tally.Rejected]
 	}
 	found := v.compareCounts(d, s, engines, wasActive)
-	v.reasons.note(leaving{step: s, count: found.appeared + s.aborted, onTime: true}, policies)
-	v.sinceToken += found.appeared
-	if !s.frozen {
-		v.sinceToken = 0
+	v.reasons.note(leaving{step: s, count: found.appeared + s.aborted, countedOnTime: true}, policies)
+	v.leftSinceToken += found.appeared
+	if !s.tokensStopped {
+		v.leftSinceToken = 0
 	}
 	left := v.leavers(waiting + found.confirmed + s.aborted)
 	left.Refused = found.refused
 	left.AtMost = found.atMost + s.aborted
 	left.Waited = left.AtMost
 	if s.responses != nil {
-		left.Waited = min(left.AtMost, s.stayed(quick, quickMargin))
+		left.Waited = min(left.AtMost, s.leaversAfter(quick, quickMargin))
 	}
 	splitAcrossEngines(left, engines)
 	return found.doubts
@@ -91,7 +91,7 @@ type comparison struct {
 }
 
 func (v *Server) compareCounts(d *scrape.Delta, s *step, engines []*Entry, wasActive bool) (c comparison) {
-	if !isMatched(d, engines, wasActive) {
+	if !coverSameTime(d, engines, wasActive) {
 		if !wasActive {
 			v.heldAtStart = s.held
 		} else if s.served+d.Gained(source.Answered) > 0 {
@@ -101,7 +101,7 @@ func (v *Server) compareCounts(d *scrape.Delta, s *step, engines []*Entry, wasAc
 	}
 	areFirstResponses := !wasActive && d.Gained(source.Answered) == d.Total(source.Answered)
 	calls := callsOf(engines, areFirstResponses)
-	change, refused := changeOf(d, s, calls)
+	change, refused := unaccountedResponses(d, s, calls)
 	c.departures = v.balanceResponses(d, s, change, calls)
 	c.refused = refused
 	c.atMost = c.rise
@@ -114,9 +114,9 @@ func (v *Server) compareCounts(d *scrape.Delta, s *step, engines []*Entry, wasAc
 	return c
 }
 
-// isMatched tells that the server's counts and the engines' cover the same time.
-func isMatched(d *scrape.Delta, engines []*Entry, wasActive bool) bool {
-	if d.Uneven || slices.ContainsFunc(engines, func(e *Entry) bool { return e.Uneven || (wasActive && e.From != d.From) }) {
+// coverSameTime tells that the server's counts and the engines' cover the same time.
+func coverSameTime(d *scrape.Delta, engines []*Entry, wasActive bool) bool {
+	if d.Misaligned || slices.ContainsFunc(engines, func(e *Entry) bool { return e.Misaligned || (wasActive && e.From != d.From) }) {
 		return false
 	}
 	// With no durations to show it, counters that appear are in their first use only if the engines have just begun to serve.
@@ -141,8 +141,8 @@ func callsOf(engines []*Entry, areFirstResponses bool) (calls float64) {
 	return calls
 }
 
-// changeOf returns the responses that nothing accounts for, and the error responses that no engine has counted.
-func changeOf(d *scrape.Delta, s *step, calls float64) (change, refused float64) {
+// unaccountedResponses returns the responses that nothing accounts for, and the error responses that no engine has counted.
+func unaccountedResponses(d *scrape.Delta, s *step, calls float64) (change, refused float64) {
 	// A rejection or an engine's error is a 5xx if the call was not streamed, and a 2xx if it was.
 	refused = max(0, s.serverErrors-s.rejected-s.failed)
 	// An abort that is not among the calls would be found twice.
@@ -172,7 +172,7 @@ func (v *Server) balanceResponses(d *scrape.Delta, s *step, change, calls float6
 	found := v.responses.step(change, min(v.early, held), max(skew, v.lastSkew))
 	v.lastSkew = skew
 	mayBeEarly := v.answersEarly || (s.responses.Total() > 0 && s.responses.Split(headersTime).Fail == 0)
-	if (s.held == 0 && !mayBeEarly) || v.responses.shown > skew { // There is no need to wait for the next scrape.
+	if (s.held == 0 && !mayBeEarly) || v.responses.unconfirmed > skew { // There is no need to wait for the next scrape.
 		found.confirmed += v.responses.release()
 	}
 	v.early = max(0, min(v.early, v.responses.open))
@@ -199,8 +199,8 @@ func (v *Server) noteEarlyAnswers(s *step, change, calls float64) {
 }
 
 func (v *Server) leavers(count float64) Leavers {
-	left := Leavers{Count: count, DrivenAway: v.reasons.drivenAway(count, v.responses.noted), Others: tally.Stopped, Watched: true}
-	if v.sinceToken >= manyQuickErrors { // A dead engine's errors inside a 200 look like this too.
+	left := Leavers{Count: count, DrivenAway: v.reasons.drivenAway(count, v.responses.announced), Others: tally.Stopped, Watched: true}
+	if v.leftSinceToken >= manyQuickErrors { // A dead engine's errors inside a 200 look like this too.
 		left.Others = tally.Unexplained
 	}
 	return left

@@ -12,14 +12,14 @@ func splitAcrossEngines(left Leavers, engines []*Entry) {
 	weights := make([]float64, len(engines))
 	var sum float64
 	for i, e := range engines {
-		books := e.Books
+		own := e.Ledger
 		running, waiting := e.Level(source.Running), e.Level(source.Waiting)
 		unfinished := e.unfinished() - running
-		weights[i] = books.lastWaiting + waiting + max(0, unfinished) + tieBreak*(1+running+e.served())
+		weights[i] = own.lastWaiting + waiting + max(0, unfinished) + tieBreak*(1+running+e.served())
 		sum += weights[i]
 		left.Unfinished += unfinished
-		books.lastRunning, books.lastWaiting = running, waiting
-		books.firstTokens, books.reasons, books.unexplained = balance{}, reasons{withToken: running}, 0
+		own.lastRunning, own.lastWaiting = running, waiting
+		own.firstTokens, own.reasons, own.unexplained = balance{}, reasons{withToken: running}, 0
 	}
 	for i, e := range engines {
 		share := weights[i] / sum

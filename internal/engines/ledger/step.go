@@ -29,7 +29,7 @@ func LimitsOf(p *policy.Policy) (limits Limits) {
 // Entry is one engine's part of a scrape.
 type Entry struct {
 	*scrape.Delta
-	Books *Engine
+	Ledger *Engine
 	// Ended is what the engine itself has counted.
 	Ended Results
 	// Left is what the ledger has found beside that.
@@ -57,7 +57,9 @@ type Leavers struct {
 func (e *Entry) served() float64 { return e.Ended[tally.Finished] + e.Ended[tally.EngineFailed] }
 
 // unfinished is the requests that ran or began in the step, and that the engine did not finish.
-func (e *Entry) unfinished() float64 { return e.Books.lastRunning + e.Gained(source.TTFT) - e.served() }
+func (e *Entry) unfinished() float64 {
+	return e.Ledger.lastRunning + e.Gained(source.TTFT) - e.served()
+}
 
 // step is the sum of some engines' entries.
 type step struct {
@@ -66,12 +68,12 @@ type step struct {
 	firstTokens, ends, responses      histogram.Histogram
 	serverErrors                      float64
 	restarted, uneven, first          bool
-	// frozen tells that no token has come since before the step.
-	frozen bool
+	// tokensStopped tells that no token has come since before the step.
+	tokensStopped bool
 }
 
 func stepOf(entries ...*Entry) *step {
-	s := &step{frozen: true}
+	s := &step{tokensStopped: true}
 	for _, e := range entries {
 		s.served += e.served()
 		s.aborted += e.Ended[tally.Abandoned]
@@ -82,16 +84,16 @@ func stepOf(entries ...*Entry) *step {
 		s.firstTokens = s.firstTokens.With(e.Observed(source.TTFT))
 		s.ends = s.ends.With(e.Observed(source.E2E))
 		s.restarted = s.restarted || e.Restarted()
-		s.uneven = s.uneven || e.Uneven
+		s.uneven = s.uneven || e.Misaligned
 		s.first = s.first || e.From == 0
-		s.frozen = s.frozen && e.Books.stepsWithoutTokens > 1
+		s.tokensStopped = s.tokensStopped && e.Ledger.stepsWithoutTokens > 1
 	}
 	return s
 }
 
-// stayed is a floor on the step's leavers that stayed for longer than a time: the long requests that no finish accounts for.
+// leaversAfter is a floor on the step's leavers that stayed for longer than a time: the long requests that no finish accounts for.
 // A response takes a moment longer than the engine's part of it, so the finishes may be given a margin.
-func (s *step) stayed(seconds, margin float64) float64 {
+func (s *step) leaversAfter(seconds, margin float64) float64 {
 	return max(s.unfinishedResponses(seconds, margin), s.ends.Split(seconds).Fail-s.served)
 }
 

@@ -35,18 +35,18 @@ type Assembler struct {
 	sources  *source.Catalog
 	lock     sync.Locker
 	listener Listener
-	// since is when counting began: the first time that anything was counted, or else the start.
-	since int64
+	// countingSince is when counting began: the first time that anything was counted, or else the start.
+	countingSince int64
 	// started is when the assembler was made, by our clock.
 	started int64
 
 	reporters map[ID]*reporter
-	// targets are by resource. Those that are waiting have pages to count.
+	// targets are by resource. Those that are waiting have scrapes to count.
 	targets      map[uint64]*target
 	waiting      map[*target]bool
 	fingerprints map[fingerprint]*reporter
 	points       PointCounts
-	held         int
+	buckets      int
 }
 
 // target is the reporters that share a resource, which for Prometheus is one server's /metrics.
@@ -56,8 +56,8 @@ type target struct {
 	// server holds the series that are of no one engine; nil until there are any.
 	server *reporter
 	clock  clock
-	// pages are not yet counted, and in order. countedAt is the time of the last that was.
-	pages     []*page
+	// pending are not yet counted, and in order. countedAt is the time of the last that was.
+	pending   []*pendingScrape
 	countedAt int64
 	scrapes   int
 }
@@ -65,32 +65,32 @@ type target struct {
 // NewAssembler returns one that knows no target.
 func NewAssembler(sources *source.Catalog, lock sync.Locker, listener Listener, now time.Time) *Assembler {
 	return &Assembler{
-		sources: sources, lock: lock, listener: listener, since: now.UnixNano(), started: now.UnixNano(),
+		sources: sources, lock: lock, listener: listener, countingSince: now.UnixNano(), started: now.UnixNano(),
 		reporters: map[ID]*reporter{}, targets: map[uint64]*target{}, waiting: map[*target]bool{}, fingerprints: map[fingerprint]*reporter{},
 	}
 }
 
-func (a *Assembler) enrol(id ID) *reporter {
-	g := a.targets[id.Resource]
-	if g == nil {
-		g = &target{resource: id.Resource}
-		a.targets[id.Resource] = g
+func (a *Assembler) addReporter(id ID) *reporter {
+	tg := a.targets[id.Resource]
+	if tg == nil {
+		tg = &target{resource: id.Resource}
+		a.targets[id.Resource] = tg
 	}
-	r := &reporter{ID: id, target: g, series: map[seriesID]*series{}}
+	r := &reporter{ID: id, target: tg, series: map[seriesID]*series{}}
 	a.reporters[id] = r
-	g.reporters = append(g.reporters, r)
+	tg.reporters = append(tg.reporters, r)
 	return r
 }
 
-func (g *target) serverOf(kind *source.Source) *reporter {
-	if g.server == nil {
-		g.server = &reporter{ID: ID{Source: kind, Resource: g.resource}, target: g, series: map[seriesID]*series{}}
+func (tg *target) serverOf(kind *source.Source) *reporter {
+	if tg.server == nil {
+		tg.server = &reporter{ID: ID{Source: kind, Resource: tg.resource}, target: tg, series: map[seriesID]*series{}}
 	}
-	return g.server
+	return tg.server
 }
 
 // WatchedSince tells that no scrape after that time has been missed, so that a series born since is counted from zero.
-func (a *Assembler) WatchedSince(at time.Time) { a.since = at.UnixNano() }
+func (a *Assembler) WatchedSince(at time.Time) { a.countingSince = at.UnixNano() }
 
 // Heard returns when the last point of an engine or a gateway came.
 func (a *Assembler) Heard(id ID) time.Time { return a.reporters[id].heard }
@@ -98,24 +98,24 @@ func (a *Assembler) Heard(id ID) time.Time { return a.reporters[id].heard }
 // Forget drops what is known of an engine or a gateway. It refuses while the target has a scrape to count.
 func (a *Assembler) Forget(id ID) bool {
 	r := a.reporters[id]
-	g := r.target
-	if slices.ContainsFunc(g.pages, func(p *page) bool { return p.find(r) != nil }) {
+	tg := r.target
+	if slices.ContainsFunc(tg.pending, func(p *pendingScrape) bool { return p.find(r) != nil }) {
 		return false
 	}
-	a.held -= r.weight()
+	a.buckets -= r.keptBuckets()
 	a.dropFingerprints(r)
 	delete(a.reporters, id)
-	if g.reporters = slices.DeleteFunc(g.reporters, func(other *reporter) bool { return other == r }); len(g.reporters) > 0 {
+	if tg.reporters = slices.DeleteFunc(tg.reporters, func(other *reporter) bool { return other == r }); len(tg.reporters) > 0 {
 		return true
 	}
-	for len(g.pages) > 0 {
-		a.skipOldest(g)
+	for len(tg.pending) > 0 {
+		a.skipOldest(tg)
 	}
-	if g.server != nil {
-		a.held -= g.server.weight()
+	if tg.server != nil {
+		a.buckets -= tg.server.keptBuckets()
 	}
 	delete(a.targets, id.Resource)
-	delete(a.waiting, g)
+	delete(a.waiting, tg)
 	return true
 }
 

@@ -18,8 +18,8 @@ type clock struct {
 	firstOld int64
 }
 
-// place returns the time to count a point at.
-func (c *clock) place(stamp, now int64) (at int64) {
+// adjust returns the time to count a point at.
+func (c *clock) adjust(stamp, now int64) (at int64) {
 	notAhead := func(at int64) bool { return at <= max(now, c.latest)+clockSlack }
 	notBehind := func(at int64) bool { return at >= c.latest-clockSlack }
 	switch at = stamp; {

@@ -37,12 +37,12 @@ type Delta struct {
 	// Born is when the process began; 0 if unknown.
 	Born       int64
 	Continuity Continuity
-	// Uneven tells that its counts do not all cover the time from From to At.
-	Uneven bool
-	// Overfull tells that it has more series than are followed, and Twin that it seems to be scraped under other labels too.
-	Overfull, Twin bool
-	Gains          []Gain
-	Levels         [source.NumRoles]Level
+	// Misaligned tells that its counts do not all cover the time from From to At.
+	Misaligned bool
+	// TooManySeries tells that it has more series than are followed, and Twin that it seems to be scraped under other labels too.
+	TooManySeries, ScrapedTwice bool
+	Gains                       []Gain
+	Levels                      [source.NumRoles]Level
 	// Points is the number of data points that it was made from.
 	Points int64
 }

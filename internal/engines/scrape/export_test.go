@@ -4,9 +4,9 @@ package scrape
 
 var HashOf = hashOf
 
-func (a *Assembler) SetHeldBuckets(count int) { a.held = count }
+func (a *Assembler) SetHeldBuckets(count int) { a.buckets = count }
 
-func (a *Assembler) HeldBuckets() int { return a.held }
+func (a *Assembler) HeldBuckets() int { return a.buckets }
 
 // Remembered counts the entries of every table.
 func (a *Assembler) Remembered() int {

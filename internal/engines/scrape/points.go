@@ -11,7 +11,7 @@ const (
 	Invalid
 	Repeated
 	OutOfOrder
-	StalePage
+	StaleScrape
 	OverLimit
 	NumPointResults
 )

@@ -50,12 +50,12 @@ func (a *Assembler) Read(metrics pmetric.Metrics, now time.Time) {
 	for _, resource := range metrics.ResourceMetrics().All() {
 		r := reader{Assembler: a, now: now, resource: resource.Resource().Attributes()}
 		var shared []pmetric.Metric
-		page := a.sources.NewPage(resource)
-		page.Follows = r.follows
+		scraped := a.sources.NewScrape(resource)
+		scraped.Follows = r.hasSource
 		for _, scope := range resource.ScopeMetrics().All() {
 			r.scope = scope.Scope().Name()
 			for _, metric := range scope.Metrics().All() {
-				if known := page.Metric(r.scope, metric); known != nil && known.Shared {
+				if known := scraped.Metric(r.scope, metric); known != nil && known.Shared {
 					shared = append(shared, metric)
 				} else if known != nil && (a.Explains || known.Role != source.Preemptions) {
 					r.read(known, metric)
@@ -69,19 +69,19 @@ func (a *Assembler) Read(metrics pmetric.Metrics, now time.Time) {
 	}
 }
 
-// follows tells whether the resource has shown an engine of that kind before, since a page may come in several batches.
-func (r *reader) follows(kind *source.Source) bool {
+// hasSource tells whether the resource has shown an engine of that kind before, since a scrape may come in several batches.
+func (r *reader) hasSource(kind *source.Source) bool {
 	resource := hashOf(r.resource, anyLabel)
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	g := r.targets[resource]
-	return g != nil && slices.ContainsFunc(g.reporters, func(other *reporter) bool { return other.Source == kind })
+	tg := r.targets[resource]
+	return tg != nil && slices.ContainsFunc(tg.reporters, func(other *reporter) bool { return other.Source == kind })
 }
 
-// takes finds the point's role, and tells whether it is read.
-func (r *reader) takes(p point) (isRead bool) {
+// selectRole finds the point's role, and tells whether it is read.
+func (r *reader) selectRole(p point) (isRead bool) {
 	r.role, isRead = r.metric.RoleOf(p.Attributes())
-	return isRead && r.labelTable().Owns(r.scope, p.Attributes())
+	return isRead && r.labels().Owns(r.scope, p.Attributes())
 }
 
 func (r *reader) read(known *source.Metric, metric pmetric.Metric) {
@@ -100,14 +100,14 @@ func (r *reader) read(known *source.Metric, metric pmetric.Metric) {
 	case wantsHistogram && kind == pmetric.MetricTypeHistogram:
 		r.delta = metric.Histogram().AggregationTemporality() == delta
 		for _, p := range metric.Histogram().DataPoints().All() {
-			if r.takes(p) {
+			if r.selectRole(p) {
 				r.addWhole(p, histogram.FromExplicit(p), false)
 			}
 		}
 	case wantsHistogram && kind == pmetric.MetricTypeExponentialHistogram:
 		r.delta = metric.ExponentialHistogram().AggregationTemporality() == delta
 		for _, p := range metric.ExponentialHistogram().DataPoints().All() {
-			if r.takes(p) {
+			if r.selectRole(p) {
 				r.addWhole(p, histogram.FromExponential(p), true)
 			}
 		}
@@ -121,7 +121,7 @@ func (r *reader) read(known *source.Metric, metric pmetric.Metric) {
 	}
 }
 
-func (r *reader) labelTable() *source.Labels { return &r.metric.Source.Labels }
+func (r *reader) labels() *source.Labels { return &r.metric.Source.Labels }
 
 // point is what every kind of data point has.
 type point interface {
@@ -133,7 +133,7 @@ type point interface {
 
 func (r *reader) addNumbers(points pmetric.NumberDataPointSlice) {
 	for _, p := range points.All() {
-		if !r.takes(p) {
+		if !r.selectRole(p) {
 			continue
 		}
 		value := p.DoubleValue() + float64(p.IntValue())
@@ -183,7 +183,7 @@ func (r *reader) addWhole(p point, h histogram.Histogram, exponential bool) {
 }
 
 func (r *reader) addPart(p point, value float64) {
-	upper, lower := boundOf(p, r.labelTable().UpperBound), boundOf(p, r.labelTable().LowerBound)
+	upper, lower := boundOf(p, r.labels().UpperBound), boundOf(p, r.labels().LowerBound)
 	if r.metric.Part == source.Buckets && math.IsNaN(upper-upper) {
 		r.points[Invalid]++
 		return
@@ -216,7 +216,7 @@ func (r *reader) seriesOf(p point) seriesID {
 	if r.metric.Shared {
 		return seriesID{r.role, hashOf(p.Attributes(), anyLabel)}
 	}
-	return seriesID{r.role, hashOf(p.Attributes(), r.labelTable().IsVariant)}
+	return seriesID{r.role, hashOf(p.Attributes(), r.labels().IsVariant)}
 }
 
 // sampleOf returns where to put the point's counts; nil if there is no room, or a preferred name is there.
@@ -249,7 +249,7 @@ func (r *reader) sampleOf(p point, weight int) *sample {
 // draftOf returns the draft that the point belongs to, or nil.
 func (r *reader) draftOf(p point, weight int) *draft {
 	var from *reporter
-	if r.held+weight <= MaxBuckets {
+	if r.buckets+weight <= MaxBuckets {
 		from = r.reporterOf(p)
 	}
 	if from == nil {
@@ -260,20 +260,20 @@ func (r *reader) draftOf(p point, weight int) *draft {
 	if stamp == 0 {
 		stamp = r.now.UnixNano()
 	}
-	at := from.target.clock.place(stamp, r.now.UnixNano())
+	at := from.target.clock.adjust(stamp, r.now.UnixNano())
 	r.shift = stamp - at
-	page := r.pageAt(from, at)
-	if page == nil {
+	pending := r.pendingAt(from, at)
+	if pending == nil {
 		r.points[OutOfOrder]++
 		return nil
 	}
-	page.touched, from.heard = r.now, r.now
-	d := page.draftOf(from)
+	pending.touched, from.heard = r.now, r.now
+	d := pending.draftOf(from)
 	// A gateway's series appear with their first use, on a server that is already known. So do rejections, which have no rank's label.
 	d.onFirstUse = d.onFirstUse || r.role == source.Rejected || from.Source.Gateway
-	d.weight += weight
+	d.newBuckets += weight
 	d.points++
-	r.held += weight
+	r.buckets += weight
 	return d
 }
 
@@ -282,10 +282,10 @@ func (r *reader) reporterOf(p point) *reporter {
 	if r.metric.Shared {
 		return r.targets[r.resourceHash].serverOf(r.metric.Source)
 	}
-	id := ID{r.metric.Source, r.resourceHash, hashOf(p.Attributes(), r.labelTable().NamesEngine)}
+	id := ID{r.metric.Source, r.resourceHash, hashOf(p.Attributes(), r.labels().NamesEngine)}
 	found := r.reporters[id]
 	if found == nil && len(r.reporters) < MaxReporters {
-		found = r.enrol(id)
+		found = r.addReporter(id)
 	}
 	if found != nil && !found.described {
 		found.described = true

@@ -10,8 +10,8 @@ import (
 const (
 	// maxSeries is for one set of labels. A gateway divides its counters by route, status and more.
 	maxSeries = 1024
-	// Newborn is how old a series may be when it is first seen, and still be counted from zero.
-	Newborn = int64(time.Minute)
+	// MaxNewbornAge is how old a series may be when it is first seen, and still be counted from zero.
+	MaxNewbornAge = int64(time.Minute)
 	// MinSkew is how many requests a scrape may catch between two counters, however quiet the server.
 	MinSkew = 2
 )
@@ -23,8 +23,8 @@ type reporter struct {
 	described bool
 	heard     time.Time
 	// at and previousAt are its last two scrapes, and usual the time between them.
-	at, previousAt, usual int64
-	scrapes               int
+	at, previousAt, interval int64
+	scrapes                  int
 	// roles are those that the last scrape had.
 	roles roleSet
 	// Series last seen before restartedAt are of an earlier life.
@@ -41,21 +41,21 @@ type series struct {
 	last histogram.Histogram
 	// total is the last count, or the sum of the deltas. baseline is the part of it that was not counted.
 	total, baseline float64
-	// former is the total before a restart, for one step after it.
-	former      float64
-	rank, parts int
-	// startIsSenders tells that some point began at its own time, which no engine's does.
-	startIsSenders bool
+	// totalBeforeRestart is the total before a restart, for one step after it.
+	totalBeforeRestart float64
+	rank, parts        int
+	// startSetBySender tells that some point began at its own time, which no engine's does.
+	startSetBySender bool
 }
 
 // deltaOf moves a reporter on to a draft. It returns nil for a stale one.
 func (a *Assembler) deltaOf(d *draft, at int64, continuity Continuity) *Delta {
 	r := d.reporter
-	if at < r.at || (continuity == stale && at-r.at < stalePatience) {
-		a.leaveOut(d, d.points, StalePage)
+	if at < r.at || (continuity == stale && at-r.at < staleTimeout) {
+		a.leaveOut(d, d.points, StaleScrape)
 		return nil
 	}
-	delta := &Delta{ID: r.ID, From: r.at, At: at, Usual: r.usual, Continuity: continuity, Points: d.points}
+	delta := &Delta{ID: r.ID, From: r.at, At: at, Usual: r.interval, Continuity: continuity, Points: d.points}
 	switch {
 	case continuity == stale:
 		delta.Continuity = Continues
@@ -69,9 +69,9 @@ func (a *Assembler) deltaOf(d *draft, at int64, continuity Continuity) *Delta {
 	if r.at == 0 && d.onFirstUse {
 		r.scrapes = r.target.scrapes
 	}
-	a.held -= r.weight()
+	a.buckets -= r.keptBuckets()
 	a.addGains(delta, d)
-	a.held += r.weight()
+	a.buckets += r.keptBuckets()
 	for role, g := range d.gauges {
 		delta.Levels[role] = g.Level
 	}
@@ -79,9 +79,9 @@ func (a *Assembler) deltaOf(d *draft, at int64, continuity Continuity) *Delta {
 		r.roles |= d.roles()
 		return delta
 	}
-	delta.Uneven = delta.Uneven || r.roles&^d.roles()&balancedRoles != 0
+	delta.Misaligned = delta.Misaligned || r.roles&^d.roles()&balancedRoles != 0
 	if r.at != 0 {
-		r.usual = at - r.at
+		r.interval = at - r.at
 	}
 	r.previousAt, r.at, r.roles = r.at, at, d.roles()
 	r.scrapes++
@@ -104,7 +104,7 @@ func (a *Assembler) addGains(delta *Delta, d *draft) {
 		known := d.series[id]
 		if known == nil && len(d.series) >= maxSeries {
 			a.leaveOut(d, s.points, OverLimit)
-			delta.Overfull = true
+			delta.TooManySeries = true
 			continue
 		}
 		if known == nil {
@@ -124,7 +124,7 @@ func (a *Assembler) addGains(delta *Delta, d *draft) {
 		if countsRequests(id.role) {
 			delta.Born = max(delta.Born, known.born())
 		}
-		delta.Uneven = delta.Uneven || ((skipped || gain.Baseline) && balancedRoles&(1<<id.role) != 0)
+		delta.Misaligned = delta.Misaligned || ((skipped || gain.Baseline) && balancedRoles&(1<<id.role) != 0)
 		delta.Gains = append(delta.Gains, gain)
 	}
 }
@@ -133,17 +133,17 @@ func (a *Assembler) addGains(delta *Delta, d *draft) {
 func (a *Assembler) isNewborn(d *draft, id seriesID, at int64) bool {
 	s := d.samples[id]
 	born := (&series{created: d.created[aliasID{id, s.rank}], start: s.start, last: s.whole}).born()
-	return a.since <= born && born < at && at-born <= Newborn
+	return a.countingSince <= born && born < at && at-born <= MaxNewbornAge
 }
 
-// witnesses are histograms that observe every request of a counter.
-var witnesses = map[source.Role]source.Role{
+// histogramOfCounter are histograms that observe every request of a counter.
+var histogramOfCounter = map[source.Role]source.Role{
 	source.Success: source.E2E, source.Ended: source.E2E, source.Answered: source.HTTPDuration, source.ServerErrors: source.HTTPDuration,
 }
 
 // isFirstUse tells a series that has just had its first count from one that was only missing from the earlier scrapes.
 func (a *Assembler) isFirstUse(d *draft, id seriesID, s *sample) bool {
-	if role, has := witnesses[id.role]; has && !d.Source.Gateway {
+	if role, has := histogramOfCounter[id.role]; has && !d.Source.Gateway {
 		if now := d.samples[seriesID{role: role}]; now != nil && !now.delta {
 			before := d.series[seriesID{role: role}]
 			return before != nil && (before.baseline == 0 || s.whole.Total() <= now.whole.Total()-before.baseline+MinSkew)
@@ -158,13 +158,13 @@ func (a *Assembler) isFirstUse(d *draft, id seriesID, s *sample) bool {
 func (known *series) advance(s *sample, at int64, fromZero bool) Gain {
 	gain := Gain{Traits: s.Traits, Counts: s.whole, Total: s.whole.Total()}
 	last := s.whole
-	known.former = 0
+	known.totalBeforeRestart = 0
 	switch {
 	case s.delta:
 		gain.Total += known.total
 		last = nil
 	case fromZero:
-		known.baseline, known.former = 0, known.total
+		known.baseline, known.totalBeforeRestart = 0, known.total
 	case known.last != nil:
 		gain.Counts, _ = s.whole.Since(known.last)
 	default: // What came before the first look is not ours to count.
@@ -175,7 +175,7 @@ func (known *series) advance(s *sample, at int64, fromZero bool) Gain {
 	known.previousAt, known.at = known.at, at
 	known.last, known.total = last, gain.Total
 	known.rank, known.start = s.rank, s.start
-	known.startIsSenders = known.startIsSenders || max(s.start-at, at-s.start) <= sameTime
+	known.startSetBySender = known.startSetBySender || max(s.start-at, at-s.start) <= sameTime
 	if s.parts != nil {
 		known.parts = len(s.parts.Buckets)
 	}
@@ -199,7 +199,7 @@ func (known *series) missedDelta(start, at int64, relayed bool) bool {
 	return known.at != 0 && at-known.at > covers+slack
 }
 
-func (r *reporter) weight() (buckets int) {
+func (r *reporter) keptBuckets() (buckets int) {
 	for _, s := range r.series {
 		buckets += len(s.last)
 	}

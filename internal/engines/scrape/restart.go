@@ -22,8 +22,8 @@ const (
 const (
 	// maxFreshRate is more requests a second than an engine serves in its first moments.
 	maxFreshRate = 1000
-	// stalePatience is how long only stale scrapes must come before they are the engine's word after all.
-	stalePatience = int64(time.Minute)
+	// staleTimeout is how long only stale scrapes must come before they are the engine's word after all.
+	staleTimeout = int64(time.Minute)
 	// A count of at least manyRequests does not come within nearShare of where it stood before a restart by chance.
 	manyRequests = 100
 	nearShare    = 0.1
@@ -49,7 +49,7 @@ func (d *draft) continuity(at int64) Continuity {
 			return stale
 		case hasBirth:
 			sameBirth = true
-		case countsRequests(id.role) && known.isBackAtFormer(s.whole.Total()):
+		case countsRequests(id.role) && known.isFromBeforeRestart(s.whole.Total()):
 			isBack = true
 		}
 		fell = fell || s.whole.FellFrom(known.last)
@@ -62,16 +62,16 @@ func (d *draft) continuity(at int64) Continuity {
 		return stale
 	case !fell:
 		return Continues
-	case !sameBirth && !tooMany && (after <= before/2 || IsGap(at-d.at, d.usual)):
+	case !sameBirth && !tooMany && (after <= before/2 || IsGap(at-d.at, d.interval)):
 		return RestartByCounterDrop
 	default:
 		return stale
 	}
 }
 
-// isBackAtFormer tells a second scraper's scrape from before a restart, which would look like a surge.
-func (known *series) isBackAtFormer(total float64) bool {
-	return known.former >= manyRequests && math.Abs(total-known.former) <= nearShare*known.former
+// isFromBeforeRestart tells a second scraper's scrape from before a restart, which would look like a surge.
+func (known *series) isFromBeforeRestart(total float64) bool {
+	return known.totalBeforeRestart >= manyRequests && math.Abs(total-known.totalBeforeRestart) <= nearShare*known.totalBeforeRestart
 }
 
 func countsRequests(role source.Role) bool { return role == source.TTFT || role == source.E2E }
@@ -86,7 +86,7 @@ func (known *series) compareBirth(role source.Role, s *sample, created float64, 
 	switch {
 	case created != 0 && known.created != 0:
 		return created - known.created, true
-	case known.start == 0 || known.startIsSenders:
+	case known.start == 0 || known.startSetBySender:
 		return 0, false
 	case countsRequests(role) && known.at < s.start && s.start < at && canServe(s.whole.Total(), at-s.start):
 		return 1, true
@@ -119,7 +119,7 @@ func (known *series) born() int64 {
 	switch {
 	case known.created != 0:
 		return int64(known.created * 1e9)
-	case known.startIsSenders || known.last == nil:
+	case known.startSetBySender || known.last == nil:
 		return 0
 	default:
 		return known.start

@@ -22,12 +22,12 @@ func (a *Assembler) SaveServer(resource uint64) *stored.Engine {
 func (r *reporter) save() stored.Engine {
 	saved := stored.Engine{
 		Source: r.Source.Name, Labels: r.Labels,
-		At: r.at, PreviousAt: r.previousAt, RestartedAt: r.restartedAt, Interval: r.usual, Scrapes: r.scrapes,
+		At: r.at, PreviousAt: r.previousAt, RestartedAt: r.restartedAt, Interval: r.interval, Scrapes: r.scrapes,
 	}
 	for id, s := range r.series {
 		point := stored.Series{
 			Role: id.role.String(), Variant: id.variant, Rank: s.rank, At: s.at, PreviousAt: s.previousAt, Start: s.start,
-			Total: s.total, Delta: s.last == nil, StartIsSenders: s.startIsSenders,
+			Total: s.total, Delta: s.last == nil, StartIsSenders: s.startSetBySender,
 		}
 		for _, b := range s.last {
 			if b.Count > 0 {
@@ -47,7 +47,7 @@ func (a *Assembler) Restore(id ID, from *stored.Engine, now time.Time) bool {
 	if a.reporters[id] != nil || len(a.reporters) >= MaxReporters {
 		return false
 	}
-	a.restore(a.enrol(id), from, now)
+	a.restore(a.addReporter(id), from, now)
 	return true
 }
 
@@ -57,7 +57,7 @@ func (a *Assembler) RestoreServer(resource uint64, kind *source.Source, from *st
 }
 
 func (a *Assembler) restore(r *reporter, from *stored.Engine, now time.Time) {
-	r.at, r.previousAt, r.usual = from.At, from.PreviousAt, from.Interval
+	r.at, r.previousAt, r.interval = from.At, from.PreviousAt, from.Interval
 	r.restartedAt, r.scrapes = from.RestartedAt, from.Scrapes
 	for _, point := range from.Series {
 		role, known := source.ParseRole(point.Role)
@@ -66,7 +66,7 @@ func (a *Assembler) restore(r *reporter, from *stored.Engine, now time.Time) {
 		}
 		s := &series{
 			at: point.At, previousAt: point.PreviousAt, start: point.Start, total: point.Total, baseline: point.Total,
-			rank: point.Rank, startIsSenders: point.StartIsSenders,
+			rank: point.Rank, startSetBySender: point.StartIsSenders,
 		}
 		if !point.Delta {
 			s.last = histogram.Histogram{}
@@ -90,8 +90,8 @@ func (a *Assembler) restore(r *reporter, from *stored.Engine, now time.Time) {
 			r.roles |= 1 << role
 		}
 	}
-	g := r.target
-	g.countedAt, g.scrapes = max(g.countedAt, r.at), max(g.scrapes, r.scrapes)
-	g.clock = clock{latest: g.countedAt, seen: now.UnixNano()}
-	a.held += r.weight()
+	tg := r.target
+	tg.countedAt, tg.scrapes = max(tg.countedAt, r.at), max(tg.scrapes, r.scrapes)
+	tg.clock = clock{latest: tg.countedAt, seen: now.UnixNano()}
+	a.buckets += r.keptBuckets()
 }

@@ -8,101 +8,103 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
-// minPatience is the least time that a scrape waits for a missing piece.
-const minPatience = 30 * time.Second
+// minWaitForPieces is the least time that a scrape waits for a missing piece.
+const minWaitForPieces = 30 * time.Second
 
 // Settle counts the scrapes that are whole and have had no new point for the quiet time.
 // One that lacks a piece waits for the next, whose cumulative counts make it good.
 func (a *Assembler) Settle(now time.Time, quiet time.Duration) {
-	a.settleWhile(func(g *target, oldest *page) bool {
+	a.settleWhile(func(tg *target, oldest *pendingScrape) bool {
 		waited := now.Sub(oldest.touched)
 		switch {
 		case waited < quiet:
 			return false
-		case oldest.isWhole(g):
+		case oldest.isWhole(tg):
 			return true
-		case len(g.pages) > 1 && !oldest.hasDeltas():
-			return now.Sub(g.pages[1].touched) >= quiet && (g.pages[1].isWhole(g) || len(g.pages) > 2)
+		case len(tg.pending) > 1 && !oldest.hasDeltas():
+			return now.Sub(tg.pending[1].touched) >= quiet && (tg.pending[1].isWhole(tg) || len(tg.pending) > 2)
 		default:
-			return waited >= max(minPatience, 2*time.Duration(oldest.drafts[0].usual))
+			return waited >= max(minWaitForPieces, 2*time.Duration(oldest.drafts[0].interval))
 		}
 	})
 }
 
 // SettleAll counts every scrape, whole or not. It costs nothing for a target that has none.
-func (a *Assembler) SettleAll() { a.settleWhile(func(*target, *page) bool { return true }) }
+func (a *Assembler) SettleAll() { a.settleWhile(func(*target, *pendingScrape) bool { return true }) }
 
 // SettleWhole leaves out a last scrape that lacks a piece, for the first one after a restore to make good.
 func (a *Assembler) SettleWhole() {
-	a.settleWhile(func(g *target, oldest *page) bool { return len(g.pages) > 1 || oldest.hasDeltas() || oldest.isWhole(g) })
+	a.settleWhile(func(tg *target, oldest *pendingScrape) bool {
+		return len(tg.pending) > 1 || oldest.hasDeltas() || oldest.isWhole(tg)
+	})
 }
 
-// settleWhile goes by the pages' times across targets too, so that a successor is not seen before the engine that it follows.
-func (a *Assembler) settleWhile(due func(*target, *page) bool) {
-	byOldestPage := func(x, y *target) int { return cmp.Compare(x.pages[0].at, y.pages[0].at) }
+// settleWhile goes by the scrapes' times across targets too, so that a successor is not seen before the engine that it follows.
+func (a *Assembler) settleWhile(due func(*target, *pendingScrape) bool) {
+	byOldest := func(x, y *target) int { return cmp.Compare(x.pending[0].at, y.pending[0].at) }
 	var ready []*target
-	for g := range a.waiting {
-		if due(g, g.pages[0]) {
-			ready = append(ready, g)
+	for tg := range a.waiting {
+		if due(tg, tg.pending[0]) {
+			ready = append(ready, tg)
 		}
 	}
-	slices.SortFunc(ready, byOldestPage)
+	slices.SortFunc(ready, byOldest)
 	for len(ready) > 0 {
-		g := ready[0]
+		tg := ready[0]
 		ready = ready[1:]
-		a.countOldest(g)
-		if len(g.pages) > 0 && due(g, g.pages[0]) {
-			place, _ := slices.BinarySearchFunc(ready, g, byOldestPage)
-			ready = slices.Insert(ready, place, g)
+		a.countOldest(tg)
+		if len(tg.pending) > 0 && due(tg, tg.pending[0]) {
+			place, _ := slices.BinarySearchFunc(ready, tg, byOldest)
+			ready = slices.Insert(ready, place, tg)
 		}
 	}
 }
 
-func (a *Assembler) takeOldest(g *target) *page {
-	oldest := g.pages[0]
-	if g.pages = slices.Delete(g.pages, 0, 1); len(g.pages) == 0 {
-		delete(a.waiting, g)
+func (a *Assembler) takeOldest(tg *target) *pendingScrape {
+	oldest := tg.pending[0]
+	if tg.pending = slices.Delete(tg.pending, 0, 1); len(tg.pending) == 0 {
+		delete(a.waiting, tg)
 	}
 	for _, d := range oldest.drafts {
-		a.held -= d.weight
+		a.buckets -= d.newBuckets
 	}
 	return oldest
 }
 
-func (a *Assembler) skipOldest(g *target) {
-	for _, d := range a.takeOldest(g).drafts {
+func (a *Assembler) skipOldest(tg *target) {
+	for _, d := range a.takeOldest(tg).drafts {
 		a.leaveOut(d, d.points, Repeated)
 	}
 }
 
-func (a *Assembler) countOldest(g *target) {
-	if p := g.pages[0]; !a.WholeScrapes && len(g.pages) > 1 && !p.isWhole(g) && p.isPartOf(g.pages[1]) {
-		a.skipOldest(g)
+func (a *Assembler) countOldest(tg *target) {
+	if p := tg.pending[0]; !a.WholeScrapes && len(tg.pending) > 1 && !p.isWhole(tg) && p.isPartOf(tg.pending[1]) {
+		a.skipOldest(tg)
 		return
 	}
-	p := a.takeOldest(g)
-	a.since = min(a.since, p.at)
-	s := &Scrape{Resource: g.resource, At: p.at, Seen: p.touched}
-	server := p.find(g.server)
+	p := a.takeOldest(tg)
+	a.countingSince = min(a.countingSince, p.at)
+	s := &Scrape{Resource: tg.resource, At: p.at, Seen: p.touched}
+	server := p.find(tg.server)
 	if server != nil {
 		s.Up = server.gauges[source.Up].Level
 	}
 	for _, d := range p.drafts {
 		a.dropSuperseded(d, p.at)
-		if d != server && !p.failed(g) {
+		if d != server && !p.failed(tg) {
 			a.addDelta(s, d)
 		}
 	}
-	if server != nil && !p.failed(g) && len(s.Stale) == 0 {
+	if server != nil && !p.failed(tg) && len(s.Stale) == 0 {
 		s.Server = a.deltaOf(server, p.at, serverContinuity(server, s))
 	}
 	var points int64
 	for _, d := range p.drafts {
 		points += d.points
 	}
-	if p.at > g.countedAt && !p.failed(g) {
-		g.countedAt = p.at
-		g.scrapes++
+	if p.at > tg.countedAt && !p.failed(tg) {
+		tg.countedAt = p.at
+		tg.scrapes++
 	}
 	unmatched := a.listener.Count(s)
 	a.points[Unmatched] += unmatched
@@ -111,7 +113,7 @@ func (a *Assembler) countOldest(g *target) {
 
 func (a *Assembler) addDelta(s *Scrape, d *draft) {
 	if delta := a.deltaOf(d, s.At, d.continuity(s.At)); delta != nil {
-		delta.Twin = !d.Source.Gateway && a.hasTwin(d.reporter)
+		delta.ScrapedTwice = !d.Source.Gateway && a.isScrapedTwice(d.reporter)
 		s.Deltas = append(s.Deltas, delta)
 	} else {
 		s.Stale = append(s.Stale, d.ID)

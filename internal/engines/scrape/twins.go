@@ -2,8 +2,8 @@ package scrape
 
 import "github.com/otelcol-slo/otelcol-slo/internal/source"
 
-// twinCount is enough requests that two engines do not have the same histogram by chance.
-const twinCount = 100
+// distinctiveCount is enough requests that two engines do not have the same histogram by chance.
+const distinctiveCount = 100
 
 // fingerprint is something that only one engine has: its birth time, or its histogram. Its zero value is none.
 type fingerprint struct {
@@ -11,15 +11,15 @@ type fingerprint struct {
 	counts uint64
 }
 
-// hasTwin tells that the engine seems to be followed under other labels too, which counts its requests twice.
-func (a *Assembler) hasTwin(r *reporter) (found bool) {
+// isScrapedTwice tells that the engine seems to be followed under other labels too, which counts its requests twice.
+func (a *Assembler) isScrapedTwice(r *reporter) (found bool) {
 	own := r.series[seriesID{role: source.TTFT}]
 	if own == nil || own.last == nil || own.total == 0 {
 		return false
 	}
 	a.dropFingerprints(r)
 	r.fingerprints = [2]fingerprint{{born: own.born()}}
-	for i := 0; own.total >= twinCount && i < len(own.last); i++ {
+	for i := 0; own.total >= distinctiveCount && i < len(own.last); i++ {
 		const prime = 1099511628211
 		r.fingerprints[1].counts = (r.fingerprints[1].counts + uint64(own.last[i].Count)) * prime
 	}

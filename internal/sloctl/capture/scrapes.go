@@ -55,7 +55,7 @@ func (f *file) newScrape(metrics pmetric.Metrics) *Scrape {
 		nanoseconds, _ := strconv.ParseUint((found[1] + found[2] + found[3] + "000000000")[:19], 10, 64) // Nineteen digits fit.
 		s.Time = pcommon.Timestamp(nanoseconds)
 	}
-	page := sources.NewPage(metrics.ResourceMetrics().At(0))
+	page := sources.NewScrape(metrics.ResourceMetrics().At(0))
 	for metric := range walk.Metrics(metrics) {
 		known := page.Metric("", metric)
 		s.ofEngine = s.ofEngine || sources.IsEngineMetric(metric.Name()) || (known != nil && !known.Shared)

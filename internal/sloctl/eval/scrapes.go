@@ -171,7 +171,7 @@ func (n *scrapes) addMetrics(metrics pmetric.Metrics) {
 
 func (n *scrapes) keepWhatIsRead(metrics pmetric.Metrics) {
 	for _, resource := range metrics.ResourceMetrics().All() {
-		page := n.sources.NewPage(resource)
+		page := n.sources.NewScrape(resource)
 		for _, scope := range resource.ScopeMetrics().All() {
 			for _, metric := range scope.Metrics().All() {
 				if known := page.Metric(scope.Scope().Name(), metric); known != nil && known.Source.Gateway {

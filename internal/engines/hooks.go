@@ -29,11 +29,11 @@ type Work struct {
 	Prefill, IsEngine bool
 }
 
-func (t *Tracker) tellWork(e *engine, d *scrape.Delta, arrived, ended float64) {
+func (t *Tracker) reportWork(e *engine, d *scrape.Delta, arrived, ended float64) {
 	if t.onWork == nil || d.From == 0 {
 		return
 	}
-	w := Work{Delta: d, Name: e.name(), Arrived: arrived, Prefill: e.leg == health.Prefill, IsEngine: e.hasHealth()}
+	w := Work{Delta: d, Name: e.name(), Arrived: arrived, Prefill: e.leg == health.Prefill, IsEngine: e.isEngine()}
 	if w.Prefill {
 		w.Arrived -= ended
 	}
@@ -42,7 +42,7 @@ func (t *Tracker) tellWork(e *engine, d *scrape.Delta, arrived, ended float64) {
 	}
 }
 
-func (t *Tracker) tellKilled(e *engine, count float64, at int64) {
+func (t *Tracker) reportKilled(e *engine, count float64, at int64) {
 	if t.OnKilled == nil {
 		return
 	}
@@ -51,16 +51,16 @@ func (t *Tracker) tellKilled(e *engine, count float64, at int64) {
 	}
 }
 
-// tellStep passes on counts under the name of the engine that they are of.
-func (t *Tracker) tellStep(e *engine, policy int, step Step) {
+// reportStep passes on counts under the name of the engine that they are of.
+func (t *Tracker) reportStep(e *engine, policy int, step Step) {
 	if t.OnStep != nil {
 		step.Name, step.Held, step.Prefill = e.name(), e.held.Shown, e.leg == health.Prefill
 		t.OnStep(tally.GroupID{Policy: policy, Group: e.group}, step)
 	}
 }
 
-// tellOwnOutage passes on the time in which an engine has not served, since that was last done.
-func (t *Tracker) tellOwnOutage(e *engine, at int64, stalled bool) {
+// reportOwnOutage passes on the time in which an engine has not served, since that was last done.
+func (t *Tracker) reportOwnOutage(e *engine, at int64, stalled bool) {
 	outage := e.health.TakeOutage()
 	if outage == 0 {
 		return
@@ -68,7 +68,7 @@ func (t *Tracker) tellOwnOutage(e *engine, at int64, stalled bool) {
 	for i := range e.policies.All() {
 		counts := tally.NewEngines(t.policies[i].Policy)
 		counts.AddTime(outage.Seconds(), outage.Seconds())
-		t.tellStep(e, i, Step{From: at - int64(outage), At: at, Counts: counts, Stalled: stalled})
+		t.reportStep(e, i, Step{From: at - int64(outage), At: at, Counts: counts, Stalled: stalled})
 	}
 }
 

@@ -20,7 +20,7 @@ func (t *Tracker) Loads(now time.Time, maxGroups int) []tally.Load {
 	byGroup := map[selector.Group][]*engine{}
 	for _, e := range t.engines {
 		// An engine's KV gauge may have other labels than its load.
-		if t.isPresent(e, now) || (!e.hasHealth() && e.last.Levels[source.KVUsage].Known && now.Sub(e.seen) <= e.patience()) {
+		if t.isPresent(e, now) || (!e.isEngine() && e.last.Levels[source.KVUsage].Known && now.Sub(e.seen) <= e.silenceLimit()) {
 			byGroup[e.group] = append(byGroup[e.group], e)
 		}
 	}
@@ -52,7 +52,7 @@ func (e *engine) addLoad(l *tally.Load) {
 			**into = combine(**into, level.Value)
 		}
 	}
-	if e.hasHealth() {
+	if e.isEngine() {
 		l.Engines[e.health.State]++
 	}
 	merge(&l.Running, source.Running, sum)
@@ -100,7 +100,7 @@ func (t *Tracker) addCondition(c *tally.Condition, e *engine, i int, now time.Ti
 		return
 	}
 	var overdue float64
-	if !e.lost {
+	if !e.deathNoted {
 		byKey := e.held.Overdue(e.Source, &t.limits[i])
 		overdue = slices.Max(byKey[:])
 		c.Merge(tally.Condition{Overdue: overdue, OverdueBy: byKey})

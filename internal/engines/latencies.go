@@ -40,16 +40,16 @@ func TightestLimits(policies []config.CompiledPolicy) map[source.Role]float64 {
 	return tightest
 }
 
-// part is how much of a request an engine's histograms are of.
-type part uint8
+// histogramScope is how much of a request an engine's histograms are of.
+type histogramScope uint8
 
 const (
-	wholeRequest part = iota
+	wholeRequest histogramScope = iota
 	prefillLeg
 	decodeLeg
 )
 
-func (t *Tracker) legOf(e *engine, policy int) part {
+func (t *Tracker) scopeOf(e *engine, policy int) histogramScope {
 	switch g := t.groups[tally.GroupID{Policy: policy, Group: e.group}]; {
 	case e.leg == health.Prefill:
 		return prefillLeg
@@ -60,13 +60,13 @@ func (t *Tracker) legOf(e *engine, policy int) part {
 	}
 }
 
-// speaksFor tells whether a leg's histogram stands for a criterion, and whether it has all of that latency.
-func (p part) speaksFor(role source.Role) (speaks, whole bool) {
+// measures tells whether a leg's histogram stands for a criterion, and whether it has all of that latency.
+func (p histogramScope) measures(role source.Role) (speaks, whole bool) {
 	isWait := role == source.TTFT || role == source.Queue
 	return p == wholeRequest || isWait == (p == prefillLeg), p == wholeRequest || role == source.TPOT || role == source.ITL
 }
 
-func keyOf(kind *source.Source, role source.Role) (key policy.Key, serves bool) {
+func criterionOf(kind *source.Source, role source.Role) (key policy.Key, serves bool) {
 	if kind.Gateway {
 		key, serves = clientKeys[role]
 	} else {
@@ -75,10 +75,10 @@ func keyOf(kind *source.Source, role source.Role) (key policy.Key, serves bool) 
 	return key, serves
 }
 
-// judge counts a histogram's new observations for the criterion that it serves.
-func (t *Tracker) judge(counts tally.Engines, kind *source.Source, g scrape.Gain, leg part) {
-	key, serves := keyOf(kind, g.Role)
-	speaks, whole := leg.speaksFor(g.Role)
+// countObservations counts a histogram's new observations for the criterion that it serves.
+func (t *Tracker) countObservations(counts tally.Engines, kind *source.Source, g scrape.Gain, leg histogramScope) {
+	key, serves := criterionOf(kind, g.Role)
+	speaks, whole := leg.measures(g.Role)
 	p := counts.Columns.Policy
 	for i, c := range p.Criteria {
 		if !serves || !speaks || c.Key != key {
@@ -96,7 +96,7 @@ func (t *Tracker) judge(counts tally.Engines, kind *source.Source, g scrape.Gain
 		case g.Exponential && kind.Relayed:
 			t.warnOnce("The Datadog Agent spreads each bucket over a distribution, so the bounds from it are estimates; turn histogram_buckets_as_distributions off for true ones")
 		case !g.Exponential && s.Cut != nil && !t.HasSpans:
-			t.warnCut(p, c, s.Cut)
+			t.warnLimitInBucket(p, c, s.Cut)
 		}
 	}
 }
@@ -113,8 +113,8 @@ func doubtPasses(counts tally.Engines, share float64) {
 	}
 }
 
-// tellLatencies passes on a scrape's buckets, so that splitting them at any limit gives what judge and doubtPasses would.
-func (t *Tracker) tellLatencies(id tally.GroupID, d *scrape.Delta, leg part, doubtedShare float64) {
+// reportLatencies passes on a scrape's buckets, so that splitting them at any limit gives what judge and doubtPasses would.
+func (t *Tracker) reportLatencies(id tally.GroupID, d *scrape.Delta, leg histogramScope, doubtedShare float64) {
 	if t.OnLatencies == nil {
 		return
 	}
@@ -122,8 +122,8 @@ func (t *Tracker) tellLatencies(id tally.GroupID, d *scrape.Delta, leg part, dou
 		var buckets histogram.Histogram
 		var doubted float64
 		for _, g := range d.Gains {
-			key, serves := keyOf(d.Source, g.Role)
-			speaks, whole := leg.speaksFor(g.Role)
+			key, serves := criterionOf(d.Source, g.Role)
+			speaks, whole := leg.measures(g.Role)
 			if !serves || key != c.Key || !speaks || (d.Source.Gateway && g.Ending != source.Finished) {
 				continue
 			}

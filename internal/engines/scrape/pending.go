@@ -9,27 +9,27 @@ import (
 )
 
 const (
-	// maxPages is how many of a reporter's scrapes can be open at once, and so how far out of order they may come.
-	maxPages = 8
+	// maxPending is how many of a reporter's scrapes can be open at once, and so how far out of order they may come.
+	maxPending = 8
 	// sameTime is how far apart the points of one scrape may be stamped, as by an SDK that reads the clock for each metric.
 	sameTime = int64(20 * time.Millisecond)
 )
 
-// page gathers the points that one target gave at one time.
-type page struct {
+// pendingScrape gathers the points that one target gave at one time.
+type pendingScrape struct {
 	at      int64
 	touched time.Time
 	drafts  []*draft
 }
 
-// draft is one reporter's part of a page.
+// draft is one reporter's part of a scrape.
 type draft struct {
 	*reporter
-	weight  int
-	points  int64
-	samples map[seriesID]*sample
-	created map[aliasID]float64
-	gauges  [source.NumRoles]gaugeSample
+	newBuckets int
+	points     int64
+	samples    map[seriesID]*sample
+	created    map[aliasID]float64
+	gauges     [source.NumRoles]gaugeSample
 	// onFirstUse tells that the reporter has no series until it has something to count.
 	onFirstUse bool
 }
@@ -61,35 +61,35 @@ type gaugeSample struct {
 	rank int
 }
 
-// pageAt finds or opens the page of a reporter's point. It returns nil for one older than what has been counted.
-func (a *Assembler) pageAt(r *reporter, at int64) *page {
-	g := r.target
+// pendingAt finds or opens the scrape of a reporter's point. It returns nil for one older than what has been counted.
+func (a *Assembler) pendingAt(r *reporter, at int64) *pendingScrape {
+	tg := r.target
 	near := func(other int64) bool { return max(at-other, other-at) <= sameTime }
-	if i := slices.IndexFunc(g.pages, func(p *page) bool { return near(p.at) }); i >= 0 {
-		return g.pages[i]
+	if i := slices.IndexFunc(tg.pending, func(p *pendingScrape) bool { return near(p.at) }); i >= 0 {
+		return tg.pending[i]
 	}
 	if near(r.at) {
 		at = r.at
 	}
 	// A reporter's scrapes need not come at the times of the others', so there is room for those of each.
-	for at >= r.at && g.pagesOf(r) >= maxPages {
-		a.countOldest(g)
+	for at >= r.at && tg.pendingOf(r) >= maxPending {
+		a.countOldest(tg)
 	}
 	if at < r.at {
 		return nil
 	}
-	later := slices.IndexFunc(g.pages, func(p *page) bool { return p.at > at })
+	later := slices.IndexFunc(tg.pending, func(p *pendingScrape) bool { return p.at > at })
 	if later < 0 {
-		later = len(g.pages)
+		later = len(tg.pending)
 	}
-	opened := &page{at: at}
-	g.pages = slices.Insert(g.pages, later, opened)
-	a.waiting[g] = true
+	opened := &pendingScrape{at: at}
+	tg.pending = slices.Insert(tg.pending, later, opened)
+	a.waiting[tg] = true
 	return opened
 }
 
-func (g *target) pagesOf(r *reporter) (count int) {
-	for _, p := range g.pages {
+func (tg *target) pendingOf(r *reporter) (count int) {
+	for _, p := range tg.pending {
 		if p.find(r) != nil {
 			count++
 		}
@@ -97,7 +97,7 @@ func (g *target) pagesOf(r *reporter) (count int) {
 	return count
 }
 
-func (p *page) find(r *reporter) *draft {
+func (p *pendingScrape) find(r *reporter) *draft {
 	for _, d := range p.drafts {
 		if d.reporter == r {
 			return d
@@ -106,7 +106,7 @@ func (p *page) find(r *reporter) *draft {
 	return nil
 }
 
-func (p *page) draftOf(r *reporter) *draft {
+func (p *pendingScrape) draftOf(r *reporter) *draft {
 	d := p.find(r)
 	if d == nil {
 		d = &draft{reporter: r, samples: make(map[seriesID]*sample, len(r.series)), created: make(map[aliasID]float64, len(r.series))}
@@ -131,19 +131,19 @@ func (d *draft) roles() (set roleSet) {
 }
 
 // failed tells that the scraper got no answer, or that the target was removed.
-func (p *page) failed(g *target) bool {
-	d := p.find(g.server)
+func (p *pendingScrape) failed(tg *target) bool {
+	d := p.find(tg.server)
 	return d != nil && d.gauges[source.Up].Given && !(d.gauges[source.Up].Known && d.gauges[source.Up].Value > 0)
 }
 
-// isWhole tells that the page has all that the scrape before had. Only a scraper's page is known to have all its target's reporters.
-func (p *page) isWhole(g *target) bool {
-	if p.failed(g) {
+// isWhole tells that the scrape has all that the scrape before had. Only a scraper's scrape is known to have all its target's reporters.
+func (p *pendingScrape) isWhole(tg *target) bool {
+	if p.failed(tg) {
 		return true
 	}
-	if g.server != nil {
-		for _, r := range append(slices.Clip(g.reporters), g.server) {
-			if r.at == g.countedAt && r.at < p.at && r.roles != 0 && p.find(r) == nil {
+	if tg.server != nil {
+		for _, r := range append(slices.Clip(tg.reporters), tg.server) {
+			if r.at == tg.countedAt && r.at < p.at && r.roles != 0 && p.find(r) == nil {
 				return false
 			}
 		}
@@ -170,8 +170,8 @@ func (d *draft) isWhole(at int64) bool {
 	return missing == 0 || (missing&histograms == 0 && d.continuity(at).isRestart())
 }
 
-// isPartOf tells that a later page has all of this one's series and more, so that nothing is lost by passing over this one.
-func (p *page) isPartOf(later *page) bool {
+// isPartOf tells that a later scrape has all of this one's series and more, so that nothing is lost by passing over this one.
+func (p *pendingScrape) isPartOf(later *pendingScrape) bool {
 	var hasMore bool
 	for _, d := range p.drafts {
 		other := later.find(d.reporter)
@@ -188,7 +188,7 @@ func (p *page) isPartOf(later *page) bool {
 	return hasMore || len(later.drafts) > len(p.drafts)
 }
 
-func (p *page) hasDeltas() bool {
+func (p *pendingScrape) hasDeltas() bool {
 	for _, d := range p.drafts {
 		for _, s := range d.samples {
 			if s.delta {

@@ -7,8 +7,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric"
 )
 
-// Page tells whose each of one resource's metrics is, where several programs use the same name.
-type Page struct {
+// Scrape tells whose each of one resource's metrics is, where several programs use the same name.
+type Scrape struct {
 	// Follows, if set, tells whether the resource is already known to be the source's.
 	Follows func(*Source) bool
 
@@ -18,37 +18,37 @@ type Page struct {
 	signed map[*Source]bool
 }
 
-// NewPage returns the page of a resource's metrics.
-func (c *Catalog) NewPage(resource pmetric.ResourceMetrics) Page {
-	return Page{catalog: c, resource: resource}
+// NewScrape returns the scrape of a resource's metrics.
+func (c *Catalog) NewScrape(resource pmetric.ResourceMetrics) Scrape {
+	return Scrape{catalog: c, resource: resource}
 }
 
-// Metric returns what one of the page's metrics is, or nil if it is no source's. The scope is the instrumentation's name.
-func (p *Page) Metric(scope string, metric pmetric.Metric) *Metric {
-	known := p.catalog.metrics[metric.Name()]
-	for known != nil && (!known.Source.ownsSome(scope, metric) || !p.isSigned(known.Source)) {
+// Metric returns what one of the scrape's metrics is, or nil if it is no source's. The scope is the instrumentation's name.
+func (sc *Scrape) Metric(scope string, metric pmetric.Metric) *Metric {
+	known := sc.catalog.metrics[metric.Name()]
+	for known != nil && (!known.Source.ownsSome(scope, metric) || !sc.isSigned(known.Source)) {
 		known = known.next
 	}
 	return known
 }
 
-func (p *Page) isSigned(s *Source) bool {
+func (sc *Scrape) isSigned(s *Source) bool {
 	if len(s.Labels.signs) == 0 {
 		return true
 	}
-	signed, known := p.signed[s]
+	signed, known := sc.signed[s]
 	if !known {
-		if p.signed == nil {
-			p.signed = map[*Source]bool{}
+		if sc.signed == nil {
+			sc.signed = map[*Source]bool{}
 		}
-		signed = p.hasAny(s.Labels.signs) || (p.Follows != nil && p.Follows(s))
-		p.signed[s] = signed
+		signed = sc.hasAny(s.Labels.signs) || (sc.Follows != nil && sc.Follows(s))
+		sc.signed[s] = signed
 	}
 	return signed
 }
 
-func (p *Page) hasAny(names []string) bool {
-	for _, scope := range p.resource.ScopeMetrics().All() {
+func (sc *Scrape) hasAny(names []string) bool {
+	for _, scope := range sc.resource.ScopeMetrics().All() {
 		for _, metric := range scope.Metrics().All() {
 			if slices.Contains(names, metric.Name()) {
 				return true
