@@ -15,13 +15,13 @@ type sums struct {
 	pieces                     int
 }
 
-func (s *sums) Time(_ int64, followed, outage float64) {
+func (s *sums) AddTime(_ int64, followed, outage float64) {
 	s.followed += followed
 	s.outage += outage
 	s.pieces++
 }
 
-func (s *sums) Demand(_ int64, expected, _ float64) { s.expected += expected }
+func (s *sums) AddDemand(_ int64, expected, _ float64) { s.expected += expected }
 
 func TestALongStretchIsCountedInABoundedNumberOfPieces(t *testing.T) {
 	for seconds, pieces := range map[int64]int{60: 12, 256_000: 256} {
