@@ -48,17 +48,12 @@ func (e *Evaluation) reachedShareOfSpans(criterion int) (share float64, found bo
 	return min(1, share/(1-e.LostShare())), found
 }
 
-// sampleSize returns how much the requests tell about a criterion's percentile. Order lists the judgements by arrival.
-func (h *history) sampleSize(e *Evaluation, order []uint32, criterion int) stats.SampleSize {
+// sampleSize returns how much the latencies, in the order of arrival, tell about a criterion's percentile.
+func (e *Evaluation) sampleSize(criterion int, latencies stats.Series) stats.SampleSize {
 	share, found := e.reachedShareOfSpans(criterion)
 	if !found {
 		return stats.SampleSize{}
 	}
-	kept := e.judgements
-	latencies := stats.Series{Len: len(order), At: func(position int) (ms, weight float64) {
-		i := order[position]
-		return float64(kept.latencies[criterion][i]), float64(h.rows[kept.list[i].row].weight)
-	}}
 	return stats.QuantileSize(latencies, func(share float64) float64 {
 		ms, found := e.limitForShare(criterion, share)
 		if !found {

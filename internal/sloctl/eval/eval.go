@@ -18,6 +18,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capture"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/explain"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/incidents"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promapi"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
@@ -79,8 +80,10 @@ type evaluator struct {
 	period            *period
 	// counts are by policy, and empty unless a server's were read.
 	counts []policyCounts
-	// history is nil unless the options ask to explain.
-	history     *history
+	// explainer is nil unless the options ask to explain.
+	explainer *explain.Run
+	// engineNames are those that spans give, by the hash of their resource.
+	engineNames map[uint64]string
 	recordStore incidents.Store
 }
 
@@ -107,8 +110,8 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 	e.Config.Join.MaxPending = math.MaxInt // A request's span may be anywhere in the input.
 	e.intake = requests.New(e.Config, e.Policies, requests.Options{Sink: e.count, WantIDs: true, Logger: e.Logger})
 	if e.Explain {
-		e.history = newHistory(e.period)
-		e.intake.Describe = e.history.describe
+		e.explainer, e.engineNames = newExplainer(e.period), map[uint64]string{}
+		e.intake.Describe = e.explainer.Describe
 	}
 	e.repeats.init(e.intake.Seen, e.Config.Dedupe)
 	e.engines.init(e)
@@ -240,7 +243,7 @@ func (e *evaluator) count(judged []tally.Judged, _ time.Time) {
 // add returns nil for a request outside the period.
 func (e *evaluator) add(key evaluationKey, j *tally.Judged) *Evaluation {
 	if e.Explain {
-		e.history.addRequest(j.Request)
+		e.explainer.AddRequest(j.Request)
 	}
 	if !e.period.holds(j.Request.End) {
 		if j.Request.End == 0 && !e.sawUntimed {
@@ -257,8 +260,8 @@ func (e *evaluator) add(key evaluationKey, j *tally.Judged) *Evaluation {
 		slot.Add(j)
 	}
 	if e.Explain {
-		e.history.addJudgement(evaluation, j)
-		evaluation.record.AddRequest(j, e.history.senders[j.Request.Resource])
+		evaluation.keep(j)
+		evaluation.record.AddRequest(j, e.engineNames[j.Request.Resource])
 	}
 	if e.KeepSamples {
 		evaluation.Samples.add(key.policy, j)
@@ -284,6 +287,9 @@ func (e *evaluator) evaluation(key evaluationKey) *Evaluation {
 		Policy: key.policy, Population: EngineFinished, Run: key.run, Case: key.kase, IgnoreStopped: e.Config.IgnoreStopped,
 		group: key.group, Overflow: key.group == selector.Overflow, record: e.newRecord(key.policy),
 		Figures: tally.Figures{Requests: tally.NewRequests(key.policy)}, Latencies: make([]Distribution, len(key.policy.Criteria)),
+	}
+	if e.Explain {
+		made.kept.Group = e.explainer.NewGroup()
 	}
 	if key.policy.CountsClients() || key.run != "" {
 		made.Population = Offered

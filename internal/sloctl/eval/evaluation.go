@@ -11,6 +11,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/explain"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/incidents"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 	"github.com/otelcol-slo/otelcol-slo/internal/stats"
@@ -87,7 +88,7 @@ type Evaluation struct {
 	// Samples is empty unless the options ask for it.
 	Samples Samples
 	// Findings are empty unless the options ask to explain.
-	Findings
+	explain.Findings
 	// Worst are the misses furthest over a limit, worst first.
 	Worst []Miss
 	// Timeline has the requests, and EngineTimeline what scrapes add.
@@ -96,7 +97,7 @@ type Evaluation struct {
 
 	group       selector.Group
 	first, last int64
-	judgements  judgements
+	kept        keptRequests
 	// record has its requests over time, and scraped the groups of engines that it was given.
 	record  *incidents.Record
 	scraped []tally.GroupID

@@ -11,6 +11,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/engines"
 	"github.com/otelcol-slo/otelcol-slo/internal/engines/senders"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/explain"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/incidents"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
@@ -89,9 +90,9 @@ func (n *scrapes) placedInTime(e *Evaluation) []tally.GroupID {
 // attribute takes judgements in runs of one resource, before they are counted.
 func (e *evaluator) attribute(resource pcommon.Map, judged []tally.Judged, now time.Time) {
 	e.engines.replicas.AddSpans(resource, judged, now)
-	if r := judged[0].Request; e.Explain && !r.Client && len(e.history.senders) < maxHistory {
+	if r := judged[0].Request; e.Explain && !r.Client && len(e.engineNames) < explain.MaxRequests {
 		names := senders.NamesOf(resource)
-		e.history.senders[r.Resource] = cmp.Or(names[:]...)
+		e.engineNames[r.Resource] = cmp.Or(names[:]...)
 	}
 }
 

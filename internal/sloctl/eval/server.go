@@ -8,7 +8,7 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/engines"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capture"
-	servers "github.com/otelcol-slo/otelcol-slo/internal/sloctl/history"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/history"
 )
 
 // runServer judges a server's history in one pass, since its period is known beforehand.
@@ -33,13 +33,13 @@ func (e *evaluator) readServer(ctx context.Context, progress func(name string, d
 			progress(e.Server.String(), done.Milliseconds(), whole.Milliseconds())
 		}
 	}
-	err := servers.Read(ctx, servers.Query{
+	err := history.Read(ctx, history.Query{
 		Server: e.Server, Sources: e.sources, From: time.Unix(0, e.period.from), To: time.Unix(0, e.period.to),
 		Limits: engines.TightestLimits(e.Policies), StallAfter: e.Config.StallAfter,
 		Round: e.engines.countRound, LeftOut: e.leaveOutOnce, Progress: tell,
 		Hole: func(from, to time.Time) { e.engines.addHole(Period{from.UnixNano(), to.UnixNano()}) },
 	})
-	if e.ReadCounts && (err == nil || errors.Is(err, servers.ErrNoEngines)) {
+	if e.ReadCounts && (err == nil || errors.Is(err, history.ErrNoEngines)) {
 		if found, failure := e.readCounts(ctx, tell); found || failure != nil {
 			err = failure
 		}
@@ -57,7 +57,7 @@ func (e *evaluator) leaveOutOnce(why string) {
 	}
 }
 
-func (n *scrapes) countRound(round servers.Round) {
+func (n *scrapes) countRound(round history.Round) {
 	n.keepWhatIsRead(round.Metrics)
 	n.read(round.Metrics, round.At)
 	if last := len(n.scrapeTimes) - 1; last > 1 { // Only a period that is cut from files needs those in between.

@@ -1,4 +1,4 @@
-package eval
+package explain
 
 import (
 	"math/bits"
@@ -7,6 +7,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/stats"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
 const (
@@ -30,15 +31,14 @@ type loadMeasure struct {
 
 // loadMeasureFor goes by the criterion that failed most. A first token waits for the requests ahead of it,
 // but the later tokens share each step with whatever has arrived since.
-func loadMeasureFor(e *Evaluation) loadMeasure {
-	worst := 0
-	for i := range e.Policy.Criteria {
-		if e.Requests.Criterion(i, judge.Fail) > e.Requests.Criterion(worst, judge.Fail) {
+func loadMeasureFor(counts tally.Requests, gauge Gauge) loadMeasure {
+	criteria, worst := counts.Columns.Policy.Criteria, 0
+	for i := range criteria {
+		if counts.Criterion(i, judge.Fail) > counts.Criterion(worst, judge.Fail) {
 			worst = i
 		}
 	}
-	gauge := loadGaugeOf(e)
-	if e.Requests.Criterion(worst, judge.Fail) == 0 || slices.Contains(beforeFirstToken, e.Policy.Criteria[worst].Key) {
+	if counts.Criterion(worst, judge.Fail) == 0 || slices.Contains(beforeFirstToken, criteria[worst].Key) {
 		return loadMeasure{InFlight, func(r *row) uint16 { return max(r.loadAtArrival, wholeLoad(gauge.at(r.start))) }}
 	}
 	return loadMeasure{MeanInFlight, func(r *row) uint16 {

@@ -1,4 +1,4 @@
-package eval
+package explain
 
 import (
 	"cmp"
@@ -10,11 +10,12 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/stats"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
 const (
-	// These are the chances of naming a suspect in vain. Lengths and attributes have two tests, and so has load,
-	// which is the first thing to suspect. Together they stay under one in twenty.
+	// These are each test's chance of naming a suspect that is none. Traits, which are lengths and attributes, have two tests,
+	// and so has load. The four add up to one in twenty.
 	falseAlarmsOfTraits = 0.015
 	falseAlarmsOfLoad   = 0.01
 	// minDifference keeps a long run from naming what is certain but slight.
@@ -42,9 +43,9 @@ type Suspect struct {
 
 func (s Suspect) difference() float64 { return s.OfMisses - s.OfOthers }
 
-// search tries the candidates of one evaluation.
+// search tries the candidates of one group.
 type search struct {
-	*history
+	*Run
 	list  []judgement
 	order []uint32
 	// total is all the requests that met or missed.
@@ -57,6 +58,7 @@ type search struct {
 
 type candidate struct {
 	Suspect
+	// oneByOne and withBursts are its p-values, and excess is its score where the misses are not shifted.
 	oneByOne, withBursts, excess float64
 }
 
@@ -94,6 +96,7 @@ func (s *search) shift(code func(row uint32) uint8) [][maxValues + 1]float64 {
 	return shiftedCodes(codes, s.misses)
 }
 
+// try adds the candidate that has the codes from..to, among the requests with the codes from base on.
 func (s *search) try(suspect Suspect, t *table, shifted [][maxValues + 1]float64, from, to, base int) {
 	_, with := t.sum(from, to)
 	if _, all := t.sum(base, maxValues); with.requests < all.requests {
@@ -180,10 +183,10 @@ func (s *search) tooLittleEvidence() bool {
 	return misses.Size.Effective*min(misses.Value, 1-misses.Value) < fewestToCompare
 }
 
-// findings takes the evaluation's judgements in order of arrival.
-func (h *history) findings(e *Evaluation, order []uint32) (f Findings) {
-	list := e.judgements.list
-	s := search{history: h, list: list, order: slices.DeleteFunc(slices.Clone(order), func(i uint32) bool { return list[i].outcome == judge.Unknown })}
+// Findings takes the group's counts, which tell what criterion failed most. The gauge may be empty.
+func (g *Group) Findings(counts tally.Requests, gauge Gauge) (f Findings) {
+	isUnknown := func(i uint32) bool { return g.list[i].outcome == judge.Unknown }
+	s := search{Run: g.run, list: g.list, order: slices.DeleteFunc(slices.Clone(g.byArrival()), isUnknown)}
 	all, _ := s.tabulate(func(uint32) uint8 { return 1 })
 	if _, s.total = all.sum(1, 1); s.total.missed == 0 {
 		return f
@@ -200,7 +203,7 @@ func (h *history) findings(e *Evaluation, order []uint32) (f Findings) {
 		}
 	}
 	f.Suspects = s.traitSuspects()
-	if load, found := s.loadSuspect(loadMeasureFor(e)); found {
+	if load, found := s.loadSuspect(loadMeasureFor(counts, gauge)); found {
 		f.Suspects = append(f.Suspects, load)
 	}
 	slices.SortStableFunc(f.Suspects, strongestFirst)

@@ -1,4 +1,4 @@
-package eval
+package explain
 
 import (
 	"regexp"

@@ -1,4 +1,4 @@
-package eval
+package explain
 
 import (
 	"math"
@@ -16,7 +16,7 @@ const (
 	maxShifted = 4096
 )
 
-// cell is the requests of a block that have one code.
+// cell is the requests of a block that have one code. Missed and met are sums of weights, and misses and requests are plain counts.
 type cell struct{ missed, met, misses, requests float64 }
 
 func (c cell) plus(o cell) cell {
