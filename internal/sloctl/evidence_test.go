@@ -129,7 +129,7 @@ func TestWhatWasLeftOutMergedOrDoubtedBlocksTheGate(t *testing.T) {
 			files{"a1790000000": zero, "a1790000010": hundred, "b1790000000": zero, "b1790000010": hundred, "last": page{fast: 100, slow: 99}.String()},
 			exitUndecided, "which of the folder's servers",
 		},
-		"OTLP metrics beside pages": {ttft, files{"otlp": otlp, "0": zero, "1": page{fast: 100, slow: 20}.String()}, exitUndecided, "both as OTLP and as pages"},
+		"OTLP metrics beside pages": {ttft, files{"otlp": otlp, "0": zero, "1": page{fast: 100, slow: 20}.String()}, exitUndecided, "both as OTLP and as Prometheus text"},
 		"too many engines":          {ttft, files{"0": zero, "1": hundred, "2": manyEngines.String()}, exitUndecided, "engines past the limit"},
 
 		"an artifact's unknown phase":     {client, files{"a": measured + fmt.Sprintf(request, "Measured")}, exitUndecided, "were left out"},

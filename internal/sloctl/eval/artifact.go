@@ -36,21 +36,6 @@ type artifact struct {
 
 func (a *artifacts) present() bool { return len(a.byFile) > 0 }
 
-// RefuseSliding returns an error for a policy that only makes sense live.
-func RefuseSliding(p *policy.Policy) error {
-	if p.SlidingSeconds == 0 {
-		return nil
-	}
-	return fmt.Errorf("policy %q has a sliding interval, but a recorded run is judged as a whole: use measured_window, or the Collector", p.Name)
-}
-
-// SetTarget gives a policy the joint target of the command line, unless it has its own.
-func SetTarget(p *policy.Policy, target float64, warn func(string)) {
-	if p.Target = cmp.Or(p.Target, target); target != 0 && p.Target != target {
-		warn(fmt.Sprintf("policy %s keeps its own target of %v: --target is for policies that have none", p.Name, p.Target))
-	}
-}
-
 func (e *evaluator) addArtifactEvent(event capture.ArtifactEvent) error {
 	if e.sawSpans {
 		return errors.New("this artifact comes after spans that it may need: give it first")
@@ -123,7 +108,7 @@ func (e *evaluator) judgeArtifacts() error {
 		shared := a.sharedJoinIDs()
 		for _, id := range slices.Sorted(maps.Keys(a.cases)) {
 			records := a.cases[id]
-			c := cohort{run: file, kase: id, joined: true, interval: rateInterval(a.windows[id], records), issues: cohortIssues(records, shared)}
+			c := cohort{run: file, caseID: id, joined: true, interval: rateInterval(a.windows[id], records), issues: cohortIssues(records, shared)}
 			e.begin(&c, policies)
 			for _, record := range records {
 				request := record.Request()
@@ -163,12 +148,12 @@ func rateInterval(w *capture.PhaseWindow, records []*source.StormlogRequest) *In
 // sharedJoinIDs returns those that are in several cases, whose requests would all be joined to one span.
 func (a *artifact) sharedJoinIDs() map[string]bool {
 	caseOf, shared := map[string]string{}, map[string]bool{}
-	for kase, records := range a.cases {
+	for caseID, records := range a.cases {
 		for _, r := range records {
-			if other, seen := caseOf[r.XRequestID]; seen && other != kase {
+			if other, seen := caseOf[r.XRequestID]; seen && other != caseID {
 				shared[r.XRequestID] = true
 			}
-			caseOf[r.XRequestID] = kase
+			caseOf[r.XRequestID] = caseID
 		}
 	}
 	return shared

@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -14,21 +13,12 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-// The kinds of interval, and whose requests they hold, as Stormlog names them.
-const (
-	requestSpan     = "request_span"
-	measuredSpan    = "measured_span"
-	scheduledWindow = "scheduled_window"
-	allMeasured     = "all_measured"
-	arrivalCohort   = "arrival_cohort"
-)
-
 // cohort judges the client requests of one benchmark result, or of one case of an artifact.
 type cohort struct {
-	run, kase string
-	load      string
-	interval  *Interval
-	issues    []string
+	run, caseID string
+	load        string
+	interval    *Interval
+	issues      []string
 	// joined tells that each request has been given its server span's values.
 	joined bool
 	intake *requests.Intake
@@ -38,7 +28,7 @@ func (e *evaluator) begin(c *cohort, policies []config.CompiledPolicy) {
 	c.intake = requests.New(e.Config, policies, requests.Options{Logger: e.Logger, Sink: func(judged []tally.Judged, _ time.Time) {
 		for i := range judged {
 			j := &judged[i]
-			evaluation := e.add(evaluationKey{policies[j.Policy].Policy, c.run, c.kase, selector.Group(j.Group)}, j)
+			evaluation := e.add(evaluationKey{policies[j.Policy].Policy, c.run, c.caseID, selector.Group(j.Group)}, j)
 			if evaluation != nil {
 				evaluation.setInterval(c.interval)
 				evaluation.Load = c.load
@@ -51,7 +41,7 @@ func (e *evaluator) begin(c *cohort, policies []config.CompiledPolicy) {
 func (c *cohort) judge(request *source.Request, model string) {
 	attributes := pcommon.NewMap()
 	attributes.PutStr(selector.Model, model)
-	attributes.PutStr(source.StormlogCase, c.kase)
+	attributes.PutStr(source.StormlogCase, c.caseID)
 	c.intake.Record(request, attributes, c.joined, offlineNow)
 }
 
@@ -65,12 +55,12 @@ func (e *evaluator) addBench(place string, run source.BenchRun) func(*source.Req
 		c.interval = &Interval{Kind: measuredSpan, Cohort: allMeasured, Seconds: run.Seconds}
 	}
 	e.begin(&c, e.Policies)
-	var first, last int64
+	var extent Period
 	return func(request *source.Request) {
 		// A run has one group, so each of its evaluations sees the last interval.
 		if run.TimedByRequests && request.Start > 0 && request.End > request.Start {
-			first, last = min(cmp.Or(first, request.Start), request.Start), max(last, request.End)
-			c.interval = between(requestSpan, allMeasured, first, last)
+			extent = extent.Join(Period{request.Start, request.End})
+			c.interval = between(requestSpan, allMeasured, extent.Start, extent.End)
 		}
 		c.judge(request, run.Model)
 	}

@@ -79,7 +79,7 @@ func (e *evaluator) attachCounts() {
 			if hasEngines {
 				e.attachBesideEngines(key, own)
 			} else {
-				e.evaluation(key).standOn(own, counts.Result)
+				e.evaluation(key).restOnCounts(own, counts.Result)
 			}
 		}
 	}
@@ -114,8 +114,8 @@ func (e *evaluator) attachBesideEngines(key evaluationKey, counts *groupCounts) 
 	evaluation.Counts, evaluation.countCourse = counts.Counts, counts.course
 }
 
-// standOn takes counts that no engine's metrics can check, so any sign that they lack requests is a doubt.
-func (e *Evaluation) standOn(counts *groupCounts, coverage collected.Result) {
+// restOnCounts takes counts that no engine's metrics can check, so any sign that they lack requests is a doubt.
+func (e *Evaluation) restOnCounts(counts *groupCounts, coverage collected.Result) {
 	e.Population, e.Counts, e.countCourse = Offered, counts.Counts, counts.course
 	e.Counts.Unwatched = coverage.Unwatched
 	if why := cmp.Or(coverage.Hole, coverage.Uneven); why != "" {

@@ -15,8 +15,6 @@ const (
 	mostSlots = 128
 	// MaxDays is the longest period that is told day by day.
 	MaxDays = 400
-
-	secondsADay = 24 * 60 * 60
 )
 
 // course keeps rows of counts over time in a bounded number of slots, by joining them in pairs as needed.
@@ -33,7 +31,7 @@ type course struct {
 func (c *course) row(at int64, columns int) []float64 {
 	if at--; at < c.today.Start || at >= c.today.End {
 		c.date = dateOf(at)
-		c.today = Period{midnight(c.date), midnight(c.date + 1)}
+		c.today = wholeDay(c.date)
 	}
 	slot := c.date<<roomLevel + max(0, at-c.today.Start)/int64(shortestSlot)
 	for c.rows[slot>>c.level] == nil {
@@ -73,20 +71,4 @@ func (c *course) rowsAt(level int) map[int64][]float64 {
 func slotStart(slot int64, level int) int64 {
 	date, within := slot<<level>>roomLevel, slot<<level&(1<<roomLevel-1)
 	return min(midnight(date)+within*int64(shortestSlot), midnight(date+1))
-}
-
-// dateOf numbers the local calendar's days.
-func dateOf(at int64) int64 {
-	year, month, day := time.Unix(0, at).Date()
-	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Unix() / secondsADay
-}
-
-// midnight returns when a date begins.
-func midnight(date int64) int64 {
-	year, month, day := time.Unix(date*secondsADay, 0).UTC().Date()
-	start := time.Date(year, month, day, 0, 0, 0, 0, time.Local)
-	if start.Day() != day { // The clocks skipped midnight.
-		_, start = start.ZoneBounds()
-	}
-	return start.UnixNano()
 }

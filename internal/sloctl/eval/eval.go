@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -11,7 +12,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.opentelemetry.io/collector/pdata/ptrace"
-	"go.uber.org/zap"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/requests"
@@ -20,44 +20,9 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capture"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/explain"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/incidents"
-	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promapi"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
-
-// ErrNoPolicy is input that needs a policy, when none was given.
-var ErrNoPolicy = errors.New("give a policy with --slo, --goodput, --slo-file or --config; only a Stormlog artifact can bring its own")
-
-// Options say how to judge.
-type Options struct {
-	// Config has the settings; its own policies are not read.
-	Config *config.Config
-	// Policies may be empty if the input brings its own policy. Sources says where each came from.
-	Policies []config.CompiledPolicy
-	Sources  []string
-	// Target stands in where an artifact's own policy has no joint target.
-	Target float64
-	// Expected are the dimensions that some request of each policy should have.
-	Expected []string
-	// KeepSamples holds every request in memory.
-	KeepSamples bool
-	// Server, if it is set, is read in place of paths, for the period that Between gives.
-	Server *promapi.Client
-	// KeepShapes lets Evaluation.Under judge the requests by other limits. Requests whose latencies round alike are kept as one.
-	KeepShapes bool
-	// ReadCounts also reads what Collectors have counted of the policies, where the server holds that.
-	ReadCounts bool
-	// From and To limit the judgement to a period.
-	From, To Time
-	// Explain finds what the misses share and the confidence of percentiles, and warns of pooled runs.
-	Explain bool
-	// Follow keeps the counts over time, for the days and the burn-down.
-	Follow bool
-	// Each is told of every judgement, if it is set.
-	Each func(*policy.Policy, *tally.Judged)
-	// Logger takes the warnings of the live packages.
-	Logger *zap.Logger
-}
 
 // offlineNow stands still: in a file, no time passes between a span and its repeat.
 var offlineNow = time.Unix(1, 0)
@@ -65,6 +30,7 @@ var offlineNow = time.Unix(1, 0)
 type evaluator struct {
 	Options
 	warn        func(string)
+	warned      map[string]bool
 	sources     *source.Catalog
 	intake      *requests.Intake
 	evaluations []*Evaluation
@@ -77,7 +43,7 @@ type evaluator struct {
 	sawUntimed        bool
 	omissions         omissions
 	repeats           repeats
-	period            *period
+	period            *judgedPeriod
 	// counts are by policy, and empty unless a server's were read.
 	counts []policyCounts
 	// explainer is nil unless the options ask to explain.
@@ -88,9 +54,9 @@ type evaluator struct {
 }
 
 type evaluationKey struct {
-	policy    *policy.Policy
-	run, kase string
-	group     selector.Group
+	policy      *policy.Policy
+	run, caseID string
+	group       selector.Group
 }
 
 // Run reads the paths, and returns at least one evaluation for each policy.
@@ -106,21 +72,35 @@ func Run(ctx context.Context, options Options, reader capture.Reader, paths ...s
 }
 
 func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []string) ([]*Evaluation, error) {
-	e.warn, e.sources, e.byKey = reader.Warn, config.Catalog(e.Config), map[evaluationKey]*Evaluation{}
+	e.prepare(reader.Warn)
+	defer e.engines.spool.Close()
+	if err := e.read(ctx, reader, paths); err != nil {
+		return nil, err
+	}
+	return e.conclude(paths)
+}
+
+// prepare sets up the live packages for a recording.
+func (e *evaluator) prepare(warn func(string)) {
+	e.warn, e.warned = warn, map[string]bool{}
+	e.sources, e.byKey = config.Catalog(e.Config), map[evaluationKey]*Evaluation{}
 	e.Config.Join.MaxPending = math.MaxInt // A request's span may be anywhere in the input.
 	e.intake = requests.New(e.Config, e.Policies, requests.Options{Sink: e.count, WantIDs: true, Logger: e.Logger})
-	if e.Explain {
-		e.explainer, e.engineNames = newExplainer(e.period), map[uint64]string{}
-		e.intake.Describe = e.explainer.Describe
-	}
 	e.repeats.init(e.intake.Seen, e.Config.Dedupe)
 	e.engines.init(e)
 	e.intake.Finished = e.engines.tracker.Spans.Add
 	e.intake.Attributed = e.attribute
 	if e.Explain {
+		e.explainer, e.engineNames = newExplainer(e.period), map[uint64]string{}
+		e.intake.Describe = e.explainer.Describe
 		e.engines.recordIncidents(e.Policies, e.newRecord)
 	}
-	defer e.engines.spool.Close()
+}
+
+func (e *evaluator) read(ctx context.Context, reader capture.Reader, paths []string) error {
+	if e.Server != nil {
+		return e.readServer(ctx, reader.Progress)
+	}
 	reader.SkipUnreadBuckets = true
 	reader.Sources, reader.LeftOut = e.sources, e.omissions.add
 	reader.Traces = func(traces ptrace.Traces) {
@@ -141,9 +121,11 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 		e.engines.addScrape(s)
 	}
 	reader.Bench, reader.Artifact = e.addBench, e.addArtifactEvent
-	if err := e.read(ctx, reader, paths); err != nil {
-		return nil, err
-	}
+	return reader.ReadContext(ctx, paths...)
+}
+
+// conclude puts together what was read.
+func (e *evaluator) conclude(paths []string) ([]*Evaluation, error) {
 	e.intake.Settle(offlineNow, true)
 	if err := e.judgeArtifacts(); err != nil {
 		return nil, err
@@ -155,13 +137,13 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 		return nil, ErrNoPolicy
 	}
 	e.setIntervals()
-	e.attachEngines()
-	if e.engines.err != nil {
-		return nil, e.engines.err
+	if err := e.countEngines(); err != nil {
+		return nil, err
 	}
+	e.attachEngines()
 	e.attachCounts()
-	for _, cp := range e.Policies {
-		if !slices.ContainsFunc(e.evaluations, func(found *Evaluation) bool { return found.Policy == cp.Policy }) {
+	for i, cp := range e.Policies {
+		if len(e.evaluationsOf(i)) == 0 {
 			e.evaluation(evaluationKey{policy: cp.Policy}).OnlyEngines = e.sawEngineRequests || e.engines.roles[source.TTFT]
 		}
 	}
@@ -183,11 +165,11 @@ func (e *evaluator) run(ctx context.Context, reader capture.Reader, paths []stri
 	return e.evaluations, nil
 }
 
-func (e *evaluator) read(ctx context.Context, reader capture.Reader, paths []string) error {
-	if e.Server != nil {
-		return e.readServer(ctx, reader.Progress)
+func (e *evaluator) warnOnce(p *policy.Policy, why string) {
+	if message := fmt.Sprintf("policy %s: %s", p.Name, why); !e.warned[message] {
+		e.warned[message] = true
+		e.warn(message)
 	}
-	return reader.ReadContext(ctx, paths...)
 }
 
 func (e *evaluator) noteSplitLegs() {
@@ -201,31 +183,16 @@ func (e *evaluator) noteSplitLegs() {
 	}
 }
 
-// setIntervals gives all the groups of a policy one duration, so that their rates add up.
-func (e *evaluator) setIntervals() {
-	if e.period != nil {
-		e.cutIntervals()
-		return
-	}
-	for i := range e.Policies {
-		own := e.evaluationsOf(i)
-		first, last := extent(own)
-		for _, evaluation := range own {
-			if evaluation.Run == "" && last > 0 {
-				evaluation.setInterval(between(requestSpan, allMeasured, first, last))
-			}
-		}
-	}
+// evaluationsOf takes a position in Policies.
+func (e *evaluator) evaluationsOf(i int) []*Evaluation {
+	return slices.DeleteFunc(slices.Clone(e.evaluations), func(found *Evaluation) bool { return found.Policy != e.Policies[i].Policy })
 }
 
-// extent is from the first start to the last end of the requests that have no run of their own; 0 if none has a time.
-func extent(evaluations []*Evaluation) (first, last int64) {
+func totalRequests(evaluations []*Evaluation) (total float64) {
 	for _, e := range evaluations {
-		if e.Run == "" && e.last > 0 {
-			first, last = min(cmp.Or(first, e.first), e.first), max(last, e.last)
-		}
+		total += e.Requests.Total()
 	}
-	return first, last
+	return total
 }
 
 func (e *evaluator) indexOf(evaluation *Evaluation) int {
@@ -284,7 +251,7 @@ func (e *evaluator) evaluation(key evaluationKey) *Evaluation {
 		return found
 	}
 	made := &Evaluation{
-		Policy: key.policy, Population: EngineFinished, Run: key.run, Case: key.kase, IgnoreStopped: e.Config.IgnoreStopped,
+		Policy: key.policy, Population: EngineFinished, Run: key.run, Case: key.caseID, IgnoreStopped: e.Config.IgnoreStopped,
 		group: key.group, Overflow: key.group == selector.Overflow, record: e.newRecord(key.policy),
 		Figures: tally.Figures{Requests: tally.NewRequests(key.policy)}, Latencies: make([]Distribution, len(key.policy.Criteria)),
 	}

@@ -2,7 +2,6 @@ package eval
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -95,9 +94,10 @@ type Evaluation struct {
 	Timeline       Timeline
 	EngineTimeline *Timeline
 
-	group       selector.Group
-	first, last int64
-	kept        keptRequests
+	group selector.Group
+	// extent is from the first start of its requests to the last end.
+	extent Period
+	kept   keptRequests
 	// record has its requests over time, and scraped the groups of engines that it was given.
 	record  *incidents.Record
 	scraped []tally.GroupID
@@ -124,18 +124,6 @@ type Evaluation struct {
 	leftOut, mixed []string
 }
 
-// Interval is the time that rates divide by.
-type Interval struct {
-	Kind, Cohort string
-	// Start and End are Unix nanoseconds; 0 where only the length is known.
-	Start, End int64
-	Seconds    float64
-}
-
-func between(kind, cohort string, start, end int64) *Interval {
-	return &Interval{kind, cohort, start, end, float64(end-start) / 1e9}
-}
-
 // Miss is a request that missed, by its criterion that was furthest over the limit.
 type Miss struct {
 	Request   source.Request
@@ -149,8 +137,7 @@ func (e *Evaluation) add(j *tally.Judged) {
 	r := j.Request
 	e.Requests.Add(j)
 	if r.End > 0 {
-		start := cmp.Or(min(r.Start, r.End), r.End)
-		e.first, e.last = min(cmp.Or(e.first, start), start), max(e.last, r.End)
+		e.extent = e.extent.Join(Period{cmp.Or(min(r.Start, r.End), r.End), r.End})
 	}
 	var weights [judge.NumOutcomes]float64
 	weights[j.Judgement.Outcome] = r.Weight
@@ -180,144 +167,4 @@ func netLatency(c *policy.Criterion, r *source.Request) (ms float64, found bool)
 	value := r.Values[c.Key]
 	limit, _ := judge.Limit(c, &r.Observation)
 	return max(0, value.MS-(limit-c.MaxMS)), value.Known() && r.Success != judge.Failed
-}
-
-// Unmeasurable says why the evaluation has no bounds, or "" if it has.
-func (e *Evaluation) Unmeasurable() string {
-	if _, found := e.Evidence().Attainment(); found && e.Counts != nil {
-		return ""
-	}
-	if e.Population == EngineMetrics {
-		return e.whyHistogramsFallShort()
-	}
-	if e.Requests.Total() == 0 {
-		return "no_requests"
-	}
-	if i, found := e.Requests.Unmeasurable(); found {
-		return fmt.Sprintf("%s: %s", e.Policy.Criteria[i].Key, e.Requests.CommonestReason(i))
-	}
-	return ""
-}
-
-func (e *Evaluation) whyHistogramsFallShort() string {
-	_, found := e.Evidence().HistogramAttainment()
-	if found && e.Engines.With(tally.Finished) == 0 {
-		return ""
-	}
-	for i, c := range e.Policy.Criteria {
-		if e.Engines.Observed(i) == 0 {
-			return fmt.Sprintf("%s: no_observations", c.Key)
-		}
-	}
-	if !found {
-		return "no_finished_requests"
-	}
-	return ""
-}
-
-// Attainment returns the bounds for the evaluation's population.
-func (e *Evaluation) Attainment() (tally.Bounds, bool) {
-	switch {
-	case e.Unmeasurable() != "":
-		return tally.Bounds{}, false
-	case e.Counts != nil:
-		return e.Evidence().Attainment()
-	case e.Population == EngineMetrics:
-		return e.Evidence().HistogramAttainment()
-	default:
-		return e.Requests.Attainment()
-	}
-}
-
-// CriterionAttainment returns the bounds of one criterion alone.
-func (e *Evaluation) CriterionAttainment(criterion int) (tally.Bounds, bool) {
-	if e.Population == EngineMetrics {
-		return e.Engines.CriterionAttainment(criterion)
-	}
-	if e.Counts != nil {
-		return e.Evidence().CriterionAttainment(criterion)
-	}
-	share, found := e.Requests.CriterionAttainment(criterion)
-	return share, found && !share.NoLower
-}
-
-// CriterionCount returns the requests, or else the observations, for which a criterion has the outcome.
-func (e *Evaluation) CriterionCount(criterion int, o judge.CriterionOutcome) float64 {
-	if e.Population == EngineMetrics {
-		return e.Engines.Observations(criterion, o)
-	}
-	if e.Counts != nil {
-		counts := e.Counts.Outcomes(criterion)
-		return map[judge.CriterionOutcome]float64{
-			judge.Pass: counts[tally.OfferedMet], judge.Fail: counts[tally.OfferedMissed], judge.CriterionUnknown: counts[tally.OfferedUnknown],
-		}[o]
-	}
-	return e.Requests.Criterion(criterion, o)
-}
-
-// Goodput returns the rates of good requests and of their output tokens.
-func (e *Evaluation) Goodput() (requests, tokens tally.Bounds, found bool) {
-	requests, tokens, found = e.Figures.Goodput()
-	return requests, tokens, found && e.Unmeasurable() == ""
-}
-
-func (e *Evaluation) setInterval(interval *Interval) {
-	if e.Interval = interval; interval != nil {
-		e.Seconds = interval.Seconds
-	}
-}
-
-// OfferedCriterionAttainment returns the share of offered requests that passed one criterion, where engine metrics tell.
-func (e *Evaluation) OfferedCriterionAttainment(criterion int) (tally.Bounds, bool) {
-	evidence := e.Evidence()
-	share, found := evidence.CriterionAttainment(criterion)
-	withheld := share.NoLower && len(evidence.Doubts()) == 0
-	return share, found && !withheld && evidence.Basis() != assess.Spans
-}
-
-// OfferedAttainment returns the attainment with the requests that left no span counted in, where engine metrics tell.
-func (e *Evaluation) OfferedAttainment() (tally.Bounds, bool) {
-	evidence := e.Evidence()
-	if evidence.Basis() == assess.Spans || e.Unmeasurable() != "" {
-		return tally.Bounds{}, false
-	}
-	return evidence.Attainment()
-}
-
-// Reached returns a criterion's target share, and the least limit at which it alone would reach that.
-// No limit lets a lost request pass. From histograms, the limit is a bucket boundary.
-func (e *Evaluation) Reached(criterion int) (share, ms float64, found bool) {
-	share = cmp.Or(e.Policy.Criteria[criterion].Target, e.Policy.Target, defaultShare)
-	lost := e.LostShare()
-	if lost == 1 || len(e.Evidence().Doubts()) > 0 {
-		return share, 0, false
-	}
-	if e.Population == EngineMetrics {
-		ms, found = e.StepForShare(e.Policy.Criteria[criterion].Key, share)
-		return share, ms, found
-	}
-	ms, found = e.limitForShare(criterion, share/(1-lost))
-	return share, ms, found
-}
-
-// limitForShare returns the least limit that a share of the requests with a span would pass.
-func (e *Evaluation) limitForShare(criterion int, share float64) (ms float64, found bool) {
-	return e.Latencies[criterion].limitFor(share*e.Requests.Total() - e.Requests.Criterion(criterion, judge.NotApplicable))
-}
-
-// CauseCount is the misses of one cause.
-type CauseCount struct {
-	Cause judge.Cause
-	Count float64
-}
-
-// Causes returns the causes that occur, commonest first.
-func (e *Evaluation) Causes() (causes []CauseCount) {
-	for cause := range judge.NumCauses {
-		if count := e.Requests.Misses(cause); count > 0 {
-			causes = append(causes, CauseCount{cause, count})
-		}
-	}
-	slices.SortStableFunc(causes, func(a, b CauseCount) int { return cmp.Compare(b.Count, a.Count) })
-	return causes
 }

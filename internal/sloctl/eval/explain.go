@@ -24,7 +24,7 @@ type keptRequests struct {
 	latencies [][]float32
 }
 
-func newExplainer(p *period) *explain.Run {
+func newExplainer(p *judgedPeriod) *explain.Run {
 	if p == nil {
 		return explain.NewRun(0, math.MaxInt64)
 	}

@@ -16,10 +16,7 @@ const gatewayRun = "gateway metrics"
 // attachGateways evaluates a client policy by its gateways' metrics. Spans may be of the same requests, so the two are never added.
 func (e *evaluator) attachGateways(i int) {
 	p, groups := e.Policies[i].Policy, e.engines.groups[i]
-	whole := tally.NewEngines(p)
-	for _, counts := range groups {
-		whole.MergeGroup(counts.Counts)
-	}
+	whole := e.sumOfGroups(i)
 	if whole.Counts[whole.Columns.Gateway()] == 0 {
 		if e.engines.hasGateway {
 			e.warn(fmt.Sprintf("policy %s: the gateway's metrics are not used, since its match or conditions select none of them", p.Name))
@@ -55,9 +52,10 @@ func (e *evaluator) spansCover(i int, metrics tally.Engines) bool {
 	if len(metrics.Doubts()) > 0 {
 		return false
 	}
-	var total, missed float64
-	for _, evaluation := range e.evaluationsOf(i) {
-		total, missed = total+evaluation.Requests.Total(), missed+evaluation.Requests.With(judge.Missed)
+	own := e.evaluationsOf(i)
+	var missed float64
+	for _, evaluation := range own {
+		missed += evaluation.Requests.With(judge.Missed)
 	}
 	proved := metrics.Offered() - metrics.With(tally.Finished)
 	for criterion, c := range metrics.Columns.Policy.Criteria {
@@ -65,5 +63,5 @@ func (e *evaluator) spansCover(i int, metrics tally.Engines) bool {
 			proved = max(proved, metrics.Observations(criterion, judge.Fail))
 		}
 	}
-	return total >= (1-assess.CoverageSlack)*metrics.Offered() && missed >= proved
+	return totalRequests(own) >= (1-assess.CoverageSlack)*metrics.Offered() && missed >= proved
 }

@@ -16,7 +16,7 @@ func (n *scrapes) addHole(hole Period) {
 		return
 	}
 	for date := dateOf(hole.Start); date <= dateOf(hole.End); date++ {
-		n.holes[date] += Period{hole.clamp(midnight(date)), hole.clamp(midnight(date + 1))}.Length()
+		n.holes[date] += hole.part(wholeDay(date)).Length()
 	}
 }
 
@@ -36,13 +36,13 @@ func (n *scrapes) findHolesInFiles(within Period) {
 		pauses = append(pauses, times[i]-times[i-1])
 	}
 	// The scrapes of several engines may come in a bunch, so a pause is compared with the longest of the round before it.
-	round := max(1, n.most, n.pageServers)
+	round := max(1, n.most, n.textServers)
 	for i := round; i < len(pauses); i++ {
 		if pauses[i] < shortestHole || !scrape.IsGap(pauses[i], slices.Max(pauses[i-round:i])) {
 			continue
 		}
-		gap := Period{within.clamp(times[i]), within.clamp(times[i+1])}
-		if !slices.ContainsFunc(outages, func(o Outage) bool { return o.Start < gap.End && gap.Start < o.End }) {
+		gap := within.part(Period{times[i], times[i+1]})
+		if !gap.hasOutage(outages) {
 			n.addHole(gap)
 		}
 	}

@@ -55,14 +55,10 @@ func (e *evaluator) noteOmissions() {
 			found[policyDimension{evaluation.Policy, pair[0]}] = true
 		}
 	}
-	warned := map[string]bool{}
 	for _, evaluation := range e.evaluations {
 		evaluation.leftOut, evaluation.mixed = e.omissions, e.whyMixed(evaluation, found)
 		for _, why := range evaluation.mixed {
-			if message := fmt.Sprintf("policy %s: %s", evaluation.Policy.Name, why); !warned[message] {
-				warned[message] = true
-				e.warn(message)
-			}
+			e.warnOnce(evaluation.Policy, why)
 		}
 	}
 }
@@ -88,8 +84,8 @@ func (e *evaluator) whyMixed(evaluation *Evaluation, found map[policyDimension]b
 	if why := e.repeats.doubt(); why != "" && evaluation.Run == "" {
 		reasons = append(reasons, why)
 	}
-	if evaluation.Engines != nil && len(e.engines.batches) > 0 && e.engines.pageServers > 0 {
-		reasons = append(reasons, "engine metrics come both as OTLP and as pages, so an engine may count twice: give one kind")
+	if evaluation.Engines != nil && len(e.engines.batches) > 0 && e.engines.textServers > 0 {
+		reasons = append(reasons, "engine metrics come both as OTLP and as Prometheus text, so an engine may count twice: give one kind")
 	}
 	return reasons
 }

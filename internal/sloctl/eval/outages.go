@@ -6,11 +6,11 @@ import (
 	"time"
 )
 
-// Outage is a stretch of time in which no engine served, in Unix nanoseconds.
-type Outage struct{ Start, End int64 }
+// Outage is a stretch of time in which no engine served.
+type Outage Period
 
 // Seconds returns its length.
-func (o Outage) Seconds() float64 { return time.Duration(o.End - o.Start).Seconds() }
+func (o Outage) Seconds() float64 { return Period(o).Length().Seconds() }
 
 // outageSlack joins the pieces of one outage. The last lies somewhere in the few seconds before its time.
 const outageSlack = int64(5 * time.Second)
@@ -31,4 +31,8 @@ func appendOutage(outages []Outage, piece Outage) []Outage {
 	}
 	outages[last].End = max(outages[last].End, piece.End)
 	return outages
+}
+
+func (p Period) hasOutage(outages []Outage) bool {
+	return slices.ContainsFunc(outages, func(o Outage) bool { return p.overlaps(Period(o)) })
 }

@@ -11,7 +11,7 @@ import (
 
 // A pause parts two runs if it is long by the clock, against the whole, and against the usual time between requests.
 const (
-	minPause         = int64(30 * time.Second)
+	minPause         = 30 * time.Second
 	minPauseShare    = 0.05
 	minPauseSpacings = 50
 )
@@ -20,11 +20,10 @@ const (
 func (e *evaluator) notePooledRuns(paths []string) {
 	for i := range e.Policies {
 		own := slices.DeleteFunc(e.evaluationsOf(i), func(found *Evaluation) bool { return found.Run != "" })
-		from, to, found := longestPause(own)
-		isOutage := func(o Outage) bool { return o.Start < to && o.End > from }
-		if found && !slices.ContainsFunc(own, func(found *Evaluation) bool { return slices.ContainsFunc(found.Outages, isOutage) }) {
+		pause, partsRuns := longestPause(own)
+		if partsRuns && !slices.ContainsFunc(own, func(found *Evaluation) bool { return pause.hasOutage(found.Outages) }) {
 			e.warn(fmt.Sprintf("no request ended for %s after %s, so this may be several runs, pooled as one and with the pause in their rates: "+
-				"use sloctl compare OLD NEW to compare them, or --from and --to to pick one", time.Duration(to-from).Round(time.Second), clockTime(from)))
+				"use sloctl compare OLD NEW to compare them, or --from and --to to pick one", pause.Length().Round(time.Second), clockTime(pause.Start)))
 			return
 		}
 	}
@@ -50,24 +49,22 @@ func laidOutAlike(one, other string) bool {
 	})
 }
 
-func longestPause(evaluations []*Evaluation) (from, to int64, partsRuns bool) {
+func longestPause(evaluations []*Evaluation) (longest Period, partsRuns bool) {
 	var ends []int64
-	var requests float64
 	for _, e := range evaluations {
-		requests += e.Requests.Total()
 		for _, m := range e.Timeline.Moments() {
 			ends = append(ends, m.Start)
 		}
 	}
 	slices.Sort(ends)
 	for i := 1; i < len(ends); i++ {
-		if ends[i]-ends[i-1] > to-from {
-			from, to = ends[i-1], ends[i]
+		if pause := (Period{ends[i-1], ends[i]}); pause.Length() > longest.Length() {
+			longest = pause
 		}
 	}
-	if to-from < minPause {
-		return 0, 0, false
+	if longest.Length() < minPause {
+		return Period{}, false
 	}
-	pause, length := float64(to-from), float64(ends[len(ends)-1]-ends[0])
-	return from, to, pause > minPauseShare*length && pause > minPauseSpacings*(length-pause)/requests
+	pause, length := float64(longest.Length()), float64(ends[len(ends)-1]-ends[0])
+	return longest, pause > minPauseShare*length && pause > minPauseSpacings*(length-pause)/totalRequests(evaluations)
 }

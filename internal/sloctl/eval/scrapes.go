@@ -21,7 +21,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/walk"
 )
 
-// scrapesToFollow is one more than those from before and after a run, which say nothing of the time between.
+// scrapesToFollow is how many it takes for an outage to show. Two may be from before and after a run, and say nothing of the time between.
 const scrapesToFollow = 3
 
 // enginesPerScrape is how many engines may be visited for each scrape read, so that time stays linear in their number.
@@ -33,8 +33,8 @@ type scrapes struct {
 	tracker  *engines.Tracker
 	replicas *replicas.Table
 	quiet    time.Duration
-	period   *period
-	// scrapeTimes are those of all engine metrics, and untimed counts the pages that came with none.
+	period   *judgedPeriod
+	// scrapeTimes are those of all engine metrics, and untimed counts the text scrapes that came with none.
 	scrapeTimes []int64
 	untimed     int
 	// allLone tells that each engine has one scrape, so nothing shows when its requests came.
@@ -43,8 +43,8 @@ type scrapes struct {
 	spool   capture.Spool
 	scrapes []*capture.Scrape
 	batches []batch
-	// err tells that they could not all be counted.
-	err    error
+
+	// groups have the counts, by policy.
 	groups []map[selector.Group]tally.Engines
 	// buckets are the groups' histograms.
 	buckets map[tally.GroupID]buckets
@@ -66,13 +66,13 @@ type scrapes struct {
 	outages map[tally.GroupID][]Outage
 	// outageSeconds has each group whose health was followed, whether or not a policy takes it.
 	outageSeconds map[selector.Group]float64
-	// times has the times of the first few scrapes.
-	times map[int64]bool
+	// firstTimes has the times of up to scrapesToFollow scrapes.
+	firstTimes map[int64]bool
 	// doubted has the doubts of any engine, whether or not a policy takes it.
 	doubted [tally.NumDoubts]bool
-	// pageDoubts hold for every policy, and pageServers is how many servers the pages are of.
-	pageDoubts  omissions
-	pageServers int
+	// textDoubts hold for every policy, and textServers is how many servers the text scrapes are of.
+	textDoubts  omissions
+	textServers int
 	// roles are the kinds of metric that came from engines.
 	roles      [source.NumRoles]bool
 	hasGateway bool
@@ -102,7 +102,7 @@ func (n *scrapes) init(e *evaluator) {
 	n.replicas = replicas.NewTable(make([]time.Duration, len(e.Policies)))
 	n.replicas.Keeps = e.period.holds
 	n.tracker.OnStep = n.replicas.AddScrape
-	n.outages, n.outageSeconds, n.times = map[tally.GroupID][]Outage{}, map[selector.Group]float64{}, map[int64]bool{}
+	n.outages, n.outageSeconds, n.firstTimes = map[tally.GroupID][]Outage{}, map[selector.Group]float64{}, map[int64]bool{}
 	n.tracker.OnOutage = func(group selector.Group, seconds float64) { n.outageSeconds[group] += seconds }
 	n.buckets, n.tracker.OnLatencies = map[tally.GroupID]buckets{}, n.addBuckets
 	n.tracker.OnDoubt = func(d tally.Doubt) { n.doubted[d] = true }
@@ -145,13 +145,24 @@ func (n *scrapes) follow(id tally.GroupID, counts tally.Engines, at int64) {
 	floats.Add(n.courses[id].row(at, len(counts.Counts)), counts.Counts)
 }
 
-// areTimed allows a few pages with no time, as from before and after a run, which are placed by their neighbours.
+// extent is from the first scrape to the last, or zero.
+func (n *scrapes) extent() Period {
+	if len(n.scrapeTimes) == 0 {
+		return Period{}
+	}
+	return Period{slices.Min(n.scrapeTimes), slices.Max(n.scrapeTimes)}
+}
+
+// isTakenBy tells that a policy takes some engine, in the period or outside it.
+func (n *scrapes) isTakenBy(policy int) bool { return n.taking&selector.Only(policy) != 0 }
+
+// areTimed allows a few scrapes with no time, as from before and after a run, which are placed by their neighbours.
 func (n *scrapes) areTimed() bool { return 2*n.untimed <= len(n.scrapes) }
 
 // followed tells whether an outage of the group would have shown.
 func (n *scrapes) followed(group selector.Group) bool {
 	_, found := n.outageSeconds[group]
-	return found && len(n.times) == scrapesToFollow
+	return found && len(n.firstTimes) == scrapesToFollow
 }
 
 func (n *scrapes) addScrape(s *capture.Scrape) {
@@ -191,28 +202,31 @@ func (n *scrapes) keepWhatIsRead(metrics pmetric.Metrics) {
 }
 
 // count takes the metrics in order. Scrapes that have no time are spread from first to last.
-func (n *scrapes) count(first, last time.Time, warn func(string)) {
-	if n.err = n.countBatches(); n.err != nil {
-		return
+func (n *scrapes) count(first, last time.Time, warn func(string)) error {
+	if err := n.countBatches(); err != nil {
+		return err
 	}
 	n.tracker.ReadFiles()
 	ordered, servers := capture.Order(n.scrapes, first, last, warn), map[int]bool{}
 	for _, s := range ordered {
 		servers[s.Server] = true
 	}
-	n.pageServers = len(servers)
+	n.textServers = len(servers)
 	n.allLone = len(ordered) > 0 && len(n.batches) == 0 && !slices.ContainsFunc(ordered, func(s *capture.Scrape) bool { return !s.Lone })
 	for _, s := range n.scrapes {
 		if s.Doubt != "" {
-			n.pageDoubts.add(s.Doubt)
+			n.textDoubts.add(s.Doubt)
 		}
 	}
-	n.err = n.countScrapes(capture.Snapshots(ordered))
+	if err := n.countScrapes(capture.Snapshots(ordered)); err != nil {
+		return err
+	}
 	if len(n.scrapeTimes) > 0 {
-		end := time.Unix(0, slices.Max(n.scrapeTimes))
+		end := time.Unix(0, n.extent().End)
 		n.tracker.Drain(end)
 		n.noteConditions(end)
 	}
+	return nil
 }
 
 // noteConditions takes how the engines stand, the first time that it is called.
@@ -271,7 +285,7 @@ func (n *scrapes) read(metrics pmetric.Metrics, at time.Time) {
 // noteScrapes tells whether enough scrapes have been read to pay for a visit to every engine.
 func (n *scrapes) noteScrapes(at time.Time, count int) (due bool) {
 	n.noteTime(at)
-	if n.unvisited += count; n.unvisited*enginesPerScrape < max(n.most, n.pageServers) {
+	if n.unvisited += count; n.unvisited*enginesPerScrape < max(n.most, n.textServers) {
 		return false
 	}
 	n.unvisited = 0
@@ -279,8 +293,8 @@ func (n *scrapes) noteScrapes(at time.Time, count int) (due bool) {
 }
 
 func (n *scrapes) noteTime(at time.Time) {
-	if len(n.times) < scrapesToFollow {
-		n.times[at.UnixNano()] = true
+	if len(n.firstTimes) < scrapesToFollow {
+		n.firstTimes[at.UnixNano()] = true
 	}
 }
 

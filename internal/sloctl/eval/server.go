@@ -16,12 +16,12 @@ func runServer(ctx context.Context, options Options, reader capture.Reader) ([]*
 	if len(options.Policies) == 0 {
 		return nil, ErrNoPolicy
 	}
-	from, to, err := Between(options.From, options.To, time.Now())
+	from, to, err := serverPeriod(options.From, options.To, time.Now())
 	if err != nil {
 		return nil, err
 	}
-	e := &evaluator{Options: options, period: &period{from: from.UnixNano(), to: to.UnixNano(), whole: &evaluator{}}}
-	e.period.asked = Period{e.period.from, e.period.to}
+	asked := Period{from.UnixNano(), to.UnixNano()}
+	e := &evaluator{Options: options, period: &judgedPeriod{from: asked.Start, to: asked.End, asked: asked}}
 	return e.run(ctx, reader, nil)
 }
 
@@ -47,7 +47,7 @@ func (e *evaluator) readServer(ctx context.Context, progress func(name string, d
 	for _, warning := range e.Server.Warnings() {
 		e.leaveOut(warning)
 	}
-	e.period.whole.engines.scrapeTimes = e.engines.scrapeTimes
+	e.period.recorded = e.engines.extent()
 	return err
 }
 

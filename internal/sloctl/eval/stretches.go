@@ -1,9 +1,7 @@
 package eval
 
 import (
-	"cmp"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -12,22 +10,6 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
-
-// Period is a length of time, in Unix nanoseconds. It is zero where the input has no dates.
-type Period struct{ Start, End int64 }
-
-// Length is 0 where the input has no dates.
-func (p Period) Length() time.Duration { return time.Duration(p.End - p.Start) }
-
-// Join returns the shortest period that covers both.
-func (p Period) Join(other Period) Period {
-	if p.End == 0 || other.End == 0 {
-		return cmp.Or(p, other)
-	}
-	return Period{min(p.Start, other.Start), max(p.End, other.End)}
-}
-
-func (p Period) clamp(at int64) int64 { return min(max(at, p.Start), p.End) }
 
 // Stretch is a part of an evaluation's period, and what is known of it.
 type Stretch struct {
@@ -44,34 +26,6 @@ type Day struct {
 	PartlyScraped bool
 	// Holes is the time in it of which there is no scrape of any engine, though they were meant to be scraped.
 	Holes time.Duration
-}
-
-// setPeriods gives each evaluation the period that was asked for, and where an end was left open, that of the input.
-func (e *evaluator) setPeriods() {
-	var recorded, all Period
-	recorded.Start, recorded.End = extent(e.evaluations)
-	if times := e.engines.scrapeTimes; len(times) > 0 && e.engines.areTimed() && !e.engines.allLone {
-		recorded = recorded.Join(Period{slices.Min(times), slices.Max(times)})
-	}
-	for _, evaluation := range e.evaluations {
-		own := recorded
-		if evaluation.Interval != nil && evaluation.Run != "" { // A benchmark's clock may count from its machine's start.
-			own = Period{evaluation.Interval.Start, evaluation.Interval.End}
-		}
-		if e.period != nil {
-			own.Start = cmp.Or(e.period.asked.Start, own.Start)
-			if e.period.asked.End != math.MaxInt64 {
-				own.End = e.period.asked.End
-			}
-		}
-		if 0 < own.Start && own.Start < own.End {
-			evaluation.Period = own
-		}
-		evaluation.holes, all = e.engines.holes, all.Join(evaluation.Period)
-	}
-	if e.Server == nil { // A server is read in steps, and tells of its holes itself.
-		e.engines.findHolesInFiles(all)
-	}
 }
 
 // noEvidence has no counts. It keeps what casts doubt on the whole period, as nothing places that in time.
@@ -126,7 +80,7 @@ func (e *Evaluation) Stretches() (stretches []Stretch) {
 		floats.Add(of(slot).Counts.Row, row)
 	}
 	for _, slot := range slices.Sorted(maps.Keys(bySlot)) {
-		within := Period{e.Period.clamp(slotStart(slot, level)), e.Period.clamp(slotStart(slot+1, level))}
+		within := e.Period.part(Period{slotStart(slot, level), slotStart(slot+1, level)})
 		stretches = append(stretches, Stretch{within, bySlot[slot]})
 	}
 	if len(stretches) > 0 {
@@ -135,9 +89,6 @@ func (e *Evaluation) Stretches() (stretches []Stretch) {
 	return stretches
 }
 
-// Dates returns how many calendar days the period touches.
-func (p Period) Dates() int { return int(dateOf(p.End-1) - dateOf(p.Start) + 1) }
-
 // Days returns every local calendar day of a period that covers the evaluation's, or nil if there are more than MaxDays.
 func (e *Evaluation) Days(of Period) []Day {
 	if of.End == 0 || of.Dates() > MaxDays {
@@ -145,9 +96,10 @@ func (e *Evaluation) Days(of Period) []Day {
 	}
 	first, days := dateOf(of.Start), make([]Day, of.Dates())
 	for i := range days {
-		whole := Period{midnight(first + int64(i)), midnight(first + int64(i) + 1)}
-		part := Period{of.clamp(whole.Start), of.clamp(whole.End)}
-		days[i] = Day{Stretch: Stretch{part, e.noEvidence()}, Partial: part != whole, Holes: e.holes[first+int64(i)]}
+		date := first + int64(i)
+		whole := wholeDay(date)
+		part := of.part(whole)
+		days[i] = Day{Stretch: Stretch{part, e.noEvidence()}, Partial: part != whole, Holes: e.holes[date]}
 	}
 	for _, s := range e.Stretches() {
 		day := &days[min(int(dateOf(s.Start)-first), len(days)-1)]

@@ -75,8 +75,8 @@ func durationAfter(sign, text string) (length time.Duration, found bool) {
 	return length.Abs(), signed && err == nil
 }
 
-// Between places a period on a server, which has no start of its own. It is the last day unless told otherwise, and ends by now.
-func Between(from, to Time, now time.Time) (start, end time.Time, err error) {
+// serverPeriod places a period on a server, which has no start of its own. It is the last day unless told otherwise, and ends by now.
+func serverPeriod(from, to Time, now time.Time) (start, end time.Time, err error) {
 	const day = 24 * time.Hour
 	if strings.HasPrefix(from.text, "+") || (strings.HasPrefix(to.text, "+") && from.within == nil) {
 		return start, end, errors.New("a server's history has no start to count from: write --from as a date, or as a time before now such as -30d")
@@ -120,11 +120,11 @@ func emptyPeriod(from, to int64) error {
 }
 
 // nanos returns Unix nanoseconds, or open if no time was set.
-func (t *Time) nanos(first, last, open int64) (int64, error) {
+func (t *Time) nanos(recorded Period, open int64) (int64, error) {
 	if t.within == nil {
 		return open, nil
 	}
-	at, err := t.within(time.Unix(0, first), time.Unix(0, last))
+	at, err := t.within(time.Unix(0, recorded.Start), time.Unix(0, recorded.End))
 	return max(0, int64(at.Sub(time.Unix(0, 0)))), err // Sub saturates where UnixNano would wrap.
 }
 

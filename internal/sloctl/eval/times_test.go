@@ -32,7 +32,7 @@ func TestAServersPeriod(t *testing.T) {
 				require.NoError(t, flag.set(text, now))
 			}
 		}
-		if start, end, err := Between(from, to, now); err != nil {
+		if start, end, err := serverPeriod(from, to, now); err != nil {
 			assert.ErrorContains(t, err, c.want)
 		} else {
 			assert.Equal(t, c.want, start.In(now.Location()).Format(layout)+" to "+end.In(now.Location()).Format(layout))
