@@ -1,4 +1,5 @@
 # One of many replicas behind a load balancer. Prometheus scrapes each on port 8889, and sums them. See docs/guides/fleet.md.
+# It counts spans only. If you give it engines' metrics too, set evidence: spans, or finished requests count twice.
 # The brackets around POD_IP are for IPv6, and do no harm to IPv4.
 extensions:
   health_check: {endpoint: "[${env:POD_IP:-127.0.0.1}]:13133"}

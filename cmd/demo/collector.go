@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 
@@ -13,7 +14,7 @@ const (
 	collectorBinary = "build/my-collector"
 	configFile      = "cmd/demo/collector.yaml"
 	liveConfigFile  = "cmd/demo/live.yaml"
-	recording       = "testdata/captures/timeouts"
+	recording       = "testdata/captures/gpu-incident"
 )
 
 // withCollector runs a Collector, and a backend for its exports, for as long as use takes.
@@ -44,7 +45,8 @@ func withCollector(ctx context.Context, args []string, use func(endpoint string,
 
 func replay(ctx context.Context, endpoint string, args ...string) error {
 	args = append([]string{"replay", "--endpoint", endpoint, recording + "/spans.jsonl.gz", recording + "/scrapes"}, args...)
-	command := exec.CommandContext(ctx, "dist/sloctl", args...)
-	command.Stdout, command.Stderr = os.Stdout, os.Stderr
-	return command.Run()
+	if output, err := exec.CommandContext(ctx, "dist/sloctl", args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("sloctl replay: %w: %s", err, output)
+	}
+	return nil
 }

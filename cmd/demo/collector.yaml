@@ -6,15 +6,11 @@ receivers:
 processors:
   slo:
     policies:
-      - name: snappy
-        attainment_target: 0.95
-        criteria:
-          server.ttft: 500ms
-          server.tpot: 30ms
       - name: chat
         attainment_target: 0.99
         criteria:
-          server.e2e: 8s
+          server.ttft: 500ms
+          server.tpot: 50ms
     # The whole run arrives at once, so there is nothing to wait for.
     windows: [5m]
     lateness: 0s

@@ -18,7 +18,7 @@ import (
 )
 
 func main() {
-	serve := flag.Bool("serve", isTerminal(os.Stdout), "after the table, play the incident on the status page until Ctrl-C (the default on a terminal)")
+	serve := flag.Bool("serve", isTerminal(os.Stdout), "after the figures, play the incident on the status page until Ctrl-C (the default on a terminal)")
 	flag.Parse()
 	if err := run(*serve); err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
@@ -40,17 +40,14 @@ func run(serve bool) error {
 	// A Collector takes a hang-up for a reload, and would outlive a closed terminal.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	if err := printTable(ctx); err != nil || !serve || ctx.Err() != nil {
+	if err := printExports(ctx); err != nil || !serve || ctx.Err() != nil {
 		return err
 	}
 	return playLive(ctx)
 }
 
-func printTable(ctx context.Context) error {
-	fmt.Printf("Starting %s with %s.\n", collectorBinary, configFile)
+func printExports(ctx context.Context) error {
 	return withCollector(ctx, nil, func(endpoint string, backend *loopback.Backend) error {
-		fmt.Printf("Replaying %s: calm, a surge in which clients give up after 8 s, then calm.\n", recording)
-		fmt.Println("The telemetry is vLLM 0.10.2's own. Its model was simulated, so the latencies are not a GPU's.")
 		if err := replay(ctx, endpoint); err != nil {
 			return err
 		}
@@ -63,8 +60,10 @@ func printTable(ctx context.Context) error {
 		if !flushed || ctx.Err() != nil {
 			return errors.New("the Collector exported no attainment")
 		}
+		printAnswer(os.Stdout, &backend.Metrics)
+		printFigures(os.Stdout, &backend.Metrics)
 		printMissedSpan(os.Stdout, backend.Spans())
-		return printFigures(os.Stdout, &backend.Metrics)
+		return nil
 	})
 }
 

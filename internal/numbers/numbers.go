@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-
-	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
 // Percent has more digits near 100%, and never rounds up to it.
@@ -29,8 +27,14 @@ func Decimals(v float64, places int) string {
 	return strconv.FormatFloat(math.Round(v*scale)/scale, 'f', -1, 64)
 }
 
+// Bounds has the shape of tally.Bounds, which can be passed for it. Importing that would link OTTL into the demo.
+type Bounds = struct {
+	Lower, Upper float64
+	NoLower      bool
+}
+
 // Between writes both bounds, or one where they read the same.
-func Between(b tally.Bounds, format func(float64) string) string {
+func Between(b Bounds, format func(float64) string) string {
 	if b.NoLower {
 		return "at most " + format(b.Upper)
 	}

@@ -29,12 +29,14 @@ func demo(t *testing.T, args ...string) *exec.Cmd {
 
 func TestDemo(t *testing.T) {
 	t.Parallel()
-	output, err := demo(t).CombinedOutput()
-	require.NoError(t, err, string(output))
-	for _, want := range []string{"criteria_missed", "100.0% (375/375)", "(375/702)", "327 clients gave up", "driven away", "to read is offered attainment"} {
-		assert.Contains(t, string(output), want)
+	output := outputOf(t, demo(t))
+	// The known answers of testdata/README.md.
+	assert.Regexp(t, `^In this overload, 38.7% to 40.0% of 1,393 requests met the SLO, against a target of 99%.\n`, output)
+	for _, want := range []string{"500 ms", "50 ms", "not vLLM's best", `52.1% +of the 1,034`, `slo.abandoned +359`, "criteria_missed"} {
+		assert.Regexp(t, want, output)
 	}
-	assert.NotContains(t, string(output), "http://")
+	assert.NotRegexp(t, ".{101}", output, "a line is wider than 100 columns")
+	assert.NotContains(t, output, "http://")
 }
 
 func TestTheDemoEndsWhenItsOutputIsDiscarded(t *testing.T) {
@@ -49,7 +51,7 @@ func TestTheDemoEndsWhenItsOutputIsDiscarded(t *testing.T) {
 
 // checkoutWithShortRun links to the checkout, but for the demo's run, of which it keeps the calm first 20 s.
 func checkoutWithShortRun(t *testing.T) string {
-	const run, scrapesKept, exportsKept = "testdata/captures/timeouts", 5, 2
+	const run, scrapesKept, exportsKept = "testdata/captures/gpu-incident", 5, 5
 	root := t.TempDir()
 	require.NoError(t, os.MkdirAll(filepath.Join(root, run, "scrapes"), 0o755))
 	scrapes, err := os.ReadDir(fixture.Path(t, run, "scrapes"))
@@ -63,7 +65,7 @@ func checkoutWithShortRun(t *testing.T) string {
 	}
 	var spans bytes.Buffer
 	zipper := gzip.NewWriter(&spans)
-	exports := strings.SplitAfter(fixture.Read(t, "captures/timeouts/spans.jsonl.gz"), "\n")
+	exports := strings.SplitAfter(fixture.Read(t, "captures/gpu-incident/spans.jsonl.gz"), "\n")
 	_, err = zipper.Write([]byte(strings.Join(exports[:exportsKept], "")))
 	require.NoError(t, err)
 	require.NoError(t, zipper.Close())
@@ -82,7 +84,7 @@ func TestTheDemoServesPassAfterPassUntilInterrupted(t *testing.T) {
 	require.NotNil(t, printed, running.Log())
 	address := printed[1]
 
-	assert.Len(t, collectortest.AwaitState(t, address, "ok").Policies, 2)
+	assert.Len(t, collectortest.AwaitState(t, address, "ok").Policies, 1)
 	require.True(t, loopback.Eventually(func() bool { return strings.Contains(running.Log(), "Pass 2") }), running.Log())
 	collectortest.AwaitState(t, address, "ok")
 
@@ -93,9 +95,5 @@ func TestTheDemoServesPassAfterPassUntilInterrupted(t *testing.T) {
 }
 
 func TestTheDocsShowTheDemosManifest(t *testing.T) {
-	manifest, err := os.ReadFile(fixture.Path(t, "builder-config-small.yaml"))
-	require.NoError(t, err)
-	docs, err := os.ReadFile(fixture.Path(t, "docs/guides/install.md"))
-	require.NoError(t, err)
-	assert.Contains(t, string(docs), "```yaml\n"+string(manifest)+"```")
+	assert.Contains(t, textOf(t, "docs/guides/install.md"), "```yaml\n"+textOf(t, "builder-config-small.yaml")+"```")
 }

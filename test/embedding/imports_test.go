@@ -29,6 +29,12 @@ func TestComponentsLinkNothingThatOnlySloctlOrTestsNeed(t *testing.T) {
 	}
 }
 
+func TestTheDemoLinksNotEvenOTTLsTestHelpers(t *testing.T) {
+	output, err := exec.Command("go", "list", "-deps", "../../cmd/demo").CombinedOutput()
+	require.NoError(t, err, string(output))
+	assert.NotContains(t, strings.Fields(string(output)), "testing")
+}
+
 func TestNoCommandLinksATestLibrary(t *testing.T) {
 	const listImports = `{{range .Imports}}{{$.ImportPath}} imports {{.}}{{"\n"}}{{end}}`
 	output, err := exec.Command("go", "list", "-deps", "-f", listImports, "../../cmd/...").CombinedOutput()
