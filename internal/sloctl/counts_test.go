@@ -206,12 +206,12 @@ func TestCountsAreNeverBetterThanTheHistogramsAllow(t *testing.T) {
 func TestCountsAloneThatMayLackRequestsNeverPass(t *testing.T) {
 	all := watcher{name: "a", met: 100}
 	for why, watchers := range map[string][]watcher{
-		"they begin only at":              {{name: "a", met: 100, late: 100}},
-		"and none takes its place":        {all, {name: "b", met: 100, early: 100}},
-		"one Collector's begin only at":   {all, {name: "b", met: 100, late: 100}},
-		"requests that never finished":    {{name: "a", met: 100, withoutEngines: 1000}},
-		"metrics for part of the period":  {{name: "a", met: 100, withoutEngines: 200}},
-		"a Collector gave no lower bound": {all, {name: "b", met: 100, doubtAt: 50}},
+		"they begin only at":                   {{name: "a", met: 100, late: 100}},
+		"and none takes its place":             {all, {name: "b", met: 100, early: 100}},
+		"one Collector's counts begin only at": {all, {name: "b", met: 100, late: 100}},
+		"requests that never finished":         {{name: "a", met: 100, withoutEngines: 1000}},
+		"metrics for part of the period":       {{name: "a", met: 100, withoutEngines: 200}},
+		"a Collector gave no lower bound":      {all, {name: "b", met: 100, doubtAt: 50}},
 	} {
 		t.Run(why, func(t *testing.T) {
 			line := serveCounted(t, nil, watchers...)

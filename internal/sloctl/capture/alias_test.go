@@ -1,11 +1,10 @@
 package capture_test
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -19,7 +18,9 @@ func TestScrapesNamedThroughALinkToTheirFolderAreOneServers(t *testing.T) {
 	alias := filepath.Join(t.TempDir(), "alias")
 	require.NoError(t, os.Symlink(filepath.Dir(before), alias))
 	require.NoError(t, os.WriteFile(filepath.Join(alias, "after"), []byte("vllm:request_success_total 2\n"), 0o600))
-	targets := map[string]int{}
-	require.NoError(t, (&capture.Reader{Scrape: func(s *capture.Scrape) { targets[s.Target]++ }}).Read(before, filepath.Join(alias, "after")))
-	assert.Equal(t, []int{2}, slices.Collect(maps.Values(targets)))
+	var scrapes []*capture.Scrape
+	require.NoError(t, (&capture.Reader{Scrape: func(s *capture.Scrape) { scrapes = append(scrapes, s) }}).Read(before, filepath.Join(alias, "after")))
+	ordered := capture.Order(scrapes, time.Now(), time.Now(), func(warning string) { t.Error(warning) })
+	require.Len(t, ordered, 2)
+	assert.Equal(t, ordered[0].Server, ordered[1].Server)
 }

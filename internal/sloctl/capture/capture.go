@@ -72,8 +72,8 @@ type Reader struct {
 	SkipUnreadBuckets bool
 
 	firstObjectOnly bool
-	// pages has the scrapes that were read but not yet delivered.
-	pages decodeQueue
+	// scrapes has those that were read but not yet delivered.
+	scrapes decodeQueue
 	// homes are by a folder's path as given, and homeAt by their own.
 	homes, homeAt map[string]*home
 	models        modelFinder
@@ -97,10 +97,10 @@ func (r *Reader) ReadContext(ctx context.Context, paths ...string) error {
 	if err != nil {
 		return err
 	}
-	r.pages = decodeQueue{}
+	r.scrapes = decodeQueue{}
 	r.answers = savedAnswers{}
 	err = r.readInputs(ctx, inputs)
-	if err := cmp.Or(r.pages.drain(), err); err != nil {
+	if err := cmp.Or(r.scrapes.drain(), err); err != nil {
 		return err
 	}
 	return r.answers.deliver()

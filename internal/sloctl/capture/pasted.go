@@ -23,7 +23,7 @@ func isPrometheus(head []byte) bool {
 	return prometheusStart.Match(bytes.ReplaceAll(head, []byte("\r"), []byte("\n")))
 }
 
-// readOtherText reads a page or JSON that was pasted with the command that fetched it, or else a log.
+// readOtherText reads a scrape or JSON that was pasted with the command that fetched it, or else a log.
 func (f *file) readOtherText(r *bufio.Reader) error {
 	command := curlCommand.Find(f.head)
 	output := f.head[len(command):]
@@ -37,12 +37,12 @@ func (f *file) readOtherText(r *bufio.Reader) error {
 	if isJSON {
 		return f.readJSON(buffered(rest))
 	}
-	page, err := readBounded(rest)
+	text, err := readBounded(rest)
 	if err != nil {
 		return err
 	}
-	if last := bytes.LastIndexAny(bytes.TrimRight(page, " \t\r\n"), "\r\n") + 1; lastPrompt.Match(page[last:]) {
-		page = page[:last]
+	if last := bytes.LastIndexAny(bytes.TrimRight(text, " \t\r\n"), "\r\n") + 1; lastPrompt.Match(text[last:]) {
+		text = text[:last]
 	}
-	return f.readPrometheus(bytes.NewReader(page))
+	return f.readPrometheus(bytes.NewReader(text))
 }

@@ -2,19 +2,14 @@ package capture
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"regexp"
 	"slices"
 
-	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
-	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 )
 
@@ -48,17 +43,17 @@ func (f *file) readPrometheus(r io.Reader) error {
 		return f.errorAt(line, fmt.Errorf("%s is repeated: give each scrape a file of its own", series))
 	}
 	if bytes.HasSuffix(text, []byte("\n")) {
-		return f.pages.add(&document{text: text}, f.decodePage)
+		return f.scrapes.add(&document{text: text}, f.decodeScrape)
 	}
 	// The last line may be cut off, and a warning must come in its turn.
-	if err := f.pages.drain(); err != nil {
+	if err := f.scrapes.drain(); err != nil {
 		return err
 	}
-	handOver, err := f.decodePage(text)
+	handOver, err := f.decodeScrape(text)
 	lastLine := 1 + bytes.Count(text, []byte("\n"))
 	if syntax, ok := errors.AsType[*Error](err); ok && syntax.Line >= lastLine {
 		f.leaveOut("%s:%d: %v, and was left out", f.name, lastLine, errCutOff)
-		handOver, err = f.decodePage(text[:bytes.LastIndexByte(text, '\n')+1])
+		handOver, err = f.decodeScrape(text[:bytes.LastIndexByte(text, '\n')+1])
 	}
 	if err == nil {
 		handOver()
@@ -66,8 +61,8 @@ func (f *file) readPrometheus(r io.Reader) error {
 	return err
 }
 
-// decodePage is a decoder.
-func (f *file) decodePage(text []byte) (handOver func(), err error) {
+// decodeScrape may run on any goroutine.
+func (f *file) decodeScrape(text []byte) (handOver func(), err error) {
 	types := f.missingTypes(text)
 	families, err := parsePrometheus(slices.Concat(types, text, []byte("\n")))
 	if syntax, ok := errors.AsType[expfmt.ParseError](err); ok {
@@ -84,7 +79,7 @@ func (f *file) decodePage(text []byte) (handOver func(), err error) {
 	return func() { deliver(f.Scrape, f.newScrape(metrics)) }, nil
 }
 
-// tidyLines ends each line with a bare new line, in place, and refuses a page that is past a limit.
+// tidyLines ends each line with a bare new line, in place, and refuses a scrape that is past a limit.
 func (f *file) tidyLines(text []byte) ([]byte, error) {
 	tidy, labels := text[:0], 0
 	lineEnd := func(text []byte) int { return bytes.IndexAny(text, "\r\n") }
@@ -161,7 +156,7 @@ func (f *file) repeatedSeries(text []byte) (line int, series []byte) {
 	return 0, nil
 }
 
-// missingTypes declares the engines' histograms in a page that has lost its comments, as grep leaves it.
+// missingTypes declares the engines' histograms in a scrape that has lost its comments, as grep leaves it.
 func (f *file) missingTypes(text []byte) (types []byte) {
 	if bytes.Contains(text, []byte("# TYPE ")) {
 		return nil
@@ -176,77 +171,4 @@ func (f *file) missingTypes(text []byte) (types []byte) {
 		}
 	}
 	return types
-}
-
-func parsePrometheus(text []byte) (families map[string]*dto.MetricFamily, err error) {
-	parser := expfmt.NewTextParser(model.UTF8Validation)
-	defer func() {
-		// The parser panics on some malformed lines.
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("not a valid Prometheus scrape: %v", cause)
-		}
-	}()
-	return parser.TextToMetricFamilies(bytes.NewReader(text))
-}
-
-// appendFamily gives a family the shape that the Prometheus receiver does. No engine metric is a summary.
-func appendFamily(list pmetric.MetricSlice, family *dto.MetricFamily) {
-	if family.GetType() == dto.MetricType_SUMMARY {
-		return
-	}
-	metric := list.AppendEmpty()
-	metric.SetName(family.GetName())
-	metric.SetDescription(family.GetHelp())
-	var numbers pmetric.NumberDataPointSlice
-	switch family.GetType() {
-	case dto.MetricType_HISTOGRAM:
-		metric.SetEmptyHistogram().SetAggregationTemporality(pmetric.AggregationTemporalityCumulative)
-		for _, sample := range family.GetMetric() {
-			appendHistogram(metric.Histogram().DataPoints(), sample)
-		}
-		return
-	case dto.MetricType_COUNTER:
-		metric.SetEmptySum().SetAggregationTemporality(pmetric.AggregationTemporalityCumulative)
-		metric.Sum().SetIsMonotonic(true)
-		numbers = metric.Sum().DataPoints()
-	default:
-		numbers = metric.SetEmptyGauge().DataPoints()
-	}
-	for _, sample := range family.GetMetric() {
-		point := numbers.AppendEmpty()
-		putLabels(point.Attributes(), sample)
-		point.SetDoubleValue(sample.GetCounter().GetValue() + sample.GetGauge().GetValue() + sample.GetUntyped().GetValue())
-	}
-}
-
-// appendHistogram leaves out a histogram with no count, or with buckets that do not add up.
-func appendHistogram(points pmetric.HistogramDataPointSlice, sample *dto.Metric) {
-	h := sample.GetHistogram()
-	buckets := slices.SortedStableFunc(slices.Values(h.GetBucket()), func(a, b *dto.Bucket) int { return cmp.Compare(a.GetUpperBound(), b.GetUpperBound()) })
-	buckets = slices.CompactFunc(buckets, func(a, b *dto.Bucket) bool { return a.GetUpperBound() == b.GetUpperBound() })
-	point, below := pmetric.NewHistogramDataPoint(), uint64(0)
-	for _, bucket := range buckets {
-		if bucket.GetCumulativeCount() < below {
-			return
-		}
-		if !math.IsInf(bucket.GetUpperBound(), 1) {
-			point.ExplicitBounds().Append(bucket.GetUpperBound())
-			point.BucketCounts().Append(bucket.GetCumulativeCount() - below)
-			below = bucket.GetCumulativeCount()
-		}
-	}
-	if h == nil || h.SampleCount == nil || h.GetSampleCount() < below {
-		return
-	}
-	point.BucketCounts().Append(h.GetSampleCount() - below)
-	point.SetCount(h.GetSampleCount())
-	point.SetSum(h.GetSampleSum())
-	putLabels(point.Attributes(), sample)
-	point.MoveTo(points.AppendEmpty())
-}
-
-func putLabels(attributes pcommon.Map, sample *dto.Metric) {
-	for _, pair := range sample.GetLabel() {
-		attributes.PutStr(pair.GetName(), pair.GetValue())
-	}
 }

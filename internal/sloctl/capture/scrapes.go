@@ -15,11 +15,9 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/walk"
 )
 
-// Scrape is one page of Prometheus text.
+// Scrape is one answer of a server's /metrics, in Prometheus's text format.
 type Scrape struct {
 	File string
-	// Target is the folder that stands for the server scraped.
-	Target string
 	// Time is from the file's name; 0 if that has none.
 	Time pcommon.Timestamp
 	// Metrics have one resource, and no times.
@@ -50,7 +48,7 @@ var unixTime = regexp.MustCompile(`(?:^|\D)([1-8]\d{9})(?:\.(\d{1,9})|(\d{3}|\d{
 
 func (f *file) newScrape(metrics pmetric.Metrics) *Scrape {
 	sources, home := f.Sources, f.homeOf(f.name)
-	s := &Scrape{File: f.name, Target: home.path, Metrics: metrics, sources: sources, home: home}
+	s := &Scrape{File: f.name, Metrics: metrics, sources: sources, home: home}
 	if found := unixTime.FindStringSubmatch(filepath.Base(f.name)); found != nil {
 		nanoseconds, _ := strconv.ParseUint((found[1] + found[2] + found[3] + "000000000")[:19], 10, 64) // Nineteen digits fit.
 		s.Time = pcommon.Timestamp(nanoseconds)
@@ -89,15 +87,15 @@ func compareCounts(a, b *Scrape) int {
 // for Snapshots to load. Those of a server with no time at all are spread from first to last.
 // A server's lone scrape counts from the engine's start, and warn is told so.
 func Order(scrapes []*Scrape, first, last time.Time, warn func(string)) []*Scrape {
-	byTarget := map[string][]*Scrape{}
+	byFolder := map[string][]*Scrape{}
 	for _, s := range scrapes {
 		if s.ofEngine {
-			byTarget[s.Target] = append(byTarget[s.Target], s)
+			byFolder[s.home.path] = append(byFolder[s.home.path], s)
 		} else {
 			warn(s.File + ": skipped, as it has no metric of a known engine")
 		}
 	}
-	servers := joinRuns(splitServers(byTarget, warn))
+	servers := joinRuns(splitServers(byFolder, warn))
 	doubtServers(servers)
 	resources := resourcesOf(servers)
 	var ordered []*Scrape
@@ -105,7 +103,7 @@ func Order(scrapes []*Scrape, first, last time.Time, warn func(string)) []*Scrap
 		if len(list) == 1 && list[0].hasCounts {
 			warn(list[0].File + ": this is the only scrape of its engine, so its counts run from the engine's start")
 			list[0].Lone = true
-			list = []*Scrape{{File: list[0].File, Target: list[0].Target, Lone: true, sources: list[0].sources, startOf: list[0]}, list[0]}
+			list = []*Scrape{{File: list[0].File, Lone: true, sources: list[0].sources, startOf: list[0]}, list[0]}
 		} else if len(list) > 1 && !list[0].hasCounts && list[1].hasCounts {
 			// An engine that has served nothing may list no counts at all.
 			list[0].startOf = list[1]
@@ -121,8 +119,8 @@ func Order(scrapes []*Scrape, first, last time.Time, warn func(string)) []*Scrap
 	return ordered
 }
 
-// sortTarget sorts by time, and puts each scrape that has none before the first with greater counts.
-func sortTarget(scrapes []*Scrape) []*Scrape {
+// inOrder sorts by time, and puts each scrape that has none before the first with greater counts.
+func inOrder(scrapes []*Scrape) []*Scrape {
 	slices.SortStableFunc(scrapes, func(a, b *Scrape) int { return cmp.Or(cmp.Compare(a.Time, b.Time), compareCounts(a, b)) })
 	var untimed, sorted []*Scrape
 	for _, s := range scrapes {

@@ -21,7 +21,7 @@ const backToBack = time.Minute
 // splitServers returns each server's scrapes, in order.
 func splitServers(byFolder map[string][]*Scrape, warn func(string)) (servers [][]*Scrape) {
 	for _, folder := range slices.Sorted(maps.Keys(byFolder)) {
-		all := sortTarget(byFolder[folder])
+		all := inOrder(byFolder[folder])
 		series, strays := seriesByName(all)
 		if !overlap(series) {
 			servers = append(servers, all)
@@ -92,7 +92,7 @@ func overlap(series [][]*Scrape) bool {
 	return false
 }
 
-// shows is which kinds of evidence a page has.
+// shows is which kinds of evidence a scrape has.
 type shows struct {
 	firstTokens, ends, responses, load bool
 	// needsFirstTokens tells that the engine's abandoned requests are found from them, unless there are responses.

@@ -4,7 +4,6 @@ package collected
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promapi"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promdata"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
@@ -26,25 +26,16 @@ const (
 	enginesMetric    = "slo_engine_requests(_total)?"
 	attainmentMetric = "slo_offered_attainment(_ratio)?"
 
-	policyLabel    = "slo_policy_name"
 	digestLabel    = "slo_policy_digest"
 	criterionLabel = "slo_criterion_key"
 	outcomeLabel   = "slo_outcome"
 	seenByLabel    = "slo_seen_by"
 	resultLabel    = "slo_engine_result"
-	boundLabel     = "slo_bound"
 	windowLabel    = "slo_window"
-	overflowLabel  = "otel_metric_overflow"
 )
 
-const (
-	// leadIn is read before the period, for the counts at its start. Prometheus itself looks back as far.
-	leadIn = 5 * time.Minute
-	// samplesPerQuery keeps an answer near 10 MB, if a series has a sample every usualInterval.
-	samplesPerQuery = 400_000
-	usualInterval   = 15 * time.Second
-	shortestPage    = time.Minute
-)
+// leadIn is read before the period, for the counts at its start.
+const leadIn = promdata.LookBack
 
 // Query says what to read.
 type Query struct {
@@ -70,13 +61,13 @@ type Gain struct {
 	Count     float64
 }
 
-// Result has no reasons if the counts are the policy's own and of the whole period, or if the server has none.
+// Result says what is wrong with the counts. It is empty if they are the policy's own and of the whole period, or if the server has none.
 type Result struct {
 	// Unfit says why the server's counts are not those that were asked for.
 	Unfit string
 	// Hole tells of a time in which no Collector counted.
 	Hole string
-	// Uneven tells of a time in which one of them may not have. Only engines' metrics can show whether requests were missed.
+	// Uneven tells of a time in which one Collector of several may not have counted. Only engines' metrics can show whether requests were missed.
 	Uneven string
 	// Unwatched is the share of the period that restarts took.
 	Unwatched float64
@@ -111,7 +102,7 @@ func Read(ctx context.Context, q Query) (Result, error) {
 		return Result{}, err
 	}
 	counters := newCounters(r)
-	err = r.inPages(r.pageFor(len(listed.counters)), func(after, upTo time.Time) error {
+	err = r.inPages(len(listed.counters), func(after, upTo time.Time) error {
 		matrix, err := r.Server.Samples(ctx, r.Server.Selector.Of(r.ofPolicy(requestsMetric)...), after, upTo)
 		if err == nil {
 			counters.take(matrix, upTo)
@@ -142,7 +133,7 @@ func named(metric string) *labels.Matcher {
 }
 
 func (r reader) ofPolicy(metric string) []*labels.Matcher {
-	return []*labels.Matcher{named(metric), labels.MustNewMatcher(labels.MatchEqual, policyLabel, r.Policy.Name)}
+	return []*labels.Matcher{named(metric), labels.MustNewMatcher(labels.MatchEqual, promdata.PolicyLabel, r.Policy.Name)}
 }
 
 // ofCollectors is the user's selector for the series that are of a Collector, and of no group.
@@ -152,30 +143,15 @@ func (r reader) ofCollectors() promapi.Selector {
 	})
 }
 
-func (reader) pageFor(series int) time.Duration {
-	return max(shortestPage, samplesPerQuery/time.Duration(max(1, series))*usualInterval)
+// inPages reads the period and its lead-in in order, for a query that has about so many series.
+func (r reader) inPages(series int, read func(after, upTo time.Time) error) error {
+	perSecond := float64(max(1, series)) / promdata.CommonInterval.Seconds()
+	return new(promapi.Pager).Each(r.From.Add(-leadIn), r.To, perSecond, time.Minute, read)
 }
 
-// inPages reads the period and its lead-in in order. It takes shorter pages when the server finds one too large.
-func (r reader) inPages(length time.Duration, read func(after, upTo time.Time) error) error {
-	for after := r.From.Add(-leadIn); after.Before(r.To); {
-		length = min(length, r.To.Sub(after))
-		err := read(after, after.Add(length))
-		switch {
-		case errors.Is(err, promapi.ErrTooLarge) && length > shortestPage:
-			length /= 2
-		case err != nil:
-			return err
-		default:
-			after = after.Add(length)
-		}
-	}
-	return nil
-}
-
-// eachPage reads every sample of a query that has about so many series.
+// eachPage reads every sample of such a query.
 func (r reader) eachPage(ctx context.Context, query string, series int, take func(model.Matrix)) error {
-	return r.inPages(r.pageFor(series), func(after, upTo time.Time) error {
+	return r.inPages(series, func(after, upTo time.Time) error {
 		matrix, err := r.Server.Samples(ctx, query, after, upTo)
 		if err == nil {
 			take(matrix)

@@ -7,17 +7,16 @@ import (
 	"time"
 
 	"github.com/prometheus/common/model"
-	"github.com/prometheus/otlptranslator"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
-	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/history"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promdata"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
 const (
-	// handOver is longer than a scrape takes. Two scrapers' samples that are closer may have been answered in the other order, which would look like a reset.
-	handOver = 30 * time.Second
+	// switchScrapersAfter is longer than a scrape takes. Two scrapers' samples that are closer may have been answered in the other order, which would look like a reset.
+	switchScrapersAfter = 30 * time.Second
 	// forgetAfter bounds the counters that are followed, as Collectors come and go.
 	forgetAfter = 24 * time.Hour
 )
@@ -59,7 +58,7 @@ func (c *counters) take(matrix model.Matrix, upTo time.Time) {
 		}
 		key, copyKey := withoutScrapers(series.Metric), series.Metric.Fingerprint()
 		c.byKey[key] = cmp.Or(c.byKey[key], &counter{gain: gain})
-		for _, pair := range withValues(series.Values) {
+		for _, pair := range series.Values {
 			samples[key] = append(samples[key], sample{pair, copyKey})
 		}
 	}
@@ -76,7 +75,7 @@ func (c *counters) take(matrix model.Matrix, upTo time.Time) {
 
 func (c *counters) follow(one *counter, s sample) {
 	before := one.last
-	if s.copy != one.copy && s.Timestamp.Sub(before.Timestamp) < handOver {
+	if s.copy != one.copy && s.Timestamp.Sub(before.Timestamp) < switchScrapersAfter {
 		return
 	}
 	one.copy, one.last = s.copy, s.SamplePair
@@ -99,7 +98,7 @@ func (c *counters) follow(one *counter, s sample) {
 
 // withoutScrapers is the same for each scraper's copy of a series, and for series that differ only in the other labels.
 func withoutScrapers(metric model.Metric, others ...model.LabelName) model.Fingerprint {
-	key := history.WithoutScrapers(model.LabelSet(metric))
+	key := promdata.WithoutScrapers(model.LabelSet(metric))
 	for _, name := range others {
 		delete(key, name)
 	}
@@ -107,7 +106,7 @@ func withoutScrapers(metric model.Metric, others ...model.LabelName) model.Finge
 }
 
 func (c *counters) meaningOf(metric model.Metric) (gain Gain, isRead bool) {
-	by, knownWitness := parse(metric[seenByLabel], tally.NumSeenBy)
+	by, knownSeenBy := parse(metric[seenByLabel], tally.NumSeenBy)
 	outcome, knownOutcome := parse(metric[outcomeLabel], tally.NumOfferedOutcomes)
 	gain = Gain{Group: selector.Overflow, By: by, Outcome: outcome, Criterion: tally.Joint}
 	if key := string(metric[criterionLabel]); key != "" {
@@ -115,14 +114,14 @@ func (c *counters) meaningOf(metric model.Metric) (gain Gain, isRead bool) {
 			return gain, false
 		}
 	}
-	if metric[overflowLabel] == "" || len(c.dimensions) == 0 {
+	if metric[promdata.OverflowLabel] == "" || len(c.dimensions) == 0 {
 		var values []string
 		for _, name := range c.dimensions {
 			values = append(values, valueOf(model.LabelSet(metric), name))
 		}
 		gain.Group = selector.GroupOf(values...)
 	}
-	return gain, knownWitness && knownOutcome
+	return gain, knownSeenBy && knownOutcome
 }
 
 // valueOf allows for a label that was renamed, as it clashed with one of the target's.
@@ -146,17 +145,11 @@ func parse[T enumeration](text model.LabelValue, count T) (value T, found bool) 
 
 func dimensionLabels(dimensions []string) (names []model.LabelName, err error) {
 	for _, dimension := range dimensions {
-		name, err := dimensionLabel(dimension)
+		name, err := promdata.DimensionLabel(dimension)
 		if err != nil {
 			return nil, err
 		}
 		names = append(names, name)
 	}
 	return names, nil
-}
-
-func dimensionLabel(dimension string) (model.LabelName, error) {
-	var namer otlptranslator.LabelNamer
-	name, err := namer.Build(selector.Exported(dimension))
-	return model.LabelName(name), err
 }

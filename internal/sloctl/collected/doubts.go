@@ -7,6 +7,8 @@ import (
 
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promdata"
 )
 
 // readDoubt says why the Collectors, while they ran, may not have known of every request, or "".
@@ -45,10 +47,10 @@ func (r reader) ownDoubt(ctx context.Context, l listing) (why string, err error)
 	err = r.eachPage(ctx, r.ofCollectors().Of(r.ofPolicy(attainmentMetric)...), len(l.counters), func(matrix model.Matrix) {
 		hasLower := map[report]bool{}
 		for _, series := range matrix {
-			collector := withoutScrapers(series.Metric, boundLabel, windowLabel)
-			for _, sample := range withValues(series.Values) {
+			collector := withoutScrapers(series.Metric, promdata.BoundLabel, windowLabel)
+			for _, sample := range series.Values {
 				one := report{collector, sample.Timestamp}
-				hasLower[one] = hasLower[one] || series.Metric[boundLabel] == "lower"
+				hasLower[one] = hasLower[one] || series.Metric[promdata.BoundLabel] == "lower"
 			}
 		}
 		var doubted []time.Time

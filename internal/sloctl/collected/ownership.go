@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/prometheus/model/labels"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promdata"
 )
 
 var isLimit = regexp.MustCompile("^" + limitMetric + "$").MatchString
@@ -26,7 +27,7 @@ type listing struct {
 func (r reader) list(ctx context.Context) (l listing, err error) {
 	selectors := []string{r.Server.Selector.Of(r.ofPolicy(requestsMetric)...), r.ofCollectors().Of(named(limitMetric))}
 	all := map[model.Fingerprint]model.LabelSet{}
-	err = r.inPages(r.To.Sub(r.From)+leadIn, func(after, upTo time.Time) error {
+	err = r.inPages(1, func(after, upTo time.Time) error {
 		found, err := r.Server.Series(ctx, selectors, after, upTo)
 		for _, series := range found {
 			all[series.Fingerprint()] = series
@@ -53,7 +54,7 @@ func (r reader) digestAs(name model.LabelValue, target float64) model.LabelValue
 // namesake points to a policy that differs only in name. That is not taken for this one, as a digest does not tell which requests it matches.
 func (r reader) namesake(l listing) string {
 	for _, series := range l.limits {
-		name, digest := series[policyLabel], series[digestLabel]
+		name, digest := series[promdata.PolicyLabel], series[digestLabel]
 		if string(name) != r.Policy.Name && (digest == r.digestAs(name, r.Policy.Target) || digest == r.digestAs(name, 0)) {
 			return fmt.Sprintf("they are of the policy %s, which has these limits but may match other requests; to use them, give its --config", name)
 		}
@@ -65,7 +66,7 @@ func (r reader) namesake(l listing) string {
 func (r reader) whyOthers(l listing) string {
 	showsLimits := map[model.LabelValue]bool{}
 	for _, limit := range l.limits {
-		if string(limit[policyLabel]) == r.Policy.Name {
+		if string(limit[promdata.PolicyLabel]) == r.Policy.Name {
 			showsLimits[limit[model.InstanceLabel]] = true
 		}
 	}
@@ -83,7 +84,7 @@ func (r reader) whyOthers(l listing) string {
 // unmatched returns an attribute of the counter that the policy's match rejects. A label that is no dimension may be the Collector's own.
 func (r reader) unmatched(counter model.LabelSet) (name, value string) {
 	for _, name := range slices.Sorted(maps.Keys(r.Match)) {
-		label, err := dimensionLabel(name)
+		label, err := promdata.DimensionLabel(name)
 		if err != nil || (name != selector.Model && !slices.Contains(r.dimensions, label)) {
 			continue
 		}
@@ -99,13 +100,13 @@ func (r reader) unmatched(counter model.LabelSet) (name, value string) {
 func (r reader) ownDigests(ctx context.Context, l listing) (own map[model.LabelValue]bool, err error) {
 	name := model.LabelValue(r.Policy.Name)
 	own = map[model.LabelValue]bool{r.digestAs(name, r.Policy.Target): true, r.digestAs(name, 0): true}
-	if !slices.ContainsFunc(l.limits, func(s model.LabelSet) bool { return s[policyLabel] == name && !own[s[digestLabel]] }) {
+	if !slices.ContainsFunc(l.limits, func(s model.LabelSet) bool { return s[promdata.PolicyLabel] == name && !own[s[digestLabel]] }) {
 		return own, nil
 	}
 	targets := map[model.SampleValue]bool{}
 	err = r.eachPage(ctx, r.ofCollectors().Of(r.ofPolicy(targetMetric)...), len(l.limits), func(matrix model.Matrix) {
 		for _, series := range matrix {
-			for _, sample := range withValues(series.Values) {
+			for _, sample := range series.Values {
 				targets[sample.Value] = true
 			}
 		}

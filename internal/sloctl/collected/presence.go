@@ -4,20 +4,19 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
 	"github.com/prometheus/common/model"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promdata"
 )
 
 const (
-	// restartTime is how long a Collector or the server may take to restart, or a sample to show in answers.
-	restartTime = time.Minute
 	// longestOverlap is how long a rolling update may run a Collector beside the one that it replaces.
 	longestOverlap = 5 * time.Minute
+	// fewestForInterval is how many samples show a series's interval. The time between fewer may be a hole.
+	fewestForInterval = 4
 )
 
 // noLimits begins the reason for counts whose criteria are not known.
@@ -48,9 +47,9 @@ func (r reader) newPresence() *presence {
 func (p *presence) take(matrix model.Matrix, own map[model.LabelValue]bool) {
 	times := map[model.Fingerprint][]model.Time{}
 	for _, series := range matrix {
-		samples, collector := withValues(series.Values), withoutScrapers(series.Metric, criterionLabel, digestLabel)
-		p.interval = max(p.interval, usualIntervalOf(samples))
-		for _, sample := range samples {
+		collector := withoutScrapers(series.Metric, criterionLabel, digestLabel)
+		p.noteInterval(series.Values)
+		for _, sample := range series.Values {
 			if at := sample.Timestamp.Time(); own[series.Metric[digestLabel]] {
 				times[collector] = append(times[collector], sample.Timestamp)
 			} else if at.After(p.from) && (p.other.IsZero() || at.Before(p.other)) {
@@ -64,6 +63,17 @@ func (p *presence) take(matrix model.Matrix, own map[model.LabelValue]bool) {
 			p.see(collector, stamp.Time())
 		}
 	}
+}
+
+func (p *presence) noteInterval(samples []model.SamplePair) {
+	if len(samples) < fewestForInterval {
+		return
+	}
+	times := make([]model.Time, len(samples))
+	for i, sample := range samples {
+		times[i] = sample.Timestamp
+	}
+	p.interval = max(p.interval, promdata.UsualInterval(times))
 }
 
 func (p *presence) see(collector model.Fingerprint, at time.Time) {
@@ -85,10 +95,12 @@ func (p *presence) spells() []spell {
 }
 
 func (p *presence) isGap(silence time.Duration) bool {
-	return scrape.IsGap(int64(silence), int64(cmp.Or(p.interval, usualInterval)))
+	return promdata.IsGap(silence, cmp.Or(p.interval, promdata.CommonInterval))
 }
 
-func (p *presence) outlastsRestart(silence time.Duration) bool { return p.isGap(silence - restartTime) }
+func (p *presence) isHole(silence time.Duration) bool {
+	return promdata.IsHole(silence, cmp.Or(p.interval, promdata.CommonInterval))
+}
 
 // whyUnfit allows no other version at any time, since the counters do not say which version counted.
 func (p *presence) whyUnfit() string {
@@ -114,12 +126,12 @@ func (p *presence) hole() string {
 	}
 	reached := spells[0].first
 	for _, s := range spells {
-		if s.first.After(p.from) && p.outlastsRestart(s.first.Sub(reached)) {
+		if s.first.After(p.from) && p.isHole(s.first.Sub(reached)) {
 			return fmt.Sprintf("there are none from %s to %s", clockTime(reached), clockTime(s.first))
 		}
 		reached = later(reached, s.last)
 	}
-	if p.outlastsRestart(p.to.Sub(reached)) {
+	if p.isHole(p.to.Sub(reached)) {
 		return "they end at " + clockTime(reached)
 	}
 	return ""
@@ -141,12 +153,12 @@ func (p *presence) handOvers() (unwatched time.Duration, unpaired string) {
 		switch {
 		case len(stops) == 0 || (len(starts) > 0 && stops[0].Sub(starts[0]) > longestOverlap):
 			if p.isGap(starts[0].Sub(p.from)) {
-				return 0, "one Collector's begin only at " + clockTime(starts[0])
+				return 0, "one Collector's counts begin only at " + clockTime(starts[0])
 			}
 			starts = starts[1:]
-		case len(starts) == 0 || p.outlastsRestart(starts[0].Sub(stops[0])):
-			if stops[0].After(p.from) && p.outlastsRestart(p.to.Sub(stops[0])) {
-				return 0, "one Collector's stop at " + clockTime(stops[0]) + ", and none takes its place"
+		case len(starts) == 0 || p.isHole(starts[0].Sub(stops[0])):
+			if stops[0].After(p.from) && p.isHole(p.to.Sub(stops[0])) {
+				return 0, "one Collector's counts stop at " + clockTime(stops[0]) + ", and none takes its place"
 			}
 			if stops[0].After(p.from) {
 				unwatched += p.to.Sub(stops[0])
@@ -161,20 +173,3 @@ func (p *presence) handOvers() (unwatched time.Duration, unpaired string) {
 }
 
 func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
-
-// withValues leaves out the stale markers that VictoriaMetrics lists among the samples.
-func withValues(samples []model.SamplePair) []model.SamplePair {
-	return slices.DeleteFunc(samples, func(s model.SamplePair) bool { return math.IsNaN(float64(s.Value)) })
-}
-
-// usualIntervalOf is the median, or 0 where there are so few that it may be a hole.
-func usualIntervalOf(samples []model.SamplePair) time.Duration {
-	var intervals []time.Duration
-	for i := 1; i < len(samples); i++ {
-		intervals = append(intervals, samples[i].Timestamp.Sub(samples[i-1].Timestamp))
-	}
-	if slices.Sort(intervals); len(intervals) < 3 {
-		return 0
-	}
-	return intervals[len(intervals)/2]
-}

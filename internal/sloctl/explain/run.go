@@ -1,5 +1,3 @@
-// Package explain finds what the misses of a run share: a length, an attribute's value, or the load that they met.
-// It names only what chance is unlikely to give, and allows for misses that come in bursts. Times are Unix nanoseconds.
 package explain
 
 import (

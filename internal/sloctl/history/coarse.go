@@ -9,6 +9,8 @@ import (
 
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promdata"
 )
 
 // scrapesPerStep is the least for which steps save anything.
@@ -20,14 +22,14 @@ func margin(interval time.Duration) time.Duration { return max(2*time.Minute, 8*
 // runUp is read before an event. A step spreads its arrivals evenly, so the traffic by which an outage is judged must come after the last.
 func runUp(interval time.Duration) time.Duration { return max(leadIn+2*interval, margin(interval)) }
 
-// readCoarse reads a page's steps, and every scrape of the times in which something happened.
-func (r *reader) readCoarse(ctx context.Context, page stretch) error {
+// readCoarse reads a piece's steps, and every scrape of the times in which something happened.
+func (r *reader) readCoarse(ctx context.Context, piece stretch) error {
 	if r.listing.pulseSeries == 0 {
-		return r.readRaw(ctx, page)
+		return r.readRaw(ctx, piece)
 	}
-	// VictoriaMetrics moves steps to multiples of their length. The one before the page gives the first its gains.
+	// VictoriaMetrics moves steps to multiples of their length. The one before the piece gives the first its gains.
 	onStep := func(at model.Time) model.Time { return at - at%model.Time(r.step.Milliseconds()) }
-	grid := v1.Range{Start: onStep(page.from).Time(), End: onStep(page.to).Time(), Step: r.step}
+	grid := v1.Range{Start: onStep(piece.from).Time(), End: onStep(piece.to).Time(), Step: r.step}
 	steps, err := r.targetsOf(r.listing.selectors(r.Server.Selector, anyMeaning), func(selector string) (model.Matrix, error) {
 		return r.Server.QueryRange(ctx, selector, grid)
 	})
@@ -35,40 +37,40 @@ func (r *reader) readCoarse(ctx context.Context, page stretch) error {
 		return err
 	}
 	reach := r.repeatsFor() + r.StallAfter + runUp(r.fleet.interval)
-	around := stretch{page.from.Add(-reach), min(page.to.Add(reach), r.period.to)}
+	around := stretch{piece.from.Add(-reach), min(piece.to.Add(reach), r.period.to)}
 	targets, err := r.samplesOf(ctx, r.listing.selectors(r.Server.Selector, isPulse), around)
 	if err != nil {
 		return err
 	}
 	pulses := pulsesOf(targets)
 	if !pulses.canStandFor(steps, r.step) {
-		return r.readRaw(ctx, page)
+		return r.readRaw(ctx, piece)
 	}
 	events := slices.Concat(
 		pulses.events(around, r.StallAfter, r.repeatsFor()),
 		r.misses.worstSteps(steps, r.Limits, r.step),
 		[]stretch{{0, r.period.from}, {r.period.to, r.period.to}},
 	)
-	from := page.from
-	for _, eventful := range widen(events, pulses.interval, page) {
+	from := piece.from
+	for _, eventful := range widen(events, pulses.interval, piece) {
 		r.takeSteps(steps, pulses, stretch{from, eventful.from})
 		if err := r.readRaw(ctx, eventful); err != nil {
 			return err
 		}
 		from = eventful.to
 	}
-	r.takeSteps(steps, pulses, stretch{from, page.to})
+	r.takeSteps(steps, pulses, stretch{from, piece.to})
 	return nil
 }
 
 // repeatsFor is how long the steps may go on showing a series that has ended. VictoriaMetrics looks back a whole step.
-func (r *reader) repeatsFor() time.Duration { return max(r.step, lookBack) }
+func (r *reader) repeatsFor() time.Duration { return max(r.step, promdata.LookBack) }
 
-// widen returns the parts of the page that lie around any event, in order.
-func widen(events []stretch, interval time.Duration, page stretch) (joined []stretch) {
+// widen returns the parts of the piece that lie around any event, in order.
+func widen(events []stretch, interval time.Duration, piece stretch) (joined []stretch) {
 	slices.SortFunc(events, func(a, b stretch) int { return cmp.Compare(a.from, b.from) })
 	for _, event := range events {
-		wide := stretch{max(event.from.Add(-runUp(interval)), page.from), min(event.to.Add(margin(interval)), page.to)}
+		wide := stretch{max(event.from.Add(-runUp(interval)), piece.from), min(event.to.Add(margin(interval)), piece.to)}
 		switch last := len(joined) - 1; {
 		case wide.from >= wide.to:
 		case last >= 0 && wide.from <= joined[last].to:

@@ -7,14 +7,13 @@ import (
 
 	"github.com/prometheus/common/model"
 	"go.opentelemetry.io/collector/pdata/pcommon"
-	"go.opentelemetry.io/collector/pdata/pmetric"
 
-	scrapes "github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promdata"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
-// usualInterval is Prometheus's default, and stands in until two scrapes have shown the real one.
-const usualInterval = time.Minute
+// defaultInterval is Prometheus's default, and stands in until two scrapes have shown the real one.
+const defaultInterval = time.Minute
 
 // endpoint is one /metrics, however many scrapers have it for a target.
 type endpoint struct {
@@ -28,7 +27,7 @@ type endpoint struct {
 
 func byNumber(a, b *endpoint) int { return a.number - b.number }
 
-// scrape is one of a target, or else the word that the endpoint is no target any more.
+// scrape is one scrape of a target. With no target, it marks the removal of the endpoint.
 type scrape struct {
 	endpoint *endpoint
 	target   *target
@@ -42,7 +41,7 @@ func byTime(a, b scrape) int { return cmp.Compare(a.at, b.at) }
 
 // isGap tells that at least two scrapes are missing between the times.
 func isGap(from, to model.Time, interval time.Duration) bool {
-	return scrapes.IsGap(int64(to.Sub(from)), int64(interval))
+	return promdata.IsGap(to.Sub(from), interval)
 }
 
 // fleet follows the endpoints from one answer to the next.
@@ -61,7 +60,7 @@ type fleet struct {
 func newFleet(sources *source.Catalog) *fleet {
 	return &fleet{
 		targetFinder: targetFinder{sources, map[address][]model.LabelName{}},
-		byKey:        map[string][]*endpoint{}, byTarget: map[string]*endpoint{}, scraped: map[*endpoint]sighting{}, interval: usualInterval,
+		byKey:        map[string][]*endpoint{}, byTarget: map[string]*endpoint{}, scraped: map[*endpoint]sighting{}, interval: defaultInterval,
 	}
 }
 
@@ -135,55 +134,4 @@ func (e *endpoint) answeredAnother(from []scrape) bool {
 		}
 	}
 	return false
-}
-
-// Round is the scrapes of one interval. No endpoint that is still scraped has been passed over by its end.
-type Round struct {
-	At time.Time
-	// Metrics have a resource for each scrape, in order, and the scrapes' own times.
-	Metrics pmetric.Metrics
-}
-
-func emptyRound(at time.Time) Round { return Round{at, pmetric.NewMetrics()} }
-
-// rounds gathers scrapes that come in order.
-type rounds struct {
-	yield func(Round)
-	open  pmetric.Metrics
-	// end is the open round's; 0 if there is none.
-	end, last model.Time
-}
-
-func (r *rounds) add(s scrape, interval time.Duration) {
-	if s.at >= r.end {
-		r.flush()
-		r.open, r.end = pmetric.NewMetrics(), s.at.Add(interval)
-		if isGap(r.last, s.at, interval) && !s.isRemoval() {
-			r.end = s.at.Add(2 * interval) // After a time that was not read, one that is a moment late would seem long gone.
-		}
-	}
-	s.appendTo(r.open)
-	r.last = max(r.last, s.at)
-}
-
-func (r *rounds) flush() {
-	if r.end != 0 {
-		r.yield(Round{r.last.Time(), r.open})
-	}
-	r.end = 0
-}
-
-// Rounds turns the series of one answer back into scrapes, and yields them in order. Each sample is taken for one that was scraped.
-func Rounds(matrix model.Matrix, sources *source.Catalog, yield func(Round)) {
-	f := newFleet(sources)
-	var all []scrape
-	for e, own := range f.rawScrapes(f.targetsOf(matrix)) {
-		all = append(all, e.take(own)...)
-	}
-	slices.SortFunc(all, byTime)
-	r := rounds{yield: yield}
-	for _, s := range all {
-		r.add(s, f.interval)
-	}
-	r.flush()
 }

@@ -95,7 +95,7 @@ func (l listing) ofTargets(names string) string {
 	return promapi.Selector{}.Of(matchers...)
 }
 
-// matching makes a matcher that is only for writing.
+// matching makes a matcher to print in a query. Its pattern is not compiled, so it cannot match here.
 func matching(label, pattern string) *labels.Matcher {
 	return &labels.Matcher{Type: labels.MatchRegexp, Name: label, Value: pattern}
 }

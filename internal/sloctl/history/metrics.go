@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promdata"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
@@ -48,9 +49,9 @@ func familiesOf(t *target) (families []*family) {
 func attributesOf(s *series, t *target) pcommon.Map {
 	labels := s.labels.Clone()
 	maps.DeleteFunc(labels, func(name model.LabelName, _ model.LabelValue) bool {
-		return t.labels[name] != "" && (slices.Contains(scraperLabels, name) || slices.Contains(usualTargetLabels, name))
+		return t.labels[name] != "" && (slices.Contains(promdata.ScraperLabels, name) || slices.Contains(usualTargetLabels, name))
 	})
-	return mapOf(withoutExported(labels))
+	return mapOf(promdata.WithoutExported(labels))
 }
 
 func mapOf(labels model.LabelSet) pcommon.Map {
@@ -117,7 +118,7 @@ func (s scrape) appendTo(metrics pmetric.Metrics) {
 	list.RemoveIf(func(metric pmetric.Metric) bool { return metric.Type() == pmetric.MetricTypeEmpty })
 }
 
-// appendNumber makes a gauge of a counter too, as an untyped page does.
+// appendNumber makes a gauge of a counter too, as a scrape with no types does.
 func (p *point) appendNumber(metric pmetric.Metric, stored model.Time, stamp pcommon.Timestamp) {
 	value, found := p.number.at(stored)
 	if !found {
@@ -134,24 +135,18 @@ func (p *point) appendNumber(metric pmetric.Metric, stored model.Time, stamp pco
 
 // appendHistogram leaves out one with no total, or with buckets that do not add up.
 func (p *point) appendHistogram(metric pmetric.Metric, stored model.Time, stamp pcommon.Timestamp) {
-	bounds, counts := make([]float64, 0, len(p.buckets)+1), make([]uint64, 0, len(p.buckets)+1)
-	var below float64
-	add := func(s *series, bound float64) (addsUp bool) {
-		atMost, found := s.at(stored)
-		if !found || slices.Contains(bounds, bound) {
-			return true
-		}
-		addsUp = below <= atMost && atMost < math.MaxInt64
-		bounds, counts = append(bounds, bound), append(counts, uint64(atMost)-uint64(below))
-		below = atMost
-		return addsUp
-	}
+	var buckets promdata.Buckets
 	for _, b := range p.buckets {
-		if !add(b, b.bound) {
-			return
+		if atMost, found := b.at(stored); found {
+			buckets.Add(b.bound, atMost)
 		}
 	}
-	if (p.count != nil && !add(p.count, math.Inf(1))) || !slices.Contains(bounds, math.Inf(1)) {
+	if p.count != nil {
+		if total, found := p.count.at(stored); found {
+			buckets.Add(math.Inf(1), total)
+		}
+	}
+	if !buckets.Whole() {
 		return
 	}
 	if metric.Type() == pmetric.MetricTypeEmpty {
@@ -159,9 +154,7 @@ func (p *point) appendHistogram(metric pmetric.Metric, stored model.Time, stamp 
 	}
 	added := metric.Histogram().DataPoints().AppendEmpty()
 	added.SetTimestamp(stamp)
-	added.ExplicitBounds().FromRaw(bounds[:len(bounds)-1])
-	added.BucketCounts().FromRaw(counts)
-	added.SetCount(uint64(below))
+	buckets.CopyTo(added)
 	if p.sum != nil {
 		seconds, _ := p.sum.at(stored)
 		added.SetSum(seconds)

@@ -9,7 +9,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
-// isPulse tells the few series that show when a target was scraped, restarted or stalled.
+// isPulse picks a target's pulse: the few series that show when a target was scraped, restarted or stalled.
 func isPulse(m meaning) bool { return m.is(source.Up) || holdsRequests(m) || countsWork(m) }
 
 func holdsRequests(m meaning) bool {
@@ -45,7 +45,7 @@ func pulsesOf(targets []*target) pulses {
 	return all
 }
 
-// canStandFor tells that whatever happened between the steps would show.
+// canStandFor tells that the pulses would show whatever happened between the steps.
 func (all pulses) canStandFor(steps []*target, step time.Duration) bool {
 	return scrapesPerStep*all.interval <= step && !slices.ContainsFunc(steps, func(t *target) bool {
 		p := all.byTarget[t.key]

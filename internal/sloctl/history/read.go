@@ -14,16 +14,15 @@ import (
 
 	"github.com/prometheus/common/model"
 
+	"go.opentelemetry.io/collector/pdata/pmetric"
+
 	"github.com/otelcol-slo/otelcol-slo/internal/engines/health"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promapi"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promdata"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
 const (
-	// samplesPerQuery keeps an answer near 10 MB, which is a hundredth of what Prometheus allows.
-	samplesPerQuery = 400_000
-	// quickInterval sizes a query where the scrapes are not known to come more often.
-	quickInterval = 15 * time.Second
 	// listEvery is how long one list of series serves, as pods come and go.
 	listEvery = 24 * time.Hour
 	// leadIn is read before the period, for the counts at its start and the traffic before an early outage.
@@ -54,6 +53,10 @@ type Query struct {
 // stretch is the time after one moment and up to another.
 type stretch struct{ from, to model.Time }
 
+func stretchOf(from, to time.Time) stretch {
+	return stretch{model.TimeFromUnixNano(from.UnixNano()), model.TimeFromUnixNano(to.UnixNano())}
+}
+
 func (s stretch) length() time.Duration { return s.to.Sub(s.from) }
 
 type reader struct {
@@ -66,15 +69,14 @@ type reader struct {
 	coverage coverage
 	misses   missRates
 	listing  listing
-	// samples is how many to ask for at once.
-	samples int
+	pager    promapi.Pager
 }
 
 // Read fails if the server has no sample of an engine or a gateway in the period.
 func Read(ctx context.Context, q Query) error {
-	period := stretch{model.TimeFromUnixNano(q.From.UnixNano()), model.TimeFromUnixNano(q.To.UnixNano())}
+	period := stretchOf(q.From, q.To)
 	r := &reader{
-		Query: q, period: period, step: stepFor(period.length()), samples: samplesPerQuery,
+		Query: q, period: period, step: stepFor(period.length()),
 		fleet: newFleet(q.Sources), rounds: rounds{yield: q.Round}, coverage: coverage{period: period, onHole: q.Hole},
 	}
 	for from := period.from.Add(-leadIn); from < period.to; {
@@ -89,7 +91,7 @@ func Read(ctx context.Context, q Query) error {
 		return &promapi.Error{Server: q.Server.String(), Err: r.nothingFound()}
 	}
 	if r.coverage.allRemoved {
-		q.Round(emptyRound(q.To))
+		q.Round(Round{q.To, pmetric.NewMetrics()})
 	}
 	for _, why := range r.coverage.holes(r.fleet.interval) {
 		q.LeftOut(q.Server.String() + ": " + why)
@@ -135,25 +137,21 @@ func (r *reader) readDay(ctx context.Context, day stretch) (err error) {
 	return r.inPieces(ctx, day, perSecond, r.step, r.readCoarse)
 }
 
-func (r *reader) scrapeSeconds() float64 { return min(quickInterval, r.fleet.interval).Seconds() }
+// scrapeSeconds sizes a query, so it errs on the short side.
+func (r *reader) scrapeSeconds() float64 {
+	return min(promdata.CommonInterval, r.fleet.interval).Seconds()
+}
 
-// inPieces reads a stretch that has so many samples a second. It takes shorter pieces when the server finds one too large.
+// inPieces reads a stretch that has so many samples a second, and tells of the progress.
 func (r *reader) inPieces(ctx context.Context, all stretch, perSecond float64, shortest time.Duration, read func(context.Context, stretch) error) error {
-	for from := all.from; from < all.to; {
-		length := max(shortest, time.Duration(float64(r.samples)/perSecond)*time.Second)
-		piece := stretch{from, min(from.Add(length), all.to)}
-		err := read(ctx, piece)
-		if errors.Is(err, promapi.ErrTooLarge) && piece.length() > shortest {
-			r.samples = int(piece.length().Seconds() * perSecond / 2)
-			continue
-		}
-		if err != nil {
+	return r.pager.Each(all.from.Time(), all.to.Time(), perSecond, shortest, func(after, upTo time.Time) error {
+		piece := stretchOf(after, upTo)
+		if err := read(ctx, piece); err != nil {
 			return err
 		}
-		from = piece.to
-		r.Progress(max(0, from.Sub(r.period.from)), r.period.length())
-	}
-	return nil
+		r.Progress(max(0, piece.to.Sub(r.period.from)), r.period.length())
+		return nil
+	})
 }
 
 func (r *reader) readRaw(ctx context.Context, all stretch) error {
@@ -189,7 +187,9 @@ func (r *reader) takeRaw(ctx context.Context, targets []*target, s stretch) erro
 	r.coverage.readWhole(s)
 	byEndpoint := r.fleet.rawScrapes(targets)
 	for e := range r.fleet.scraped {
-		byEndpoint[e] = append(byEndpoint[e], nil...)
+		if _, found := byEndpoint[e]; !found {
+			byEndpoint[e] = nil // It may have been removed.
+		}
 	}
 	var all []scrape
 	for _, e := range slices.SortedFunc(maps.Keys(byEndpoint), byNumber) {

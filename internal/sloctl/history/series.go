@@ -9,6 +9,7 @@ import (
 
 	"github.com/prometheus/common/model"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promdata"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
@@ -70,8 +71,7 @@ type series struct {
 // seriesOf returns nil for one that is not read, or has no value.
 func seriesOf(stream *model.SampleStream, sources *source.Catalog) *series {
 	m, isRead := meaningOf(string(stream.Metric[model.MetricNameLabel]), sources)
-	// VictoriaMetrics lists its stale markers among the samples.
-	samples := slices.DeleteFunc(stream.Values, func(s model.SamplePair) bool { return math.IsNaN(float64(s.Value)) })
+	samples := promdata.WithoutStaleMarkers(stream.Values)
 	if !isRead || len(samples) == 0 {
 		return nil
 	}
@@ -86,21 +86,9 @@ func seriesOf(stream *model.SampleStream, sources *source.Catalog) *series {
 	}
 	if s.labels[model.ExportedLabelPrefix+model.InstanceLabel] != "" {
 		// It came through a relay, whose own labels took the place of the engine's.
-		s.labels = withoutExported(s.labels)
+		s.labels = promdata.WithoutExported(s.labels)
 	}
 	return s
-}
-
-// withoutExported gives back their names to the labels that clashed with a target's.
-func withoutExported(labels model.LabelSet) model.LabelSet {
-	plain := labels.Clone()
-	for name, value := range labels {
-		if own, found := strings.CutPrefix(string(name), model.ExportedLabelPrefix); found {
-			plain[model.LabelName(own)] = value
-			delete(plain, name)
-		}
-	}
-	return plain
 }
 
 // sameScrape is how far apart, in milliseconds, the samples of one scrape may be stamped by a sender that reads the clock for each.

@@ -8,13 +8,12 @@ import (
 
 	"github.com/prometheus/common/model"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promdata"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
 var (
-	// scraperLabels differ between two jobs that scrape one endpoint, or between the two servers of a pair.
-	scraperLabels = []model.LabelName{"job", "service", "endpoint", "container", "prometheus", "prometheus_replica", "replica", "__replica__"}
-	podLabels     = []model.LabelName{"pod", "pod_name", "k8s_pod_name", "kubernetes_pod_name"}
+	podLabels = []model.LabelName{"pod", "pod_name", "k8s_pod_name", "kubernetes_pod_name"}
 	// usualTargetLabels are taken for a target's where no series shows which are.
 	usualTargetLabels = slices.Concat(podLabels, []model.LabelName{
 		"job", "instance", "namespace", "cluster", "prometheus", "prometheus_replica", "replica", "__replica__",
@@ -39,7 +38,7 @@ type target struct {
 type address [2]model.LabelValue
 
 // targetFinder tells a target's labels from those that the engine itself sets. It keeps its first
-// answer for each address, so that a target stays the same from page to page.
+// answer for each address, so that a target stays the same from query to query.
 type targetFinder struct {
 	sources *source.Catalog
 	names   map[address][]model.LabelName
@@ -90,7 +89,7 @@ func targetLabelsOf(all []*series) []model.LabelName {
 			names = append(names, name)
 		}
 	}
-	// One of a pair may have its label only when it is back.
+	// Of a pair of servers, one may have been away for the whole of this answer.
 	return append(names, "prometheus_replica", "__replica__")
 }
 
@@ -105,16 +104,7 @@ func (t *target) hasEngine() bool {
 }
 
 // endpointKey is the same for two scrapers of one endpoint.
-func (t *target) endpointKey() string { return WithoutScrapers(t.labels).String() }
-
-// WithoutScrapers returns the labels that two scrapers of one endpoint share.
-func WithoutScrapers(all model.LabelSet) model.LabelSet {
-	labels := all.Clone()
-	if labels[model.InstanceLabel] != "" {
-		maps.DeleteFunc(labels, func(name model.LabelName, _ model.LabelValue) bool { return slices.Contains(scraperLabels, name) })
-	}
-	return labels
-}
+func (t *target) endpointKey() string { return promdata.WithoutScrapers(t.labels).String() }
 
 // pod returns "" if no label names one.
 func (t *target) pod() (pod model.LabelValue) {
@@ -134,17 +124,7 @@ func (t *target) answered(at model.Time) bool {
 	return !found || up > 0
 }
 
-// interval returns the usual time between its scrapes, or 0. Lost scrapes lengthen some, so it takes a low one.
-func (t *target) interval() time.Duration {
-	var intervals []time.Duration
-	for i := 1; i < len(t.times); i++ {
-		intervals = append(intervals, t.times[i].Sub(t.times[i-1]))
-	}
-	if slices.Sort(intervals); len(intervals) == 0 {
-		return 0
-	}
-	return intervals[len(intervals)/3]
-}
+func (t *target) interval() time.Duration { return promdata.UsualInterval(t.times) }
 
 // only returns the series that are wanted.
 func (t *target) only(wanted func(meaning) bool) []*series {

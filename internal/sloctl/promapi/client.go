@@ -1,5 +1,5 @@
 // Package promapi asks a Prometheus-compatible server. It retries what may be retried,
-// keeps what the server says against its own answers, and lets no secret into a message.
+// keeps the server's warnings, and lets no secret into a message.
 package promapi
 
 import (
@@ -15,12 +15,14 @@ import (
 
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promdata"
 )
 
 const (
-	// DefaultTimeout is far more than a page of a history takes, and less than people wait without a word.
+	// DefaultTimeout is far more than one query of a history takes.
 	DefaultTimeout = time.Minute
-	// maxWarnings bounds the list, as a server may word its warning anew for each page.
+	// maxWarnings bounds the list, as a server may word its warning anew for each query.
 	maxWarnings = 5
 )
 
@@ -114,7 +116,7 @@ func (c *Client) Query(ctx context.Context, query string, at time.Time) (model.V
 	})
 }
 
-// Samples returns what is stored for a selector after one time and up to another, with the times of the scrapes.
+// Samples returns what is stored for a selector after one time and up to another, with the times of the scrapes and no stale markers.
 func (c *Client) Samples(ctx context.Context, selector string, after, upTo time.Time) (model.Matrix, error) {
 	query := fmt.Sprintf("%s[%dms]", selector, upTo.UnixMilli()-after.UnixMilli())
 	matrix, err := ask(ctx, c, func(ctx context.Context, api v1.API) (model.Matrix, v1.Warnings, error) {
@@ -122,7 +124,7 @@ func (c *Client) Samples(ctx context.Context, selector string, after, upTo time.
 	})
 	// Before version 3, Prometheus also returns a sample at the very start.
 	for _, series := range matrix {
-		series.Values = slices.DeleteFunc(series.Values, func(s model.SamplePair) bool { return int64(s.Timestamp) <= after.UnixMilli() })
+		series.Values = slices.DeleteFunc(promdata.WithoutStaleMarkers(series.Values), func(s model.SamplePair) bool { return int64(s.Timestamp) <= after.UnixMilli() })
 	}
 	return slices.DeleteFunc(matrix, func(s *model.SampleStream) bool { return len(s.Values)+len(s.Histograms) == 0 }), err
 }
@@ -134,21 +136,21 @@ func (c *Client) Series(ctx context.Context, selectors []string, from, to time.T
 	})
 }
 
-// IsScrape tells that the URL is a page of metrics, and not a query API.
+// IsScrape tells that the URL is an engine's own /metrics, and not a query API.
 func (c *Client) IsScrape() bool { return strings.HasSuffix(c.address.base.Path, "/metrics") }
 
-// Scrape reads the page of metrics.
-func (c *Client) Scrape(ctx context.Context) (page []byte, err error) {
+// Scrape reads an engine's /metrics.
+func (c *Client) Scrape(ctx context.Context) (text []byte, err error) {
 	err = c.retry(ctx, func(ctx context.Context) error {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.String(), http.NoBody)
 		if err != nil {
 			return err
 		}
 		request.Header.Set("Accept", "text/plain")
-		_, page, err = c.send(request) //nolint:bodyclose // send has read and closed it.
+		_, text, err = c.send(request) //nolint:bodyclose // send has read and closed it.
 		return err
 	})
-	return page, err
+	return text, err
 }
 
 func as[T model.Value](value model.Value, warnings v1.Warnings, err error) (T, v1.Warnings, error) {
@@ -190,7 +192,7 @@ func (c *Client) keep(doubts []string) {
 	}
 }
 
-// Doubts words what an answer says against itself.
+// Doubts returns the reasons that an answer itself gives why it may lack data.
 func Doubts(warnings []string, partial bool) (doubts []string) {
 	for _, warning := range warnings {
 		// Prometheus 2 lists its remarks on a query's style among the warnings.

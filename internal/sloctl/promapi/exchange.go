@@ -26,7 +26,7 @@ const (
 var (
 	errNotAPI  = errors.New("the answer is not that of a Prometheus query API: check the port and the path, or for an engine, end the URL with /metrics")
 	errWebPage = errors.New("the answer is a web page, perhaps to log in: check the port and the path, and give any credentials with --header")
-	errCutOff  = passing{error: errors.New("the answer was cut off")}
+	errCutOff  = transient{error: errors.New("the answer was cut off")}
 
 	// tooLarge is how Prometheus, Thanos, Mimir and VictoriaMetrics say so. They have no code for it.
 	tooLarge = regexp.MustCompile(`too many (samples|points)|exceeded (the )?maximum|exceeded \w+ limit|exceeds the limit|-search\.max(Samples|Points|Memory)|not enough memory`)
@@ -131,7 +131,7 @@ func (c *Client) networkError(err error) error {
 	}
 	switch {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET):
-		return passing{error: errors.New("the server closed the connection without an answer")}
+		return transient{error: errors.New("the server closed the connection without an answer")}
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return errors.New("the connection was refused: check the host and the port")
 	default:
@@ -151,7 +151,7 @@ func (c *Client) statusError(response *http.Response, body []byte) error {
 	}
 	switch response.StatusCode {
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return passing{err, response.Header.Get("Retry-After")}
+		return transient{err, response.Header.Get("Retry-After")}
 	case http.StatusUnauthorized, http.StatusForbidden:
 		return fmt.Errorf("%w; check the credentials: user:password@ in the URL, or a token or a tenant in --header", err)
 	case http.StatusNotFound:

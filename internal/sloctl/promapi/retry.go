@@ -17,14 +17,14 @@ const (
 	maxPause = 30 * time.Second
 )
 
-// passing is a failure that may be over at the next try.
-type passing struct {
+// transient is a failure that may be over at the next try.
+type transient struct {
 	error
 	// retryAfter is the header of that name, if the server sent it.
 	retryAfter string
 }
 
-func (p passing) pause(backOff time.Duration) time.Duration {
+func (p transient) pause(backOff time.Duration) time.Duration {
 	if seconds, err := strconv.ParseUint(p.retryAfter, 10, 32); err == nil {
 		return time.Duration(seconds) * time.Second
 	}
@@ -40,10 +40,10 @@ func (c *Client) retry(ctx context.Context, try func(context.Context) error) err
 		if err == nil {
 			return nil
 		}
-		failure, mayPass := errors.AsType[passing](err)
+		failure, isTransient := errors.AsType[transient](err)
 		pause := failure.pause(firstPause << (tries - 1))
 		switch {
-		case !mayPass:
+		case !isTransient:
 			return &Error{c.String(), err}
 		case tries == maxTries:
 			return &Error{c.String(), fmt.Errorf("%w (tried %d times)", err, tries)}

@@ -1,6 +1,10 @@
 package promrules
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promdata"
+)
 
 // These rules restate the formulas of package assess in PromQL. The parity test in the integration module compares the two.
 
@@ -54,7 +58,9 @@ func (l level) ifMeasurable(bound, expr string) string {
 	return fmt.Sprintf("(%s) unless %s", expr, l.sum("slo_criterion_key", unmeasurable))
 }
 
-func bounded(name, bound, expr string) Rule { return record(name, expr).labelled(boundLabel, bound) }
+func bounded(name, bound, expr string) Rule {
+	return record(name, expr).labelled(promdata.BoundLabel, bound)
+}
 
 // spanFigures records the figures of the requests that left a span.
 func spanFigures() Group {

@@ -14,6 +14,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/metrics"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promdata"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
@@ -29,7 +30,7 @@ func metricName(m *metrics.Metric) string {
 }
 
 func labelName(key string) string {
-	name, _ := labelNamer.Build(key)
+	name, _ := new(otlptranslator.LabelNamer).Build(key)
 	return name
 }
 
@@ -59,13 +60,13 @@ func TestTheDashboardUsesOnlyNamesAndValuesThatExist(t *testing.T) {
 	assert.Subset(t, names, used)
 
 	values := map[string][]string{
-		policyLabel:                            {"$policy"},
+		promdata.PolicyLabel:                   {"$policy"},
 		labelName(metrics.OutcomeKey):          wordsBelow(judge.NumOutcomes),
 		labelName(metrics.CriterionOutcomeKey): wordsBelow(judge.NumCriterionOutcomes),
 		labelName(metrics.EngineHealthKey):     wordsBelow(tally.NumHealths),
 		"__name__":                             names,
 		modelLabel:                             {"$model"},
-		boundLabel:                             {metrics.LowerBound, metrics.UpperBound},
+		promdata.BoundLabel:                    {metrics.LowerBound, metrics.UpperBound},
 		labelName(metrics.TokenTypeKey):        {metrics.InputTokens, metrics.OutputTokens},
 	}
 	matchers := regexp.MustCompile(`(\w+)(?:=~?|![=~])\\"(.*?)\\"`).FindAllStringSubmatch(string(dashboard), -1)

@@ -1,6 +1,10 @@
 package promrules
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promdata"
+)
 
 const (
 	finished = `{slo_engine_result="finished"}`
@@ -123,7 +127,7 @@ func (o Options) aggregateAttainment() []Rule {
 	parts := []string{
 		"$certain", shares(`slo_criterion_outcome="pass"`),
 		"$possible", shares(`slo_criterion_outcome=~"pass|unknown"`),
-		"$upperBound", eachGroup.sum(boundLabel, name+`{slo_bound="upper"}`),
+		"$upperBound", eachGroup.sum(promdata.BoundLabel, name+`{slo_bound="upper"}`),
 	}
 	// Completion alone says nothing of latency, so the upper bound needs one observed criterion. Spans do better for a server policy.
 	highest := `(` + noneFinished + `
@@ -152,7 +156,7 @@ func (o Options) groupAttainment() []Rule {
 	all := eachGroup.sum("slo_outcome", "slo:outcomes:rate5m"+outcomes)
 	// Overdue requests are in no counter until they end.
 	lessOverdue := func(bound string) string {
-		figure := eachGroup.sum(boundLabel, fmt.Sprintf("%s{slo_bound=%q}", counted, bound))
+		figure := eachGroup.sum(promdata.BoundLabel, fmt.Sprintf("%s{slo_bound=%q}", counted, bound))
 		return fmt.Sprintf("(%s * slo:not_overdue:ratio_5m or %[1]s)", figure)
 	}
 	return []Rule{

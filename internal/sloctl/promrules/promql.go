@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/prometheus/prometheus/promql/parser"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promdata"
 )
 
 // maxExpression keeps a rule readable, and far inside the limits of every backend.
@@ -35,7 +37,7 @@ func (o Options) format(expr string, labels []string) (string, error) {
 	dimensions := strings.Join(labels, ", ")
 	parsed, err := parser.NewParser(parser.Options{}).ParseExpr(fill(expr,
 		"$dimensions", dimensions,
-		"$group", policyLabel+", "+dimensions,
+		"$group", promdata.PolicyLabel+", "+dimensions,
 		"$minRequests", strconv.FormatUint(uint64(o.MinRequests), 10),
 		"$memory", memory))
 	if err != nil {

@@ -6,11 +6,9 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pmetric"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/source"
 	"github.com/otelcol-slo/otelcol-slo/internal/walk"
 )
-
-// upMetric is how a scraper says whether its target answered.
-const upMetric = "up"
 
 // Snapshot is one server's whole scrape, as a scraper would send it.
 type Snapshot struct {
@@ -64,11 +62,11 @@ func (s *Scrape) snapshot() (Snapshot, error) {
 	return Snapshot{Time: s.Time.AsTime(), Metrics: metrics}, nil
 }
 
-// addUp replaces any such metric in the page, which would be of some other target.
+// addUp replaces any such metric in the scrape, which would be of some other target.
 func addUp(metrics pmetric.Metrics) {
 	list := metrics.ResourceMetrics().At(0).ScopeMetrics().At(0).Metrics()
-	list.RemoveIf(func(metric pmetric.Metric) bool { return metric.Name() == upMetric })
+	list.RemoveIf(func(metric pmetric.Metric) bool { return metric.Name() == source.UpMetric })
 	up := list.AppendEmpty()
-	up.SetName(upMetric)
+	up.SetName(source.UpMetric)
 	up.SetEmptyGauge().DataPoints().AppendEmpty().SetDoubleValue(1)
 }
