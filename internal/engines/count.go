@@ -12,20 +12,22 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-// Count takes one target's scrape.
+// Count counts one target's scrape, and returns how many of its points no policy selected.
 func (t listener) Count(s *scrape.Scrape) (unmatched int64) {
-	if s.Up.Given && (!s.Up.Known || s.Up.Value == 0) {
+	if s.Failed() {
 		t.scrapeFailed(s)
 		return 0
 	}
 	for _, id := range s.Stale {
-		t.reporterOf(id).seen = s.Seen
-		t.recordDoubt(t.reporterOf(id), s.At, tally.StaleScrapes)
+		r := t.reporterOf(id)
+		r.seen = s.Seen
+		t.recordDoubt(r, s.At, tally.StaleScrapes)
 	}
 	var entries []*ledger.Entry
 	for _, d := range s.Deltas {
 		r := t.reporterOf(d.ID)
-		if r.seen = s.Seen; r.policies == 0 {
+		r.seen = s.Seen
+		if r.policies == 0 {
 			unmatched += d.Points
 		}
 		t.checkScrape(r, d)
@@ -41,13 +43,7 @@ func (t listener) Count(s *scrape.Scrape) (unmatched int64) {
 	return unmatched
 }
 
-func (t *Tracker) reporterOf(id scrape.ID) *reporter {
-	if id.Source.Gateway {
-		return &t.gateways[id].reporter
-	}
-	return &t.engines[id].reporter
-}
-
+// checkScrape warns of signs that the scraping is set up wrongly.
 func (t *Tracker) checkScrape(r *reporter, d *scrape.Delta) {
 	if d.TooManySeries {
 		t.recordDoubt(r, d.At, tally.TooManySeries)
@@ -55,7 +51,7 @@ func (t *Tracker) checkScrape(r *reporter, d *scrape.Delta) {
 	if d.ScrapedTwice {
 		t.warnOnce("Two sets of labels have the same birth time or the same counts, so one engine seems to be scraped twice, and its requests count twice; scrape it once")
 	}
-	// Two files alone may as well be of two servers.
+	// With no earlier interval there are only two files, which may as well be of two servers.
 	isGuess := d.Continuity == scrape.RestartByCounterDrop || (d.Restarted() && d.Usual == 0)
 	missesScrape := d.Usual > 0 && 2*(d.At-d.From) > 3*d.Usual
 	if isGuess && t.fromFiles && !missesScrape {
@@ -64,41 +60,48 @@ func (t *Tracker) checkScrape(r *reporter, d *scrape.Delta) {
 	}
 }
 
-func (t *Tracker) countEngines(g *target, s *scrape.Scrape, entries []*ledger.Entry) {
+// countEngines counts the engines of one scrape together, since they share their HTTP server's counters.
+func (t *Tracker) countEngines(tg *target, s *scrape.Scrape, entries []*ledger.Entry) {
 	unexplainedBefore := make([]float64, len(entries))
-	var served, others []*ledger.Entry
-	var taken selector.PolicySet
 	for i, entry := range entries {
 		unexplainedBefore[i] = entry.Ledger.Unexplained()
-		policies := t.engines[entry.ID].policies | t.unselected.policies
-		if entry.Source.BehindHTTPCounters && entry.Has(source.E2E, source.Calls) {
-			served = append(served, entry)
-			taken |= policies
-		} else {
-			others = append(others, entry)
-			entry.FindLeavers(ledger.Policies{Selected: policies, Limits: t.limits})
-		}
 	}
-	var doubts []tally.Doubt
-	if len(served) > 0 {
-		doubts = g.server.FindLeavers(s.Server, served, others, ledger.Policies{Selected: taken, Limits: t.limits})
-	}
-	doubted := g.overlap.DoubtedShare(entries)
+	doubts := t.findLeavers(tg, s, entries)
+	doubtedShare := tg.overlap.DoubtedShare(entries)
 	t.updateHealth(entries)
 	for i, entry := range entries {
 		e := t.engines[entry.ID]
 		for _, d := range doubts {
 			t.recordDoubt(&e.reporter, s.At, d)
 		}
-		t.countEntry(e, entry, doubted)
-		if t.OnLoss != nil {
-			lost := entry.Ended[tally.Rejected] + entry.Left.Refused + entry.Left.Count
-			t.OnLoss(e.policies, lost, entry.Ledger.Unexplained()-unexplainedBefore[i])
-		}
+		t.countEntry(e, entry, doubtedShare)
+		lost := entry.Ended[tally.Rejected] + entry.Left.Refused + entry.Left.Count
+		t.reportLoss(e, lost, entry.Ledger.Unexplained()-unexplainedBefore[i])
 	}
 }
 
-func (t *Tracker) countEntry(e *engine, entry *ledger.Entry, doubted float64) {
+// findLeavers fills in each entry's Left: by the HTTP server's counters for the engines behind them, and by first tokens for the rest.
+func (t *Tracker) findLeavers(tg *target, s *scrape.Scrape, entries []*ledger.Entry) []tally.Doubt {
+	var behindServer, others []*ledger.Entry
+	var serverPolicies selector.PolicySet
+	for _, entry := range entries {
+		policies := t.engines[entry.ID].policies | t.unselected.policies
+		if entry.Source.BehindHTTPCounters && entry.Has(source.E2E, source.Calls) {
+			behindServer = append(behindServer, entry)
+			serverPolicies |= policies
+		} else {
+			others = append(others, entry)
+			entry.FindLeavers(ledger.Policies{Selected: policies, Limits: t.limits})
+		}
+	}
+	if len(behindServer) == 0 {
+		return nil
+	}
+	return tg.server.FindLeavers(s.Server, behindServer, others, ledger.Policies{Selected: serverPolicies, Limits: t.limits})
+}
+
+// countEntry counts one engine's part of a scrape for each of its policies. doubtedShare is as in ledger.Overlap.
+func (t *Tracker) countEntry(e *engine, entry *ledger.Entry, doubtedShare float64) {
 	if !entry.Left.Watched && !slices.ContainsFunc(entry.Gains, isOfRequests) {
 		return
 	}
@@ -107,23 +110,24 @@ func (t *Tracker) countEntry(e *engine, entry *ledger.Entry, doubted float64) {
 	if e.leg == health.Prefill {
 		ended[tally.Finished] = 0 // The request goes on, and its decode leg counts it.
 	}
-	t.countUnselected(entry.At, func(i int, counts tally.Engines) {
+	addRequests := func(policy int, counts tally.Engines) {
 		counts.AddResults(ended, entry.Left.Watched)
-		addLeavers(counts, i, entry.Left)
-	})
+		addLeavers(counts, policy, entry.Left)
+	}
+	t.countUnselected(entry.At, addRequests)
 	for i := range e.policies.All() {
+		id, scope := e.groupID(i), t.scopeOf(e, i)
 		counts := tally.NewEngines(t.policies[i].Policy)
-		counts.AddResults(ended, entry.Left.Watched)
-		addLeavers(counts, i, entry.Left)
-		for _, g := range entry.Gains {
-			t.countObservations(counts, e.Source, g, t.scopeOf(e, i))
+		addRequests(i, counts)
+		for _, gain := range entry.Gains {
+			t.countObservations(counts, e.Source, gain, scope)
 		}
 		if e.Source.AbortsMayBeFinished {
-			doubtPasses(counts, doubted)
+			doubtPasses(counts, doubtedShare)
 		}
 		t.reportStep(e, i, Step{From: entry.From, At: entry.At, Counts: counts})
-		t.reportLatencies(tally.GroupID{Policy: i, Group: e.group}, entry.Delta, t.scopeOf(e, i), doubted)
-		t.spreadOverGap(tally.GroupID{Policy: i, Group: e.group}, counts, entry.Delta)
+		t.reportLatencies(id, entry.Delta, scope, doubtedShare)
+		t.spreadOverGap(id, counts, entry.Delta)
 	}
 }
 
@@ -137,8 +141,8 @@ func addLeavers(counts tally.Engines, policy int, left ledger.Leavers) {
 	counts.AddAbandoned(left.Others, left.Count-left.DrivenAway[policy])
 }
 
-// spreadOverGap puts what was gained over a gap in the scrapes at the times in between, so that no window gets it as a burst.
-// The pieces of a whole number are whole, and add up to it.
+// spreadOverGap hands counts to the sink. After a gap in the scrapes it divides them over the missed
+// scrape times, so that no window gets them as a burst. Whole numbers are divided into whole pieces.
 func (t *Tracker) spreadOverGap(id tally.GroupID, counts tally.Engines, d *scrape.Delta) {
 	const mostPieces = 64
 	gap, pieces := d.At-d.From, int64(1)
@@ -156,7 +160,7 @@ func (t *Tracker) spreadOverGap(id tally.GroupID, counts tally.Engines, d *scrap
 	t.sink(id, counts, d.At)
 }
 
-// countForEachPolicy gives each policy that takes a reporter a row, which fill makes.
+// countForEachPolicy has fill make a row for each policy that selects the reporter, and hands it to the sink.
 func (t *Tracker) countForEachPolicy(r *reporter, at int64, fill func(policy int, counts tally.Engines)) {
 	if !r.Source.Gateway {
 		t.countUnselected(at, fill)
@@ -164,11 +168,11 @@ func (t *Tracker) countForEachPolicy(r *reporter, at int64, fill func(policy int
 	for i := range r.policies.All() {
 		counts := tally.NewEngines(t.policies[i].Policy)
 		fill(i, counts)
-		t.sink(tally.GroupID{Policy: i, Group: r.group}, counts, at)
+		t.sink(r.groupID(i), counts, at)
 	}
 }
 
-// recordDoubt also logs the reason once, where no report will give it.
+// recordDoubt counts a doubt. A Collector also logs it once; sloctl's report gives it anyway.
 func (t *Tracker) recordDoubt(r *reporter, at int64, d tally.Doubt) {
 	t.countForEachPolicy(r, at, func(_ int, counts tally.Engines) { counts.AddDoubt(d) })
 	if t.OnDoubt != nil {
@@ -179,24 +183,27 @@ func (t *Tracker) recordDoubt(r *reporter, at int64, d tally.Doubt) {
 	}
 }
 
-// countUnconfirmed counts the leavers that wait for a next scrape, when none will come.
-func (t *Tracker) countUnconfirmed(g *target) {
-	record := func(e *engine, left ledger.Leavers) {
-		if left.Count == 0 {
-			return
-		}
-		t.countForEachPolicy(&e.reporter, e.last.At, func(i int, counts tally.Engines) { addLeavers(counts, i, left) })
-		if t.OnLoss != nil {
-			t.OnLoss(e.policies, left.Count, 0)
-		}
+// countUnconfirmed counts the leavers that a next scrape was to confirm, when none will come.
+func (t *Tracker) countUnconfirmed(tg *target) {
+	for _, e := range tg.engines {
+		t.countLeavers(e, e.ledger.Release())
 	}
-	for _, e := range g.engines {
-		record(e, e.ledger.Release())
+	i := slices.IndexFunc(tg.engines, func(e *engine) bool { return e.Source.BehindHTTPCounters && e.hasCounts })
+	if i < 0 || !tg.server.Active {
+		return
 	}
-	if i := slices.IndexFunc(g.engines, func(e *engine) bool { return e.Source.BehindHTTPCounters && e.hasCounts }); i >= 0 && g.server.Active {
-		left, deficit := g.server.Release()
-		if record(g.engines[i], left); deficit {
-			t.recordDoubt(&g.engines[i].reporter, g.engines[i].last.At, tally.SeveralPrompts)
-		}
+	first := tg.engines[i]
+	left, deficit := tg.server.Release()
+	t.countLeavers(first, left)
+	if deficit {
+		t.recordDoubt(&first.reporter, first.last.At, tally.SeveralPrompts)
 	}
+}
+
+func (t *Tracker) countLeavers(e *engine, left ledger.Leavers) {
+	if left.Count == 0 {
+		return
+	}
+	t.countForEachPolicy(&e.reporter, e.last.At, func(i int, counts tally.Engines) { addLeavers(counts, i, left) })
+	t.reportLoss(e, left.Count, 0)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/health"
 	"github.com/otelcol-slo/otelcol-slo/internal/engines/histogram"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
@@ -13,20 +14,21 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-// Loads returns the last settled levels and health. Groups past the limit are merged into the overflow group.
+// Loads returns each group's load and health as of the last counted scrapes. Groups past the limit are merged into the overflow group.
 func (t *Tracker) Loads(now time.Time, maxGroups int) []tally.Load {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	byGroup := map[selector.Group][]*engine{}
 	for _, e := range t.engines {
 		// An engine's KV gauge may have other labels than its load.
-		if t.isPresent(e, now) || (!e.isEngine() && e.last.Levels[source.KVUsage].Known && now.Sub(e.seen) <= e.silenceLimit()) {
+		hasKVGaugeOnly := !e.isEngine() && e.last.Levels[source.KVUsage].Known && now.Sub(e.seen) <= e.silenceLimit()
+		if hasKVGaugeOnly || t.isPresent(e, now) {
 			byGroup[e.group] = append(byGroup[e.group], e)
 		}
 	}
 	for id, g := range t.groups {
-		if id.Policy == noPolicy && g.Outage() != nil && len(g.silent) == 0 {
-			byGroup[id.Group] = append(byGroup[id.Group], nil...)
+		if id.Policy == noPolicy && g.Outage() != nil && len(g.silent) == 0 && byGroup[id.Group] == nil {
+			byGroup[id.Group] = []*engine{} // A group whose engines are all gone shows 0 of them.
 		}
 	}
 	var loads []tally.Load
@@ -46,10 +48,11 @@ func (t *Tracker) Loads(now time.Time, maxGroups int) []tally.Load {
 func (e *engine) addLoad(l *tally.Load) {
 	sum := func(a, b float64) float64 { return a + b }
 	merge := func(into **float64, role source.Role, combine func(a, b float64) float64) {
-		if level := e.last.Levels[role]; level.Known && *into == nil {
-			*into = &level.Value
-		} else if level.Known {
-			**into = combine(**into, level.Value)
+		switch level := e.level(role); {
+		case *into == nil:
+			*into = level
+		case level != nil:
+			**into = combine(**into, *level)
 		}
 	}
 	if e.isEngine() {
@@ -87,7 +90,7 @@ func (t *Tracker) Conditions(now time.Time, maxGroups int) map[tally.GroupID]tal
 		slices.Sort(c.Unscraped)
 		conditions[id] = *c
 	}
-	return withOverflow(conditions, maxGroups, func(into *tally.Condition, c tally.Condition) { into.Merge(c) })
+	return withOverflow(conditions, maxGroups, (*tally.Condition).Merge)
 }
 
 func (t *Tracker) addCondition(c *tally.Condition, e *engine, i int, now time.Time) {
@@ -99,12 +102,8 @@ func (t *Tracker) addCondition(c *tally.Condition, e *engine, i int, now time.Ti
 		c.Silent = c.Silent || !t.fromFiles || e.held.Load() > 0
 		return
 	}
-	var overdue float64
-	if !e.deathNoted {
-		byKey := e.held.Overdue(e.Source, &t.limits[i])
-		overdue = slices.Max(byKey[:])
-		c.Merge(tally.Condition{Overdue: overdue, OverdueBy: byKey})
-	}
+	overdue, byKey := t.overdue(e, i)
+	c.Merge(tally.Condition{Overdue: overdue, OverdueBy: byKey})
 	c.Replicas = append(c.Replicas, e.asReplica(overdue))
 	switch {
 	case e.health.State == tally.Stalled:
@@ -129,18 +128,21 @@ func (t *Tracker) Breaches(now time.Time, maxGroups int) map[tally.GroupID]float
 		}
 		for i := range e.policies.All() {
 			limit := min(t.limits[i][policy.ServerQueue], t.limits[i][policy.ServerTTFT])
-			if id := (tally.GroupID{Policy: i, Group: e.group}); oldest.Value > limit*(1+histogram.OnBound) {
+			if id := e.groupID(i); oldest.Value > limit*(1+histogram.OnBound) {
 				breaches[id]++
 			} else if histogram.IsCount(limit) {
-				breaches[id] += 0
+				breaches[id] += 0 // The policy has such a limit, so it gets a gauge of 0.
 			}
 		}
 	}
 	return withOverflow(breaches, maxGroups, func(into *float64, count float64) { *into += count })
 }
 
+// withOverflow merges the groups past the limit, in the order of their names, into their policy's overflow group.
 func withOverflow[V any](byGroup map[tally.GroupID]V, maxGroups int, merge func(into *V, value V)) map[tally.GroupID]V {
-	ids := slices.SortedFunc(maps.Keys(byGroup), func(a, b tally.GroupID) int { return cmp.Or(cmp.Compare(a.Group, b.Group), a.Policy-b.Policy) })
+	ids := slices.SortedFunc(maps.Keys(byGroup), func(a, b tally.GroupID) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), a.Policy-b.Policy)
+	})
 	for _, id := range ids[min(len(ids), maxGroups):] {
 		overflow := tally.GroupID{Policy: id.Policy, Group: selector.Overflow}
 		sum := byGroup[overflow]
@@ -149,4 +151,37 @@ func withOverflow[V any](byGroup map[tally.GroupID]V, maxGroups int, merge func(
 		delete(byGroup, id)
 	}
 	return byGroup
+}
+
+// asReplica describes the engine's present state, given how many of its requests are overdue.
+func (e *engine) asReplica(overdue float64) tally.Replica {
+	r := tally.Replica{
+		Name: e.name(), Prefill: e.leg == health.Prefill, Overdue: overdue,
+		Running: e.level(source.Running), Waiting: e.level(source.Waiting), KVUsage: e.level(source.KVUsage),
+	}
+	switch {
+	case e.health.State == tally.Stalled:
+		r.Trouble = tally.IsStalled
+	case e.health.IsDead():
+		r.Trouble = tally.IsDown
+	case overdue > 0:
+		r.Trouble = tally.Starved
+	}
+	return r
+}
+
+// level returns a gauge of the last scrape, or nil if it had no value.
+func (e *engine) level(role source.Role) *float64 {
+	if !e.last.Levels[role].Known {
+		return nil
+	}
+	return new(e.last.Levels[role].Value)
+}
+
+// overdue returns the requests that the engine holds past any of a policy's limits, and past each one.
+func (t *Tracker) overdue(e *engine, i int) (count float64, byKey [policy.NumKeys]float64) {
+	if !e.deathNoted {
+		byKey = e.held.Overdue(e.Source, &t.limits[i])
+	}
+	return slices.Max(byKey[:]), byKey
 }

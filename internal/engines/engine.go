@@ -29,30 +29,31 @@ type target struct {
 	engines []*engine
 	server  ledger.Server
 	overlap ledger.Overlap
-	// hasSeries tells that some engine has a counter or a histogram.
+	// hasSeries is true if some engine has a counter or a histogram.
 	hasSeries bool
 }
 
-// engine is one set of an engine's labels. Most engines have one for each data-parallel rank. Some have their gauges under one and their counts under another.
+// engine is the series that share one set of an engine's labels. Most servers have one set for each
+// data-parallel rank. Some put their gauges under one set and their counts under another.
 type engine struct {
 	reporter
 	target *target
 	names  senders.Names
-	// base and rank make up its name.
+	// base and rank make up its name, as in "pod-a/1".
 	base, rank string
 	leg        health.Leg
 
 	ledger ledger.Engine
 	held   ledger.Held
 	health health.Engine
-	// last is its latest scrape, less the gains.
+	// last is its latest scrape, without the gains.
 	last      scrape.Delta
 	intervals []int64
 	// interval is the usual time between its scrapes; 0 before the second.
 	interval int64
-	// hasLoad and hasCounts tell what it has shown in this life.
+	// hasLoad is true if it has had load gauges since its last restart, and hasCounts if it ever had a TTFT or e2e histogram.
 	hasLoad, hasCounts bool
-	// deathNoted tells that the requests which it held are on their way to be counted as killed.
+	// deathNoted is true once the requests that it held are in Tracker.deaths, or have been counted as killed.
 	deathNoted bool
 }
 
@@ -60,20 +61,20 @@ func (t *Tracker) engineOf(id scrape.ID) *engine {
 	if e := t.engines[id]; e != nil {
 		return e
 	}
-	g := t.targets[id.Resource]
-	if g == nil {
-		g = &target{}
-		t.targets[id.Resource] = g
+	tg := t.targets[id.Resource]
+	if tg == nil {
+		tg = &target{}
+		t.targets[id.Resource] = tg
 	}
-	e := &engine{target: g}
+	e := &engine{target: tg}
 	t.engines[id] = e
-	g.engines = append(g.engines, e)
+	tg.engines = append(tg.engines, e)
 	return e
 }
 
 func (e *engine) describe(resource, labels pcommon.Map) {
 	e.names = senders.NamesOf(resource)
-	e.base = cmp.Or(cmp.Or(e.names[:]...), e.base, "unnamed")
+	e.base = cmp.Or(e.names.Best(), e.base, "unnamed")
 	for _, key := range []string{"engine", "dp_rank"} {
 		if rank, found := labels.Get(key); found {
 			e.rank = selector.Clean(rank.AsString())
@@ -81,23 +82,25 @@ func (e *engine) describe(resource, labels pcommon.Map) {
 	}
 }
 
-// name has the rank only where the server has several.
+// name includes the rank only where the server has several.
 func (e *engine) name() string {
-	if e.rank != "" && slices.ContainsFunc(e.target.engines, func(other *engine) bool { return other.rank != "" && other.rank != e.rank }) {
+	hasOtherRank := func(other *engine) bool { return other.rank != "" && other.rank != e.rank }
+	if e.rank != "" && slices.ContainsFunc(e.target.engines, hasOtherRank) {
 		return e.base + "/" + e.rank
 	}
 	return e.base
 }
 
-// isEngine tells an engine from another set of labels of the same one.
+// isEngine reports whether this set of labels stands for an engine. Where gauges and counts have
+// different labels, the set with the load gauges does.
 func (e *engine) isEngine() bool {
 	return e.hasLoad || (e.hasCounts && !slices.ContainsFunc(e.target.engines, func(other *engine) bool { return other.hasLoad }))
 }
 
-// isFollowed tells that it has a health, and has not been removed.
+// isFollowed reports whether it is an engine that has been scraped, and has not been removed.
 func (e *engine) isFollowed() bool { return e.health.At != 0 && !e.health.Gone && e.isEngine() }
 
-// silenceLimit is how long its scrapes may stay away before it is silent.
+// silenceLimit is how long the engine may go without a scrape and still be present: two and a half intervals, within limits.
 func (e *engine) silenceLimit() time.Duration {
 	const least = 45 * time.Second
 	if e.interval == 0 {
@@ -106,7 +109,7 @@ func (e *engine) silenceLimit() time.Duration {
 	return min(levelLifetime, max(least, 5*time.Duration(e.interval)/2))
 }
 
-// noteInterval takes a low one of the latest intervals for the usual one, since lost scrapes lengthen some.
+// noteInterval estimates the scrape interval by the lower third of the latest ones, since lost scrapes lengthen some.
 func (e *engine) noteInterval(d *scrape.Delta) {
 	if d.From != 0 && d.At > d.From {
 		e.intervals = append(e.intervals[max(0, len(e.intervals)-intervalsKept+1):], d.At-d.From)
@@ -114,7 +117,7 @@ func (e *engine) noteInterval(d *scrape.Delta) {
 	}
 }
 
-// silence is how long nothing has come of an engine. A scrape that is not yet counted has come too.
+// silence is the time since the engine's last scrape, whether or not that has been counted yet.
 func (t *Tracker) silence(e *engine, now time.Time) time.Duration {
 	return min(now.Sub(e.seen), now.Sub(t.scrapes.Heard(e.ID)))
 }
@@ -123,7 +126,8 @@ func (t *Tracker) isPresent(e *engine, now time.Time) bool {
 	return e.isFollowed() && t.silence(e, now) <= e.silenceLimit()
 }
 
-// stallAfter is never less than the tightest TTFT limit, since a prefill may take that long, nor than its gauges may lag.
+// stallAfter is how long the engine may hold requests and make no token. It is stall_after, raised to the
+// tightest TTFT limit, since a prefill may take that long, and to the time by which the engine's gauges may lag.
 func (t *Tracker) stallAfter(e *engine) time.Duration {
 	tightest := math.Inf(1)
 	for i := range e.policies.All() {
@@ -135,7 +139,8 @@ func (t *Tracker) stallAfter(e *engine) time.Duration {
 	return max(t.cfg.StallAfter, e.Source.RunningLingers, time.Duration(tightest*float64(time.Second)))
 }
 
-// worksWithoutTokens tells that the KV cache shows work that the counters do not: a long prefill, or any work where tokens count only at the finish.
+// worksWithoutTokens reports whether the KV cache shows work that the token counters do not:
+// a long prefill, or any work of an engine that counts tokens only at the finish.
 func (e *engine) worksWithoutTokens(d *scrape.Delta) bool {
 	now, before := d.Levels[source.KVUsage], e.last.Levels[source.KVUsage]
 	switch {

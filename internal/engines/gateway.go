@@ -21,8 +21,7 @@ func (t *Tracker) gatewayOf(id scrape.ID) *gateway {
 	return t.gateways[id]
 }
 
-// countGateway counts what a gateway's scrape gained. A policy that has server criteria too
-// gets the requests' results from its engines, so that the two are never added together.
+// countGateway counts what a gateway's scrape gained.
 func (t *Tracker) countGateway(g *gateway, d *scrape.Delta) {
 	if len(d.Gains) == 0 {
 		return
@@ -32,26 +31,27 @@ func (t *Tracker) countGateway(g *gateway, d *scrape.Delta) {
 	ended[tally.Abandoned] = 0
 	t.byGateway[g.Source] |= g.policies
 	for i := range g.policies.All() {
-		one := reporter{ID: g.ID, policies: selector.Only(i), group: g.group}
+		forPolicy := reporter{ID: g.ID, policies: selector.Only(i), group: g.group}
 		for kind, policies := range t.byGateway {
-			if kind != g.Source && policies&one.policies != 0 {
-				t.recordDoubt(&one, d.At, tally.TwoGateways)
+			if kind != g.Source && policies&forPolicy.policies != 0 {
+				t.recordDoubt(&forPolicy, d.At, tally.TwoGateways)
 			}
 		}
 		counts := tally.NewEngines(t.policies[i].Policy)
 		counts.MarkGateway()
+		// A policy with server criteria counts its requests at the engines, so the gateway's would count twice.
 		if !t.policies[i].HasServerCriteria() {
 			counts.AddResults(ended, left > 0)
 			counts.AddAbandoned(tally.Unexplained, left)
 		} else if left+ended[tally.EngineFailed]+ended[tally.Rejected] > 0 {
-			t.recordDoubt(&one, d.At, tally.GatewayLosses)
+			t.recordDoubt(&forPolicy, d.At, tally.GatewayLosses)
 		}
 		for _, gain := range d.Gains {
 			if gain.Ending == source.Finished { // How long it took to fail says nothing.
 				t.countObservations(counts, g.Source, gain, wholeRequest)
 			}
 		}
-		t.reportLatencies(tally.GroupID{Policy: i, Group: g.group}, d, wholeRequest, 0)
-		t.spreadOverGap(tally.GroupID{Policy: i, Group: g.group}, counts, d)
+		t.reportLatencies(g.groupID(i), d, wholeRequest, 0)
+		t.spreadOverGap(g.groupID(i), counts, d)
 	}
 }

@@ -3,19 +3,18 @@ package engines
 import (
 	"github.com/otelcol-slo/otelcol-slo/internal/engines/health"
 	"github.com/otelcol-slo/otelcol-slo/internal/engines/scrape"
-	"github.com/otelcol-slo/otelcol-slo/internal/source"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-// Step is what one engine's scrape adds for one policy. The outage among its counts is the engine's own.
+// Step is what one engine's scrape adds for one policy. Any outage in its counts is that engine's, not its group's.
 type Step struct {
 	Name string
-	// From is when the time that it tells of began; 0 for a first look.
+	// From and At are the previous scrape and this one. From is 0 for an engine's first.
 	From, At int64
 	Counts   tally.Engines
-	// Held is the requests that it holds.
+	// Held is the requests that the engine's gauges show.
 	Held float64
-	// Prefill tells that it only prefills, and Stalled that its outage is a stall.
+	// Prefill is true if the engine only prefills, and Stalled if its outage is a stall.
 	Prefill, Stalled bool
 }
 
@@ -25,7 +24,7 @@ type Work struct {
 	Name string
 	// Arrived leaves out the requests that it passed on to a decode engine.
 	Arrived float64
-	// Prefill tells that it only prefills, and IsEngine that it is not just more labels of another.
+	// Prefill is true if the engine only prefills. IsEngine is false for a second set of labels of another engine.
 	Prefill, IsEngine bool
 }
 
@@ -38,7 +37,7 @@ func (t *Tracker) reportWork(e *engine, d *scrape.Delta, arrived, ended float64)
 		w.Arrived -= ended
 	}
 	for i := range e.policies.All() {
-		t.onWork(tally.GroupID{Policy: i, Group: e.group}, w)
+		t.onWork(e.groupID(i), w)
 	}
 }
 
@@ -47,19 +46,19 @@ func (t *Tracker) reportKilled(e *engine, count float64, at int64) {
 		return
 	}
 	for i := range e.policies.All() {
-		t.OnKilled(tally.GroupID{Policy: i, Group: e.group}, e.name(), count, at)
+		t.OnKilled(e.groupID(i), e.name(), count, at)
 	}
 }
 
-// reportStep passes on counts under the name of the engine that they are of.
+// reportStep adds the engine's name and load to a step, and passes it to OnStep.
 func (t *Tracker) reportStep(e *engine, policy int, step Step) {
 	if t.OnStep != nil {
 		step.Name, step.Held, step.Prefill = e.name(), e.held.Shown, e.leg == health.Prefill
-		t.OnStep(tally.GroupID{Policy: policy, Group: e.group}, step)
+		t.OnStep(e.groupID(policy), step)
 	}
 }
 
-// reportOwnOutage passes on the time in which an engine has not served, since that was last done.
+// reportOwnOutage reports the time in which the engine has not served since the last such report.
 func (t *Tracker) reportOwnOutage(e *engine, at int64, stalled bool) {
 	outage := e.health.TakeOutage()
 	if outage == 0 {
@@ -72,25 +71,8 @@ func (t *Tracker) reportOwnOutage(e *engine, at int64, stalled bool) {
 	}
 }
 
-// asReplica says how an engine stands, with so many requests overdue.
-func (e *engine) asReplica(overdue float64) tally.Replica {
-	level := func(role source.Role) *float64 {
-		if !e.last.Levels[role].Known {
-			return nil
-		}
-		return new(e.last.Levels[role].Value)
+func (t *Tracker) reportLoss(e *engine, lost, unexplained float64) {
+	if t.OnLoss != nil {
+		t.OnLoss(e.policies, lost, unexplained)
 	}
-	r := tally.Replica{
-		Name: e.name(), Prefill: e.leg == health.Prefill, Overdue: overdue,
-		Running: level(source.Running), Waiting: level(source.Waiting), KVUsage: level(source.KVUsage),
-	}
-	switch {
-	case e.health.State == tally.Stalled:
-		r.Trouble = tally.IsStalled
-	case e.health.IsDead():
-		r.Trouble = tally.IsDown
-	case overdue > 0:
-		r.Trouble = tally.Starved
-	}
-	return r
 }

@@ -1,6 +1,7 @@
 package engines
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -11,8 +12,9 @@ import (
 )
 
 const (
-	// drainTime is how long after its last scrape an engine may go on finishing requests, and exportTime how long their spans may take to come.
-	drainTime  = int64(time.Minute)
+	// drainTime is how long after its last scrape an engine may go on finishing requests.
+	drainTime = int64(time.Minute)
+	// exportTime is how long their spans may take to arrive.
 	exportTime = int64(15 * time.Second)
 	// drainedShare is how much of its load an engine must finish to have drained. The rest may be stop buttons.
 	drainedShare = 0.75
@@ -22,15 +24,27 @@ const (
 type death struct {
 	engine *engine
 	sender senders.Engine
-	load   float64
-	// Its own spans end after lastScrape and by until, which is 0 unless a restart sets it.
-	lastScrape, noticed, until int64
-	// successorSpans are among those spans, and not its own.
+	// load is the requests that it held at lastScrape.
+	load float64
+	// noticed is when it was found to be dead.
+	lastScrape, noticed int64
+	// until is when its successor began, or 0 if it has none. Its own spans end between lastScrape and until.
+	until int64
+	// successorSpans are the spans in that time that are the successor's.
 	successorSpans float64
 }
 
+// due is when the engine's last spans have had time to come.
+func (d *death) due() int64 {
+	due := max(d.lastScrape+drainTime, d.noticed)
+	if d.until != 0 {
+		due = min(due, d.until)
+	}
+	return due + exportTime
+}
+
 func (t *Tracker) identityOf(e *engine) senders.Engine {
-	g := t.groups[tally.GroupID{Policy: noPolicy, Group: e.group}]
+	g := t.groups[e.groupID(noPolicy)]
 	peers := 0
 	if g != nil {
 		peers = g.answering[e.leg]
@@ -48,6 +62,7 @@ func (t *Tracker) noteDeath(e *engine, at int64) {
 	e.deathNoted = true
 }
 
+// noteRestart ends the former process at the new one's birth time, or else at the scrape that shows the restart.
 func (t *Tracker) noteRestart(e *engine, entry *ledger.Entry) {
 	t.noteDeath(e, entry.At)
 	for i := range t.deaths {
@@ -62,9 +77,9 @@ func (t *Tracker) noteRestart(e *engine, entry *ledger.Entry) {
 	}
 }
 
-// countKilled counts the deaths whose spans have had time to come, or all. One whose engine turns out to have lived on is none.
+// countKilled counts the requests of the deaths that are due, or of all.
 func (t *Tracker) countKilled(now time.Time, all bool) {
-	// The ranks of a server have their spans in common.
+	// A span does not name its rank, so the ranks of one server are weighed together.
 	type server struct {
 		target     *target
 		lastScrape int64
@@ -74,36 +89,34 @@ func (t *Tracker) countKilled(now time.Time, all bool) {
 		loads[server{d.engine.target, d.lastScrape}] += d.load
 	}
 	t.deaths = slices.DeleteFunc(t.deaths, func(d death) bool {
-		if d.until == 0 && !d.engine.health.IsDead() {
+		switch {
+		case d.until == 0 && !d.engine.health.IsDead(): // It was only out of reach.
 			d.engine.deathNoted = false
 			return true
-		}
-		due := max(d.lastScrape+drainTime, d.noticed) + exportTime
-		if d.until != 0 {
-			due = min(due, d.until+exportTime)
-		}
-		if now.UnixNano() < due && !all {
+		case all || now.UnixNano() >= d.due():
+			t.countDeath(d, loads[server{d.engine.target, d.lastScrape}])
+			return true
+		default:
 			return false
 		}
-		if d.until == 0 {
-			d.until = due
-		}
-		later, _ := t.Spans.Between(d.sender, d.lastScrape, d.until)
-		killed := d.load * killedShare(max(0, later-d.successorSpans)/loads[server{d.engine.target, d.lastScrape}])
-		if killed = math.Round(killed); killed > 0 {
-			at := min(d.noticed, d.until)
-			t.countForEachPolicy(&d.engine.reporter, at, func(_ int, counts tally.Engines) { counts.AddKilled(killed) })
-			t.reportKilled(d.engine, killed, at)
-			if t.OnLoss != nil {
-				t.OnLoss(d.engine.policies, killed, 0)
-			}
-		}
-		return true
 	})
 }
 
-// killedShare takes the spans that ended after an engine's last scrape, for each request that it held then.
-// An engine that did not drain went on taking requests, so that it died with as many as it had held.
+func (t *Tracker) countDeath(d death, serverLoad float64) {
+	until := cmp.Or(d.until, d.due())
+	spans, _ := t.Spans.Between(d.sender, d.lastScrape, until)
+	killed := math.Round(d.load * killedShare(max(0, spans-d.successorSpans)/serverLoad))
+	if killed <= 0 {
+		return
+	}
+	at := min(d.noticed, until)
+	t.countForEachPolicy(&d.engine.reporter, at, func(_ int, counts tally.Engines) { counts.AddKilled(killed) })
+	t.reportKilled(d.engine, killed, at)
+	t.reportLoss(d.engine, killed, 0)
+}
+
+// killedShare returns the share of an engine's last load that it killed, given the share that finished after its last scrape.
+// An engine that did not drain went on accepting requests, so it died with as many as it had held.
 func killedShare(finished float64) float64 {
 	if finished < drainedShare {
 		return 1

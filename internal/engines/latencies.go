@@ -15,7 +15,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-// The criteria that each latency serves, from an engine and from a gateway.
+// The criterion that each histogram measures, at an engine and at a gateway.
 var (
 	serverKeys = map[source.Role]policy.Key{
 		source.TTFT: policy.ServerTTFT, source.E2E: policy.ServerE2E, source.Queue: policy.ServerQueue,
@@ -40,7 +40,7 @@ func TightestLimits(policies []config.CompiledPolicy) map[source.Role]float64 {
 	return tightest
 }
 
-// histogramScope is how much of a request an engine's histograms are of.
+// histogramScope is how much of a request an engine's histograms cover.
 type histogramScope uint8
 
 const (
@@ -50,7 +50,7 @@ const (
 )
 
 func (t *Tracker) scopeOf(e *engine, policy int) histogramScope {
-	switch g := t.groups[tally.GroupID{Policy: policy, Group: e.group}]; {
+	switch g := t.groups[e.groupID(policy)]; {
 	case e.leg == health.Prefill:
 		return prefillLeg
 	case g != nil && g.NeedsPrefill():
@@ -60,35 +60,39 @@ func (t *Tracker) scopeOf(e *engine, policy int) histogramScope {
 	}
 }
 
-// measures tells whether a leg's histogram stands for a criterion, and whether it has all of that latency.
-func (p histogramScope) measures(role source.Role) (speaks, whole bool) {
-	isWait := role == source.TTFT || role == source.Queue
-	return p == wholeRequest || isWait == (p == prefillLeg), p == wholeRequest || role == source.TPOT || role == source.ITL
-}
-
-func criterionOf(kind *source.Source, role source.Role) (key policy.Key, serves bool) {
-	if kind.Gateway {
-		key, serves = clientKeys[role]
-	} else {
-		key, serves = serverKeys[role]
+// measures reports whether a role's histogram counts in this scope, and whether it has the whole latency.
+// The prefill leg counts for TTFT and the queue, and the decode leg for the rest. Only the times per token lie in one leg.
+func (s histogramScope) measures(role source.Role) (counts, whole bool) {
+	if s == wholeRequest {
+		return true, true
 	}
-	return key, serves
+	isWait := role == source.TTFT || role == source.Queue
+	return isWait == (s == prefillLeg), role == source.TPOT || role == source.ITL
 }
 
-// countObservations counts a histogram's new observations for the criterion that it serves.
-func (t *Tracker) countObservations(counts tally.Engines, kind *source.Source, g scrape.Gain, leg histogramScope) {
-	key, serves := criterionOf(kind, g.Role)
-	speaks, whole := leg.measures(g.Role)
+func criterionOf(kind *source.Source, role source.Role) (key policy.Key, found bool) {
+	if kind.Gateway {
+		key, found = clientKeys[role]
+	} else {
+		key, found = serverKeys[role]
+	}
+	return key, found
+}
+
+// countObservations splits a histogram's new observations at the limit of the criterion that it measures.
+func (t *Tracker) countObservations(counts tally.Engines, kind *source.Source, g scrape.Gain, scope histogramScope) {
+	key, found := criterionOf(kind, g.Role)
+	measured, whole := scope.measures(g.Role)
 	p := counts.Columns.Policy
 	for i, c := range p.Criteria {
-		if !serves || !speaks || c.Key != key {
+		if !found || !measured || c.Key != key {
 			continue
 		}
 		s := g.Counts.Split(c.MaxMS / 1000)
-		if c.Scales() { // A histogram does not say how long a request was.
+		if c.Scales() { // The limit grows with a request's tokens, which a histogram does not give.
 			s.Fail, s.Unknown = 0, s.Unknown+s.Fail
 		}
-		if !whole { // Nor how long its other leg took.
+		if !whole { // The other leg may have taken it past the limit.
 			s.Pass, s.Unknown = 0, s.Unknown+s.Pass
 		}
 		counts.AddObservations(i, s.Pass/g.Repeats, s.Fail/g.Repeats, s.Unknown/g.Repeats)
@@ -101,20 +105,19 @@ func (t *Tracker) countObservations(counts tally.Engines, kind *source.Source, g
 	}
 }
 
-// doubtPasses makes a share of each criterion's observations unknown, as far as they were passes.
+// doubtPasses turns passes into unknowns, up to a share of each criterion's observations.
 func doubtPasses(counts tally.Engines, share float64) {
 	for i, c := range counts.Columns.Policy.Criteria {
 		if c.Key == policy.ServerITL {
 			continue // It counts gaps, not requests.
 		}
-		pass := counts.Observations(i, judge.Pass)
-		doubted := min(pass, share*(pass+counts.Observations(i, judge.Fail)+counts.Observations(i, judge.CriterionUnknown)))
+		doubted := min(counts.Observations(i, judge.Pass), share*counts.Observed(i))
 		counts.AddObservations(i, -doubted, 0, doubted)
 	}
 }
 
-// reportLatencies passes on a scrape's buckets, so that splitting them at any limit gives what judge and doubtPasses would.
-func (t *Tracker) reportLatencies(id tally.GroupID, d *scrape.Delta, leg histogramScope, doubtedShare float64) {
+// reportLatencies passes a scrape's buckets to OnLatencies. Split at any limit, they give what countObservations and doubtPasses would.
+func (t *Tracker) reportLatencies(id tally.GroupID, d *scrape.Delta, scope histogramScope, doubtedShare float64) {
 	if t.OnLatencies == nil {
 		return
 	}
@@ -122,9 +125,9 @@ func (t *Tracker) reportLatencies(id tally.GroupID, d *scrape.Delta, leg histogr
 		var buckets histogram.Histogram
 		var doubted float64
 		for _, g := range d.Gains {
-			key, serves := criterionOf(d.Source, g.Role)
-			speaks, whole := leg.measures(g.Role)
-			if !serves || key != c.Key || !speaks || (d.Source.Gateway && g.Ending != source.Finished) {
+			key, found := criterionOf(d.Source, g.Role)
+			measured, whole := scope.measures(g.Role)
+			if !found || key != c.Key || !measured || (d.Source.Gateway && g.Ending != source.Finished) {
 				continue
 			}
 			for _, b := range g.Counts {

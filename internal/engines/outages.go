@@ -14,31 +14,15 @@ import (
 // noPolicy stands for all the engines of a group, whichever policies take them.
 const noPolicy = -1
 
-// group is the engines that one policy takes, and that share the values of the dimensions.
+// group is the engines that one policy selects, and that share the values of the dimensions.
 type group struct {
 	*health.Group
 	// lag is how far the time of its latest scrape was behind our clock.
 	lag time.Duration
-	// The rest is as of the last roll call.
 	census
 }
 
-// census is how a group's engines stand.
-type census struct {
-	present, answering, serving [health.NumLegs]int
-	// mayServe also has those that have failed only one scrape.
-	mayServe     [health.NumLegs]int
-	wasAnswering map[*engine]bool
-	stalled      int
-	// silent have not been heard of for a while, with no word of why.
-	silent []*engine
-	// horizon is the time until which all that are present have told.
-	horizon int64
-}
-
-func newCensus() census { return census{horizon: math.MaxInt64, wasAnswering: map[*engine]bool{}} }
-
-// outage returns the one that goes on. An engine that serves again ends it, though that time is not yet counted.
+// outage returns the current outage, or nil. An engine that serves again ends it, even before that time is counted.
 func (g *group) outage() *tally.Outage {
 	if g.hasEveryLeg(g.serving) {
 		return nil
@@ -46,7 +30,7 @@ func (g *group) outage() *tally.Outage {
 	return g.Outage()
 }
 
-// awaitsSuccessor tells that another engine may be serving already, and not have been scraped yet.
+// awaitsSuccessor reports whether a new engine may be serving already, and not have been scraped yet.
 func (g *group) awaitsSuccessor(now time.Time) bool {
 	return g.Outage() == nil && g.Interval > 0 && !scrape.IsGap(now.UnixNano()-g.LastServed(), g.Interval)
 }
@@ -55,7 +39,7 @@ func (g *group) hasEveryLeg(engines [health.NumLegs]int) bool {
 	return engines[health.WholeOrDecode] > 0 && (engines[health.Prefill] > 0 || !g.NeedsPrefill())
 }
 
-// groupCounter passes a group's counts on.
+// groupCounter is the health.Counter of one group.
 type groupCounter struct {
 	*Tracker
 	id tally.GroupID
@@ -83,21 +67,21 @@ func (c groupCounter) add(at int64, fill func(tally.Engines)) {
 	c.sink(c.id, counts, at)
 }
 
-// groupIDs yields the groups whose availability depends on the engine. A policy has nothing to do with a server that has only gauges.
+// groupIDs yields the groups whose availability depends on the engine. A server that has only gauges is in no policy's group.
 func (e *engine) groupIDs() iter.Seq[tally.GroupID] {
 	return func(yield func(tally.GroupID) bool) {
-		if !yield(tally.GroupID{Policy: noPolicy, Group: e.group}) || !e.target.hasSeries {
+		if !yield(e.groupID(noPolicy)) || !e.target.hasSeries {
 			return
 		}
 		for i := range e.policies.All() {
-			if !yield(tally.GroupID{Policy: i, Group: e.group}) {
+			if !yield(e.groupID(i)) {
 				return
 			}
 		}
 	}
 }
 
-// groupsOf makes those that are missing.
+// groupsOf yields the same groups, and makes those that are missing.
 func (t *Tracker) groupsOf(e *engine) iter.Seq[*group] {
 	return func(yield func(*group) bool) {
 		for id := range e.groupIDs() {
@@ -117,68 +101,19 @@ func (t *Tracker) addSpell(e *engine, s health.Spell) {
 	}
 }
 
-func (t *Tracker) takeCensus(now time.Time) {
-	for _, g := range t.groups {
-		g.census = newCensus()
-	}
-	for _, e := range t.engines {
-		if !e.isFollowed() {
-			continue
-		}
-		for g := range t.groupsOf(e) {
-			g.add(e, t.isPresent(e, now))
-		}
-	}
-}
-
-func (r *census) add(e *engine, isPresent bool) {
-	if !isPresent {
-		r.silent = append(r.silent, e)
-		return
-	}
-	r.present[e.leg]++
-	r.horizon = min(r.horizon, e.health.KnownUntil)
-	if e.health.At == e.health.AnsweredAt {
-		r.answering[e.leg]++
-		r.wasAnswering[e] = true
-	}
-	if e.health.MayServe() {
-		r.mayServe[e.leg]++
-	}
-	switch e.health.State {
-	case tally.Serving:
-		r.serving[e.leg]++
-	case tally.Stalled:
-		r.stalled++
-	default:
-	}
-}
-
-// countOutages counts the time of which every engine that is present has told. A scrape takes the quiet time to be counted.
+// countOutages counts each group's time up to its horizon. A scrape waits for the quiet time before it is counted.
 func (t *Tracker) countOutages(now time.Time, quiet time.Duration) {
 	t.takeCensus(now)
 	for id, g := range t.groups {
-		if !t.fromFiles { // Silent engines are forgotten sooner.
+		if !t.fromFiles { // Silent engines expire well within this, so a longer step is a clock that leapt.
 			g.MaxStep = int64(2*expiry + t.cfg.FlushInterval)
 		}
 		if g.stalled == 0 {
 			g.EndStall()
 		}
 		switch {
-		case g.present != [health.NumLegs]int{}:
-			// Its peers are heard, so the silence is its own.
-			for _, e := range g.silent {
-				if t.silence(e, now) > 2*e.silenceLimit() {
-					t.remove(e, e.health.At+int64(e.silenceLimit()))
-				}
-			}
-			if g.present[health.Prefill] == 0 {
-				g.NotePrefillGone()
-			}
-			if g.stalled == 0 && !g.hasEveryLeg(g.serving) && g.awaitsSuccessor(now.Add(-quiet)) {
-				g.horizon = min(g.horizon, g.LastServed())
-			}
-			g.CountUntil(g.horizon)
+		case g.anyPresent():
+			t.countPresent(g, now, quiet)
 		case len(g.silent) > 0: // Nothing says whether they serve.
 			g.CountUntil(g.LastServed())
 			continue
@@ -191,7 +126,24 @@ func (t *Tracker) countOutages(now time.Time, quiet time.Duration) {
 	}
 }
 
-// countGone follows a group that has no engine left. One that was idle has been scaled to zero.
+// countPresent counts the time of a group that has an engine whose scrapes still come.
+func (t *Tracker) countPresent(g *group, now time.Time, quiet time.Duration) {
+	// The scraper works, so an engine that stays silent is gone.
+	for _, e := range g.silent {
+		if t.silence(e, now) > 2*e.silenceLimit() {
+			t.remove(e, e.health.At+int64(e.silenceLimit()))
+		}
+	}
+	if g.present[health.Prefill] == 0 {
+		g.NotePrefillGone()
+	}
+	if g.stalled == 0 && !g.hasEveryLeg(g.serving) && g.awaitsSuccessor(now.Add(-quiet)) {
+		g.horizon = min(g.horizon, g.LastServed())
+	}
+	g.CountUntil(g.horizon)
+}
+
+// countGone counts the outage of a group that has no engine left, until retire_after. A group that was idle was scaled to zero, and retires at once.
 func (t *Tracker) countGone(id tally.GroupID, g *group, now time.Time) {
 	start, idle := g.OutageIfGone()
 	retireAt := start + int64(t.cfg.RetireAfter)
@@ -202,16 +154,17 @@ func (t *Tracker) countGone(id tally.GroupID, g *group, now time.Time) {
 	if idle {
 		retireAt = start
 	}
-	if g.CountUntil(min(now.UnixNano(), retireAt)); now.UnixNano() >= retireAt {
+	g.CountUntil(min(now.UnixNano(), retireAt))
+	if now.UnixNano() >= retireAt {
 		g.CloseOutages(math.MaxInt64)
 		delete(t.groups, id)
 	}
 }
 
-// forgetGroupsOf keeps the groups of an engine that expired in silence from being taken for gone.
+// forgetGroupsOf drops the groups that an engine's expiry leaves empty. Silence alone must not start an outage.
 func (t *Tracker) forgetGroupsOf(e *engine) {
 	for id := range e.groupIDs() {
-		if g := t.groups[id]; g != nil && slices.Contains(g.silent, e) && g.present == [health.NumLegs]int{} {
+		if g := t.groups[id]; g != nil && slices.Contains(g.silent, e) && !g.anyPresent() {
 			delete(t.groups, id)
 		}
 	}

@@ -16,7 +16,8 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-// Save adds the baselines and the outages to a state. It calls alongside before any further scrape is counted, so that the counts saved there fit them.
+// Save adds the baselines and the outages to a state. It calls alongside under the same lock,
+// so that the counts which alongside saves are of the same scrapes as the baselines.
 func (t *Tracker) Save(into *stored.State, alongside func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -32,8 +33,8 @@ func (t *Tracker) Save(into *stored.State, alongside func()) {
 	}
 	for resource, engines := range byResource {
 		saved := stored.Target{Resource: resource, Engines: engines, Server: t.scrapes.SaveServer(resource)}
-		if g := t.targets[resource]; g != nil && saved.Server != nil {
-			saved.HTTP = g.server.Save(len(g.engines), saved.Server.At)
+		if tg := t.targets[resource]; tg != nil && saved.Server != nil {
+			saved.HTTP = tg.server.Save(len(tg.engines), saved.Server.At)
 		}
 		into.Targets = append(into.Targets, saved)
 	}
@@ -45,9 +46,10 @@ func (t *Tracker) Save(into *stored.State, alongside func()) {
 	}
 }
 
-// identify returns what must be the same for a saved group to be of the same engines.
+// identify returns the name and the selection that a saved group must match to be restored.
 func (t *Tracker) identify(policy int) (name, selection string) {
-	if selection = fmt.Sprintf("%q", t.cfg.Dimensions); policy == noPolicy {
+	selection = fmt.Sprintf("%q", t.cfg.Dimensions)
+	if policy == noPolicy {
 		return "", selection
 	}
 	return t.policies[policy].Name, selection + t.policies[policy].Selection
@@ -77,7 +79,7 @@ func (t *Tracker) saveEngine(e *engine) stored.Engine {
 	return saved
 }
 
-// Restore fills a new tracker. It returns how many engines are left out, having been silent for so long that a running tracker would have forgotten them.
+// Restore fills a new tracker. It leaves out the engines that a running tracker would have forgotten by now, and returns their number.
 func (t *Tracker) Restore(from *stored.State, now time.Time) (expired int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -96,8 +98,8 @@ func (t *Tracker) Restore(from *stored.State, now time.Time) (expired int) {
 		if server := target.Server; restored && server != nil && t.sources.Named(server.Source) != nil {
 			t.scrapes.RestoreServer(target.Resource, t.sources.Named(server.Source), server, now)
 		}
-		if g := t.targets[target.Resource]; g != nil && target.HTTP != nil {
-			g.server.Restore(target.HTTP)
+		if tg := t.targets[target.Resource]; tg != nil && target.HTTP != nil {
+			tg.server.Restore(target.HTTP)
 		}
 	}
 	for i := range from.Availability {
@@ -109,7 +111,9 @@ func (t *Tracker) Restore(from *stored.State, now time.Time) (expired int) {
 func (t *Tracker) restoreGroup(saved *stored.Availability, now time.Time) {
 	id := tally.GroupID{Group: selector.Group(saved.Group)}
 	id.Policy = slices.IndexFunc(t.policies, func(cp config.CompiledPolicy) bool { return cp.Name == saved.Policy })
-	if name, selection := t.identify(id.Policy); name == saved.Policy && selection == saved.Selection && now.Sub(time.Unix(0, saved.CountedUntil)) <= expiry {
+	name, selection := t.identify(id.Policy) // An unknown name gives -1, which is noPolicy.
+	isRecent := now.Sub(time.Unix(0, saved.CountedUntil)) <= expiry
+	if name == saved.Policy && selection == saved.Selection && isRecent {
 		t.groups[id] = &group{Group: health.RestoreGroup(saved, groupCounter{t, id})}
 	}
 }
@@ -138,9 +142,12 @@ func (t *Tracker) restoreReporter(id scrape.ID, saved *stored.Engine, now time.T
 	}
 	running, hasRunning := saved.Levels[source.Running.String()]
 	waiting, hasWaiting := saved.Levels[source.Waiting.String()]
-	if e.hasLoad = hasRunning || hasWaiting; saved.Held.At == 0 { // The first releases kept only the gauges.
+	e.hasLoad = hasRunning || hasWaiting
+	if saved.Held.At == 0 { // The first releases kept only the gauges.
 		e.held.Shown, e.held.Started = running+waiting, running+waiting
 	}
-	e.hasCounts = slices.ContainsFunc(saved.Series, func(s stored.Series) bool { return s.Role == source.TTFT.String() || s.Role == source.E2E.String() })
+	e.hasCounts = slices.ContainsFunc(saved.Series, func(s stored.Series) bool {
+		return s.Role == source.TTFT.String() || s.Role == source.E2E.String()
+	})
 	e.target.hasSeries = e.target.hasSeries || len(saved.Series) > 0
 }

@@ -5,7 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/pmetric"
 	"go.uber.org/zap"
 
@@ -29,22 +28,22 @@ type Sink func(id tally.GroupID, counts tally.Engines, at int64)
 
 // Tracker follows engines from scrape to scrape. It is safe for concurrent use.
 type Tracker struct {
-	// HasSpans spares the advice on bucket bounds, where spans give exact figures anyway. Set it between uses.
+	// HasSpans turns off the advice on bucket bounds, since spans give exact figures. Set it between uses.
 	HasSpans bool
-	// Spans is to be told of the engines' spans.
+	// Spans must be given the end times of the engines' spans.
 	Spans senders.Log
-	// OnLoss, if set, is told of each scrape, whether or not a policy takes its engine: how many requests
-	// it shows to be lost, and by how much it changes the number that may have been abandoned unseen.
+	// OnLoss, if set, is called for each scrape, whether or not a policy selects its engine. It gets the requests
+	// that the scrape shows to be lost, and the change in the number that may have been abandoned unseen.
 	OnLoss func(policies selector.PolicySet, lost, unexplained float64)
-	// OnStep, if set, is told what each engine adds for each policy. It must not keep the counts.
+	// OnStep, if set, gets what each engine adds for each policy. It must not keep the counts.
 	OnStep func(tally.GroupID, Step)
-	// OnKilled, if set, is told which engine held the requests that are counted as killed.
+	// OnKilled, if set, gets the requests that are counted as killed, with the name of the engine that held them.
 	OnKilled func(id tally.GroupID, name string, count float64, at int64)
-	// OnLatencies, if set, is told of the buckets that a scrape adds for each criterion.
+	// OnLatencies, if set, gets the buckets that a scrape adds for each criterion.
 	OnLatencies func(id tally.GroupID, key policy.Key, buckets histogram.Histogram, at int64)
-	// OnDoubt, if set, is told of each doubt, whether or not a policy takes its engine.
+	// OnDoubt, if set, gets each doubt, whether or not a policy selects its engine.
 	OnDoubt func(tally.Doubt)
-	// OnOutage, if set, is told of the seconds in which no engine of a group served, whatever the policies. They may be 0.
+	// OnOutage, if set, gets the seconds in which no engine of a group served, whatever the policies. They may be 0.
 	OnOutage func(group selector.Group, seconds float64)
 
 	cfg      *config.Config
@@ -103,15 +102,15 @@ func NewTracker(cfg *config.Config, policies []config.CompiledPolicy, sink Sink,
 	return t
 }
 
-// ReadFiles tells that from now on every scrape is whole, and that a recording may end at any time.
+// ReadFiles switches to recorded input, in which every scrape is whole and a recording may end at any time.
 func (t *Tracker) ReadFiles() { t.fromFiles, t.scrapes.WholeScrapes = true, true }
 
-// Explain has onWork told what each engine is sent and does, for each policy. It must not keep the work.
+// Explain passes each engine's arrivals and work to onWork, for each policy. onWork must not keep the Work.
 func (t *Tracker) Explain(onWork func(tally.GroupID, Work)) {
 	t.onWork, t.scrapes.Explains = onWork, true
 }
 
-// ReadHistory is ReadFiles for a server that gives all that was scraped after a time.
+// ReadHistory is ReadFiles for a Prometheus server, which has every scrape since the given time.
 func (t *Tracker) ReadHistory(since time.Time) {
 	t.ReadFiles()
 	t.scrapes.WatchedSince(since)
@@ -120,55 +119,15 @@ func (t *Tracker) ReadHistory(since time.Time) {
 // Read takes the engine metrics of a batch, and changes nothing in it.
 func (t *Tracker) Read(metrics pmetric.Metrics, now time.Time) { t.scrapes.Read(metrics, now) }
 
-// reporter is what an engine and a gateway have in common.
-type reporter struct {
-	scrape.ID
-	policies selector.PolicySet
-	group    selector.Group
-	// attributes has the attributes that chose its policies and group.
-	attributes map[string]string
-	// seen is when its target last told of it, by our clock.
-	seen time.Time
-}
-
-// listener keeps the assembler's calls out of the tracker's own methods.
-type listener struct{ *Tracker }
-
-func (t listener) Describe(id scrape.ID, resource, labels pcommon.Map) {
-	t.labels.SetResource(resource)
-	for key, value := range labels.All() {
-		if id.Source.Labels.NamesEngine(key) {
-			t.labels.Offer(key, value)
-		}
-	}
-	if model, found := labels.Get(id.Source.Labels.Model); found {
-		t.labels.Offer(source.ResponseModel, model)
-	}
-	r := reporter{ID: id, policies: t.selector.Select(t.labels), group: selector.Group(t.labels.AppendGroup(nil)), attributes: t.labels.Found()}
-	if id.Source.Gateway {
-		r.policies &= t.ofGateways
-		t.gatewayOf(id).reporter = r
-		return
-	}
-	r.policies &= t.ofEngines
-	e := t.engineOf(id)
-	r.seen = e.seen
-	e.reporter, e.leg = r, health.WholeOrDecode
-	if t.prefill != nil && t.prefill.Select(t.labels) != 0 {
-		e.leg = health.Prefill
-	}
-	e.describe(resource, labels)
-}
-
 // Settle counts the scrapes that have had no new point for the quiet time, and follows up on engines that went away.
 func (t *Tracker) Settle(now time.Time, quiet time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.findUnselected(now)
 	t.scrapes.Settle(now, quiet)
-	for _, g := range t.targets {
-		if !slices.ContainsFunc(g.engines, func(e *engine) bool { return t.isPresent(e, now) }) {
-			t.countUnconfirmed(g)
+	for _, tg := range t.targets {
+		if !slices.ContainsFunc(tg.engines, func(e *engine) bool { return t.isPresent(e, now) }) {
+			t.countUnconfirmed(tg)
 		}
 	}
 	t.countOutages(now, quiet)
@@ -187,23 +146,23 @@ func (t *Tracker) forgetSilent(now time.Time) {
 		}
 	}
 	for _, e := range t.engines {
-		if !expired(&e.reporter) {
-			continue
+		if expired(&e.reporter) {
+			t.forgetGroupsOf(e)
+			t.forget(e)
 		}
-		t.forgetGroupsOf(e)
-		t.forget(e)
 	}
 }
 
 func (t *Tracker) forget(e *engine) {
 	delete(t.engines, e.ID)
-	if e.target.engines = slices.DeleteFunc(e.target.engines, func(other *engine) bool { return other == e }); len(e.target.engines) == 0 {
+	e.target.engines = slices.DeleteFunc(e.target.engines, func(other *engine) bool { return other == e })
+	if len(e.target.engines) == 0 {
 		delete(t.targets, e.Resource)
 	}
 }
 
-// ForgetRemoved lets go of the servers that have long been gone, so that a history's pods do not pile up.
-// One that is only silent stays, since its counters will tell of the time between.
+// ForgetRemoved drops the servers that were removed long ago, so that a history's pods do not pile up.
+// One that is only silent stays, since its counters will cover the time between.
 func (t *Tracker) ForgetRemoved(now time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -223,13 +182,13 @@ func (t *Tracker) CountPending() {
 	t.scrapes.SettleAll()
 }
 
-// Drain also counts what waits for a next scrape, as there will be none after now.
+// Drain is for the end of the input. It counts every scrape, and whatever waits for a next one.
 func (t *Tracker) Drain(now time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.scrapes.SettleAll()
-	for _, g := range t.targets {
-		t.countUnconfirmed(g)
+	for _, tg := range t.targets {
+		t.countUnconfirmed(tg)
 	}
 	for _, e := range t.engines {
 		if t.isPresent(e, now) && e.health.State == tally.Serving { // It is too soon to call it stalled.

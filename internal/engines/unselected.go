@@ -12,23 +12,24 @@ import (
 // cellsPerWindow is the grain of what is kept for a policy that selects no engine.
 const cellsPerWindow = 60
 
-// unselected is for the policies on engines' spans whose match or conditions select no scrape.
-// Any request that an engine loses may be theirs, so they are told what all engines have lost.
+// unselected serves the policies that count engines' spans, but whose match or conditions select no scrape.
+// Any request that an engine loses may be theirs, so it keeps what all engines have lost.
 type unselected struct {
 	policies selector.PolicySet
 	// counts are by policy, and by the start of a cell.
 	counts map[int]map[int64]tally.Engines
 }
 
-// findUnselected also drops the counts that have left a policy's shortest window.
+// findUnselected updates which policies those are, and drops the counts that have left a policy's shortest window.
 func (t *Tracker) findUnselected(now time.Time) {
-	var taken selector.PolicySet
+	var selected selector.PolicySet
 	for _, e := range t.engines {
-		taken |= e.policies
+		selected |= e.policies
 	}
 	t.unselected.policies = 0
 	for i, cp := range t.policies {
-		if t.fromFiles || len(cp.Windows) == 0 || !cp.HasServerCriteria() || cp.CountsClients() || taken&selector.Only(i) != 0 {
+		countsServerSpans := cp.HasServerCriteria() && !cp.CountsClients()
+		if t.fromFiles || len(cp.Windows) == 0 || !countsServerSpans || selected&selector.Only(i) != 0 {
 			delete(t.unselected.counts, i)
 			continue
 		}
@@ -38,7 +39,7 @@ func (t *Tracker) findUnselected(now time.Time) {
 	}
 }
 
-// countUnselected is count for those policies.
+// countUnselected has fill add to the counts of each of those policies.
 func (t *Tracker) countUnselected(at int64, fill func(policy int, counts tally.Engines)) {
 	for i := range t.unselected.policies.All() {
 		if t.unselected.counts[i] == nil {
@@ -64,9 +65,9 @@ func (t *Tracker) Unselected(now time.Time) map[int]tally.Unselected {
 			u.Engines.Merge(counts.Counts)
 		}
 		for _, e := range t.engines {
-			if t.isPresent(e, now) && !e.deathNoted {
-				overdue := e.held.Overdue(e.Source, &t.limits[i])
-				u.Overdue += slices.Max(overdue[:])
+			if t.isPresent(e, now) {
+				overdue, _ := t.overdue(e, i)
+				u.Overdue += overdue
 			}
 		}
 		byPolicy[i] = u

@@ -10,7 +10,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-// progress is what an engine's counters show of one step.
+// progress is what an engine's counters show of its work between two scrapes.
 type progress struct {
 	ended                 float64
 	hasTokens, madeTokens bool
@@ -24,10 +24,11 @@ func (w progress) plus(entry *ledger.Entry) progress {
 	}
 }
 
-// updateHealth takes the entries of a scrape that was answered.
+// updateHealth updates each engine's health from a scrape that was answered.
 func (t *Tracker) updateHealth(entries []*ledger.Entry) {
-	// Counts with no gauges beside them are those of the gauges that have no counts.
-	var unlabelled progress
+	// Some servers label their counters and their gauges differently. Counters with no gauges
+	// beside them then stand for each engine that has gauges and no token counters.
+	var withoutGauges progress
 	for _, entry := range entries {
 		e := t.engines[entry.ID]
 		if entry.Restarted() {
@@ -37,14 +38,14 @@ func (t *Tracker) updateHealth(entries []*ledger.Entry) {
 		e.hasCounts = e.hasCounts || entry.Has(source.TTFT, source.E2E)
 		e.target.hasSeries = e.target.hasSeries || len(entry.Gains) > 0
 		if !e.hasLoad {
-			unlabelled = unlabelled.plus(entry)
+			withoutGauges = withoutGauges.plus(entry)
 		}
 	}
 	for _, entry := range entries {
 		e := t.engines[entry.ID]
 		var own progress
 		if e.hasLoad && !entry.Has(source.PromptTokens, source.GeneratedTokens) {
-			own = unlabelled
+			own = withoutGauges
 		}
 		own = own.plus(entry)
 		if e.hasLoad && !entry.HasLoad() && own.hasTokens && !own.madeTokens && e.health.At != 0 {
@@ -67,13 +68,14 @@ func (t *Tracker) recordAnswer(e *engine, entry *ledger.Entry, w progress) {
 		return
 	}
 	isNew, wasStalled := !e.isFollowed(), e.health.State == tally.Stalled
-	ownPlace := 0 // In the last roll call.
+	selfInCensus := 0
 	if !isNew && e.health.MayServe() {
-		ownPlace = 1
+		selfInCensus = 1
 	}
 	spell := e.health.Answered(health.Vitals{
 		At: entry.At, Restarted: entry.Restarted(), Worked: worked || !w.hasTokens,
-		Holds: e.held.Certain, MayHold: e.held.Possible, GaugesShowLoad: entry.Held() > 0, ClientGaveUp: entry.Left.Waited > 0, Arrived: arrived,
+		Holds: e.held.Certain, MayHold: e.held.Possible, GaugesShowLoad: entry.Held() > 0,
+		ClientGaveUp: entry.Left.Waited > 0, Arrived: arrived,
 	}, t.stallAfter(e))
 	stalled := e.health.State == tally.Stalled || (wasStalled && !entry.Restarted())
 	t.reportOwnOutage(e, entry.At, stalled)
@@ -86,17 +88,18 @@ func (t *Tracker) recordAnswer(e *engine, entry *ledger.Entry, w progress) {
 			g.Join(e.leg, entry.At, entry.Born, w.ended > 0)
 		}
 		g.AddSpell(e.leg, spell)
-		if stalled && g.mayServe[e.leg] > ownPlace {
+		if hasServingPeer := g.mayServe[e.leg] > selfInCensus; stalled && hasServingPeer {
 			g.AddStall(spell)
 		}
 	}
-	t.recordArrivals(e, entry.Delta, arrived, !stalled && !entry.Restarted() && (worked || entry.Held() == 0))
+	serving := !stalled && !entry.Restarted() && (worked || entry.Held() == 0)
+	t.recordArrivals(e, entry.Delta, arrived, serving)
 }
 
 func (t *Tracker) recordArrivals(e *engine, d *scrape.Delta, count float64, serving bool) {
 	from := max(d.From, d.Born)
 	if d.From == 0 && (d.Misaligned || d.Born == 0 || count == 0) {
-		// A first look gives no rate, but a group that holds requests is not idle.
+		// A first scrape gives no rate, but a group that holds requests is not idle.
 		from, count, serving = d.At-int64(time.Minute), e.held.Load(), false
 	}
 	for g := range t.groupsOf(e) {
@@ -104,7 +107,8 @@ func (t *Tracker) recordArrivals(e *engine, d *scrape.Delta, count float64, serv
 	}
 }
 
-// gaugesVanished takes a scrape from an agent that goes on repeating the counters of a replica that is no more.
+// gaugesVanished handles a scrape that has idle counters and has lost its load gauges.
+// An agent such as Ray's goes on repeating the counters of a replica that has died.
 func (t *Tracker) gaugesVanished(e *engine, at int64) {
 	if e.held.Shown == 0 || time.Duration(at-e.health.AnsweredAt) > expiry {
 		t.remove(e, at)
@@ -113,13 +117,13 @@ func (t *Tracker) gaugesVanished(e *engine, at int64) {
 	}
 }
 
-// scrapeFailed takes an up of 0, or the stale marker of a target that was removed.
+// scrapeFailed handles an up of 0, or the stale marker of a target that was removed.
 func (t *Tracker) scrapeFailed(s *scrape.Scrape) {
-	g := t.targets[s.Resource]
-	if g == nil {
+	tg := t.targets[s.Resource]
+	if tg == nil {
 		return
 	}
-	for _, e := range g.engines {
+	for _, e := range tg.engines {
 		switch {
 		case !e.isFollowed() || e.health.At > s.At:
 		case !s.Up.Known:
@@ -129,13 +133,13 @@ func (t *Tracker) scrapeFailed(s *scrape.Scrape) {
 			t.recordFailedScrape(e, s.At)
 		}
 	}
-	t.countUnconfirmed(g)
+	t.countUnconfirmed(tg)
 }
 
 func (t *Tracker) recordFailedScrape(e *engine, at int64) {
 	e.last.Levels = [source.NumRoles]scrape.Level{}
-	patience := max(t.stallAfter(e), 2*time.Duration(e.interval))
-	t.addSpell(e, e.health.Failed(at, t.lastSpan(e, at), patience))
+	spanTimeout := max(t.stallAfter(e), 2*time.Duration(e.interval))
+	t.addSpell(e, e.health.Failed(at, t.lastSpan(e, at), spanTimeout))
 	t.reportOwnOutage(e, at, false)
 	if e.health.IsDead() {
 		t.noteDeath(e, at)

@@ -47,19 +47,20 @@ type Engine struct {
 	Held Held
 }
 
-// Held is what an engine's gauges showed at the scrape At, and what that proves.
+// Held is what an engine's gauges showed at the scrape At, and what that proves. MovedAt is when they last changed, or it made a token.
 type Held struct {
 	At, MovedAt    int64
 	Shown, Running float64
-	// LeftAtStop left about when the gauges last moved, and LeftSinceMoved after that. Parked wait for something other than the engine.
+	// LeftAtStop is the clients that left about MovedAt, and LeftSinceMoved those that left after.
+	// Parked is the requests that wait for something other than the engine.
 	LeftAtStop, LeftSinceMoved, Parked float64
 	// Holders is the requests that had a first token and no end when the last token came.
 	Holders float64
 	// Doubtful is the part of Shown that may only linger in the gauges.
 	Doubtful float64
-	// Choices is the most that a call has had.
+	// Choices is the most choices (the parameter n) that a call has had.
 	Choices float64
-	// Started is at least the held requests that have a first token, and Departed at least all that are no longer held.
+	// Started is an upper bound on the held requests that have a first token, and Departed on all that are no longer held.
 	Started, Departed float64
 	Marks             []Mark
 }
@@ -98,8 +99,9 @@ type Birth struct {
 type Health struct {
 	State                               string
 	At, ProgressAt, KnownUntil, AliveAt int64
-	Holding, Stuck                      bool
-	FailedScrapes                       int
+	// Stuck is no longer written. It stays so that its name is not used again.
+	Holding, Stuck bool
+	FailedScrapes  int
 	// AnsweredAt is the last scrape that it answered, and WaitedAt the last that showed a client leaving after a wait.
 	AnsweredAt, WaitedAt int64
 	// Gone tells that it was removed, and Lost that the requests which it held have been counted as killed.
@@ -112,7 +114,8 @@ type HTTPRule struct {
 	Engines int
 	// Gap is how far the responses less the calls were above what had been counted; it may be negative.
 	Gap, Skew, WithToken float64
-	Batched              bool
+	// Batched is no longer written. It stays so that its name is not used again.
+	Batched bool
 	// Shown is the part of Gap that waits for a second scrape, and Early the part whose requests may still be held.
 	// Noted is the most that has been shown and not yet counted.
 	Shown, Early, Noted float64

@@ -1,4 +1,4 @@
-// Package stored has the types that are written to storage, and nothing that the running code uses.
+// Package stored has the types that are written to storage.
 // Their field names are the format: add fields, and never rename one or change its meaning. Times are Unix nanoseconds.
 package stored
 

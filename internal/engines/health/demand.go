@@ -2,24 +2,24 @@ package health
 
 import "github.com/otelcol-slo/otelcol-slo/internal/stored"
 
-// minArrivals is less than one request, however the cells' edges cut it.
+// minArrivals separates no request from one request, of which a window may hold only a fraction.
 const minArrivals = 0.25
 
-// withdrawIfAllCounted takes it that nobody was turned away, if the requests counted are within chance of the mean.
+// withdrawIfAllCounted concludes that nobody was turned away, if the arrivals that were counted are within chance of the mean.
 func (g *Group) withdrawIfAllCounted(o *stored.Outage, at int64, mean float64) {
-	if o.Arrived >= mean-(o.Expected-mean) {
+	if margin := o.Expected - mean; o.Arrived >= mean-margin {
 		g.withdrawEstimate(o, at)
 	}
 }
 
-// withdrawEstimate takes back an outage's estimate.
+// withdrawEstimate counts all the requests that an outage was expected to turn away as found.
 func (g *Group) withdrawEstimate(o *stored.Outage, at int64) {
 	o.Rate = 0
 	o.Arrived = max(o.Arrived, o.Expected)
 	g.countDemand(o, at, o.Expected)
 }
 
-// newOutage opens an outage at the rate of the traffic before it.
+// newOutage opens an outage at the highest rate of the traffic before it.
 func (g *Group) newOutage(start int64) stored.Outage {
 	o := stored.Outage{Start: start}
 	endOfCell := start - start%cell + cell
@@ -33,7 +33,8 @@ func (g *Group) newOutage(start int64) stored.Outage {
 			g.raiseRate(&o, stretch{max(start-LongWindow, g.traffic.before(start, shortWindow).to), endOfCell})
 		}
 	}
-	if last := len(g.outages) - 1; last >= 0 && g.outages[last].Rate > o.Rate { // In a crash loop, the time between says little.
+	// In a crash loop, the traffic between two outages understates the demand.
+	if last := len(g.outages) - 1; last >= 0 && g.outages[last].Rate > o.Rate {
 		o.Rate, o.Sample = g.outages[last].Rate, g.outages[last].Sample
 	}
 	return o
@@ -60,11 +61,12 @@ func (g *Group) countDemand(o *stored.Outage, at int64, expected float64) {
 	o.Expected, o.Found = expected, found
 }
 
-// CloseOutages makes the losses final of those that ended by a time. They rise if the traffic after was higher.
+// CloseOutages makes final the losses of the outages that ended by a time. The estimate rises if the traffic after one was higher.
 func (g *Group) CloseOutages(endedBy int64) {
 	for len(g.outages) > 0 && g.outages[0].End != 0 && g.outages[0].End <= endedBy {
 		o := &g.outages[0]
-		if after := (stretch{o.End, min(o.End+shortWindow, g.countedUntil)}); !isIdle(o) && after.to-after.from >= shortWindow/2 {
+		after := stretch{o.End, min(o.End+shortWindow, g.countedUntil)}
+		if !isIdle(o) && after.to-after.from >= shortWindow/2 {
 			g.raiseRate(o, after)
 			g.countDemand(o, o.End, withMargin(o.Rate*stretch{o.Start, o.End}.seconds(), o.Sample))
 		}
@@ -74,21 +76,32 @@ func (g *Group) CloseOutages(endedBy int64) {
 
 func isIdle(o *stored.Outage) bool { return o.Rate == 0 }
 
-// AddStall takes a spell in which one engine was stalled while others served.
-// Frozen gauges hide what it was sent, so it is taken to have been sent as many as each of its peers.
+// stall is the estimate for a time in which some engines are stalled and others serve.
+type stall struct {
+	// Outage keeps what has been counted. Its times and its rate are not used.
+	stored.Outage
+	// peerRate is the most requests a second that a serving engine has had in that time, or just before.
+	peerRate float64
+	// sent is the mean number of requests that the stalled engines were sent.
+	sent float64
+}
+
+// AddStall records a spell in which one engine was stalled while others served.
+// Its frozen gauges hide what it was sent, so it is assumed to have been sent as many as each of its peers.
 func (g *Group) AddStall(s Spell) {
+	st := &g.stall
 	peers := g.traffic.sum(g.traffic.before(g.countedUntil, shortWindow))
 	if peers.Serving > 0 {
-		g.peerRate = max(g.peerRate, peers.ArrivedServed/peers.Serving)
-		g.hidden.Sample = max(g.hidden.Sample, peers.ArrivedServed)
+		st.peerRate = max(st.peerRate, peers.ArrivedServed/peers.Serving)
+		st.Sample = max(st.Sample, peers.ArrivedServed)
 	}
-	g.hidden.Rate += g.peerRate * stretch{s.From, s.To}.seconds()
-	g.hidden.Arrived += s.Arrived
-	g.countDemand(&g.hidden, s.To, withMargin(g.hidden.Rate, g.hidden.Sample))
+	st.sent += st.peerRate * stretch{s.From, s.To}.seconds()
+	st.Arrived += s.Arrived
+	g.countDemand(&st.Outage, s.To, withMargin(st.sent, st.Sample))
 	if s.Recovered {
-		g.withdrawIfAllCounted(&g.hidden, s.To, g.hidden.Rate)
+		g.withdrawIfAllCounted(&st.Outage, s.To, st.sent)
 	}
 }
 
-// EndStall ends such a time.
-func (g *Group) EndStall() { g.hidden, g.peerRate = stored.Outage{}, 0 }
+// EndStall records that no engine is stalled any more.
+func (g *Group) EndStall() { g.stall = stall{} }

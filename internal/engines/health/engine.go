@@ -7,19 +7,21 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-// Engine is whether one engine serves.
+// Engine is the health of one engine.
 type Engine struct {
 	State tally.Health
-	// At is the last scrape that told of it, and AnsweredAt the last that it answered.
+	// At is its last scrape, answered or not, and AnsweredAt the last that it answered.
 	At, AnsweredAt int64
-	// KnownUntil is how far it has been said to serve or not. A stall is known only in hindsight, so this may lag.
+	// KnownUntil is the end of its last Spell. A stall is known only in hindsight, so this may lag behind At.
 	KnownUntil int64
-	// Gone tells that it was removed. MaybeStalled and Unscraped are as in tally.Condition.
+	// Gone is true once its target was removed. MaybeStalled and Unscraped are as in tally.Condition.
 	Gone, MaybeStalled, Unscraped bool
 
-	// aliveAt is its last sign of life: new tokens, or holding no request.
-	aliveAt, progressAt, waitedAt int64
-	holding                       bool
+	// progressAt is when it last worked or restarted. aliveAt is that, or when it last held no request.
+	aliveAt, progressAt int64
+	// waitedAt is when a client last gave up on it since progressAt, or 0.
+	waitedAt int64
+	holding  bool
 	// outage is the time in which it did not serve, since TakeOutage.
 	outage time.Duration
 	// arrived is the requests since KnownUntil.
@@ -32,11 +34,11 @@ type Engine struct {
 type Vitals struct {
 	At        int64
 	Restarted bool
-	// Worked tells that it has made tokens, or shown its work in another way, or has no counter that would.
+	// Worked is true if it made tokens, showed its work in another way, or has no counter that could show it.
 	Worked bool
-	// Holds tells that it certainly holds a request, MayHold that it may, and Shows that its gauges have one.
+	// Holds is true if it certainly holds a request, and MayHold if it may. GaugesShowLoad takes its gauges as they stand.
 	Holds, MayHold, GaugesShowLoad bool
-	// ClientGaveUp tells that a client left after a wait.
+	// ClientGaveUp is true if a client left after waiting.
 	ClientGaveUp bool
 	// Arrived is the requests since the scrape before.
 	Arrived float64
@@ -48,10 +50,11 @@ type Spell struct {
 	Served   bool
 	// Arrived is the requests that it was seen to get.
 	Arrived float64
-	// Recovered tells that it works again and has not restarted, so that it may well have counted all that it was sent.
+	// Recovered is true if it works again without a restart, so that it may have counted all that it was sent.
 	Recovered bool
 }
 
+// closeSpell returns the spell from KnownUntil to the given time, and starts the next one there.
 func (e *Engine) closeSpell(until int64, served bool) Spell {
 	s := Spell{From: e.KnownUntil, To: max(e.KnownUntil, until), Served: served, Arrived: e.arrived}
 	e.KnownUntil, e.arrived = s.To, 0
@@ -68,7 +71,7 @@ func (e *Engine) TakeOutage() time.Duration {
 	return outage
 }
 
-// Answered takes a scrape that the engine answered.
+// Answered records a scrape that the engine answered. The spell is empty while it is too soon to tell a stall.
 func (e *Engine) Answered(v Vitals, stallAfter time.Duration) (s Spell) {
 	if e.At == 0 || e.Gone {
 		*e = Engine{KnownUntil: v.At, progressAt: v.At}
@@ -80,11 +83,12 @@ func (e *Engine) Answered(v Vitals, stallAfter time.Duration) (s Spell) {
 	if v.Worked || v.Restarted {
 		e.progressAt, e.waitedAt = v.At, 0
 	}
-	// Frozen gauges hide new requests, but their clients leave. A stall that has been seen needs no second proof.
+	// A hung engine's gauges do not show new requests, but their clients are seen to leave.
+	// Once it is stalled, any load in the gauges keeps it so.
 	clientsLeave := e.waitedAt != 0 && time.Duration(v.At-e.waitedAt) < stallAfter
 	wasStalled := e.State == tally.Stalled
 	holding := v.Holds || clientsLeave || (wasStalled && v.GaugesShowLoad)
-	// One scrape may fail by itself.
+	// One failed scrape is no outage.
 	wasOut := wasStalled || v.Restarted || (e.failedScrapes > 1 && !e.Unscraped)
 
 	e.State = tally.Serving
@@ -105,39 +109,42 @@ func (e *Engine) Answered(v Vitals, stallAfter time.Duration) (s Spell) {
 	return s
 }
 
-// Failed takes a scrape that the engine did not answer, and the end of its latest span. It serves as long as its spans keep coming.
-func (e *Engine) Failed(at, lastSpan int64, patience time.Duration) (served Spell) {
-	if e.failedScrapes++; e.failedScrapes == 1 {
+// Failed records a scrape that the engine did not answer. It still serves if its last span
+// ended after the first failure, and within spanTimeout.
+func (e *Engine) Failed(at, lastSpan int64, spanTimeout time.Duration) (served Spell) {
+	e.failedScrapes++
+	if e.failedScrapes == 1 {
 		e.firstFailedAt = at
 	}
 	wasStalled := e.State == tally.Stalled
 	e.At, e.State, e.MaybeStalled = at, tally.Down, false
-	e.Unscraped = lastSpan > e.firstFailedAt && time.Duration(at-lastSpan) < patience
+	e.Unscraped = lastSpan > e.firstFailedAt && time.Duration(at-lastSpan) < spanTimeout
 	if e.Unscraped {
 		e.State = tally.Serving
 	}
 	if e.failedScrapes == 1 && !wasStalled {
 		return Spell{}
 	}
-	if served = e.closeSpell(lastSpan, true); !e.Unscraped {
+	served = e.closeSpell(lastSpan, true)
+	if !e.Unscraped {
 		e.closeSpell(at, false)
 	}
 	return served
 }
 
-// IsDead tells that it is gone, or has failed more scrapes than chance explains and sends no spans.
+// IsDead reports whether it is gone, or has failed two scrapes in a row and sends no spans.
 func (e *Engine) IsDead() bool { return e.Gone || (e.State == tally.Down && e.failedScrapes > 1) }
 
 // MayServe tells that it is neither stalled nor dead.
 func (e *Engine) MayServe() bool { return e.State != tally.Stalled && !e.IsDead() }
 
-// Removed takes the word that it is gone, and the end of its latest span.
+// Removed records that its target is gone. It served until its last span, unless it was stalled.
 func (e *Engine) Removed(lastSpan int64) (served Spell) {
 	e.Gone, e.MaybeStalled, e.Unscraped = true, false, false
 	return e.closeSpell(lastSpan, e.State != tally.Stalled)
 }
 
-// Save copies it out.
+// Save returns the stored form.
 func (e *Engine) Save() stored.Health {
 	return stored.Health{
 		State: e.State.String(), At: e.At, AnsweredAt: e.AnsweredAt, KnownUntil: e.KnownUntil, Gone: e.Gone,
@@ -145,7 +152,7 @@ func (e *Engine) Save() stored.Health {
 	}
 }
 
-// Restore takes that back.
+// Restore is the inverse of Save.
 func (e *Engine) Restore(from *stored.Health) {
 	*e = Engine{
 		At: from.At, AnsweredAt: from.AnsweredAt, KnownUntil: from.KnownUntil, Gone: from.Gone,

@@ -26,39 +26,38 @@ const (
 	NumLegs
 )
 
-// Counter takes a group's counts, at the time that they are of.
+// Counter receives a group's counts, with the time that they belong to.
 type Counter interface {
-	// AddTime takes seconds for which the engines were followed, and those of them in which none served.
+	// AddTime adds seconds for which the engines were followed, and those of them in which none served.
 	AddTime(at int64, followed, outage float64)
-	// AddDemand takes requests that were likely sent to engines that did not serve, and those of them that were counted after all.
+	// AddDemand adds requests that were likely sent to engines that did not serve, and those of them that were counted after all.
 	AddDemand(at int64, expected, found float64)
 }
 
-// Group gathers when the engines of a group served. Each engine tells in its own time, so a moment is counted once all have told of it.
+// Group gathers when the engines of a group served. They are scraped at different times,
+// so a moment is counted only once it is known for all of them.
 type Group struct {
 	// Interval is the time between two scrapes of its engines.
 	Interval int64
-	// LongestStep, if set, is the most time that can wait to be counted. More is a leap of the senders' clock, and is passed over.
+	// MaxStep, if set, is the most time that one CountUntil counts. A longer step is a leap of the senders' clock, and is skipped.
 	MaxStep int64
 
 	counter      Counter
 	served       [NumLegs]stretches
 	countedUntil int64
-	// needsPrefill tells that it has engines that only prefill.
+	// needsPrefill is true if it has engines that only prefill. prefillUntil is the end of their last spell.
 	needsPrefill bool
 	prefillUntil int64
-	// restored tells that nobody has been watching, and no engine has told since.
+	// restored is true from a restore until time is first counted. Nothing watched the engines during the stop.
 	restored bool
 	traffic  traffic
-	// arrivedUnserved were counted by engines that did not serve, in time that is not yet counted.
+	// arrivedUnserved is the requests seen at engines that did not serve, since countedUntil.
 	arrivedUnserved float64
-	recovered       bool
+	// recovered is true if one of those spells was Recovered.
+	recovered bool
 	// outages are those whose losses are not yet final. Only the last may still go on.
 	outages []stored.Outage
-	// hidden is the same for the time in which some engines are stalled and others serve. Its Rate is all that they were likely sent.
-	hidden stored.Outage
-	// peerRate is the most requests a second that a serving engine has had in that time, or just before.
-	peerRate float64
+	stall   stall
 }
 
 // NewGroup returns one whose first engine was first seen at that time.
@@ -66,7 +65,7 @@ func NewGroup(at int64, counter Counter) *Group {
 	return &Group{counter: counter, countedUntil: at, traffic: traffic{}}
 }
 
-// AddSpell takes a spell of one of its engines.
+// AddSpell records a spell of one of the group's engines.
 func (g *Group) AddSpell(leg Leg, s Spell) {
 	if !s.Served && leg == WholeOrDecode {
 		g.arrivedUnserved += s.Arrived
@@ -83,8 +82,8 @@ func (g *Group) AddSpell(leg Leg, s Spell) {
 	}
 }
 
-// Join takes the first scrape of an engine, which was born at that time if that is known. Nothing says when between two
-// scrapes its forerunner went, so the time between them is an outage only if there was room for one.
+// Join records the first scrape of an engine. born is its birth time, or 0. Scrapes do not show just when
+// its predecessor went, so the time between the two is an outage only if it is longer than scraping explains.
 func (g *Group) Join(leg Leg, at, born int64, hasWorked bool) {
 	lastServed := g.lastServed(leg)
 	isOld := born != 0 && at-born > max(scrape.MaxNewbornAge, 2*g.Interval)
@@ -110,14 +109,14 @@ func (g *Group) Join(leg Leg, at, born int64, hasWorked bool) {
 	}
 }
 
-// AddArrivals takes the requests that came to one engine in a step.
+// AddArrivals records the requests that came to one engine between two scrapes.
 func (g *Group) AddArrivals(leg Leg, from, to int64, count float64, serving bool) {
 	if leg == WholeOrDecode {
 		g.traffic.add(stretch{from, to}, count, serving)
 	}
 }
 
-// NotePrefillGone takes the word that no engine only prefills any more. If requests still come, none needs to.
+// NotePrefillGone records that no prefill engine is present. If requests still reach the others, the group no longer needs one.
 func (g *Group) NotePrefillGone() {
 	g.needsPrefill = g.needsPrefill && g.traffic.sum(stretch{g.prefillUntil + shortWindow, math.MaxInt64}).Arrived < 1
 }
@@ -125,7 +124,7 @@ func (g *Group) NotePrefillGone() {
 // NeedsPrefill tells that its requests have two legs.
 func (g *Group) NeedsPrefill() bool { return g.needsPrefill }
 
-// CountUntil counts the time of which all engines have told.
+// CountUntil counts the time up to a horizon, before which no further spell will come.
 func (g *Group) CountUntil(horizon int64) {
 	if horizon <= g.countedUntil {
 		return
@@ -195,7 +194,7 @@ func (g *Group) openOutage() *stored.Outage {
 	return nil
 }
 
-// Outage returns the one that goes on, or nil.
+// Outage returns the current outage, or nil.
 func (g *Group) Outage() *tally.Outage {
 	o := g.openOutage()
 	if o == nil {
@@ -204,7 +203,7 @@ func (g *Group) Outage() *tally.Outage {
 	return &tally.Outage{Start: time.Unix(0, o.Start), Until: time.Unix(0, g.countedUntil), Idle: isIdle(o)}
 }
 
-// OutageIfGone returns the outage that there is, or will be, if no engine is left.
+// OutageIfGone returns the start of the outage if no engine is left, and whether the group was idle before it.
 func (g *Group) OutageIfGone() (start int64, idle bool) {
 	if o := g.openOutage(); o != nil {
 		return o.Start, isIdle(o)

@@ -7,7 +7,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/stored"
 )
 
-// Save copies it out.
+// Save returns the stored form.
 func (g *Group) Save() stored.Availability {
 	return stored.Availability{
 		CountedUntil: g.countedUntil, Interval: g.Interval, Served: g.served[WholeOrDecode].save(), PrefillServed: g.served[Prefill].save(),
@@ -15,7 +15,7 @@ func (g *Group) Save() stored.Availability {
 	}
 }
 
-// RestoreGroup takes that back.
+// RestoreGroup is the inverse of Save.
 func RestoreGroup(from *stored.Availability, counter Counter) *Group {
 	g := NewGroup(from.CountedUntil, counter)
 	g.Interval, g.needsPrefill, g.outages, g.restored = from.Interval, from.NeedsPrefill, from.Outages, true

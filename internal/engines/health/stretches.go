@@ -5,7 +5,7 @@ import (
 	"sort"
 )
 
-// stretch is a stretch of time.
+// stretch is a period, in Unix nanoseconds.
 type stretch struct{ from, to int64 }
 
 func (s stretch) seconds() float64 { return float64(s.to-s.from) / 1e9 }

@@ -24,7 +24,7 @@ var inf = math.Inf(1)
 // Boundless returns a count of which nothing more is known.
 func Boundless(count float64) Histogram { return Histogram{{-inf, inf, count}} }
 
-// IsCount refuses what cannot be a number of requests, NaN included.
+// IsCount reports whether a value can be a number of requests. NaN cannot.
 func IsCount(v float64) bool { return v >= 0 && v <= 1<<53 }
 
 // Total returns the number of observations.
@@ -35,7 +35,7 @@ func (h Histogram) Total() (sum float64) {
 	return sum
 }
 
-// With strings two histograms together, for Split and Total. The result may share their buckets.
+// With concatenates two histograms, for Split and Total. The result may share their buckets.
 func (h Histogram) With(other Histogram) Histogram {
 	if h == nil {
 		return other
@@ -123,12 +123,15 @@ func (p *Parts) Join() Histogram {
 	contiguous := true
 	for _, b := range slices.SortedFunc(maps.Values(p.Buckets), func(a, b Bucket) int { return cmp.Compare(a.Upper, b.Upper) }) {
 		if math.IsNaN(b.Lower) {
-			b.Lower, b.Count, below = rest.Lower, b.Count-below, b.Count
+			b.Lower = rest.Lower
+			b.Count, below = b.Count-below, b.Count
 		}
-		if contiguous = contiguous && b.Lower <= max(0, rest.Lower); contiguous {
+		contiguous = contiguous && b.Lower <= max(0, rest.Lower)
+		if contiguous {
 			rest.Lower = b.Upper
 		}
-		h, rest.Count = append(h, b), rest.Count-b.Count
+		h = append(h, b)
+		rest.Count -= b.Count
 	}
 	// What no bucket holds lies above the first gap, so there it may overlap the buckets that follow.
 	if !IsCount(rest.Count) || (len(h) > 0 && h.checked(h.Total()) == nil) {
@@ -182,7 +185,7 @@ type Split struct {
 	Cut *Bucket
 }
 
-// Split does not need the buckets in order, so several histograms may be strung together for it.
+// Split sorts the observations against a limit in seconds. The buckets need not be in order.
 func (h Histogram) Split(limit float64) (s Split) {
 	for i, b := range h {
 		switch {

@@ -31,7 +31,7 @@ func (s Sum) Buckets() (h Histogram) {
 	return h
 }
 
-// DoubtLowest takes the upper bound from so many of the lowest observations, which then pass no limit.
+// DoubtLowest removes the upper bound from the lowest count observations, so that they pass no limit.
 func (h Histogram) DoubtLowest(count float64) Histogram {
 	if count <= 0 {
 		return h

@@ -1,37 +1,42 @@
 package ledger
 
-// balance is an early count less the later ones, less what has been counted as left.
-// A scrape can catch requests between two counters, so only what two scrapes in a row show is taken for true.
+import "math"
+
+// balance finds the requests that left, as a count from early in a request's life less the counts from its end.
+// A scrape can catch a request between two counters, so a leaver is counted only once two scrapes in a row show it.
 type balance struct {
+	// open is that difference, less the leavers that have been counted.
 	open float64
-	// unconfirmed is the part of open that the last scrape had no other place for.
+	// unconfirmed is the part of open that was not held at the last scrape, and waits for the next to confirm it.
 	unconfirmed float64
-	// announced is the most that has been shown and not yet counted, so that a request which wavers appears only once.
+	// announced is the part of open that has been returned as appeared, so that a request which wavers appears only once.
 	announced float64
 }
 
-// departures is what one step did to a balance.
+// departures is the leavers that one scrape shows in a balance.
 type departures struct {
 	// appeared is the requests newly shown to have left, and confirmed those that are counted now.
 	appeared, confirmed float64
-	// rise is how many more are shown than at the scrape before.
+	// rise is how many more seem to have left than at the scrape before.
 	rise float64
-	// deficit tells that the later counts have stayed ahead, and so may hide requests that left.
+	// deficit is true if the later counts have stayed ahead of the early one, and so may hide requests that left.
 	deficit bool
 }
 
-// step takes the change in the balance, and how many of its requests may still be held. The counters are off by at most skew.
+// step applies one scrape's change. Up to held of the open requests may still be in the engine,
+// and the counters may be out of step by up to skew.
 func (b *balance) step(change, held, skew float64) (d departures) {
 	before := b.open
 	b.open += change
 	if before < -skew {
-		d.deficit = max(b.open, -b.open) > skew
+		d.deficit = math.Abs(b.open) > skew
 		if b.open < -skew { // An old deficit must not hide a later surge.
 			b.open -= before
 		}
 	}
 	shown := max(0, b.open-held)
-	d.appeared, d.rise = max(0, shown-b.announced), max(0, shown-b.unconfirmed)
+	d.appeared = max(0, shown-b.announced)
+	d.rise = max(0, shown-b.unconfirmed)
 	d.confirmed = min(shown, b.unconfirmed)
 	b.open -= d.confirmed
 	b.unconfirmed = shown - d.confirmed
@@ -39,7 +44,7 @@ func (b *balance) step(change, held, skew float64) (d departures) {
 	return d
 }
 
-// release counts what waits for a next scrape.
+// release returns the unconfirmed leavers, and counts them without waiting for another scrape.
 func (b *balance) release() float64 {
 	waiting := b.unconfirmed
 	b.open -= waiting

@@ -10,12 +10,12 @@ import (
 type Results = [tally.NumResults]float64
 
 // Endings works out how the requests of an engine or a gateway ended. Several metrics count the same
-// requests, and any may be missing or late, so it sums each, takes the fullest, and counts each request once.
+// requests, and any may be missing or late, so it sums each, goes by the highest sum, and counts each request once.
 type Endings struct {
 	sums, failures [source.NumRoles]float64
 	// aborts is the part of the sums whose reason is a client that left.
 	aborts float64
-	// hasSuccess tells that the Success counter has been seen. It says nothing of the beforeSuccess that had ended by then.
+	// hasSuccess is true once the Success counter has been seen. It does not include the beforeSuccess requests that had ended by then.
 	hasSuccess    bool
 	beforeSuccess float64
 	counted       Results

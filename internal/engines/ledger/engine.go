@@ -6,7 +6,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-// Engine is the books of one engine or data-parallel rank.
+// Engine is the ledger of one engine or data-parallel rank.
 type Engine struct {
 	endings Endings
 	// firstTokens is first tokens less ends. Its requests have left, unless they are still held.
@@ -15,50 +15,51 @@ type Engine struct {
 	// unexplained is the first tokens with no end, while nothing tells whether their requests left or still run.
 	unexplained        float64
 	stepsWithoutTokens int
-	// lastRunning and lastWaiting are the load at the scrape before.
+	// lastRunning and lastWaiting are the load at the previous scrape.
 	lastRunning, lastWaiting float64
 }
 
-// NewEntry opens the engine's entry for a scrape.
+// NewEntry starts the engine's entry for a scrape. A FindLeavers completes it.
 func (e *Engine) NewEntry(d *scrape.Delta) *Entry {
-	if e.stepsWithoutTokens++; !d.Has(source.PromptTokens, source.GeneratedTokens) || MadeTokens(d) {
+	e.stepsWithoutTokens++
+	if !d.Has(source.PromptTokens, source.GeneratedTokens) || MadeTokens(d) {
 		e.stepsWithoutTokens = 0
 	}
 	return &Entry{Delta: d, Ledger: e, Ended: e.endings.Add(d)}
 }
 
-// MadeTokens takes first tokens and gaps for tokens too, since some engines count tokens only at the finish.
+// MadeTokens reports whether the engine made a token. The TTFT and ITL histograms count too, since some engines count tokens only at the finish.
 func MadeTokens(d *scrape.Delta) bool {
 	return d.Gained(source.TTFT, source.ITL, source.PromptTokens, source.GeneratedTokens) > 0
 }
 
-// FindLeavers goes by first tokens and by the engine's own aborts. It cannot see a client that leaves the queue unrecorded.
+// FindLeavers fills in Left from the first tokens and the engine's own aborts. It cannot see a client that leaves the queue unrecorded.
 func (e *Entry) FindLeavers(policies Policies) {
-	books := e.Ledger
-	found, watched := books.balanceFirstTokens(e.Delta)
+	own := e.Ledger
+	found, watched := own.balanceFirstTokens(e.Delta)
 	s := stepOf(e)
-	books.reasons.note(leaving{step: s, count: found.appeared + s.aborted, hadToken: found.appeared}, policies)
-	e.Left = books.leavers(found.confirmed + s.aborted)
+	own.reasons.note(leaving{step: s, count: found.appeared + s.aborted, hadToken: found.appeared}, policies)
+	e.Left = own.leavers(found.confirmed + s.aborted)
 	e.Left.Watched = watched
 	e.Left.AtMost = found.rise + s.aborted
 	e.Left.Waited = min(e.Left.AtMost, s.leaversAfter(quick, quickMargin))
 	e.Left.Unfinished = e.unfinished()
 	if watched {
-		books.unexplained = 0
+		own.unexplained = 0
 	} else if e.Source.CountsAbandoned && e.Has(source.E2E, source.Success) && MadeTokens(e.Delta) {
-		books.unexplained = max(0, books.firstTokens.open-books.firstTokens.unconfirmed)
+		own.unexplained = max(0, own.firstTokens.open-own.firstTokens.unconfirmed)
 	}
-	books.lastRunning, books.lastWaiting = s.running, s.waiting
+	own.lastRunning, own.lastWaiting = s.running, s.waiting
 }
 
-// balanceFirstTokens also tells whether the scrape had all that the balance needs.
+// balanceFirstTokens steps the balance. watched is false if the scrape lacks a metric that the balance needs.
 func (e *Engine) balanceFirstTokens(d *scrape.Delta) (found departures, watched bool) {
 	if !d.Source.CountsAbandoned {
 		return found, false
 	}
-	var waiting float64
+	var released float64
 	if d.Restarted() || d.Misaligned {
-		waiting = e.firstTokens.release()
+		released = e.firstTokens.release()
 		e.firstTokens = balance{}
 	}
 	change := d.Gained(source.TTFT) - max(d.Gained(source.E2E), d.Gained(source.Success))
@@ -69,7 +70,7 @@ func (e *Engine) balanceFirstTokens(d *scrape.Delta) (found departures, watched 
 	case !d.Misaligned:
 		found = e.firstTokens.step(change, d.Held(), 0)
 	}
-	found.confirmed += waiting
+	found.confirmed += released
 	return found, watched
 }
 

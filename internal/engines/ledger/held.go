@@ -12,28 +12,28 @@ import (
 )
 
 const (
-	// minChoices is how many places in the gauges one call may take, before the engine has shown that there are more.
+	// minChoices is how many choices a call is assumed to have at most, until one with more is seen. The gauges count choices, not calls.
 	minChoices = 2
 	// maxMarks bounds an engine's history of arrivals.
 	maxMarks = 64
 )
 
-// Held is the requests that one engine holds. Its gauges move only when it steps, so they may go on showing
-// requests that have left. What they prove is what they show, less all that may have left since they were live.
+// Held follows the requests that one engine holds. Its gauges move only when it runs a step, so they may go on
+// showing requests that have left. They prove only what they show, less all that may have left since they last moved.
 type Held struct {
 	stored.Held
-	// Certain tells that it holds a request, or would have shown otherwise if it worked. Possible tells that it may.
+	// Certain is true if it holds a request, or if a working engine would have cleared its gauges. Possible is true if it may hold one.
 	Certain, Possible bool
 }
 
-// Update moves on to a scrape. The engine's requests may end under other labels than its gauges have, so that ended is given apart.
-// It returns the requests that arrived in the step.
+// Update applies a scrape, and returns the requests that arrived since the one before.
+// ended is a parameter, since an engine's requests may end under other labels than its gauges have.
 func (h *Held) Update(e *Entry, ended float64, madeTokens bool) (arrived float64) {
 	if e.Restarted() {
 		h.Held = stored.Held{Choices: h.Choices}
 	}
 	shown, before := e.Held(), h.Shown
-	if e.From == 0 && e.Misaligned { // What it holds at a first look did not arrive in this step.
+	if e.From == 0 && e.Misaligned { // What it holds at a first scrape did not arrive in this step.
 		before = shown
 		h.Started = max(0, min(shown, e.Total(source.TTFT)-e.Total(source.E2E)))
 	}
@@ -60,11 +60,11 @@ func (h *Held) noteChoices(e *Entry) {
 	}
 }
 
-// likelyChoices and mostPlaces are how many places in the gauges a call that left had.
+// likelyChoices and mostChoices are how many requests in the gauges one call that left stood for.
 func (h *Held) likelyChoices() float64 { return max(1, h.Choices) }
 func (h *Held) mostChoices() float64   { return max(minChoices, h.Choices) }
 
-// noteMovement keeps when the gauges were last live, and how many clients have left since.
+// noteMovement records when the gauges last moved, and how many clients have left since.
 func (h *Held) noteMovement(e *Entry, madeTokens bool) {
 	switch {
 	case madeTokens:
@@ -85,7 +85,7 @@ func (h *Held) noteMovement(e *Entry, madeTokens bool) {
 	h.Parked = min(h.Parked, e.Level(source.Deferred))
 }
 
-// provenByGauges sets Certain, Possible and Doubtful, and returns how many requests the gauges prove.
+// provenByGauges returns how many requests the gauges prove to be held, and sets Certain, Possible and Doubtful.
 func (h *Held) provenByGauges(e *Entry, madeTokens bool) (atLeast float64) {
 	running := e.Level(source.Running)
 	active := e.Held() - h.Parked
@@ -120,7 +120,7 @@ func (h *Held) Load() float64 {
 	return max(0, h.Shown-h.Parked-h.Doubtful-h.LeftSinceMoved)
 }
 
-// mark notes how many requests had certainly arrived by a time. No more than that can have arrived before.
+// mark records how many requests had certainly arrived by a time. No earlier mark can be higher.
 func (h *Held) mark(at int64, arrived float64) {
 	for i := range h.Marks {
 		h.Marks[i].Arrived = min(h.Marks[i].Arrived, arrived)
@@ -135,8 +135,8 @@ func (h *Held) mark(at int64, arrived float64) {
 	}
 }
 
-// Overdue returns the requests that are still held and past each limit: those that had arrived one limit ago,
-// less all that have departed since, and less those that have begun, where that is what the limit is on.
+// Overdue returns the requests that are still held and past each limit. They are those that had arrived one
+// limit ago, less all that have departed. For a limit on waiting, those that have begun to run are taken off too.
 func (h *Held) Overdue(kind *source.Source, limits *Limits) (by [policy.NumKeys]float64) {
 	begun := h.Running
 	if kind.CountsAbandoned { // Its first tokens are counted as they come, which shows the preempted requests too.

@@ -2,11 +2,15 @@ package ledger
 
 import "github.com/otelcol-slo/otelcol-slo/internal/source"
 
-// Overlap is for an engine whose aborts may be among its finished requests too. They count as failed, since each
-// has a failed span. With F finished and A aborted, at best F/(F+A) were served, which is what the results say.
-// At worst it is (F-A)/F, which is A²/(F+A) of the F fewer. So that many passes become unknown.
+// Overlap is for an engine whose aborts may also be among its finished requests. Aborts count as failed,
+// since each has a failed span. With F finished and A aborted, the share that was served is
+//
+//	F/(F+A)  at best, if no abort is among the finished, which is what the results say;
+//	(F-A)/F  at worst, if all are.
+//
+// The difference is A²/(F+A) requests out of F, so that many passes become unknown.
 type Overlap struct {
-	// carried is the doubt that found too few requests in its own scrape. They may finish in the next.
+	// carried is the doubted requests that outnumbered the finishes of their own scrape. They may finish in the next.
 	carried float64
 }
 

@@ -9,22 +9,23 @@ import (
 )
 
 const (
-	// quick is the seconds within which a client that leaves cannot have been kept waiting, unless the TTFT limit is shorter.
+	// quick is a time in seconds. A client that leaves within it was not kept waiting, unless the TTFT limit is shorter.
 	quick = 1.0
 	// quickMargin keeps a request that the engine finished just within that time from passing for a client that waited.
 	quickMargin = 0.1
 )
 
-// Policies are those that take some engines, and the limits of all by their positions.
+// Policies are the policies that select some engines. Limits has those of every policy, by position.
 type Policies struct {
 	Selected selector.PolicySet
 	Limits   []Limits
 }
 
-// reasons tells which of the clients that left were driven away. No metric says so of any one request. So each
-// test gives a floor, by how many of them can have been served well, and the greatest floor counts.
+// reasons works out how many of the clients that left were driven away. No metric says so of any one request.
+// So there are three tests, for no first token, a late first token and a stay past the e2e limit.
+// Each counts the leavers that cannot have been served well, and the highest count stands.
 type reasons struct {
-	// withToken is at least the requests that have a first token, and have neither ended nor left.
+	// withToken is an upper bound on the requests that have a first token, and have neither ended nor left.
 	// excess is how far that was above the requests held at the last scrape.
 	withToken, excess float64
 	wasQueueing       bool
@@ -34,7 +35,8 @@ type reasons struct {
 type policyReasons struct {
 	// timely is the part of withToken whose first token may have been within the limit.
 	timely float64
-	// quickUnseen left at once, and were taken to have had a first token. If they had none, that shows only when fewer requests run.
+	// quickUnseen is the clients that left at once, and were assumed to have had a first token.
+	// If they had none, that shows only when fewer requests run.
 	quickUnseen float64
 	// unconfirmed were driven away, if the next scrape confirms that they left.
 	unconfirmed float64
@@ -44,12 +46,13 @@ type policyReasons struct {
 type leaving struct {
 	*step
 	count float64
-	// hadToken certainly had a first token. onTime tells that all were seen in the step in which they left.
-	hadToken      float64
+	// hadToken is those of them that certainly had a first token.
+	hadToken float64
+	// countedOnTime is true if all were seen in the step in which they left.
 	countedOnTime bool
 }
 
-// note takes each step's leavers, whether or not there are any.
+// note must be called for every step, whether or not it has leavers.
 func (r *reasons) note(l leaving, policies Policies) {
 	switch {
 	case l.restarted:
@@ -88,7 +91,7 @@ func (r *reasons) of(policy int, withToken float64) *policyReasons {
 	return r.byPolicy[policy]
 }
 
-// drivenAway returns how many of the leavers now counted were driven away, by policy. The waiting ones may be counted later.
+// drivenAway returns, by policy, how many of count leavers were driven away. Up to waiting more may be counted later.
 func (r *reasons) drivenAway(count, waiting float64) map[int]float64 {
 	byPolicy := map[int]float64{}
 	for i, p := range r.byPolicy {
@@ -98,7 +101,7 @@ func (r *reasons) drivenAway(count, waiting float64) map[int]float64 {
 	return byPolicy
 }
 
-// leftWithin is the most that can have left within a time. Only the server's durations can tell.
+// leftWithin is the most that can have left within a time. It is 0 without the HTTP server's durations.
 func (l leaving) leftWithin(seconds float64) float64 {
 	if l.responses == nil {
 		return 0
@@ -113,15 +116,15 @@ func (r *reasons) beforeFirstToken(l leaving, queueing bool) float64 {
 	}
 	r.withToken += l.firstTokens.Total() - l.served
 	available := r.withToken
-	// Those that still run have not left. The few that are in prefill would make a stop button look
-	// worse, so they are taken out only while first tokens are slow or do not come at all.
+	// The first tokens of running requests are not the leavers'. But a running request may be in prefill and have none,
+	// which would turn a stop button into a miss. So they are taken off only while first tokens are slow or absent.
 	if tokens := l.firstTokens.Split(quick); queueing && (tokens.Fail > 0 || l.firstTokens.Total() == 0) {
 		available -= l.running
 	}
 	hadToken := min(l.count, max(available, l.hadToken, 0))
 	r.withToken = max(0, r.withToken-hadToken)
 	if l.countedOnTime {
-		// A call with two choices leaves two first tokens behind. What outlasts a scrape must not hide a later surge.
+		// A call with two choices leaves two first tokens behind. An excess that outlasts a scrape must not hide a later surge.
 		excess := max(0, r.withToken-l.held)
 		stale := min(excess, r.excess)
 		r.withToken -= stale
@@ -143,8 +146,8 @@ func (p *policyReasons) lateFirstToken(l leaving, limit, withToken float64) floa
 	return l.count - timely
 }
 
-// pastE2ELimit counts the leavers that outstayed the e2e limit. While requests queue and
-// finishes reach the limit's bucket, one that stayed into the bucket that the limit cuts counts too.
+// pastE2ELimit counts the leavers that stayed longer than the e2e limit. Under overload, when requests queue
+// and finished ones reach the limit's bucket, a leaver anywhere in that bucket counts too.
 func (l leaving) pastE2ELimit(limit float64, queueing bool) float64 {
 	if math.IsInf(limit, 1) {
 		return 0

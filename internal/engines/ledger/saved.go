@@ -5,7 +5,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/stored"
 )
 
-// tokenLead is the TTFT count less the e2e count, from which the stored mark is measured.
+// tokenLead is the TTFT count less the e2e count, from which stored.Engine.TTFTMark is measured.
 func tokenLead(saved *stored.Engine) (lead float64) {
 	for _, s := range saved.Series {
 		switch s.Role {
@@ -18,7 +18,7 @@ func tokenLead(saved *stored.Engine) (lead float64) {
 	return lead
 }
 
-// Save adds the books to an engine's baselines.
+// Save adds the ledger to an engine's stored form.
 func (e *Engine) Save(kind *source.Source, saved *stored.Engine) {
 	e.endings.Save(kind, saved)
 	saved.TTFTOpen = e.firstTokens.open
@@ -26,7 +26,7 @@ func (e *Engine) Save(kind *source.Source, saved *stored.Engine) {
 	saved.WithToken = e.reasons.withToken
 }
 
-// Restore takes them back.
+// Restore is the inverse of Save.
 func (e *Engine) Restore(from *stored.Engine) {
 	e.endings.Restore(from)
 	e.firstTokens.open = from.TTFTOpen
@@ -37,7 +37,7 @@ func (e *Engine) Restore(from *stored.Engine) {
 	e.reasons.withToken = from.WithToken
 }
 
-// Save adds how far each count of endings is behind the fullest.
+// Save adds how far each count of endings is behind the highest.
 func (e *Endings) Save(kind *source.Source, saved *stored.Engine) {
 	saved.Behind = map[string]float64{}
 	for _, s := range saved.Series {
@@ -49,7 +49,7 @@ func (e *Endings) Save(kind *source.Source, saved *stored.Engine) {
 	}
 }
 
-// Restore takes that back.
+// Restore is the inverse of Save.
 func (e *Endings) Restore(from *stored.Engine) {
 	for _, role := range endingRoles {
 		e.sums[role] = -from.Behind[role.String()]
@@ -59,7 +59,7 @@ func (e *Endings) Restore(from *stored.Engine) {
 	}
 }
 
-// Save returns nil unless the server has HTTP counters. It has so many engines, and was last scraped at that time.
+// Save returns nil unless the server has HTTP counters. at is the time of its last scrape.
 func (v *Server) Save(engines int, at int64) *stored.HTTPRule {
 	if !v.Active {
 		return nil
@@ -71,7 +71,7 @@ func (v *Server) Save(engines int, at int64) *stored.HTTPRule {
 	}
 }
 
-// Restore takes that back.
+// Restore is the inverse of Save.
 func (v *Server) Restore(from *stored.HTTPRule) {
 	*v = Server{
 		Active: true, responses: balance{open: from.Gap, unconfirmed: from.Shown, announced: from.Noted}, reasons: reasons{withToken: from.WithToken},

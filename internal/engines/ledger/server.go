@@ -15,49 +15,54 @@ const (
 	skewTime = 100 * time.Millisecond
 	// headersTime is the seconds within which a response that does not wait for the model goes out.
 	headersTime = 0.25
-	// manyQuickErrors is more clients than leave at once in a row by chance, with no token made among them.
+	// manyQuickErrors is more leavers in a row, with no token made among them, than stop buttons explain.
 	manyQuickErrors = 10
 )
 
-// Server is the books of the HTTP server in front of some engines. It takes a client that left for a 2xx, so
+// Server is the ledger of the HTTP server in front of some engines. The server counts a client that left as a 2xx, so
 //
 //	2xx responses - calls finished
 //
 // is the clients that left, queued or not. A call with several prompts is one response and several calls, which makes that only a floor.
+//
+// A response is early if it is counted while its request is still held, as a background call's is,
+// or a stream's that is counted when its headers go out. Such a response is no leaver.
 type Server struct {
-	// Active tells that the last scrape had the counters.
+	// Active is true if the last scrape had the counters.
 	Active    bool
 	responses balance
 	reasons   reasons
-	// early is the quick responses whose requests may still be held: a background call, or a stream counted as its headers went out.
-	// answersEarly tells that such a request has been seen to finish.
-	early        float64
+	// early is the open responses that were quick enough to be early.
+	early float64
+	// answersEarly is true once the server is known to give early responses.
 	answersEarly bool
-	// earlyLead is above 0 if most long calls were answered early. Such a front end counts its own leavers.
-	earlyLead   float64
+	// earlyLead is the long calls that were answered early, less those that were not.
+	// A front end that mostly answers early counts its own leavers.
+	earlyLead float64
+	// heldAtStart is the requests of the first scrape, whose responses may have been counted before it.
 	heldAtStart float64
 	lastSkew    float64
 	// leftSinceToken is the clients that left since the last token.
 	leftSinceToken float64
 }
 
-// FindLeavers fills in the entries of the server's engines, at least one, of which others are the rest of the scrape.
+// FindLeavers fills in Left for the server's engines, of which there is at least one. others are the scrape's other entries.
 // If the scrape has no HTTP counters, each engine goes by its first tokens, and Active is false.
 func (v *Server) FindLeavers(d *scrape.Delta, engines, others []*Entry, policies Policies) []tally.Doubt {
 	s := stepOf(engines...)
 	wasActive := v.Active && !s.restarted
 	v.Active = d != nil && d.Has(source.Answered, source.ServerErrors)
-	var waiting float64
+	var released float64
 	if !wasActive || !v.Active {
-		waiting = v.responses.release()
+		released = v.responses.release()
 		v.responses, v.early = balance{}, 0
 	}
 	if !v.Active {
 		for _, e := range engines {
 			e.FindLeavers(policies)
 		}
-		engines[0].Left.Count += waiting
-		// The server's books are kept up, for when its counters appear with their first use.
+		engines[0].Left.Count += released
+		// The counters appear with their first use, and the reasons must be up to date by then.
 		v.reasons.note(leaving{step: s}, policies)
 		return nil
 	}
@@ -72,7 +77,7 @@ func (v *Server) FindLeavers(d *scrape.Delta, engines, others []*Entry, policies
 	if !s.tokensStopped {
 		v.leftSinceToken = 0
 	}
-	left := v.leavers(waiting + found.confirmed + s.aborted)
+	left := v.leavers(released + found.confirmed + s.aborted)
 	left.Refused = found.refused
 	left.AtMost = found.atMost + s.aborted
 	left.Waited = left.AtMost
@@ -114,17 +119,20 @@ func (v *Server) compareCounts(d *scrape.Delta, s *step, engines []*Entry, wasAc
 	return c
 }
 
-// coverSameTime tells that the server's counts and the engines' cover the same time.
+// coverSameTime reports whether the server's counts and the engines' can be compared.
 func coverSameTime(d *scrape.Delta, engines []*Entry, wasActive bool) bool {
-	if d.Misaligned || slices.ContainsFunc(engines, func(e *Entry) bool { return e.Misaligned || (wasActive && e.From != d.From) }) {
+	isOutOfStep := func(e *Entry) bool { return e.Misaligned || (wasActive && e.From != d.From) }
+	if d.Misaligned || slices.ContainsFunc(engines, isOutOfStep) {
 		return false
 	}
-	// With no durations to show it, counters that appear are in their first use only if the engines have just begun to serve.
-	return wasActive || d.Has(source.HTTPDuration) || d.Gained(source.Answered) < d.Total(source.Answered) ||
-		!slices.ContainsFunc(engines, func(e *Entry) bool { return e.Total(source.E2E) > e.Gained(source.E2E) })
+	if wasActive || d.Has(source.HTTPDuration) || d.Gained(source.Answered) < d.Total(source.Answered) {
+		return true
+	}
+	// The counters have just appeared and count from zero, which is right only if the engines have just begun to serve.
+	return !slices.ContainsFunc(engines, func(e *Entry) bool { return e.Total(source.E2E) > e.Gained(source.E2E) })
 }
 
-// callsOf falls back on the e2e histogram, which counts each choice of a call.
+// callsOf returns the calls that the engines finished. It falls back on the e2e histogram, which counts each choice of a call.
 // The first responses of a server's life answer all the calls that it has finished.
 func callsOf(engines []*Entry, areFirstResponses bool) (calls float64) {
 	for _, e := range engines {
@@ -150,6 +158,7 @@ func unaccountedResponses(d *scrape.Delta, s *step, calls float64) (change, refu
 	return d.Gained(source.Answered) + s.serverErrors - refused - s.rejected - calls - uncalledAborts, refused
 }
 
+// balanceResponses steps the balance, with allowances for early responses and for counters that are out of step.
 func (v *Server) balanceResponses(d *scrape.Delta, s *step, change, calls float64) departures {
 	skew := float64(scrape.MinSkew)
 	if d.From != 0 && d.At > d.From {
@@ -157,7 +166,7 @@ func (v *Server) balanceResponses(d *scrape.Delta, s *step, change, calls float6
 	}
 	v.answersEarly = v.answersEarly || slices.ContainsFunc(d.Gains, func(g scrape.Gain) bool { return g.Ending == source.MaybeRunning })
 	v.noteEarlyAnswers(s, change, calls)
-	if v.answersEarly { // Those held at the first look had been answered before it.
+	if v.answersEarly { // Those held at the first scrape had been answered before it.
 		answered := min(v.heldAtStart, max(0, -v.responses.open-change))
 		v.heldAtStart -= answered
 		change += answered
@@ -179,6 +188,7 @@ func (v *Server) balanceResponses(d *scrape.Delta, s *step, change, calls float6
 	return found
 }
 
+// noteEarlyAnswers compares the responses' durations with the calls'. Long calls without long responses were answered early.
 func (v *Server) noteEarlyAnswers(s *step, change, calls float64) {
 	if s.responses == nil {
 		return
@@ -206,7 +216,7 @@ func (v *Server) leavers(count float64) Leavers {
 	return left
 }
 
-// Release counts the leavers that wait for a next scrape, when none will come. It also tells whether a deficit may hide some.
+// Release counts the leavers that wait for a next scrape, when none will come. deficit is as in departures.
 func (v *Server) Release() (left Leavers, deficit bool) {
 	return v.leavers(v.responses.release()), v.responses.open < -max(scrape.MinSkew, v.lastSkew)
 }

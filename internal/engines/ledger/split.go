@@ -6,35 +6,48 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
-// splitAcrossEngines divides a server's leavers by the engines' queues, and by the first tokens that they did not finish.
+// splitAcrossEngines divides a server's leavers among its engines, in whole numbers that add up.
+// An engine's weight is its queue, and the requests that it began and neither finished nor still runs.
 func splitAcrossEngines(left Leavers, engines []*Entry) {
 	const tieBreak = 1e-3
 	weights := make([]float64, len(engines))
-	var sum float64
+	var remaining float64
 	for i, e := range engines {
-		own := e.Ledger
 		running, waiting := e.Level(source.Running), e.Level(source.Waiting)
 		unfinished := e.unfinished() - running
-		weights[i] = own.lastWaiting + waiting + max(0, unfinished) + tieBreak*(1+running+e.served())
-		sum += weights[i]
+		weights[i] = e.Ledger.lastWaiting + waiting + max(0, unfinished) + tieBreak*(1+running+e.served())
+		remaining += weights[i]
 		left.Unfinished += unfinished
-		own.lastRunning, own.lastWaiting = running, waiting
-		own.firstTokens, own.reasons, own.unexplained = balance{}, reasons{withToken: running}, 0
+		e.Ledger.yieldToServer(running, waiting)
 	}
 	for i, e := range engines {
-		share := weights[i] / sum
-		if sum -= weights[i]; i == len(engines)-1 {
+		share := weights[i] / remaining
+		remaining -= weights[i]
+		if i == len(engines)-1 {
 			share = 1
 		}
-		own := left
-		own.Count, own.Refused, own.DrivenAway = math.Round(left.Count*share), math.Round(left.Refused*share), map[int]float64{}
-		own.Unfinished += e.Level(source.Running)
-		for p, count := range left.DrivenAway {
-			own.DrivenAway[p] = math.Round(count * own.Count / max(1, left.Count))
-			left.DrivenAway[p] -= own.DrivenAway[p]
-		}
-		left.Count -= own.Count
-		left.Refused -= own.Refused
-		e.Left = own
+		e.Left = left.take(share)
+		e.Left.Unfinished += e.Level(source.Running)
 	}
+}
+
+// yieldToServer resets the balance of first tokens, since the server's counters have found this step's leavers.
+func (e *Engine) yieldToServer(running, waiting float64) {
+	e.lastRunning, e.lastWaiting = running, waiting
+	e.firstTokens, e.reasons, e.unexplained = balance{}, reasons{withToken: running}, 0
+}
+
+// take removes a share of the counts, and returns it.
+func (l *Leavers) take(share float64) Leavers {
+	part := *l
+	part.Count = math.Round(l.Count * share)
+	part.Refused = math.Round(l.Refused * share)
+	part.DrivenAway = map[int]float64{}
+	for policy, count := range l.DrivenAway {
+		part.DrivenAway[policy] = math.Round(count * part.Count / max(1, l.Count))
+		l.DrivenAway[policy] -= part.DrivenAway[policy]
+	}
+	l.Count -= part.Count
+	l.Refused -= part.Refused
+	return part
 }

@@ -45,7 +45,7 @@ type Leavers struct {
 	Others     tally.AbandonedKind
 	// Refused is the error responses that the engine has not counted.
 	Refused float64
-	// Watched tells that clients who leave would have shown.
+	// Watched is true if the scrape had the metrics by which leavers are found.
 	Watched bool
 	// AtMost is how many may have left this engine in this step, confirmed or not, and Waited how many of those did not leave at once.
 	AtMost, Waited float64
@@ -61,14 +61,14 @@ func (e *Entry) unfinished() float64 {
 	return e.Ledger.lastRunning + e.Gained(source.TTFT) - e.served()
 }
 
-// step is the sum of some engines' entries.
+// step is the sum of some engines' entries: what happened between two scrapes.
 type step struct {
 	served, aborted, failed, rejected float64
 	running, waiting, held            float64
 	firstTokens, ends, responses      histogram.Histogram
 	serverErrors                      float64
-	restarted, uneven, first          bool
-	// tokensStopped tells that no token has come since before the step.
+	restarted, first                  bool
+	// tokensStopped is true if no token was made in this step or the one before.
 	tokensStopped bool
 }
 
@@ -84,20 +84,19 @@ func stepOf(entries ...*Entry) *step {
 		s.firstTokens = s.firstTokens.With(e.Observed(source.TTFT))
 		s.ends = s.ends.With(e.Observed(source.E2E))
 		s.restarted = s.restarted || e.Restarted()
-		s.uneven = s.uneven || e.Misaligned
 		s.first = s.first || e.From == 0
 		s.tokensStopped = s.tokensStopped && e.Ledger.stepsWithoutTokens > 1
 	}
 	return s
 }
 
-// leaversAfter is a floor on the step's leavers that stayed for longer than a time: the long requests that no finish accounts for.
+// leaversAfter is a lower bound on the leavers that stayed for longer than a time: the long requests that no finish accounts for.
 // A response takes a moment longer than the engine's part of it, so the finishes may be given a margin.
 func (s *step) leaversAfter(seconds, margin float64) float64 {
 	return max(s.unfinishedResponses(seconds, margin), s.ends.Split(seconds).Fail-s.served)
 }
 
-// unfinishedResponses is the part of that which only the server has seen.
+// unfinishedResponses is the same bound by the HTTP server's durations alone.
 func (s *step) unfinishedResponses(seconds, margin float64) float64 {
 	ends := s.ends.Split(seconds * (1 - margin))
 	return max(0, s.responses.Split(seconds).Fail-s.serverErrors-ends.Fail-ends.Unknown)

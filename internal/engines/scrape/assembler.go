@@ -17,11 +17,11 @@ const (
 	MaxBuckets = 8_000_000
 )
 
-// Listener is told what the assembler finds, under the assembler's lock.
+// Listener receives what the assembler finds, under the assembler's lock.
 type Listener interface {
 	// Describe comes before anything else of an engine or a gateway, and again after a restore.
 	Describe(id ID, resource, labels pcommon.Map)
-	// Count takes each target's scrapes in order, and returns how many of their points were for no policy.
+	// Count gets each target's scrapes in order, and returns how many of their points were for no policy.
 	Count(*Scrape) (unmatched int64)
 }
 
@@ -29,13 +29,13 @@ type Listener interface {
 type Assembler struct {
 	// WholeScrapes tells that no scrape comes in pieces, as in files.
 	WholeScrapes bool
-	// Explains has it read the metrics that decide no count, and only explain misses.
+	// Explains also reads the metrics that decide no count, and only explain misses.
 	Explains bool
 
 	sources  *source.Catalog
 	lock     sync.Locker
 	listener Listener
-	// countingSince is when counting began: the first time that anything was counted, or else the start.
+	// countingSince is the assembler's start, or the first scrape that it counted if that is earlier.
 	countingSince int64
 	// started is when the assembler was made, by our clock.
 	started int64
@@ -46,17 +46,18 @@ type Assembler struct {
 	waiting      map[*target]bool
 	fingerprints map[fingerprint]*reporter
 	points       PointCounts
-	buckets      int
+	// buckets is the number in memory, which MaxBuckets bounds.
+	buckets int
 }
 
 // target is the reporters that share a resource, which for Prometheus is one server's /metrics.
 type target struct {
 	resource  uint64
 	reporters []*reporter
-	// server holds the series that are of no one engine; nil until there are any.
+	// server holds the series that belong to no one engine; nil until there are any.
 	server *reporter
 	clock  clock
-	// pending are not yet counted, and in order. countedAt is the time of the last that was.
+	// pending are the scrapes not yet counted, in order. countedAt is the time of the last that was.
 	pending   []*pendingScrape
 	countedAt int64
 	scrapes   int
@@ -89,7 +90,7 @@ func (tg *target) serverOf(kind *source.Source) *reporter {
 	return tg.server
 }
 
-// WatchedSince tells that no scrape after that time has been missed, so that a series born since is counted from zero.
+// WatchedSince declares that no scrape after that time has been missed, so that a series born since is counted from zero.
 func (a *Assembler) WatchedSince(at time.Time) { a.countingSince = at.UnixNano() }
 
 // Heard returns when the last point of an engine or a gateway came.
@@ -105,7 +106,8 @@ func (a *Assembler) Forget(id ID) bool {
 	a.buckets -= r.keptBuckets()
 	a.dropFingerprints(r)
 	delete(a.reporters, id)
-	if tg.reporters = slices.DeleteFunc(tg.reporters, func(other *reporter) bool { return other == r }); len(tg.reporters) > 0 {
+	tg.reporters = slices.DeleteFunc(tg.reporters, func(other *reporter) bool { return other == r })
+	if len(tg.reporters) > 0 {
 		return true
 	}
 	for len(tg.pending) > 0 {
@@ -126,7 +128,7 @@ func (a *Assembler) TakePointCounts() PointCounts {
 	return counts
 }
 
-// leaveOut takes points out of a draft's count.
+// leaveOut records why some of a draft's points are not used.
 func (a *Assembler) leaveOut(d *draft, points int64, why PointResult) {
 	a.points[why] += points
 	d.points -= points

@@ -8,13 +8,13 @@ import (
 // clockSlack is how far a time may jump before the sender's clock is taken to have been set.
 const clockSlack = int64(time.Minute)
 
-// clock keeps one target's times in step, since a scrape from the future would make all later ones look old.
+// clock corrects one target's timestamps when they jump, since a scrape from the future would make all later ones look old.
 type clock struct {
-	// skew is taken off a time that does not fit as it is.
+	// skew is subtracted from a timestamp that is implausible as it stands.
 	skew int64
-	// latest is the greatest time given out, and seen when that was, by our clock.
+	// latest is the greatest time returned, and seen when that was, by our clock.
 	latest, seen int64
-	// firstOld is the first time since then that was too old.
+	// firstOld is the first timestamp since then that was too old, or 0.
 	firstOld int64
 }
 
@@ -22,12 +22,13 @@ type clock struct {
 func (c *clock) adjust(stamp, now int64) (at int64) {
 	notAhead := func(at int64) bool { return at <= max(now, c.latest)+clockSlack }
 	notBehind := func(at int64) bool { return at >= c.latest-clockSlack }
-	switch at = stamp; {
+	at = stamp
+	switch {
 	case notAhead(stamp) && notBehind(stamp):
 	case notAhead(stamp-c.skew) && notBehind(stamp-c.skew):
 		at = stamp - c.skew
 	case notAhead(stamp) && (now-c.seen <= clockSlack || stamp <= cmp.Or(c.firstOld, stamp)):
-		// It is a late retry, unless only old times come, and they move on.
+		// This is a late retry. The clock was set back only if nothing newer has come for a while, and the old times advance.
 		c.firstOld = cmp.Or(c.firstOld, stamp)
 	default:
 		at = cmp.Or(c.latest, now) + 2*sameTime // Far enough on to be another scrape.

@@ -7,7 +7,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
-// ID tells one engine, data-parallel rank or gateway from all others. Both numbers are hashes of attributes.
+// ID identifies an engine, data-parallel rank or gateway. Both numbers are hashes of attributes.
 type ID struct {
 	Source           *source.Source
 	Resource, Labels uint64
@@ -19,7 +19,7 @@ type Scrape struct {
 	At       int64
 	// Seen is when it came, by our clock.
 	Seen time.Time
-	// Up is the scraper's word on whether the target answered.
+	// Up is the scraper's up metric: whether the target answered.
 	Up Level
 	// Server has the HTTP server's counts; nil without any.
 	Server *Delta
@@ -32,14 +32,14 @@ type Scrape struct {
 // Delta is what one engine, gateway or HTTP server has gained since its last scrape, and how its gauges stand.
 type Delta struct {
 	ID
-	// From is 0 for a first look. Usual is the length of the step before; 0 if there was none.
+	// From is the previous scrape, or 0 for none. Usual is the interval before that one, or 0.
 	From, At, Usual int64
 	// Born is when the process began; 0 if unknown.
 	Born       int64
 	Continuity Continuity
-	// Misaligned tells that its counts do not all cover the time from From to At.
+	// Misaligned is true if its counts do not all cover the time from From to At.
 	Misaligned bool
-	// TooManySeries tells that it has more series than are followed, and Twin that it seems to be scraped under other labels too.
+	// TooManySeries is true if some series were left out, and ScrapedTwice if it seems to be scraped under other labels too.
 	TooManySeries, ScrapedTwice bool
 	Gains                       []Gain
 	Levels                      [source.NumRoles]Level
@@ -52,7 +52,7 @@ type Traits struct {
 	// Repeats is how many times each observation is recorded.
 	Repeats float64
 	Ending  source.Ending
-	// AnyEnding tells that the series has failures too, and does not say which.
+	// AnyEnding is true if the series includes failed requests, and has no label for them.
 	AnyEnding   bool
 	Exponential bool
 }
@@ -68,11 +68,17 @@ type Gain struct {
 	Baseline bool
 }
 
-// Level is a gauge. One that is given and not known had a stale marker, or nonsense.
+// Level is a gauge. One that is Given and not Known had a stale marker, or an impossible value.
 type Level struct {
 	Given, Known bool
 	Value        float64
 }
+
+// isDown is for the up metric. It reports a failed scrape, or a removed target.
+func (l Level) isDown() bool { return l.Given && (!l.Known || l.Value == 0) }
+
+// Failed reports whether the target did not answer, or was removed.
+func (s *Scrape) Failed() bool { return s.Up.isDown() }
 
 // Restarted tells that the counts began anew.
 func (d *Delta) Restarted() bool { return d.Continuity.isRestart() }
@@ -109,7 +115,7 @@ func (d *Delta) sum(roles []source.Role, value func(*Gain) float64) (sum float64
 	return sum
 }
 
-// Observed strings together the new observations of a role's histograms.
+// Observed concatenates the new observations of a role's histograms.
 func (d *Delta) Observed(role source.Role) (all histogram.Histogram) {
 	for i := range d.Gains {
 		if d.Gains[i].Role == role {

@@ -30,7 +30,7 @@ type draft struct {
 	samples    map[seriesID]*sample
 	created    map[aliasID]float64
 	gauges     [source.NumRoles]gaugeSample
-	// onFirstUse tells that the reporter has no series until it has something to count.
+	// onFirstUse is true if the reporter's series appear only once they have something to count.
 	onFirstUse bool
 }
 
@@ -40,12 +40,13 @@ type seriesID struct {
 	variant uint64
 }
 
-// aliasID tells a metric from its alias, which was created at another moment.
+// aliasID also distinguishes a metric from its alias, which has a _created time of its own.
 type aliasID struct {
 	seriesID
 	rank int
 }
 
+// sample is one series's value in a draft. It comes whole, or in parts that are joined when the scrape is counted.
 type sample struct {
 	Traits
 	whole  histogram.Histogram
@@ -115,6 +116,9 @@ func (p *pendingScrape) draftOf(r *reporter) *draft {
 	return d
 }
 
+// createdOf returns the _created time that came with one of the draft's samples, or 0.
+func (d *draft) createdOf(id seriesID) float64 { return d.created[aliasID{id, d.samples[id].rank}] }
+
 // roleSet has a bit for each role.
 type roleSet uint32
 
@@ -130,13 +134,14 @@ func (d *draft) roles() (set roleSet) {
 	return set
 }
 
-// failed tells that the scraper got no answer, or that the target was removed.
+// failed reports whether the scraper got no answer, or the target was removed.
 func (p *pendingScrape) failed(tg *target) bool {
 	d := p.find(tg.server)
-	return d != nil && d.gauges[source.Up].Given && !(d.gauges[source.Up].Known && d.gauges[source.Up].Value > 0)
+	return d != nil && d.gauges[source.Up].isDown()
 }
 
-// isWhole tells that the scrape has all that the scrape before had. Only a scraper's scrape is known to have all its target's reporters.
+// isWhole reports whether the scrape has every series that the one before had. Only a target with an up
+// metric or HTTP counters is known to send all its reporters at once.
 func (p *pendingScrape) isWhole(tg *target) bool {
 	if p.failed(tg) {
 		return true
@@ -170,7 +175,7 @@ func (d *draft) isWhole(at int64) bool {
 	return missing == 0 || (missing&histograms == 0 && d.continuity(at).isRestart())
 }
 
-// isPartOf tells that a later scrape has all of this one's series and more, so that nothing is lost by passing over this one.
+// isPartOf reports whether a later scrape has all of this one's series and more, so that nothing is lost by skipping this one.
 func (p *pendingScrape) isPartOf(later *pendingScrape) bool {
 	var hasMore bool
 	for _, d := range p.drafts {

@@ -78,7 +78,7 @@ func (r *reader) hasSource(kind *source.Source) bool {
 	return tg != nil && slices.ContainsFunc(tg.reporters, func(other *reporter) bool { return other.Source == kind })
 }
 
-// selectRole finds the point's role, and tells whether it is read.
+// selectRole sets the role for a point, and reports whether the point is to be read.
 func (r *reader) selectRole(p point) (isRead bool) {
 	r.role, isRead = r.metric.RoleOf(p.Attributes())
 	return isRead && r.labels().Owns(r.scope, p.Attributes())
@@ -158,7 +158,7 @@ func (r *reader) addNumbers(points pmetric.NumberDataPointSlice) {
 	}
 }
 
-// addGauge also takes a stale marker or nonsense, which end the level before.
+// addGauge also records a stale marker or an impossible value, either of which ends the previous level.
 func (r *reader) addGauge(p point, value float64, usable bool) {
 	s := r.draftOf(p, 0)
 	if s == nil {
@@ -219,23 +219,23 @@ func (r *reader) seriesOf(p point) seriesID {
 	return seriesID{r.role, hashOf(p.Attributes(), r.labels().IsVariant)}
 }
 
-// sampleOf returns where to put the point's counts; nil if there is no room, or a preferred name is there.
-func (r *reader) sampleOf(p point, weight int) *sample {
-	s := r.draftOf(p, weight)
+// sampleOf returns where to put the point's counts. It returns nil if there is no room, or the series has come under a preferred name.
+func (r *reader) sampleOf(p point, buckets int) *sample {
+	s := r.draftOf(p, buckets)
 	if s == nil {
 		return nil
 	}
 	id := r.seriesOf(p)
-	switch held := s.samples[id]; {
-	case held == nil:
-	case held.rank == r.metric.Rank && (r.metric.Part != source.Whole || held.whole == nil):
-		held.points++
-		return held
-	case held.rank <= r.metric.Rank:
+	switch known := s.samples[id]; {
+	case known == nil:
+	case known.rank == r.metric.Rank && (r.metric.Part != source.Whole || known.whole == nil):
+		known.points++
+		return known
+	case known.rank <= r.metric.Rank:
 		r.leaveOut(s, 1, Repeated)
 		return nil
 	default:
-		r.leaveOut(s, held.points, Repeated)
+		r.leaveOut(s, known.points, Repeated)
 	}
 	added := &sample{points: 1, rank: r.metric.Rank, delta: r.delta, start: source.UnixNanos(p.StartTimestamp())}
 	if r.delta && added.start != 0 {
@@ -247,9 +247,9 @@ func (r *reader) sampleOf(p point, weight int) *sample {
 }
 
 // draftOf returns the draft that the point belongs to, or nil.
-func (r *reader) draftOf(p point, weight int) *draft {
+func (r *reader) draftOf(p point, buckets int) *draft {
 	var from *reporter
-	if r.buckets+weight <= MaxBuckets {
+	if r.buckets+buckets <= MaxBuckets {
 		from = r.reporterOf(p)
 	}
 	if from == nil {
@@ -271,9 +271,9 @@ func (r *reader) draftOf(p point, weight int) *draft {
 	d := pending.draftOf(from)
 	// A gateway's series appear with their first use, on a server that is already known. So do rejections, which have no rank's label.
 	d.onFirstUse = d.onFirstUse || r.role == source.Rejected || from.Source.Gateway
-	d.newBuckets += weight
+	d.newBuckets += buckets
 	d.points++
-	r.buckets += weight
+	r.buckets += buckets
 	return d
 }
 

@@ -22,7 +22,7 @@ type reporter struct {
 	target    *target
 	described bool
 	heard     time.Time
-	// at and previousAt are its last two scrapes, and usual the time between them.
+	// at and previousAt are its last two scrapes, and interval the time between them.
 	at, previousAt, interval int64
 	scrapes                  int
 	// roles are those that the last scrape had.
@@ -44,11 +44,11 @@ type series struct {
 	// totalBeforeRestart is the total before a restart, for one step after it.
 	totalBeforeRestart float64
 	rank, parts        int
-	// startSetBySender tells that some point began at its own time, which no engine's does.
+	// startSetBySender is true if some point's start time was its own timestamp. That start is a sender's, and no birth time.
 	startSetBySender bool
 }
 
-// deltaOf moves a reporter on to a draft. It returns nil for a stale one.
+// deltaOf advances a reporter to a draft, and returns what it gained. It returns nil for a stale draft.
 func (a *Assembler) deltaOf(d *draft, at int64, continuity Continuity) *Delta {
 	r := d.reporter
 	if at < r.at || (continuity == stale && at-r.at < staleTimeout) {
@@ -57,8 +57,7 @@ func (a *Assembler) deltaOf(d *draft, at int64, continuity Continuity) *Delta {
 	}
 	delta := &Delta{ID: r.ID, From: r.at, At: at, Usual: r.interval, Continuity: continuity, Points: d.points}
 	switch {
-	case continuity == stale:
-		delta.Continuity = Continues
+	case continuity == stale: // Only stale scrapes have come for too long, so this one is the new baseline.		delta.Continuity = Continues
 		for _, known := range r.series {
 			known.last = nil
 		}
@@ -116,9 +115,10 @@ func (a *Assembler) addGains(delta *Delta, d *draft) {
 		if s.delta {
 			skipped = known.missedDelta(s.start, delta.At, d.Source.Relayed)
 		}
-		gain := known.advance(s, delta.At, isNew && (known.at != 0 || fromZero[id]))
+		isFromEarlierLife := isNew && known.at != 0
+		gain := known.advance(s, delta.At, isFromEarlierLife || (isNew && fromZero[id]))
 		gain.Role = id.role
-		if created := d.created[aliasID{id, s.rank}]; created != 0 || isNew {
+		if created := d.createdOf(id); created != 0 || isNew {
 			known.created = created
 		}
 		if countsRequests(id.role) {
@@ -132,16 +132,17 @@ func (a *Assembler) addGains(delta *Delta, d *draft) {
 // isNewborn tells that a series began just now, and after counting did.
 func (a *Assembler) isNewborn(d *draft, id seriesID, at int64) bool {
 	s := d.samples[id]
-	born := (&series{created: d.created[aliasID{id, s.rank}], start: s.start, last: s.whole}).born()
+	first := series{created: d.createdOf(id), start: s.start, last: s.whole}
+	born := first.born()
 	return a.countingSince <= born && born < at && at-born <= MaxNewbornAge
 }
 
-// histogramOfCounter are histograms that observe every request of a counter.
+// histogramOfCounter names, for a counter, the histogram that observes each of its requests.
 var histogramOfCounter = map[source.Role]source.Role{
 	source.Success: source.E2E, source.Ended: source.E2E, source.Answered: source.HTTPDuration, source.ServerErrors: source.HTTPDuration,
 }
 
-// isFirstUse tells a series that has just had its first count from one that was only missing from the earlier scrapes.
+// isFirstUse reports whether a new series has just had its first count, and was not only missing from the earlier scrapes.
 func (a *Assembler) isFirstUse(d *draft, id seriesID, s *sample) bool {
 	if role, has := histogramOfCounter[id.role]; has && !d.Source.Gateway {
 		if now := d.samples[seriesID{role: role}]; now != nil && !now.delta {
@@ -167,7 +168,7 @@ func (known *series) advance(s *sample, at int64, fromZero bool) Gain {
 		known.baseline, known.totalBeforeRestart = 0, known.total
 	case known.last != nil:
 		gain.Counts, _ = s.whole.Since(known.last)
-	default: // What came before the first look is not ours to count.
+	default: // What came before the first scrape is the baseline, and is not counted.
 		gain.Counts, _ = s.whole.Since(s.whole)
 		gain.Baseline = gain.Total > 0
 		known.baseline = gain.Total

@@ -7,7 +7,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
-// Continuity is how a scrape stands to the one before.
+// Continuity says whether a scrape continues the one before, or follows a restart.
 type Continuity uint8
 
 // The kinds of continuity.
@@ -22,7 +22,7 @@ const (
 const (
 	// maxFreshRate is more requests a second than an engine serves in its first moments.
 	maxFreshRate = 1000
-	// staleTimeout is how long only stale scrapes must come before they are the engine's word after all.
+	// staleTimeout is how long only stale scrapes must come before their counts are accepted as a new baseline.
 	staleTimeout = int64(time.Minute)
 	// A count of at least manyRequests does not come within nearShare of where it stood before a restart by chance.
 	manyRequests = 100
@@ -35,13 +35,13 @@ func (c Continuity) isRestart() bool { return c == RestartByCreatedTime || c == 
 // fall by half or after a gap in the scrapes, and if a new engine can have reached them. Any other fall is a stale scrape.
 func (d *draft) continuity(at int64) Continuity {
 	var before, after float64
-	var fell, sameBirth, tooMany, isBack bool
+	var fell, sameBirth, tooMany, fromBeforeRestart bool
 	for id, s := range d.samples {
 		known := d.series[id]
 		if known == nil || known.last == nil || s.whole == nil || known.at < d.restartedAt || known.rank != s.rank {
 			continue
 		}
-		order, hasBirth := known.compareBirth(id.role, s, d.created[aliasID{id, s.rank}], at)
+		order, hasBirth := known.compareBirth(id.role, s, d.createdOf(id), at)
 		switch {
 		case order > 0:
 			return RestartByCreatedTime
@@ -50,7 +50,7 @@ func (d *draft) continuity(at int64) Continuity {
 		case hasBirth:
 			sameBirth = true
 		case countsRequests(id.role) && known.isFromBeforeRestart(s.whole.Total()):
-			isBack = true
+			fromBeforeRestart = true
 		}
 		fell = fell || s.whole.FellFrom(known.last)
 		before += known.total
@@ -58,7 +58,7 @@ func (d *draft) continuity(at int64) Continuity {
 		tooMany = tooMany || (countsRequests(id.role) && !canServe(s.whole.Total(), at-known.at))
 	}
 	switch {
-	case isBack && !sameBirth:
+	case fromBeforeRestart && !sameBirth:
 		return stale
 	case !fell:
 		return Continues
@@ -69,7 +69,7 @@ func (d *draft) continuity(at int64) Continuity {
 	}
 }
 
-// isFromBeforeRestart tells a second scraper's scrape from before a restart, which would look like a surge.
+// isFromBeforeRestart recognises a second scraper's late scrape of the former process, which would look like a surge.
 func (known *series) isFromBeforeRestart(total float64) bool {
 	return known.totalBeforeRestart >= manyRequests && math.Abs(total-known.totalBeforeRestart) <= nearShare*known.totalBeforeRestart
 }
@@ -103,7 +103,7 @@ func (d *draft) lastOfOldLife(at int64) (last int64) {
 		if known == nil || known.last == nil {
 			continue
 		}
-		order, _ := known.compareBirth(id.role, s, d.created[aliasID{id, s.rank}], at)
+		order, _ := known.compareBirth(id.role, s, d.createdOf(id), at)
 		if order > 0 || s.whole.FellFrom(known.last) {
 			last = max(last, known.at)
 		}

@@ -12,7 +12,7 @@ import (
 const minWaitForPieces = 30 * time.Second
 
 // Settle counts the scrapes that are whole and have had no new point for the quiet time.
-// One that lacks a piece waits for the next, whose cumulative counts make it good.
+// One that lacks a piece waits for the next, whose cumulative counts make up for it.
 func (a *Assembler) Settle(now time.Time, quiet time.Duration) {
 	a.settleWhile(func(tg *target, oldest *pendingScrape) bool {
 		waited := now.Sub(oldest.touched)
@@ -32,7 +32,7 @@ func (a *Assembler) Settle(now time.Time, quiet time.Duration) {
 // SettleAll counts every scrape, whole or not. It costs nothing for a target that has none.
 func (a *Assembler) SettleAll() { a.settleWhile(func(*target, *pendingScrape) bool { return true }) }
 
-// SettleWhole leaves out a last scrape that lacks a piece, for the first one after a restore to make good.
+// SettleWhole leaves out a last scrape that lacks a piece, for the first one after a restore to make up for.
 func (a *Assembler) SettleWhole() {
 	a.settleWhile(func(tg *target, oldest *pendingScrape) bool {
 		return len(tg.pending) > 1 || oldest.hasDeltas() || oldest.isWhole(tg)
@@ -62,7 +62,8 @@ func (a *Assembler) settleWhile(due func(*target, *pendingScrape) bool) {
 
 func (a *Assembler) takeOldest(tg *target) *pendingScrape {
 	oldest := tg.pending[0]
-	if tg.pending = slices.Delete(tg.pending, 0, 1); len(tg.pending) == 0 {
+	tg.pending = slices.Delete(tg.pending, 0, 1)
+	if len(tg.pending) == 0 {
 		delete(a.waiting, tg)
 	}
 	for _, d := range oldest.drafts {
@@ -120,9 +121,10 @@ func (a *Assembler) addDelta(s *Scrape, d *draft) {
 	}
 }
 
-// serverContinuity follows the engines', since an HTTP server that has just restarted may have no series to show it.
+// serverContinuity follows the engines' if all have restarted, since a restarted HTTP server may have no series to show it.
 func serverContinuity(server *draft, s *Scrape) Continuity {
-	if len(s.Deltas) > 0 && !slices.ContainsFunc(s.Deltas, func(d *Delta) bool { return d.From != 0 && !d.Restarted() }) && s.Deltas[0].Restarted() {
+	continues := func(d *Delta) bool { return d.From != 0 && !d.Restarted() }
+	if len(s.Deltas) > 0 && s.Deltas[0].Restarted() && !slices.ContainsFunc(s.Deltas, continues) {
 		return s.Deltas[0].Continuity
 	}
 	return server.continuity(s.At)

@@ -36,7 +36,7 @@ func (a *Assembler) isScrapedTwice(r *reporter) (found bool) {
 	return found
 }
 
-// bornApart tells two engines by their own word. Those that share a calm load evenly often have the same histogram.
+// bornApart reports whether two engines have different _created times. Those that share a calm load evenly often have the same histogram.
 func bornApart(a, b *reporter) bool {
 	one, other := a.series[seriesID{role: source.TTFT}], b.series[seriesID{role: source.TTFT}]
 	return one != nil && other != nil && one.created != 0 && other.created != 0 && one.created != other.created

@@ -3,6 +3,7 @@
 package senders
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -14,7 +15,7 @@ import (
 
 const (
 	maxSenders = 10_000
-	// LiveEnds is how many ends are kept of each sender, where spans and scrapes come together. In files all are needed.
+	// LiveEnds is enough in a Collector, where spans and scrapes arrive together. Reading files needs all of them.
 	LiveEnds = 1024
 )
 
@@ -34,27 +35,31 @@ func NamesOf(resource pcommon.Map) (names Names) {
 	return names
 }
 
-// shares tells whether a sender has an engine's own name. An address or a host may have several engines.
-func (n Names) shares(engine Names) bool {
+// Best returns the most specific name, or "".
+func (n Names) Best() string { return cmp.Or(n[:]...) }
+
+// includes reports whether a sender has the engine's pod name or instance id. An address or a host may have several engines.
+func (n Names) includes(engine Names) bool {
 	return slices.ContainsFunc(engine[:2], func(name string) bool { return name != "" && slices.Contains(n[:], name) })
 }
 
+// key identifies a sender of spans.
 type key struct {
 	names   Names
 	process string
 	group   selector.Group
 }
 
-// Log is safe for concurrent use.
+// Log holds the end times of each sender's latest spans. It is safe for concurrent use.
 type Log struct {
-	// MaxEnds is LiveEnds or more. Set it before use.
+	// MaxEnds bounds the ends kept of each sender. It is LiveEnds or more. Set it before use.
 	MaxEnds int
 
 	mu   sync.Mutex
 	ends map[key]*[]int64
 }
 
-// Add takes the ends of some spans, in Unix nanoseconds.
+// Add records the end times of some spans, in Unix nanoseconds.
 func (l *Log) Add(resource pcommon.Map, group []byte, ends []int64) {
 	k := key{names: NamesOf(resource), group: selector.Group(group)}
 	if process, found := resource.Get("vllm.process_id"); found {
@@ -90,25 +95,25 @@ func (l *Log) Forget(before time.Time) {
 	}
 }
 
-// Engine is what a scrape says of who an engine is.
+// Engine is an engine's identity, as its scrapes give it.
 type Engine struct {
 	Names Names
 	Group selector.Group
-	// Alone tells that no other engine of its group answers scrapes, so that any span of the group may be its own.
+	// Alone is true if no other engine of its group answers scrapes, so that any span of the group may be its own.
 	Alone bool
 }
 
-// Between counts an engine's spans that ended after one time and by another, and returns the last one's end. If no
-// sender has its name, they are those of senders of its group that fell silent: that sent nothing in the last third of that time.
+// Between counts an engine's spans that ended in (from, to], and returns the last one's end.
+// If no sender has the engine's name, it counts those of the group's senders that sent nothing in the last third of that time.
 func (l *Log) Between(e Engine, from, to int64) (count float64, last int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var isNamed bool
 	for k := range l.ends {
-		isNamed = isNamed || k.names.shares(e.Names)
+		isNamed = isNamed || k.names.includes(e.Names)
 	}
 	for k, ends := range l.ends {
-		if (isNamed && !k.names.shares(e.Names)) || k.group.Contradicts(e.Group) {
+		if (isNamed && !k.names.includes(e.Names)) || k.group.Contradicts(e.Group) {
 			continue
 		}
 		own, ownLast := between(*ends, from, to)
