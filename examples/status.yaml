@@ -1,4 +1,4 @@
-# A status page from a running vLLM's /metrics page alone: no tracing, no Prometheus and no backend.
+# A status page from a running vLLM's /metrics alone: no tracing, no Prometheus and no backend.
 #   ENGINE_ADDRESS=127.0.0.1:8000 otelcol-slo --config examples/status.yaml
 # Then open http://127.0.0.1:8890/.
 receivers:

@@ -1,4 +1,4 @@
-# Several policies at once, with the metrics on a page for Prometheus to scrape.
+# Several policies at once, with the metrics served for Prometheus to scrape.
 # Run it from the repository's root, where the policy file's path starts.
 receivers:
   otlp:

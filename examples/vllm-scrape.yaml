@@ -1,4 +1,4 @@
-# vLLM's spans and its /metrics page. The scrape finds the requests that left no span, and stalled or dead engines.
+# vLLM's spans and its /metrics. The scrape finds the requests that left no span, and stalled or dead engines.
 # Without tracing, drop the traces pipeline: the histograms alone give bounds.
 receivers:
   otlp:

@@ -146,10 +146,16 @@ func checkQuickStartInOverload(t *testing.T, checkout, line string) {
 	s, status := startQuickStart(t, checkout, line, fixture.Pages(t, "gpu-incident"))
 	collectortest.AwaitState(t, status, "failing")
 	s.Await(figures{abandoned: 359})
+	// Both limits are measurable from the metrics alone, so there is a lower bound, and the truth lies between the two.
+	const truth, aggregate = 539.0 / 1393, "slo.aggregate.attainment slo.window=5m slo.bound="
+	assert.True(t, loopback.Eventually(func() bool {
+		lower, upper := s.Metrics.Sum(aggregate+"lower"), s.Metrics.Sum(aggregate+"upper")
+		return 0 < lower && lower <= truth && truth <= upper
+	}))
 
 	collectortest.Sloctl(t, "replay", "--endpoint", s.GRPC, "testdata/captures/gpu-incident/spans.jsonl.gz")
-	s.Await(figures{"slo.requests": 1034, "slo.offered.attainment slo.window=5m slo.bound=lower": 539.0 / 1393})
-	for _, row := range inREADME(t, "(?m)^\\|`(slo\\.[a-z.]+)`\\|") {
+	s.Await(figures{"slo.requests": 1034, "slo.offered.attainment slo.window=5m slo.bound=lower": truth})
+	for _, row := range inREADME(t, "`(slo\\.[a-z.]+)`") {
 		assert.NotEmpty(t, s.Metrics.Live(row[1]), row[1])
 	}
 	s.Stop()
