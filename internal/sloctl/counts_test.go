@@ -257,7 +257,7 @@ func TestTheDaysAndTheBudgetFollowTheCounts(t *testing.T) {
 			require.Zero(t, sloctl(t, "", line+" --html "+path).code)
 			page, err := os.ReadFile(path)
 			require.NoError(t, err)
-			assert.Regexp(t, `(?s)<td>96(\.0)?%</td>.*<td>20(\.0)?%</td>.*1 Mar.*?>100(\.0)?% <.*2 Mar.*?>92(\.0)?% <.*slo.offered.requests.*Details for engineers`, string(page))
+			assert.Regexp(t, `(?s)"attainment">96(\.0)?%</td>.*"budget left">20(\.0)?%</td>.*1 Mar.*?>100(\.0)?% <.*2 Mar.*?>92(\.0)?% <.*slo.offered.requests.*Details for engineers`, string(page))
 		})
 	}
 }

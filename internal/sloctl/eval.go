@@ -4,12 +4,10 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
+	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
@@ -49,6 +47,7 @@ func evalCommand() *cobra.Command {
 }
 
 func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
+	defer holdWarnings(cmd)()
 	if err := f.html.check(); err != nil {
 		return err
 	}
@@ -78,9 +77,10 @@ func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 	case f.json:
 		writeErr = report.JSON(out, evaluations)
 	default:
-		writeErr = report.Text(out, evaluations)
+		writeErr = report.Text(out, f.inputName(paths), evaluations)
 	}
-	if err := cmp.Or(writeErr, out.Flush(), f.html.write(evaluations, warnings)); err != nil {
+	page := func(w io.Writer) error { return report.HTML(w, f.inputName(paths), evaluations, warnings) }
+	if err := cmp.Or(writeErr, out.Flush(), f.html.save(page)); err != nil {
 		return exitError{exitInput, err}
 	}
 	if f.gate {
@@ -113,17 +113,4 @@ func gate(evaluations []*eval.Evaluation) error {
 	default:
 		return nil
 	}
-}
-
-// warnWriter takes whole log lines.
-type warnWriter func(string)
-
-func (w warnWriter) Write(line []byte) (int, error) {
-	w(strings.TrimSpace(string(line)))
-	return len(line), nil
-}
-
-func loggerTo(warn func(string)) *zap.Logger {
-	encoder := zapcore.NewConsoleEncoder(zapcore.EncoderConfig{MessageKey: "message", ConsoleSeparator: " "})
-	return zap.New(zapcore.NewCore(encoder, zapcore.AddSync(warnWriter(warn)), zap.WarnLevel))
 }

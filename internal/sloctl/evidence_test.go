@@ -168,7 +168,7 @@ func TestPagesThatAreEasyToMisread(t *testing.T) {
 	assert.NotContains(t, ttftOnly.stdout, "0 offered")
 
 	assert.Contains(t, sloctl(t, "", "eval --slo server.ttft:500 --slo server.tpot:50 @faults/tpot-old-name").stdout, "write server.itl")
-	assert.Regexp(t, `server.itl +50 ms +90 +10 `, sloctl(t, "", "eval --slo server.itl:50 @faults/tpot-old-name").stdout)
+	assert.Regexp(t, `server.itl +50 ms .* 90 +10 `, sloctl(t, "", "eval --slo server.itl:50 @faults/tpot-old-name").stdout)
 
 	assert.Regexp(t, `attainment +10.0% +10 offered`, sloctl(t, page{fast: 1, slow: 9}.String(), "eval --slo server.ttft:500 -").stdout)
 }

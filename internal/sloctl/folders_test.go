@@ -3,6 +3,7 @@ package sloctl
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -35,5 +36,6 @@ func TestLinkedScrapesCountAsIfTheyWereThere(t *testing.T) {
 	}
 	want := sloctl(t, "", eval+"@captures/crash/scrapes @captures/crash/spans.jsonl.gz")
 	require.Contains(t, want.stdout, "offered")
-	assert.Equal(t, want.stdout, sloctl(t, "", eval+linked).stdout)
+	input := regexp.MustCompile(`Input: .*`)
+	assert.Equal(t, input.ReplaceAllString(want.stdout, ""), input.ReplaceAllString(sloctl(t, "", eval+linked).stdout, ""))
 }

@@ -11,9 +11,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"syscall"
-
-	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
-	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/report"
 )
 
 // reportHead is how the reports of every release begin.
@@ -81,10 +78,6 @@ func (p reportPath) unwritable(cause error) error {
 		cause = failed.Err
 	}
 	return exitError{exitInput, fmt.Errorf("--html: cannot write %s: %w", p, cause)}
-}
-
-func (p reportPath) write(evaluations []*eval.Evaluation, warnings []string) error {
-	return p.save(func(w io.Writer) error { return report.HTML(w, evaluations, warnings) })
 }
 
 func (p reportPath) save(render func(io.Writer) error) error {

@@ -61,7 +61,7 @@ func TestTheClientsTruthLiesWithinTheBounds(t *testing.T) {
 			assert.GreaterOrEqual(t, engine["offered_attainment_upper"], truth-countSlack)
 			got := sloctl(t, "", line+" --gate")
 			assert.Equal(t, c.code, got.code, got.stderr)
-			assert.Contains(t, got.stdout, "Read offered attainment")
+			assert.Contains(t, got.stdout, "Offered attainment")
 		})
 	}
 }

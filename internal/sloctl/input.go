@@ -7,10 +7,12 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capture"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/promapi"
@@ -88,6 +90,22 @@ func (f *inputFlags) server(cmd *cobra.Command, arguments []string) (*promapi.Cl
 		return nil, errors.New("--timeout: give a time above 0, such as 2m")
 	}
 	return promapi.New(arguments[0], promapi.Options{Header: header, Selector: f.selector, Timeout: f.timeout})
+}
+
+// inputName is for a report. It leaves out a URL's secrets, and all but the first few of many paths.
+func (f *inputFlags) inputName(arguments []string) string {
+	if promapi.IsURL(arguments[0]) {
+		server, err := promapi.New(arguments[0], promapi.Options{})
+		if err != nil {
+			return "a server"
+		}
+		return strings.TrimSpace(server.String() + " " + f.selector.String())
+	}
+	names := slices.Clone(arguments)
+	if i := slices.Index(names, capture.Stdin); i >= 0 {
+		names[i] = "standard input"
+	}
+	return assess.Named(names)
 }
 
 func lacksScheme(argument string) bool {

@@ -140,7 +140,7 @@ func TestScrapesThatDoNotTellWhenRequestsCameShowNoPeriodAndNoIncident(t *testin
 	} {
 		got := withArguments(t, append([]string{"eval", "--slo", "server.ttft:500", "--target", "0.99"}, input...)...)
 		assert.Regexp(t, `Abandoned +359 `, got.stdout, name)
-		assert.NotContains(t, got.stdout, "Period:", name)
+		assert.Contains(t, got.stdout, "Period: the input has no dates", name)
 		assert.NotContains(t, got.stdout, "Incidents", name)
 	}
 }

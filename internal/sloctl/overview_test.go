@@ -29,7 +29,7 @@ func overviewOf(t *testing.T, stdin, line string) (got result, words string, row
 	require.Zero(t, got.code, got.stderr)
 	page, err := os.ReadFile(file)
 	require.NoError(t, err)
-	overview, _, _ := strings.Cut(string(page), `<h1 class="details">`)
+	overview, _, _ := strings.Cut(string(page), `<h2 class="details">`)
 	text := func(part string) string {
 		return strings.Join(strings.Fields(html.UnescapeString(markup.ReplaceAllString(part, " "))), " ")
 	}
@@ -61,7 +61,7 @@ var newYear = time.Date(2020, 1, 1, 0, 0, 0, 0, time.Local)
 func TestTheDaysAddUpToThePeriod(t *testing.T) {
 	month := fakeprom.NewMonth(newYear, 3*24*time.Hour, 2)
 	got, words, rows := overviewOf(t, "", "eval --json --slo server.ttft:500 --target 0.9"+threeLocalDays(newYear)+month.Serve().Start(t))
-	assert.Regexp(t, `The target was met: .* Period: 1 Jan 2020 00:00 to 4 Jan 2020 00:00 \S+ \(3 days\)`, words)
+	assert.Regexp(t, `The target was met: .* Period 1 Jan 2020 00:00 to 4 Jan 2020 00:00 \S+ \(3 days\)`, words)
 	assert.Regexp(t, `More traffic .* requests missed, which is \d+% of the error budget.* Try first: Add replicas`, words)
 	require.Len(t, rows, 4)
 	var spent, requests float64
@@ -90,7 +90,7 @@ func TestAServerIsToldByModelAndADayWithoutDataHasNoShare(t *testing.T) {
 	}
 	line := "eval --slo server.ttft:500 --target 0.99" + threeLocalDays(newYear) + server.Start(t)
 	_, words, rows := overviewOf(t, "", line)
-	assert.Contains(t, words, "1 of 2 models missed the target: for the worst, code,")
+	assert.Contains(t, words, "1 of 2 models missed the target. The worst is code:")
 	require.Len(t, rows, 5)
 	assert.Equal(t, []string{"code", "missed"}, rows[0][:2])
 	assert.Equal(t, []string{"chat", "met", "99.8%"}, rows[1][:3])
@@ -111,10 +111,10 @@ func TestAHoleInTheHistoryIsNoGoodDay(t *testing.T) {
 	}
 	_, words, rows := overviewOf(t, "", "eval --slo server.ttft:500 --target 0.99"+threeLocalDays(newYear)+server.Start(t))
 	assert.Regexp(t, `It is undecided .* but the data may hide misses.* holds nothing of the engines`, words)
-	require.Len(t, rows, 5)
-	assert.Contains(t, rows[2][1], "no data for 60 min")
-	assert.Equal(t, []string{"Thu 2 Jan", "no requests seen no data for 24 h", "-", "0"}, rows[3])
-	assert.Contains(t, rows[4][1], "no data for 60 min")
+	require.Len(t, rows, 4)
+	assert.Contains(t, rows[1][1], "no data for 60 min")
+	assert.Equal(t, []string{"Thu 2 Jan", "no requests seen no data for 24 h", "-", "0"}, rows[2])
+	assert.Contains(t, rows[3][1], "no data for 60 min")
 }
 
 func TestADayWithAShortHoleIsMarked(t *testing.T) {

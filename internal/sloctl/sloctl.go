@@ -64,7 +64,3 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 	fmt.Fprintf(stderr, "See '%s --help'.\n", cmd.CommandPath())
 	return exitUsage
 }
-
-func warner(cmd *cobra.Command) func(string) {
-	return func(message string) { cmd.PrintErrln("warning:", terminal.Text(message)) }
-}

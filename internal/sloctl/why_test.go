@@ -86,7 +86,7 @@ func TestNoSuspectIsToldApartFromTooLittleEvidence(t *testing.T) {
 
 func TestLostRequestsAreSaidNotToBeExamined(t *testing.T) {
 	const note = "Lost requests left no span, so they were not examined."
-	assert.Contains(t, sloctl(t, "", "eval --slo server.e2e:8000 @captures/incident").stdout, note, "though no span missed")
+	assert.Contains(t, sloctl(t, "", "eval --slo server.ttft:500 @captures/incident").stdout, note)
 	assert.NotContains(t, sloctl(t, "", "eval --slo server.ttft:150 @captures/steady").stdout, note)
 }
 

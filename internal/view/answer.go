@@ -6,15 +6,20 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
-	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
 // Attainment writes bounds so that rounding takes neither across the target.
 func Attainment(share tally.Bounds, target float64) string {
+	if SaysNothing(share) {
+		return "unknown"
+	}
 	reaches := func(v float64) bool { return assess.Reaches(v, target) }
 	return numbers.Between(share, func(v float64) string { return numbers.PercentWhere(v, reaches) })
 }
+
+// SaysNothing tells that bounds of a share are "at most 100%".
+func SaysNothing(share tally.Bounds) bool { return share.NoLower && share.Upper >= 1 }
 
 // Verdict says in a word or two how a target fared.
 func Verdict(g assess.Gate) string {
@@ -34,11 +39,7 @@ type Outcome struct {
 func Answer(outcomes []Outcome, groups string) string {
 	worst := outcomes[0]
 	if len(outcomes) == 1 {
-		opening := [...]string{
-			assess.NoTarget: "No target was set", assess.Passed: "The target was met",
-			assess.Undecided: "It is undecided whether the target was met", assess.Failed: "The target was missed",
-		}[worst.Gate]
-		return opening + ": " + worst.clause() + "."
+		return worst.sentence()
 	}
 	var alike, withTarget int
 	for _, o := range outcomes {
@@ -53,22 +54,37 @@ func Answer(outcomes []Outcome, groups string) string {
 	if alike == len(outcomes) {
 		some = fmt.Sprintf("All %d %s", alike, groups)
 	}
-	opening := some + " " + Verdict(worst.Gate) + " the target"
 	switch {
 	case worst.Gate == assess.NoTarget:
-		opening = fmt.Sprintf("No target was set for the %d %s", alike, groups)
+		return some + " were measured, with no target to meet."
 	case worst.Gate == assess.Undecided:
-		opening = "It is undecided whether " + strings.ToLower(some) + " met the target"
+		return "It is undecided whether " + strings.ToLower(some) + " met the target."
 	case worst.Gate == assess.Passed && withTarget < len(outcomes):
-		opening += ", and the rest have none"
+		return some + " met the target, and the rest have none."
+	default:
+		return some + " " + Verdict(worst.Gate) + " the target."
 	}
-	return fmt.Sprintf("%s: for the worst, %s, %s.", opening, worst.Name, worst.clause())
+}
+
+// Worst is the sentence that follows an Answer of several groups.
+func Worst(o Outcome) string { return "The worst is " + o.Name + ": " + o.clause() + "." }
+
+func (o Outcome) sentence() string {
+	return [...]string{
+		assess.NoTarget:  "No target was set",
+		assess.Passed:    "The target was met",
+		assess.Undecided: "It is undecided whether the target was met",
+		assess.Failed:    "The target was missed",
+	}[o.Gate] + ": " + o.clause() + "."
 }
 
 func (o Outcome) clause() string {
 	s := o.Standing
 	if !s.Found {
 		return "there is no data to judge by"
+	}
+	if SaysNothing(s.Share) {
+		return "the data cannot tell how many requests missed"
 	}
 	clause := Attainment(s.Share, s.Target) + " of requests were served within the limits"
 	if s.Criterion != nil {
@@ -81,34 +97,4 @@ func (o Outcome) clause() string {
 		clause += ", but the data may hide misses"
 	}
 	return clause
-}
-
-var measures = map[string]string{
-	"ttft": "the time to the first token", "tpot": "the time for each further token", "itl": "the gap between two tokens",
-	"e2e": "the time to the whole answer", "queue": "the time in the queue",
-}
-
-// Measure says what a criterion limits, in plain words.
-func Measure(key policy.Key) string { return measure(key.String()) }
-
-func measure(key string) string {
-	side, metric, _ := strings.Cut(key, ".")
-	words, known := measures[metric]
-	switch {
-	case !known:
-		return key
-	case side == "client":
-		return words + " at the client"
-	default:
-		return words
-	}
-}
-
-// Limits says what a policy asks of a request.
-func Limits(p *policy.Policy) string {
-	limits := make([]string, len(p.Criteria))
-	for i, c := range p.Criteria {
-		limits[i] = numbers.Limit(c.MaxMS, c.PerInputTokenMS, c.PerOutputTokenMS) + " for " + Measure(c.Key)
-	}
-	return strings.Join(limits, "; ")
 }

@@ -18,12 +18,14 @@ func TestTheAnswerIsOneSentence(t *testing.T) {
 	met, missed := outcome("a", assess.Passed, 0.95, 0.95), outcome("b", assess.Failed, 0.89996, 0.89996)
 	blind := Outcome{Name: "c", Gate: assess.Undecided}
 	for want, outcomes := range map[string][]Outcome{
-		"The target was met: 95.0% of requests were served within the limits, against a target of 90%.":                                  {met},
-		"1 of 2 models missed the target: for the worst, b, 89.996% of requests were served within the limits, against a target of 90%.": {missed, met},
-		"It is undecided whether 1 of 2 models met the target: for the worst, c, there is no data to judge by.":                          {blind, met},
+		"The target was met: 95.0% of requests were served within the limits, against a target of 90%.": {met},
+		"1 of 2 models missed the target.":                      {missed, met},
+		"It is undecided whether 1 of 2 models met the target.": {blind, met},
 	} {
 		assert.Equal(t, want, Answer(outcomes, "models"))
 	}
+	assert.Equal(t, "The worst is b: 89.996% of requests were served within the limits, against a target of 90%.", Worst(missed))
+	assert.Equal(t, "The worst is c: there is no data to judge by.", Worst(blind))
 	holed := outcome("a", assess.NoTarget, 1, 1)
 	holed.MayHideMisses = true
 	assert.Contains(t, Answer([]Outcome{holed}, "models"), "but the data may hide misses")

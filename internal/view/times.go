@@ -9,25 +9,34 @@ import (
 
 const day = 24 * time.Hour
 
-// Period writes a length of time with its dates, and its zone at each end if the clocks changed in between.
+// Period writes a stretch of time with its dates and its length.
 func Period(start, end time.Time) string {
-	const date = "2 Jan 2006"
+	return fmt.Sprintf("%s (%s)", FromTo(start, end, true), Length(end.Sub(start)))
+}
+
+// FromTo writes two times, with the zone at each end if the clocks changed in between.
+// Leave it undated only where the reader knows the day.
+func FromTo(start, end time.Time, dated bool) string {
+	const date = "2 Jan 2006 "
 	clock := "15:04"
 	if end.Sub(start) < time.Hour {
 		clock = time.TimeOnly
 	}
-	from, to := start.Format(date+" "+clock), end.Format(clock)
+	from, to := start.Format(clock), end.Format(clock)
 	if start.Format(date) != end.Format(date) {
-		to = end.Format(date) + " " + to
+		dated, to = true, end.Format(date)+to
 	}
-	if zone(start) != zone(end) {
-		from += " " + zone(start)
+	if dated {
+		from = start.Format(date) + from
 	}
-	return fmt.Sprintf("%s to %s %s (%s)", from, to, zone(end), Length(end.Sub(start)))
+	if Zone(start) != Zone(end) {
+		from += " " + Zone(start)
+	}
+	return from + " to " + to + " " + Zone(end)
 }
 
-// zone gives an offset its meaning, where a zone has no name.
-func zone(t time.Time) string {
+// Zone names a time's zone. One with no name is an offset from UTC.
+func Zone(t time.Time) string {
 	name := t.Format("MST")
 	if name[0] == '+' || name[0] == '-' {
 		return "UTC" + name

@@ -55,8 +55,8 @@ func TestPrintingCutsNoColumnOff(t *testing.T) {
 }
 
 func TestAMonthOnAPhoneInChromium(t *testing.T) {
-	findings, _ := inBrowser(t, 390, aMonth(t)...)
-	for _, want := range []string{"charts: Error budget: chat, Attainment over time", "scrolls sideways: false", "cut off: false", "Mon 30 Nov"} {
+	findings := onAPhone(t, "The target was missed", "eval", aMonth(t)...)
+	for _, want := range []string{"charts: Error budget: chat, Attainment over time", "Mon 30 Nov"} {
 		assert.Contains(t, findings, want)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"sync"
 	"testing"
 
@@ -102,6 +103,22 @@ func TestTheReportInChromium(t *testing.T) {
 	}
 }
 
+func TestTheAnswerIsOnAPhonesFirstScreenInChromium(t *testing.T) {
+	t.Setenv("TZ", "UTC")
+	for answer, input := range map[string][]string{
+		"The target was missed: 38.7% to 40.0% of requests":                        {"testdata/captures/gpu-incident"},
+		"The service was down from 14:13:40 to 14:15:30 UTC":                       {"testdata/faults/ray-dead-replica"},
+		"3 of 4 groups missed the target. The worst is slo.input_length=2048-8191": {"--by", "slo.input_length", "testdata/captures/mixed"},
+	} {
+		onAPhone(t, answer, "eval", append([]string{"--slo", "server.ttft:500", "--target", "0.99"}, input...)...)
+	}
+}
+
+func TestALongNameWrapsOnAPhoneInChromium(t *testing.T) {
+	span := fmt.Sprintf(`{"name":"s","end_unix_ns":1,"attributes":{"gen_ai.latency.e2e":9,"gen_ai.request.id":%q,"m":%[1]q}}`, strings.Repeat("long", 30))
+	onAPhone(t, "No target was set", "eval", "--slo", "server.e2e:1", "--by", "m", fixture.Write(t, "span.jsonl", span))
+}
+
 func TestWhatTheMissesShareInChromium(t *testing.T) {
 	t.Setenv("TZ", "UTC")
 	findings, _ := inBrowser(t, 390, "--slo", "server.ttft:500", "testdata/captures/mixed")
@@ -115,7 +132,7 @@ func TestWhatTheMissesShareInChromium(t *testing.T) {
 
 func TestAnOutageInChromium(t *testing.T) {
 	findings, _ := inBrowser(t, 390, "--slo", "server.ttft:5000", "--target", "0.9", "testdata/captures/crash")
-	for _, want := range []string{"shaded: 3\n", "scrolls sideways: false", "no engine served for", "Read offered attainment", "The target is undecided"} {
+	for _, want := range []string{"shaded: 3\n", "scrolls sideways: false", "no engine served for", "Offered attainment", "The target is undecided"} {
 		assert.Contains(t, findings, want)
 	}
 }

@@ -6,12 +6,13 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/charts"
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
+	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
-// burnDownChart returns nil without a budget or a period.
+// burnDownChart returns nil without a budget, a period or a bound.
 func burnDownChart(s subject) *charts.Chart {
 	points := s.BurnDown()
-	if len(points) == 0 {
+	if len(points) == 0 || view.SaysNothing(points[len(points)-1].Left) {
 		return nil
 	}
 	var xs, uppers, lowers []float64

@@ -9,24 +9,6 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-// countsJSON is what Collectors counted in slo.offered.requests.
-type countsJSON struct {
-	SeenBy  string  `json:"seen_by"`
-	Met     float64 `json:"met"`
-	Missed  float64 `json:"missed"`
-	Unknown float64 `json:"unknown"`
-	Stopped float64 `json:"stopped"`
-	// Uncounted is negative where they counted more than the engines did.
-	Uncounted float64 `json:"uncounted"`
-}
-
-func (out *evaluationJSON) setCounts(e *eval.Evaluation) {
-	o := e.Counts.Outcomes(tally.Joint)
-	c := countsJSON{e.Counts.By.String(), o[tally.OfferedMet], o[tally.OfferedMissed], o[tally.OfferedUnknown], o[tally.OfferedStopped], e.Evidence().Uncounted()}
-	out.PopulationEvaluated, out.Details.Counts = eval.Offered, &c
-	out.Offered, out.Met, out.Missed, out.Unknown = new(e.Counts.Total()), &c.Met, &c.Missed, new(c.Unknown+c.Stopped)
-}
-
 func countsNote(e *eval.Evaluation) string {
 	outcomes := e.Counts.Outcomes(tally.Joint)
 	parts := []string{fmt.Sprintf("%s/%s offered", count(outcomes[tally.OfferedMet]), count(e.Counts.Total()))}

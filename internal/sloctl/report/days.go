@@ -28,7 +28,10 @@ type dayRow struct {
 }
 
 // dayCell never says that a day passed: only the whole period is checked for all that could hide a miss.
-type dayCell struct{ Value, Note, Gate string }
+type dayCell struct {
+	Value, Note string
+	Tone        view.Tone
+}
 
 // dayTables give one group three columns, and each of several groups one.
 func dayTables(subjects []subject, period eval.Period) (tables []dayTable) {
@@ -76,7 +79,7 @@ func attainmentCell(s subject, day eval.Day) dayCell {
 			notes = append(notes, standing.Criterion.Key.String())
 		}
 		if gate := standing.Gate(); gate > assess.Passed {
-			cell.Gate, notes = gate.String(), append(notes, view.Verdict(gate))
+			cell.Tone, notes = view.ToneOf(gate), append(notes, view.Verdict(gate))
 		}
 	}
 	if day.Engines != nil && day.Engines.OutageSeconds() >= 1 {
@@ -101,8 +104,4 @@ func spentCell(s subject, day eval.Day) dayCell {
 		return dayCell{Value: "at least " + numbers.Budget(1-left.Upper)}
 	}
 	return dayCell{Value: numbers.Between(tally.Bounds{Lower: 1 - left.Upper, Upper: 1 - left.Lower}, numbers.Budget)}
-}
-
-func lengthOf(seconds float64) string {
-	return view.Length(time.Duration(seconds * float64(time.Second)))
 }

@@ -25,8 +25,8 @@ func TestRequestsThatNeverEndedAndStalledEnginesAreReported(t *testing.T) {
 		Figures: tally.Figures{Requests: tally.NewRequests(p), Engines: &engines, Now: tally.Condition{Overdue: 20, Stalled: []string{"pod0"}}},
 	}}
 	var text, json strings.Builder
-	require.NoError(t, Text(&text, run))
-	assert.Regexp(t, `(?s)60.0% to 75.0%.*Overdue +20.*Killed +up to 5.*Turned away +up to 15.*stalled \(pod0\)`, text.String())
+	require.NoError(t, Text(&text, "run", run))
+	assert.Regexp(t, `(?s)60.0% to 75.0%.*Turned away +up to 15.*Killed +up to 5.*Overdue +20.*stalled \(pod0\)`, text.String())
 	require.NoError(t, JSON(&json, run))
 	assert.Contains(t, json.String(), `"overdue":20,"killed":5,"turned_away":15`)
 	assert.Contains(t, json.String(), `"gate_obstacles":["1 engine is stalled (pod0)"]`)

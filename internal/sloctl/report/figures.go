@@ -2,38 +2,33 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
-	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
-	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
 // figure is one headline number, for the text and the page alike.
 type figure struct{ Name, Value, Note string }
 
-// figures begin with the one to read.
+// figures begin with the one to read. One that would say nothing is left out.
 func figures(e *eval.Evaluation) []figure {
-	list := append(attainmentFigures(e), lossFigures(e)...)
+	list := slices.Concat(attainmentFigures(e), lossFigures(e))
 	if requests, tokens, found := e.Goodput(); found {
-		list = append(list, figure{
-			"Goodput", numbers.Between(requests, rate) + " req/s",
-			fmt.Sprintf("%s tokens/s over %ss", numbers.Between(tokens, count), numbers.Decimals(e.Interval.Seconds, 1)),
-		})
+		note := "served within the limits, over " + lengthOf(e.Interval.Seconds)
+		if tokens.Upper > 0 { // A request that does not give its tokens is counted with none.
+			note += "; " + numbers.Between(tokens, count) + " tokens/s"
+		}
+		list = append(list, figure{"Goodput", numbers.Between(requests, rate) + " req/s", note})
 	}
 	if len(e.CohortIssues) > 0 {
 		list = append(list, figure{"Cohort", "not valid", strings.Join(e.CohortIssues, ", ")})
 	}
-	if gate := e.Gate(); e.Policy.Target != 0 {
-		list = append(list, figure{"Target", gate.String(), "at " + numbers.Target(e.Policy.Target)})
-	} else if gate != assess.NoTarget {
-		list = append(list, figure{"Target", gate.String(), "for single criteria"})
-	}
-	if left, found := e.BudgetLeft(); found {
+	if left, found := e.BudgetLeft(); found && !view.SaysNothing(left) {
 		list = append(list, figure{"Budget left", numbers.Between(left, numbers.Budget), "of the misses that the target allows"})
 	}
 	return list
@@ -58,9 +53,12 @@ func attainmentFigures(e *eval.Evaluation) []figure {
 	if unknown := e.Requests.With(judge.Unknown); unknown > 0 {
 		note += fmt.Sprintf(", %s unknown", count(unknown))
 	}
-	ofRequests := figure{"Attainment", view.Attainment(attainment, e.Policy.Target), note}
+	ofRequests := figure{"Span attainment", view.Attainment(attainment, e.Policy.Target), note}
 	offered, found := e.OfferedAttainment()
 	if !found {
+		if e.Population == eval.Offered { // A client sees every request.
+			ofRequests.Name = "Offered attainment"
+		}
 		return []figure{ofRequests}
 	}
 	switch evidence := e.Evidence(); {
@@ -71,7 +69,12 @@ func attainmentFigures(e *eval.Evaluation) []figure {
 	default:
 		note = fmt.Sprintf("%s/%s offered", count(evidence.Met()), count(e.Engines.Offered())) + beyondOffered(e)
 	}
-	return []figure{{"Offered attainment", view.Attainment(offered, e.Policy.Target), note}, ofRequests}
+	ofAll := figure{"Offered attainment", view.Attainment(offered, e.Policy.Target), note}
+	if ofAll.Value == ofRequests.Value {
+		return []figure{ofAll}
+	}
+	ofRequests.Note += "; leaves out the requests with no span"
+	return []figure{ofAll, ofRequests}
 }
 
 // beyondOffered names the requests that are in the bounds, and not among those that the engines count as offered.
@@ -86,79 +89,6 @@ func beyondOffered(e *eval.Evaluation) (note string) {
 		note += ", and any that the outage turned away"
 	}
 	return note
-}
-
-func lossFigures(e *eval.Evaluation) (list []figure) {
-	if abandoned, known := e.Abandoned(); known {
-		value := count(abandoned)
-		if len(e.Evidence().Doubts()) > 0 {
-			value = "at least " + value
-		}
-		list = append(list, figure{"Abandoned", value, "clients left before the end"})
-		if drivenAway, _ := e.DrivenAway(); abandoned > 0 {
-			list = append(list, figure{"Driven away", count(drivenAway), "left after the service had failed them"})
-		}
-		if stopped, known := e.Stopped(); known && abandoned > 0 {
-			list = append(list, figure{"Stopped", count(stopped), "left with no sign of a miss, as by a stop button"})
-		}
-	}
-	if e.Now.Overdue > 0 {
-		list = append(list, figure{"Overdue", count(e.Now.Overdue), "still held at the end, and already past a limit"})
-	}
-	if e.Engines != nil && e.Engines.Killed() > 0 {
-		list = append(list, figure{"Killed", "up to " + count(e.Engines.Killed()), "held by an engine when it died"})
-	}
-	if e.Engines != nil && e.Engines.TurnedAway() > 0 {
-		list = append(list, figure{"Turned away", "up to " + count(e.Engines.TurnedAway()), "sent in an outage, by the traffic around it"})
-	}
-	if e.MaybeLost > 0 {
-		list = append(list, figure{"Maybe lost", "up to " + count(e.MaybeLost), "misses in the gate's lower bound; see the warning"})
-	}
-	if e.Engines != nil && e.Engines.With(tally.Rejected) > 0 {
-		by := "by the engine"
-		if !e.Policy.HasServerCriteria() {
-			by = "by the gateway"
-		}
-		list = append(list, figure{"Rejected", count(e.Engines.With(tally.Rejected)), by})
-	}
-	if e.Engines != nil && !e.Policy.HasServerCriteria() && e.Engines.With(tally.EngineFailed) > 0 {
-		list = append(list, figure{"Failed", count(e.Engines.With(tally.EngineFailed)), "ended in an error at the gateway"})
-	}
-	if seconds, known := e.OutageSeconds(); seconds > 0 {
-		list = append(list, figure{"Outage", count(seconds) + " s", "no engine served for " + numbers.Percent(e.Engines.OutageShare()) + " of the time"})
-	} else if known {
-		list = append(list, figure{"Outage", "0 s", "none in the scrapes"})
-	}
-	return list
-}
-
-// advice says, in sentences, how to read the figures.
-func advice(e *eval.Evaluation) (sentences []string) {
-	if e.Counts != nil {
-		sentences = aboutCounts(e)
-	} else if _, found := e.OfferedAttainment(); found {
-		sentences = append(sentences, "Read offered attainment: it also counts the requests that never finished.")
-	} else if e.Population == eval.EngineFinished && e.Engines == nil && e.Unmeasurable() == "" {
-		sentences = append(sentences, "Attainment leaves out requests that left no span. Offered attainment counts them, and needs the engine's scrapes.")
-	}
-	if e.Together != nil {
-		sentences = append(sentences, "The scrapes do not tell these groups apart, so the lost requests and the outage are those of all groups.")
-		if whole, found := e.Together.OfferedAttainment(); found {
-			sentences = append(sentences, "The offered attainment of all groups together is "+numbers.Between(whole, numbers.Percent)+".")
-		}
-	}
-	if e.OnlyGaps {
-		sentences = append(sentences, "This engine has no histogram of TPOT, only one of the gaps between tokens: write server.itl in place of server.tpot.")
-	}
-	if e.Gate() == assess.Undecided && e.Unmeasurable() == "" {
-		sentences = append(sentences, "The target is undecided: "+terminal.Text(e.WhyUndecided())+".")
-	} else if troubles := e.Evidence().Troubles(); len(troubles) > 0 {
-		sentences = append(sentences, "At the end, "+terminal.Text(strings.Join(troubles, "; "))+".")
-	}
-	if share, _ := e.Evidence().Attainment(); e.Gate() == assess.Failed && e.Unmeasurable() != "" {
-		sentences = append(sentences, "A target is missed even so: at most "+numbers.Percent(share.Upper)+" of the requests met the policy.")
-	}
-	return sentences
 }
 
 func noRequests(e *eval.Evaluation) string {

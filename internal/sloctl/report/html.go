@@ -3,6 +3,7 @@ package report
 import (
 	_ "embed"
 	"io"
+	"math"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/charts"
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
@@ -21,70 +22,44 @@ var page = charts.NewPage(pageText)
 const maxCharted = 50
 
 type section struct {
-	Policy, Scope, Digest, Period, Gate string
-	Figures                             []figure
-	Advice, Shared, Headings            []string
-	Criteria                            [][]string
-	Replicas                            *view.Table
-	Charts                              []*charts.Chart
-	Causes                              []bar
-	Worst                               []worstRow
+	details
+	Digest string
+	Charts []*charts.Chart
+	Causes []bar
+	Worst  *view.Table
 }
 
-type worstRow struct{ ID, TraceID, Cause, Criterion, Value, Ratio string }
-
-// HTML writes one page that needs no network and no script.
-func HTML(w io.Writer, evaluations []*eval.Evaluation, warnings []string) error {
-	sections := make([]section, len(evaluations))
+// HTML writes one page that needs no network and no script. Input names what was judged.
+func HTML(w io.Writer, input string, evaluations []*eval.Evaluation, warnings []string) error {
 	subjects := worstFirst(evaluations)
-	for i, subject := range subjects {
-		e := subject.Evaluation
-		s := section{
-			Policy: e.Policy.Name, Scope: terminal.Text(Scope(e)), Digest: e.Policy.Digest()[:12], Period: periodText(e.Period), Gate: e.Gate().String(),
-			Figures: figures(e), Advice: advice(e), Shared: whatMissesShare(e), Headings: criterionHeadings, Criteria: criterionRows(e), Causes: causeBars(e), Worst: worstRows(e),
-			Replicas: view.ReplicaTable(view.Replicas(e.Replicas)),
-		}
+	sections := make([]section, len(subjects))
+	for i, s := range subjects {
+		sections[i] = section{details: detailsOf(s, subjects), Digest: s.Policy.Digest()[:12], Causes: causeBars(s.Evaluation), Worst: worstRequests(s.Evaluation)}
 		if i < maxCharted {
-			s.Charts = chartsOf(e)
+			sections[i].Charts = chartsOf(s.Evaluation)
 		}
-		sections[i] = s
 	}
 	return page.Execute(w, struct {
+		Heading  view.Heading
 		Overview overview
 		Sections []section
 		Warnings []string
-	}{newOverview(evaluations, subjects), sections, warnings})
+	}{newHeading(input, evaluations, subjects), newOverview(evaluations, subjects), sections, warnings})
 }
 
-func chartsOf(e *eval.Evaluation) (list []*charts.Chart) {
-	if t := newTimeAxis(e); t != nil {
-		hasShares := t.hasOutcomes && e.Unmeasurable() == ""
-		if hasShares {
-			list = append(list, attainmentChart(e, t))
-		}
-		if hasShares && e.Population != eval.EngineMetrics {
-			list = append(list, goodputChart(t))
-		}
-		if len(t.scrapes) > 2 {
-			list = append(list, loadChart(t))
-		}
+// worstRequests returns nil if none missed.
+func worstRequests(e *eval.Evaluation) *view.Table {
+	if len(e.Worst) == 0 {
+		return nil
 	}
-	for i := range e.Policy.Criteria {
-		if c := latencyChart(e, i); c != nil {
-			list = append(list, c)
-		}
-	}
-	return list
-}
-
-func worstRows(e *eval.Evaluation) (rows []worstRow) {
+	t := &view.Table{Title: "Worst requests", Headings: []string{"request", "trace id", "criterion", "value", "of the limit", "cause"}}
 	for _, miss := range e.Worst {
-		row := worstRow{terminal.Text(selector.Clean(miss.Request.ID)), miss.Request.TraceID.String(), miss.Cause.String(), none, none, none}
+		criterion, value, ratio := none, none, none
 		if miss.Ratio > 0 {
-			row.Criterion, row.Value = miss.Criterion.Key.String(), measured(miss.Request.Values[miss.Criterion.Key].MS)
-			row.Ratio = numbers.Decimals(miss.Ratio, 1) + "×"
+			criterion, value = miss.Criterion.Key.String(), measured(miss.Request.Values[miss.Criterion.Key].MS)
+			ratio = numbers.Decimals(math.Ceil(10*miss.Ratio-1e-9)/10, 1) + "×" // Rounded up, or a near miss would read as 1×.
 		}
-		rows = append(rows, row)
+		t.Rows = append(t.Rows, []string{terminal.Text(selector.Clean(miss.Request.ID)), miss.Request.TraceID.String(), criterion, value, ratio, miss.Cause.String()})
 	}
-	return rows
+	return t.WithoutEmptyColumns()
 }

@@ -23,8 +23,13 @@ var causeTitles = map[incidents.Cause]string{
 type incidentCard struct{ Cause, Group, When, Cost, Replicas, Evidence, Advice string }
 
 func newIncidentCard(e *eval.Evaluation, i eval.Incident) incidentCard {
-	if len(e.Replicas) == 1 {
-		i.Replicas = nil
+	var replicas string
+	if len(e.Replicas) != 1 {
+		replicas = terminal.Text(assess.Named(i.Replicas))
+	}
+	when := eval.Period{Start: i.Start, End: i.End}
+	if outages := outagesOf(e, i); i.Cause == incidents.Outage && len(outages) > 0 { // Their times are exact, and an incident's are rounded to its steps.
+		when = eval.Period{Start: outages[0].Start, End: outages[len(outages)-1].End}
 	}
 	cost := "About "
 	if i.MayCostMore() {
@@ -35,8 +40,8 @@ func newIncidentCard(e *eval.Evaluation, i eval.Incident) incidentCard {
 		cost += ", which is " + numbers.Budget(*i.BudgetShare) + " of the error budget"
 	}
 	return incidentCard{
-		Cause: causeTitles[i.Cause], When: periodText(eval.Period{Start: i.Start, End: i.End}), Cost: cost + ".",
-		Replicas: terminal.Text(assess.Named(i.Replicas)), Evidence: terminal.Text(i.Text()) + ".", Advice: terminal.Text(i.Advice()) + ".",
+		Cause: causeTitles[i.Cause], When: periodText(when), Cost: cost + ".",
+		Replicas: replicas, Evidence: terminal.Text(i.Text()) + ".", Advice: terminal.Text(i.Advice()) + ".",
 	}
 }
 

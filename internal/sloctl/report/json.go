@@ -183,7 +183,7 @@ func toJSON(e *eval.Evaluation) evaluationJSON {
 		PerCriterion: perCriterion(e.Policy, e.CriterionCount, e.CriterionAttainment),
 		GoodputLower: known(requests.Lower, hasRates), GoodputUpper: known(requests.Upper, hasRates), GoodputTokens: known(tokens.Lower, hasRates),
 		CohortValid: known(len(e.CohortIssues) == 0, e.CohortIssues != nil), CohortIssues: append([]string{}, e.CohortIssues...),
-		Details: details(e),
+		Details: detailsJSONOf(e),
 	}
 	if e.Counts != nil {
 		out.setCounts(e)
@@ -197,7 +197,7 @@ func toJSON(e *eval.Evaluation) evaluationJSON {
 	return out
 }
 
-func details(e *eval.Evaluation) detailsJSON {
+func detailsJSONOf(e *eval.Evaluation) detailsJSON {
 	d := detailsJSON{
 		Group: map[string]string{}, Overflow: e.Overflow, Component: e.Component, Run: e.Run, Case: e.Case, Obstacles: e.Obstacles(),
 		Incidents: incidentsJSON(e), Suspects: suspectsJSON(e), Unclear: e.TooLittleEvidence, Budget: budgetJSON(boundsOf(e.BudgetLeft())),

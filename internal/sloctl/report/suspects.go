@@ -11,26 +11,10 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
 )
 
-type suspectJSON struct {
-	Attribute string  `json:"attribute"`
-	Value     string  `json:"value"`
-	OfMisses  float64 `json:"share_of_misses"`
-	OfOthers  float64 `json:"share_of_others"`
-	Text      string  `json:"text"`
-}
-
-func suspectsJSON(e *eval.Evaluation) []suspectJSON {
-	list := []suspectJSON{}
-	for _, s := range e.Suspects {
-		list = append(list, suspectJSON{s.Attribute, s.Value, s.OfMisses, s.OfOthers, suspectSentence(s)})
-	}
-	return list
-}
-
-// whatMissesShare is empty if no request missed or was lost.
+// whatMissesShare is empty if no request with a span missed.
 func whatMissesShare(e *eval.Evaluation) []string {
 	sentences := findingSentences(e)
-	if e.Requests.Total() > 0 && e.LostShare() > 0 {
+	if len(sentences) > 0 && e.LostShare() > 0 {
 		sentences = append(sentences, "Lost requests left no span, so they were not examined.")
 	}
 	return sentences

@@ -1,0 +1,84 @@
+package report
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
+	"github.com/otelcol-slo/otelcol-slo/internal/view"
+)
+
+func criteriaTable(e *eval.Evaluation) *view.Table {
+	criteria := make([]view.Criterion, len(e.Policy.Criteria))
+	for i := range criteria {
+		criteria[i] = criterionRow(e, i)
+	}
+	t := view.CriteriaTable(criteria, "pass", "fail", "unknown", "of the measured", "reached")
+	t.Note = strings.TrimSpace(t.Note + " Reached is the least limit that would hold, such as for 99% of requests (p99).")
+	if e.Counts == nil && e.LostShare() > 0 {
+		t.Note += " Attainment also counts the lost requests, of which nothing was measured."
+	}
+	return t.WithoutEmptyColumns()
+}
+
+func criterionRow(e *eval.Evaluation, i int) view.Criterion {
+	c := e.Policy.Criteria[i]
+	row := view.Criterion{Key: c.Key.String(), Limit: numbers.Limit(c.MaxMS, c.PerInputTokenMS, c.PerOutputTokenMS), Target: c.Target}
+	if e.Counts != nil && e.Engines == nil && c.Target == 0 { // Collectors count only those with a target.
+		row.More = []string{none, none, none, none, none}
+		return row
+	}
+	ofMeasured := view.BoundsOf(e.CriterionAttainment(i))
+	row.Attainment = cmp.Or(view.BoundsOf(e.OfferedCriterionAttainment(i)), ofMeasured)
+	measuredAlone := ofMeasured.Against(c.Target)
+	if ofMeasured == nil || measuredAlone == row.Attainment.Against(c.Target) {
+		measuredAlone = none
+	}
+	row.More = []string{
+		count(e.CriterionCount(i, judge.Pass) + e.CriterionCount(i, judge.NotApplicable)),
+		count(e.CriterionCount(i, judge.Fail)),
+		count(e.CriterionCount(i, judge.CriterionUnknown)),
+		measuredAlone,
+		reached(e, i),
+	}
+	return row
+}
+
+// reached gives the least limit at which a criterion would reach its target, or says why there is none.
+func reached(e *eval.Evaluation, criterion int) string {
+	share, ms, found := e.Reached(criterion)
+	percentile, fromBuckets := "p"+numbers.Decimals(100*share, 4), e.Population == eval.EngineMetrics
+	switch {
+	case found && fromBuckets:
+		return percentile + " " + milliseconds(ms) + " (a bucket boundary)"
+	case found:
+		return percentile + " " + measured(ms) + confidence(e, criterion)
+	case e.LostShare() > 1-share:
+		return percentile + " cannot be reached: up to " + numbers.Percent(e.LostShare()) + " never finished"
+	case len(e.Evidence().Doubts()) > 0:
+		return none
+	case len(e.Latencies[criterion].Cells()) > 0:
+		return percentile + " at no limit"
+	case fromBuckets && e.Engines.Observed(criterion) > 0:
+		return percentile + " at no bucket boundary"
+	default:
+		return none
+	}
+}
+
+func confidence(e *eval.Evaluation, criterion int) string {
+	switch c, found := e.ReachedConfidence(criterion); {
+	case !found:
+		return ""
+	case c.Bursty:
+		return " (too few bursts to be sure)"
+	case c.TooFew:
+		return " (too few requests to be sure)"
+	case c.NoUpper:
+		return " (95% sure: " + measured(c.LowerMS) + " or more)"
+	default:
+		return " (95% sure: " + strings.TrimSuffix(measured(c.LowerMS), " ms") + " to " + measured(c.UpperMS) + ")"
+	}
+}
