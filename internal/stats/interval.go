@@ -7,9 +7,6 @@ type Interval struct{ Value, Lower, Upper float64 }
 
 func unbounded(value float64) Interval { return Interval{value, math.Inf(-1), math.Inf(1)} }
 
-// Contains tells whether the value is within the interval.
-func (a Interval) Contains(value float64) bool { return a.Lower <= value && value <= a.Upper }
-
 // Minus returns the difference of two independent figures, at the confidence that both have.
 // It keeps their skew (the method of variance estimates recovery; Newcombe's, for shares).
 func (a Interval) Minus(b Interval) Interval {

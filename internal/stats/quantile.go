@@ -1,19 +1,8 @@
 package stats
 
 import (
-	"cmp"
 	"math"
-	"slices"
 )
-
-// Quantile returns the least value that a share of the series is at or under, with its interval. It sorts a copy of the series.
-func Quantile(s Series, share, confidence float64) Interval {
-	valueAt, found := quantilesOf(s)
-	if !found {
-		return unbounded(0)
-	}
-	return QuantileInterval(valueAt, share, QuantileSize(s, valueAt, share), confidence)
-}
 
 // QuantileSize returns how much a series tells about a quantile. ValueAt gives the series' quantile for any share.
 //
@@ -44,24 +33,4 @@ func QuantileInterval(valueAt func(share float64) float64, share float64, size S
 		interval.Upper = valueAt(shares.Upper)
 	}
 	return interval
-}
-
-func quantilesOf(s Series) (valueAt func(share float64) float64, found bool) {
-	type point struct{ value, weight float64 }
-	points := make([]point, 0, s.Len)
-	for i := range s.Len {
-		if value, weight := s.At(i); weight > 0 {
-			points = append(points, point{value, weight})
-		}
-	}
-	slices.SortFunc(points, func(a, b point) int { return cmp.Compare(a.value, b.value) })
-	var total float64
-	for i := range points {
-		total += points[i].weight
-		points[i].weight = total // From here on, the weight up to and including the value.
-	}
-	return func(share float64) float64 {
-		i, _ := slices.BinarySearchFunc(points, share*total, func(p point, weight float64) int { return cmp.Compare(p.weight, weight) })
-		return points[min(i, len(points)-1)].value
-	}, len(points) > 0
 }

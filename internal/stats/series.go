@@ -1,4 +1,4 @@
-// Package stats estimates the noise of figures from ordered series, in which neighbours may be alike.
+// Package stats estimates the noise of figures from ordered series, in which neighbouring values may be correlated.
 //
 // A figure's interval rests on the series' effective sample size. It covers the long-run value of a process that
 // behaves as the series did, so it cannot allow for a kind of burst that the series never shows.
@@ -16,11 +16,6 @@ type Series struct {
 // Values returns the series in which each value has the same weight.
 func Values(values []float64) Series {
 	return Series{len(values), func(i int) (float64, float64) { return values[i], 1 }}
-}
-
-// Weighted returns the series of values with a weight each.
-func Weighted(values, weights []float64) Series {
-	return Series{len(values), func(i int) (float64, float64) { return values[i], weights[i] }}
 }
 
 // Over returns the series that is 1 where a value is over the threshold, and 0 elsewhere.

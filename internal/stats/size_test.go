@@ -33,7 +33,7 @@ func TestASeriesThatIsTooShortHasNoInterval(t *testing.T) {
 		s := stats.Values(values)
 		assert.True(t, stats.Mean(s).TooShort(), name)
 		assert.Equal(t, math.Inf(1), stats.Mean(s).Interval(confidence).Upper, name)
-		assert.Equal(t, math.Inf(1), stats.Quantile(s, 0.9, confidence).Upper, name)
+		assert.Equal(t, math.Inf(1), quantile(s, 0.9).Upper, name)
 		assert.Equal(t, 1.0, stats.Mean(s).PValueAbove(0), name)
 	}
 }
@@ -45,8 +45,8 @@ func TestNoMissesIsNotCertainty(t *testing.T) {
 }
 
 func TestWeights(t *testing.T) {
-	s := stats.Weighted([]float64{1, 9, 2, 3}, []float64{1, 0, 1, 6})
+	values, weights := []float64{1, 9, 2, 3}, []float64{1, 0, 1, 6}
+	s := stats.Series{Len: len(values), At: func(i int) (float64, float64) { return values[i], weights[i] }}
 	assert.InDelta(t, 21.0/8, stats.Mean(s).Value, 1e-12)
 	assert.InDelta(t, 64.0/38, stats.EffectiveSize(s).Count, 1e-12)
-	assert.Equal(t, 3.0, stats.Quantile(s, 0.5, confidence).Value)
 }
