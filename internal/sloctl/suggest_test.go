@@ -100,3 +100,15 @@ func TestSuggestPrintsWhatItCanAndFailsForTheRest(t *testing.T) {
 	assert.Contains(t, got.stderr, "no limits for model \"m0\".\n  A Collector takes at most 64 policies")
 	assert.Len(t, suggested(t, got, spans, "-"), selector.MaxPolicies)
 }
+
+func TestSuggestDoesNotTakeTheOverflowForRequestsWithNoModel(t *testing.T) {
+	spans := modelSpans(t, "", alikeLatencies(100, 89.5, 9)...)
+	for i := range config.Default().CardinalityLimit + 100 {
+		spans += modelSpans(t, fmt.Sprint("m", i), alikeLatencies(1, 900, 9)...)
+	}
+	got := sloctl(t, spans, "suggest -")
+	assert.Equal(t, exitUndecided, got.code)
+	assert.Contains(t, got.stderr, "no limits for the models past the first 1000.\n  There are too many models to tell apart.")
+	assert.Contains(t, got.stdout, "For the requests that name no model, from 100 requests.")
+	assert.Equal(t, 90.0, limitsOf(suggested(t, got, spans, "-")[0])["server.ttft"])
+}

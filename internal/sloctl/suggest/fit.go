@@ -22,7 +22,7 @@ func (r Request) fit(s *Suggestion) {
 		return
 	}
 	fitted := s.evenLimits()
-	// A limit that one of the others' steps left room for is tightened, so that none could be a step lower.
+	// Limits move in steps, so one may leave slack for another. Tighten each until none could be a step lower.
 	for _, key := range s.keys {
 		trial := maps.Clone(fitted)
 		fitted[key], _ = eval.Least(s.stepsUpTo(key, fitted[key]), func(ms float64) bool {
@@ -33,7 +33,7 @@ func (r Request) fit(s *Suggestion) {
 	s.Policy.Policy = s.policyOf(fitted)
 }
 
-// evenLimits returns those that pass with the most misses, where each criterion alone may have as many.
+// evenLimits returns the tightest limits that pass while each criterion is allowed the same share of misses.
 // Otherwise the first criterion would take the whole budget, and leave the next to cover the slowest request.
 func (s *Suggestion) evenLimits() limits {
 	withheld := func(parts int) limits {

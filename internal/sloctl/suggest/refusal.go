@@ -41,7 +41,7 @@ func (r Request) refusal(s *Suggestion) *Refusal {
 	}
 	if count := s.requests(); count < r.neededRequests() {
 		return &Refusal{
-			Why:    fmt.Sprintf("There are too few requests: %.0f, where a target of %s needs %.0f.", count, percent(r.Target), r.neededRequests()),
+			Why:    fmt.Sprintf("There are too few requests: %.0f, where a target of %s needs %.0f.", count, numbers.Target(r.Target), r.neededRequests()),
 			Advice: moreInput,
 		}
 	}
@@ -69,7 +69,7 @@ func (r Request) nothingMeasured(s *Suggestion, e *eval.Evaluation) *Refusal {
 		return r.whyNot(unjudged)
 	}
 	return &Refusal{
-		Why:    fmt.Sprintf("None of %s, %s and %s is known for %s of the requests.", s.side.ttft, s.side.tpot, s.side.e2e, percent(r.Target)),
+		Why:    fmt.Sprintf("None of %s, %s and %s is known for %s of the requests.", s.side.ttft, s.side.tpot, s.side.e2e, numbers.Target(r.Target)),
 		Advice: "Give spans as well, or a lower --target; sloctl eval shows what is unknown.",
 	}
 }
@@ -82,7 +82,7 @@ func (r Request) whyNot(e *eval.Evaluation) *Refusal {
 	isShort := !found || share.NoLower || share.Lower < r.Target
 	obstacles, losses := e.Obstacles(), lossesOf(e)
 	if len(losses) > 0 && (servedShare(e) < r.Target || (isShort && len(obstacles) == 0)) {
-		why = append(why, fmt.Sprintf("Lost requests leave %s out of reach: %.0f were served; %s.", percent(r.Target), served(e), strings.Join(losses, "; ")))
+		why = append(why, fmt.Sprintf("Lost requests leave %s out of reach: %.0f were served; %s.", numbers.Target(r.Target), served(e), strings.Join(losses, "; ")))
 		advice = append(advice, anotherPeriod)
 	}
 	if len(obstacles) > 0 {
@@ -90,7 +90,7 @@ func (r Request) whyNot(e *eval.Evaluation) *Refusal {
 		advice = []string{"Put that right, or choose a period that it does not touch, with --from and --to."}
 	}
 	if len(why) == 0 {
-		why = append(why, fmt.Sprintf("Even with the loosest limits, too many latencies are unknown to show that %s met them all.", percent(r.Target)))
+		why = append(why, fmt.Sprintf("Even with the loosest limits, too many latencies are unknown to show that %s met them all.", numbers.Target(r.Target)))
 		advice = append(advice, "Give spans as well; sloctl eval shows what is unknown.")
 	}
 	if lower := math.Floor(1000*share.Lower) / 1000; found && !share.NoLower && len(obstacles) == 0 && e.Counted() >= leastRequests && lower > 0 && lower < r.Target {
@@ -141,5 +141,3 @@ func lossesOf(e *eval.Evaluation) (losses []string) {
 	add(e.MaybeLost, "up to %.0f may have been lost")
 	return losses
 }
-
-func percent(target float64) string { return numbers.Decimals(100*target, 6) + "%" }

@@ -65,7 +65,7 @@ func subjectsOf(surveyed []*eval.Evaluation, target float64) []*Suggestion {
 func (s side) subjects(surveyed []*eval.Evaluation, target float64) (all []*Suggestion) {
 	byModel := map[string][]*eval.Evaluation{}
 	for _, e := range surveyed {
-		if e.Policy.CountsClients() == s.isClient && (e.Requests.Total() > 0 || e.Engines != nil) {
+		if e.Policy.CountsClients() == s.isClient && !e.Overflow && (e.Requests.Total() > 0 || e.Engines != nil) {
 			byModel[modelOf(e)] = append(byModel[modelOf(e)], e)
 		}
 	}
@@ -74,7 +74,7 @@ func (s side) subjects(surveyed []*eval.Evaluation, target float64) (all []*Sugg
 		made := &Suggestion{Subject: fmt.Sprintf("model %q", model), side: s, keys: s.measurable(evaluations, target), evaluations: evaluations}
 		made.Policy.Policy = &policy.Policy{Name: s.nameFor(model), Target: target}
 		// Where the spans do not name the one model as the scrapes do, a match would lose the requests that only scrapes show.
-		if len(byModel) > 1 || (model != "" && !evaluations[0].PooledEngines) {
+		if len(byModel) > 1 || hasOverflow(surveyed) || (model != "" && !evaluations[0].PooledEngines) {
 			made.Policy.Match = selector.Match{selector.Model: {model}}
 		}
 		if model == "" {
@@ -86,6 +86,18 @@ func (s side) subjects(surveyed []*eval.Evaluation, target float64) (all []*Sugg
 		all = append(all, made)
 	}
 	return all
+}
+
+func hasOverflow(surveyed []*eval.Evaluation) bool {
+	return slices.ContainsFunc(surveyed, func(e *eval.Evaluation) bool { return e.Overflow })
+}
+
+// tooManyModels stands for those that were merged into the overflow group.
+func tooManyModels(limit int) *Suggestion {
+	return &Suggestion{
+		Subject: fmt.Sprintf("the models past the first %d", limit),
+		Refusal: &Refusal{Why: "There are too many models to tell apart.", Advice: "Run again on fewer models' files, or with a --selector."},
+	}
 }
 
 func modelOf(e *eval.Evaluation) string {

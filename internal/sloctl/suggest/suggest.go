@@ -64,6 +64,9 @@ func Limits(r Request) ([]*Suggestion, error) {
 	for _, s := range all {
 		r.fit(s)
 	}
+	if hasOverflow(surveyed) {
+		all = append(all, tooManyModels(r.Config.CardinalityLimit))
+	}
 	kept := Suggested(all)
 	for _, s := range kept[min(len(kept), selector.MaxPolicies):] {
 		s.Refusal = &Refusal{
