@@ -40,3 +40,19 @@ func TestOneLegAloneDoesNotPass(t *testing.T) {
 func TestPrefillNeedsAKeyAndAValue(t *testing.T) {
 	assert.Contains(t, sloctl(t, "", judgeLegs+"--prefill role "+decodeSpans).stderr, `--prefill: "role" is not KEY=VALUE`)
 }
+
+func TestScrapesAloneShowThatLegsCountTwice(t *testing.T) {
+	const scrapes = "@captures/prefill-decode/prefill/scrapes @captures/prefill-decode/decode/scrapes"
+	unjoined := sloctl(t, "", judgeLegs+scrapes)
+	assert.Contains(t, unjoined.stderr, "every request on prefill made one token")
+	assert.Equal(t, exitUndecided, unjoined.code)
+
+	suggestion := sloctl(t, "", "suggest --target 0.9 "+scrapes)
+	assert.Contains(t, suggestion.stderr, "each request counts twice")
+	assert.Equal(t, exitUndecided, suggestion.code)
+
+	joined := sloctl(t, "", "eval --slo server.tpot:50 --target 0.2 --gate --prefill service.instance.id=prefill "+scrapes)
+	assert.Contains(t, joined.stdout, "392")
+	assert.NotContains(t, joined.stderr, "counts twice")
+	assert.Equal(t, exitOK, joined.code, joined.stderr)
+}

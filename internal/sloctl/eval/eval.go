@@ -172,17 +172,6 @@ func (e *evaluator) warnOnce(p *policy.Policy, why string) {
 	}
 }
 
-func (e *evaluator) noteSplitLegs() {
-	for i := range e.intake.SplitLegs(offlineNow).All() {
-		for _, evaluation := range e.evaluationsOf(i) {
-			evaluation.SplitLegs = true
-			if evaluation.Together != nil {
-				evaluation.Together.SplitLegs = true
-			}
-		}
-	}
-}
-
 // evaluationsOf takes a position in Policies.
 func (e *evaluator) evaluationsOf(i int) []*Evaluation {
 	return slices.DeleteFunc(slices.Clone(e.evaluations), func(found *Evaluation) bool { return found.Policy != e.Policies[i].Policy })

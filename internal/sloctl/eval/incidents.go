@@ -72,11 +72,6 @@ func (n *scrapes) recordIncidents(policies []config.CompiledPolicy, newRecord fu
 			n.records.of(id).AddKilled(name, count, at)
 		}
 	}
-	n.tracker.Explain(func(id tally.GroupID, work engines.Work) {
-		if wanted(id, work.At) {
-			n.records.of(id).AddWork(work)
-		}
-	})
 }
 
 // placedInTime returns the evaluation's groups of engines, unless the times of their counts are made up.

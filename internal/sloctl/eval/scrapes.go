@@ -54,6 +54,7 @@ type scrapes struct {
 	taking selector.PolicySet
 	// timelines have the lost requests of each policy, and the load of all engines.
 	timelines []Timeline
+	outputs   outputs
 	// records is nil unless incidents are wanted.
 	records *engineRecords
 	// courses have the counts of groups over time. It is nil unless the options ask to follow the period.
@@ -107,6 +108,8 @@ func (n *scrapes) init(e *evaluator) {
 	n.buckets, n.tracker.OnLatencies = map[tally.GroupID]buckets{}, n.addBuckets
 	n.tracker.OnDoubt = func(d tally.Doubt) { n.doubted[d] = true }
 	n.tracker.Spans.MaxEnds = math.MaxInt // The spans are all read before the scrapes are counted.
+	n.outputs = outputs{}
+	n.tracker.Explain(n.addWork)
 	n.losses = map[selector.PolicySet]loss{}
 	n.tracker.OnLoss = func(policies selector.PolicySet, lost, unexplained float64) {
 		n.losses[policies] = loss{n.losses[policies].lost + lost, n.losses[policies].unexplained + unexplained}
@@ -135,6 +138,16 @@ func (n *scrapes) add(id tally.GroupID, counts tally.Engines, at int64) {
 		sum.Merge(counts.Counts)
 	} else {
 		n.groups[id.Policy][id.Group] = counts
+	}
+}
+
+func (n *scrapes) addWork(id tally.GroupID, work engines.Work) {
+	if !n.period.holds(work.At) {
+		return
+	}
+	n.outputs.add(id, work)
+	if n.records != nil && !n.records.policies[id.Policy].CountsClients() {
+		n.records.of(id).AddWork(work)
 	}
 }
 

@@ -31,7 +31,7 @@ type Day struct {
 // noEvidence has no counts. It keeps what casts doubt on the whole period, as nothing places that in time.
 func (e *Evaluation) noEvidence() assess.Evidence {
 	none := e.Evidence()
-	none.Figures = tally.Figures{Requests: tally.NewRequests(e.Policy)}
+	none.Figures = tally.Figures{Requests: tally.NewRequests(e.Policy), SplitLegs: e.SplitLegs}
 	if e.Engines != nil {
 		none.Engines = new(tally.NewEngines(e.Policy))
 	}
