@@ -187,5 +187,5 @@ func TestAQueueThatStandsStillBehindOneRequestIsAStall(t *testing.T) {
 	found := incidentsOf(t, "eval --slo server.ttft:500 @faults/starved-queue")
 	require.Len(t, found, 1)
 	assert.Equal(t, "stall", found[0].Cause)
-	assert.Regexp(t, `^Replica \S+ started no request for 10 minutes; the queue reached 300$`, found[0].Text)
+	assert.Regexp(t, `^Replica \S+ started no request for 10 min; the queue reached 300$`, found[0].Text)
 }

@@ -10,9 +10,9 @@ const (
 	// nearCalm is how much of the time before a spell it is compared with. farCalm shows a rise that took hours.
 	nearCalm = int64(15 * time.Minute)
 	farCalm  = int64(6 * time.Hour)
-	// longerPause is how many requests would have come in a pause, at the mean rate, for it to be idleness and not chance.
-	longerPause = 10
-	// turnovers is how far before its first miss a spell may begin, in times that the requests then held took to arrive.
+	// idleRequests tells idleness from chance: a pause is idle if the mean rate would have brought this many requests in it.
+	idleRequests = 10
+	// turnovers bounds how far before its first miss a spell may begin: while this many times the requests then held arrived.
 	turnovers = 2
 )
 
@@ -72,7 +72,7 @@ func busySeconds(cells []*cell) (seconds float64) {
 			seconds += c.seconds()
 		}
 		if !isIdle || i == len(cells)-1 {
-			if rate*pause < longerPause {
+			if rate*pause < idleRequests {
 				seconds += pause
 			}
 			pause = 0

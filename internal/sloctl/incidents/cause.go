@@ -7,15 +7,15 @@ import (
 )
 
 const (
-	// moreLoad is the least rise in traffic or in lengths that is worth blaming.
-	moreLoad = 1.2
+	// leastRise is the least rise in traffic or in lengths that is worth blaming.
+	leastRise = 1.2
 	// slowerPace is the least rise in the time for a token that is worth blaming.
 	slowerPace = 1.5
-	// steepest is the power of its work by which a sound engine's pace may grow, as it does close to its capacity.
-	steepest = 6
+	// steepestSlowdown is an exponent: near its capacity, a healthy engine with x times the work may take x^6 times as long for a token.
+	steepestSlowdown = 6
 	// mostMisses is the share of a spell's misses that something must have to be its cause.
 	mostMisses = 0.75
-	// outweighs is the power of any other change that the cause must reach.
+	// outweighs is an exponent: the cause's factor must be at least the square of any other change's.
 	outweighs = 2
 )
 
@@ -68,33 +68,33 @@ func (i *Incident) explainByCalm(spell []*cell, calm func(length int64) []*cell)
 	}
 }
 
-// suspect is something that changed, and the factor by which it added to the load or took from the capacity.
-type suspect struct {
+// candidate is something that changed, and the factor by which it added to the load or took from the capacity.
+type candidate struct {
 	cause  Cause
 	factor float64
 }
 
 // changes returns what changed, the most first.
-func (e *Evidence) changes() (found []suspect) {
-	if e.Traffic.rose(moreLoad) {
-		found = append(found, suspect{MoreTraffic, e.Traffic.ratio()})
+func (e *Evidence) changes() (found []candidate) {
+	if e.Traffic.rose(leastRise) {
+		found = append(found, candidate{MoreTraffic, e.Traffic.ratio()})
 	}
-	if e.Prompts.rose(moreLoad) || e.Answers.rose(moreLoad) {
-		found = append(found, suspect{LongerRequests, max(e.Prompts.ratio(), e.Answers.ratio())})
+	if e.Prompts.rose(leastRise) || e.Answers.rose(leastRise) {
+		found = append(found, candidate{LongerRequests, max(e.Prompts.ratio(), e.Answers.ratio())})
 	}
 	switch {
 	case len(e.Slow) > 0: // The fleet's pace has the slow replica's in it, and understates it.
-		found = append(found, suspect{OneReplica, max(slowerPace, e.Pace.ratio())})
+		found = append(found, candidate{OneReplica, max(slowerPace, e.Pace.ratio())})
 	case e.isSlower():
-		found = append(found, suspect{SlowerEngine, e.Pace.ratio()})
+		found = append(found, candidate{SlowerEngine, e.Pace.ratio()})
 	}
 	switch {
 	case len(e.Gone) > 0:
-		found = append(found, suspect{OneReplica, 1 / e.Engines.ratio()})
+		found = append(found, candidate{OneReplica, 1 / e.Engines.ratio()})
 	case e.lostEngines() > 0:
-		found = append(found, suspect{Unknown, 1 / e.Engines.ratio()})
+		found = append(found, candidate{Unknown, 1 / e.Engines.ratio()})
 	}
-	slices.SortStableFunc(found, func(a, b suspect) int { return cmp.Compare(b.factor, a.factor) })
+	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(b.factor, a.factor) })
 	return found
 }
 
@@ -116,7 +116,7 @@ func (e *Evidence) cause() Cause {
 // isSlower tells that tokens took longer than the work that each engine did can account for. Any engine slows as its batch grows.
 func (e *Evidence) isSlower() bool {
 	workPerEngine := e.Work.ratio() / e.Engines.ratio()
-	return e.Pace.rose(max(slowerPace, math.Pow(workPerEngine, steepest)))
+	return e.Pace.rose(max(slowerPace, math.Pow(workPerEngine, steepestSlowdown)))
 }
 
 // keptUp tells that the engines did no less work than before, as when a slow rise in traffic reaches their capacity.

@@ -82,11 +82,11 @@ func TestTheCauseAndItsEvidence(t *testing.T) {
 		"one replica goes": {3, after(phase{absent: 1, pace: 3}), OneReplica, "Replica pod-0 stopped taking requests, and the rest did not keep up", "pod-0"},
 		"four replicas go": {
 			8, after(phase{absent: 4}), OneReplica,
-			"Replicas pod-0, pod-1, pod-2 and 1 more stopped taking requests, and the rest did not keep up", "pod-0 pod-1 pod-2 pod-3",
+			"Replicas pod-0, pod-1, pod-2, pod-3 stopped taking requests, and the rest did not keep up", "pod-0 pod-1 pod-2 pod-3",
 		},
 		"most replicas go": {3, after(phase{absent: 2, pace: 3}), Unknown, "The replicas fell from 3 to 1; traffic did not change; a token took 3 times as long", "pod-2"},
 
-		"an outage": {2, after(phase{outage: true}), Outage, "No replica served for 5 minutes; going by the traffic before, about 3000 requests were lost or turned away", "pod-0 pod-1"},
+		"an outage": {2, after(phase{outage: true}), Outage, "No replica served for 5 min; going by the traffic before, about 3000 requests were lost or turned away", "pod-0 pod-1"},
 		"a stall": {
 			2, after(phase{length: minute, stalled: true}), Stall,
 			"Replica pod-0 held requests and made no token for 60 s; going by the traffic before, about 600 requests were lost or turned away", "pod-0",

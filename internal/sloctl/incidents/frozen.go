@@ -5,7 +5,7 @@ import "slices"
 // findFrozen looks for replicas that stood still until a spell, or in it, and then went on and missed. That may be a hang
 // which the gauges did not prove, or an idle engine with a stale gauge. A long prompt makes no token for a while either.
 func (e *Evidence) findFrozen(calm, spell []*cell) {
-	if !e.Traffic.known() || e.Prompts.rose(moreLoad) {
+	if !e.Traffic.known() || e.Prompts.rose(leastRise) {
 		return
 	}
 	ownRate, cost := e.Traffic.Calm/max(1, e.Engines.Calm), sumOf(spell).cost()
@@ -28,7 +28,7 @@ func (e *Evidence) findFrozen(calm, spell []*cell) {
 			}
 			spent += c.sums.cost()
 		}
-		if ownRate*longest >= longerPause {
+		if ownRate*longest >= idleRequests {
 			e.Frozen, e.FrozenSeconds = append(e.Frozen, r.name), max(e.FrozenSeconds, longest)
 		}
 	}

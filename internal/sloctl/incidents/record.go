@@ -24,7 +24,7 @@ type Record struct {
 	histograms map[string]*offered.Histograms
 }
 
-// sampledSeconds is for how long a level counts that stood between two times.
+// sampledSeconds is the time between two moments, once each is rounded to a tick.
 func sampledSeconds(from, to int64) float64 {
 	return time.Duration(toTick(to) - toTick(from)).Seconds()
 }

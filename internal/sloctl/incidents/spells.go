@@ -12,8 +12,8 @@ const (
 	spellFactor = 5
 	// oddsAgainstChance is how much likelier than chance a spell must be. It is high, since misses come in bursts.
 	oddsAgainstChance = 1e5
-	// oddsIfRuinous will do for a spell that alone spends the period's whole budget, as a few misses can in a short run.
-	oddsIfRuinous = 1e3
+	// oddsIfOverBudget will do for a spell that alone spends the period's whole budget, as a few misses can in a short run.
+	oddsIfOverBudget = 1e3
 	// leastAllowed stands in for a target of 1, against which one miss would be infinite evidence.
 	leastAllowed = 1e-5
 	// usualParts is how many parts a period is cut into. The best shows how many requests miss when nothing is wrong.
@@ -73,14 +73,15 @@ func (t *timeline) sureKills(s *sums) float64 {
 }
 
 // spellsAbove is Page's cumulative sum. Each request adds the log of how much likelier its outcome is in a spell than at
-// the usual share, and a spell runs from where the sum leaves zero to its peak. Chance gets a try with each usual miss.
+// the usual share, and a spell runs from where the sum leaves zero to its peak. Any usual miss might start a false spell,
+// so the odds that it takes grow with their number.
 func (t *timeline) spellsAbove(usual float64) (found []spell) {
 	inSpell := min(spellFactor*usual, (1+usual)/2)
 	perMiss, perOther := math.Log(inSpell/usual), math.Log((1-inSpell)/(1-usual))
 	requests := sumOf(t.cells).requests()
 	tries := max(1, usual*requests)
-	enough, enoughIfRuinous := math.Log(oddsAgainstChance*tries), math.Log(oddsIfRuinous*tries)
-	isRuinous := func(s spell) bool {
+	enough, enoughIfOverBudget := math.Log(oddsAgainstChance*tries), math.Log(oddsIfOverBudget*tries)
+	isOverBudget := func(s spell) bool {
 		all := sumOf(t.cells[s.first : s.last+1])
 		return all.misses()+t.sureKills(all) > t.allowed*requests
 	}
@@ -93,7 +94,7 @@ func (t *timeline) spellsAbove(usual float64) (found []spell) {
 	}
 	closeSpell := func() {
 		switch last := len(found) - 1; {
-		case peak < enoughIfRuinous, peak < enough && !isRuinous(open):
+		case peak < enoughIfOverBudget, peak < enough && !isOverBudget(open):
 		case last >= 0 && t.cells[open.first].start-t.cells[found[last].last].end <= lull && !standsAlone(open.first, found[last]):
 			found[last].last = open.last
 		default:

@@ -30,5 +30,5 @@ func starvedSeconds(spell []*cell, usualTokenRate float64) (longest float64) {
 
 // isStarved leaves out a queue that waits for the prefill of a long prompt.
 func (e *Evidence) isStarved() bool {
-	return e.StarvedSeconds >= starvation.Seconds() && !e.Prompts.rose(moreLoad)
+	return e.StarvedSeconds >= starvation.Seconds() && !e.Prompts.rose(leastRise)
 }

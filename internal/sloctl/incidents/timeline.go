@@ -13,7 +13,7 @@ const tick = int64(5 * time.Second)
 type timeline struct {
 	// allowed is the share of requests that may miss.
 	allowed float64
-	// killsAreSure tells that spans would have shown a replica to drain. Scrapes alone show that as they show a crash.
+	// killsAreSure tells that there are spans. In scrapes alone, a replica that drained looks like one that crashed.
 	killsAreSure bool
 	cells        []*cell
 	store        *Store

@@ -3,7 +3,7 @@ package incidents
 import "slices"
 
 // unservedIn estimates the requests that a spell's stops killed or turned away: those that the traffic before would have
-// brought, less those that were seen. The ledger's own figure is made for a lower bound on attainment, so it is only the most.
+// brought, less those that were seen. The ledger's own figure errs high, for a lower bound on attainment, so it only caps this one.
 func unservedIn(spell, calm []*cell) float64 {
 	all := sumOf(spell)
 	most := max(0, all[unserved])

@@ -7,17 +7,18 @@ import (
 	"strings"
 	"time"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
+	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
-// mostNamed is how many replicas a sentence lists.
-const mostNamed = 3
+// negligibleDoubt is the share of an incident's cost by which it may be too low, and still be about right.
+const negligibleDoubt = 0.1
 
-// worthDoubting is the share of an incident's cost by which it may be too low, and still be about right.
-const worthDoubting = 0.1
-
-// MayCostMore tells that the cost is only the least.
-func (i Incident) MayCostMore() bool { return i.Evidence.Undecided > max(1.5, worthDoubting*i.Missed) }
+// MayCostMore tells that Missed is only a lower bound.
+func (i Incident) MayCostMore() bool {
+	return i.Evidence.Undecided > max(1.5, negligibleDoubt*i.Missed)
+}
 
 // Text gives the evidence for the cause, in a sentence with no full stop.
 func (i Incident) Text() string {
@@ -100,7 +101,7 @@ func (i Incident) replicaAtFault() string {
 		return subject(i.Replicas) + " stopped taking requests, and the rest did not keep up"
 	}
 	return fmt.Sprintf("on %s, %s of requests missed, against %s on the other replicas",
-		list(i.Replicas), numbers.WholePercent(min(1, e.MissedShare)), numbers.WholePercent(e.PeersMissedShare))
+		assess.Named(i.Replicas), numbers.WholePercent(min(1, e.MissedShare)), numbers.WholePercent(e.PeersMissedShare))
 }
 
 // findings is all that was seen, where it decides nothing.
@@ -129,11 +130,11 @@ func (e *Evidence) traffic() string {
 	switch t := e.Traffic; {
 	case !t.known():
 		return ""
-	case t.rose(moreLoad):
+	case t.rose(leastRise):
 		return "traffic rose " + fromTo(t) + " requests a second"
-	case t.fell(moreLoad):
+	case t.fell(leastRise):
 		return "traffic fell " + fromTo(t) + " requests a second"
-	case max(t.ratio(), 1/t.ratio()) >= moreLoad:
+	case max(t.ratio(), 1/t.ratio()) >= leastRise:
 		return "traffic went " + fromTo(t) + " requests a second, which may be chance"
 	default:
 		return "traffic did not change"
@@ -142,10 +143,10 @@ func (e *Evidence) traffic() string {
 
 func (e *Evidence) lengths() string {
 	var grew []string
-	if e.Prompts.rose(moreLoad) {
+	if e.Prompts.rose(leastRise) {
 		grew = append(grew, "the mean prompt grew "+fromTo(e.Prompts)+" tokens")
 	}
-	if e.Answers.rose(moreLoad) {
+	if e.Answers.rose(leastRise) {
 		grew = append(grew, "the mean answer grew "+fromTo(e.Answers)+" tokens")
 	}
 	return join(grew, ", and ")
@@ -183,28 +184,14 @@ func fromTo(c Change) string { return "from " + figure(c.Calm) + " to " + figure
 func figure(v float64) string { return numbers.Decimals(v, 1-int(math.Floor(math.Log10(v)))) }
 
 func duration(seconds float64) string {
-	switch d := time.Duration(seconds * float64(time.Second)); {
-	case d < 3*time.Minute:
-		return numbers.Decimals(seconds, 0) + " s"
-	case d < 3*time.Hour:
-		return numbers.Decimals(d.Minutes(), 0) + " minutes"
-	default:
-		return numbers.Decimals(d.Hours(), 0) + " hours"
-	}
+	return view.Length(time.Duration(math.Round(seconds)) * time.Second)
 }
 
 func subject(names []string) string {
 	if len(names) == 1 {
 		return "replica " + names[0]
 	}
-	return "replicas " + list(names)
-}
-
-func list(names []string) string {
-	if len(names) > mostNamed {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNamed], ", "), len(names)-mostNamed)
-	}
-	return strings.Join(names, ", ")
+	return "replicas " + assess.Named(names)
 }
 
 func join(clauses []string, between string) string {
