@@ -108,7 +108,7 @@ func Eventually(holds func() bool) bool {
 	return true
 }
 
-var handedOut sync.Map
+var usedAddresses sync.Map
 
 // FreeAddress returns a loopback address that nothing listens on, and never the same one twice.
 // Its port lies below those that the system gives to outgoing connections, which could take it first.
@@ -116,7 +116,7 @@ func FreeAddress() (string, error) {
 	var err error
 	for range 1000 {
 		address := fmt.Sprintf("127.0.0.1:%d", 20000+rand.IntN(12000))
-		if _, taken := handedOut.LoadOrStore(address, true); taken {
+		if _, taken := usedAddresses.LoadOrStore(address, true); taken {
 			continue
 		}
 		var listener net.Listener

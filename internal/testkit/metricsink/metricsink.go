@@ -53,32 +53,32 @@ type Sink struct {
 func (*Sink) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
 
 // ConsumeMetrics keeps the points of sums and gauges.
-func (r *Sink) ConsumeMetrics(_ context.Context, metrics pmetric.Metrics) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.series == nil {
-		r.series, r.byName = map[string]*Series{}, map[string][]*Series{}
+func (sink *Sink) ConsumeMetrics(_ context.Context, metrics pmetric.Metrics) error {
+	sink.mu.Lock()
+	defer sink.mu.Unlock()
+	if sink.series == nil {
+		sink.series, sink.byName = map[string]*Series{}, map[string][]*Series{}
 	}
 	for _, resource := range metrics.ResourceMetrics().All() {
 		origin := fmt.Sprint(Texts(resource.Resource().Attributes()))
 		for _, scope := range resource.ScopeMetrics().All() {
 			for _, metric := range scope.Metrics().All() {
 				delta := metric.Type() == pmetric.MetricTypeSum && metric.Sum().AggregationTemporality() == pmetric.AggregationTemporalityDelta
-				r.add(origin, metric.Name(), walk.Numbers(metric), delta)
+				sink.add(origin, metric.Name(), walk.Numbers(metric), delta)
 			}
 		}
 	}
 	return nil
 }
 
-func (r *Sink) add(origin, name string, points pmetric.NumberDataPointSlice, delta bool) {
+func (sink *Sink) add(origin, name string, points pmetric.NumberDataPointSlice, delta bool) {
 	for _, point := range points.All() {
 		attributes := Texts(point.Attributes())
 		id := fmt.Sprint(origin, name, attributes)
-		s := r.series[id]
+		s := sink.series[id]
 		if s == nil {
 			s = &Series{Name: name, Attributes: attributes, Delta: delta}
-			r.series[id], r.byName[name] = s, append(r.byName[name], s)
+			sink.series[id], sink.byName[name] = s, append(sink.byName[name], s)
 		}
 		at := len(s.Points)
 		for at > 0 && s.Points[at-1].Timestamp() > point.Timestamp() {
@@ -99,12 +99,12 @@ func Texts(attributes pcommon.Map) map[string]string {
 
 // Find returns the series that a query selects. A query is a metric's name
 // and then any number of key=value, separated by spaces; "key=" asks for no value.
-func (r *Sink) Find(query string) []*Series {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+func (sink *Sink) Find(query string) []*Series {
+	sink.mu.Lock()
+	defer sink.mu.Unlock()
 	words := strings.Fields(query)
 	var found []*Series
-	for _, s := range r.byName[words[0]] {
+	for _, s := range sink.byName[words[0]] {
 		differs := slices.ContainsFunc(words[1:], func(pair string) bool {
 			key, value, _ := strings.Cut(pair, "=")
 			return s.Attributes[key] != value
@@ -117,13 +117,13 @@ func (r *Sink) Find(query string) []*Series {
 }
 
 // Live returns the selected series that have not been ended.
-func (r *Sink) Live(query string) []*Series {
-	return slices.DeleteFunc(r.Find(query), (*Series).Stale)
+func (sink *Sink) Live(query string) []*Series {
+	return slices.DeleteFunc(sink.Find(query), (*Series).Stale)
 }
 
 // Sum adds up the values of the selected series.
-func (r *Sink) Sum(query string) (sum float64) {
-	for _, s := range r.Find(query) {
+func (sink *Sink) Sum(query string) (sum float64) {
+	for _, s := range sink.Find(query) {
 		sum += s.Value()
 	}
 	return sum
