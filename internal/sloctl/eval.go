@@ -99,7 +99,7 @@ func warnUngated(evaluations []*eval.Evaluation, warn func(string)) {
 }
 
 func gate(evaluations []*eval.Evaluation) error {
-	if i := slices.IndexFunc(evaluations, (*eval.Evaluation).FailsTogether); i >= 0 {
+	if i := slices.IndexFunc(evaluations, (*eval.Evaluation).FailsAsAWhole); i >= 0 {
 		return exitError{exitFailed, errors.New("gate failed: policy " + evaluations[i].Policy.Name + " is under its target, over all its groups")}
 	}
 	worst := slices.MaxFunc(evaluations, func(a, b *eval.Evaluation) int { return cmp.Compare(a.Gate(), b.Gate()) })

@@ -38,7 +38,7 @@ func lostRequests(e *eval.Evaluation, engines []engine) (lost []request, timed b
 	var untimed float64
 	var owed [judge.NumOutcomes]float64
 	spread := func(count float64, outcome judge.Outcome, from, to int64) {
-		if e.Together != nil { // They may be another group's.
+		if e.AllGroups != nil { // They may be another group's.
 			outcome = judge.Unknown
 		}
 		if outcome == judge.Missed && float64(to-from) > widestScrapeShare*float64(last-first) {

@@ -38,7 +38,7 @@ func (s side) rate() float64 {
 		return 0
 	}
 	requests := s.Requests.Total()
-	if s.Engines != nil && s.Together == nil {
+	if s.Engines != nil && s.AllGroups == nil {
 		requests = math.Max(requests, s.Engines.Offered())
 	}
 	return requests / seconds

@@ -92,8 +92,8 @@ func (e *evaluator) noteDoubts(i int) {
 		if evaluation.Doubts = doubts; evaluation.Population == EngineMetrics {
 			evaluation.roles = e.engines.roles
 			evaluation.checkHistograms()
-		} else if evaluation.Together != nil {
-			evaluation.Together.Doubts = doubts
+		} else if evaluation.AllGroups != nil {
+			evaluation.AllGroups.Doubts = doubts
 		}
 	}
 }

@@ -71,14 +71,14 @@ func (e *evaluator) attachToPolicy(i int) {
 			evaluation.Engines, evaluation.EngineTimeline = &whole, &e.engines.timelines[i]
 			spans.Merge(evaluation.Requests.Counts)
 		}
-		together := &Evaluation{
+		allGroups := &Evaluation{
 			Policy: p, Population: EngineFinished, IgnoreStopped: e.Config.IgnoreStopped,
 			Figures: tally.Figures{Requests: spans, Engines: &whole, Now: own[0].Now},
 		}
-		mismatch := e.reconcile(together)
+		mismatch := e.reconcile(allGroups)
 		for _, evaluation := range own {
 			if evaluation.mismatch = mismatch; len(own) > 1 {
-				evaluation.Together = together
+				evaluation.AllGroups = allGroups
 			}
 		}
 		return

@@ -57,8 +57,8 @@ type Evaluation struct {
 	MaybeLost float64
 	// Doubts are reasons why the counts in Engines may be too low by an unknown amount, as far as reading the input shows.
 	Doubts []string
-	// Together is all the policy's groups as one, where they share Engines because the scrapes do not tell them apart.
-	Together *Evaluation
+	// AllGroups is the policy's groups as one. It is set where they share Engines because the scrapes do not tell them apart.
+	AllGroups *Evaluation
 	// PooledEngines tells that Engines are all of the policy's, since the scrapes do not name their groups as the spans do.
 	PooledEngines bool
 	// OnlyGaps tells that the policy needs a TPOT histogram, and the engines have only that of the gaps between tokens.

@@ -8,15 +8,6 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-// Suspect is something that the misses had more often than the other requests.
-type Suspect = explain.Suspect
-
-// The names of the suspects that are a load.
-const (
-	InFlight     = explain.InFlight
-	MeanInFlight = explain.MeanInFlight
-)
-
 // keptRequests are an evaluation's, until they have been explained.
 type keptRequests struct {
 	*explain.Group

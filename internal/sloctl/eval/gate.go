@@ -16,7 +16,7 @@ func (e *Evaluation) Evidence() assess.Evidence {
 		omissions = slices.Insert(omissions, 0, e.mismatch)
 	}
 	return assess.Evidence{
-		Figures: e.Figures, Counts: e.Counts, IgnoreStopped: e.IgnoreStopped, SharedEngines: e.Together != nil, MaybeLost: e.MaybeLost,
+		Figures: e.Figures, Counts: e.Counts, IgnoreStopped: e.IgnoreStopped, SharedEngines: e.AllGroups != nil, MaybeLost: e.MaybeLost,
 		OtherDoubts: slices.Concat(e.Doubts, e.histogramDoubts), Omissions: omissions, Mixtures: e.mixed, Zone: time.Local,
 	}
 }
@@ -37,9 +37,9 @@ func (e *Evaluation) BudgetLeft() (tally.Bounds, bool) {
 // Obstacles are the reasons, other than its bounds, why the evaluation cannot pass a gate.
 func (e *Evaluation) Obstacles() []string { return e.Evidence().Obstacles() }
 
-// FailsTogether tells that the policy's groups miss a target as a whole, so that one of them must, though nothing says which.
-func (e *Evaluation) FailsTogether() bool {
-	return e.Together != nil && e.Together.Gate() == assess.Failed
+// FailsAsAWhole tells that the policy's groups miss a target as a whole, so that one of them must, though nothing says which.
+func (e *Evaluation) FailsAsAWhole() bool {
+	return e.AllGroups != nil && e.AllGroups.Gate() == assess.Failed
 }
 
 // WhyUndecided explains a gate that is undecided.

@@ -85,7 +85,7 @@ func (e *evaluator) noteSplitLegs() {
 
 func (e *Evaluation) markSplitLegs() {
 	e.SplitLegs = true
-	if e.Together != nil {
-		e.Together.SplitLegs = true
+	if e.AllGroups != nil {
+		e.AllGroups.SplitLegs = true
 	}
 }

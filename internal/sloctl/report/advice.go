@@ -20,9 +20,9 @@ func advice(e *eval.Evaluation) (sentences []string) {
 	if calm := notSeen(e); calm != "" {
 		sentences = append(sentences, calm)
 	}
-	if e.Together != nil {
+	if e.AllGroups != nil {
 		sentences = append(sentences, "The scrapes do not tell these groups apart, so the lost requests and the outage are those of all groups.")
-		if whole, found := e.Together.OfferedAttainment(); found {
+		if whole, found := e.AllGroups.OfferedAttainment(); found {
 			sentences = append(sentences, "The offered attainment of all groups together is "+view.Attainment(whole, e.Policy.Target)+".")
 		}
 	}

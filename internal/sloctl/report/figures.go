@@ -62,7 +62,7 @@ func attainmentFigures(e *eval.Evaluation) []figure {
 		return []figure{ofRequests}
 	}
 	switch evidence := e.Evidence(); {
-	case e.Together != nil:
+	case e.AllGroups != nil:
 		note = fmt.Sprintf("%s met, of %s finished and any of the engines' lost requests", count(met), count(total))
 	case evidence.Basis() == assess.Histograms:
 		note = count(e.Engines.Offered()) + " offered" + beyondOffered(e) + ", from the histograms, which show worse than the few spans"

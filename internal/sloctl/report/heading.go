@@ -20,8 +20,8 @@ func newHeading(input string, evaluations []*eval.Evaluation, subjects []subject
 		outcomes = append(outcomes, s.outcome)
 	}
 	// Groups can miss a target as a whole, though nothing says which of them did.
-	if i := slices.IndexFunc(evaluations, (*eval.Evaluation).FailsTogether); i >= 0 && outcomes[0].Gate != assess.Failed {
-		outcomes = []view.Outcome{outcomeOf(evaluations[i].Together, "")}
+	if i := slices.IndexFunc(evaluations, (*eval.Evaluation).FailsAsAWhole); i >= 0 && outcomes[0].Gate != assess.Failed {
+		outcomes = []view.Outcome{outcomeOf(evaluations[i].AllGroups, "")}
 	}
 	worst, sentences := subjects[0], []string{view.Answer(outcomes, groupWord(evaluations)+"s")}
 	if len(subjects) > 1 {

@@ -220,7 +220,7 @@ func detailsJSONOf(e *eval.Evaluation) detailsJSON {
 	}
 	if n := e.Engines; n != nil {
 		d.Engine = &engineJSON{
-			e.Together != nil, n.Offered(), n.With(tally.Finished), n.With(tally.EngineFailed),
+			e.AllGroups != nil, n.Offered(), n.With(tally.Finished), n.With(tally.EngineFailed),
 			known(e.Abandoned()), known(e.DrivenAway()), known(e.Stopped()), n.With(tally.Rejected),
 			e.Now.Overdue, n.Killed(), n.TurnedAway(), known(e.OutageSeconds()),
 			offeredJSON(boundsOf(e.OfferedAttainment())), boundsOf(e.Evidence().HistogramAttainment()),

@@ -15,7 +15,7 @@ import (
 func outageText(subjects []subject) string {
 	down := slices.MaxFunc(subjects, func(a, b subject) int { return cmp.Compare(secondsDown(a.Evaluation), secondsDown(b.Evaluation)) })
 	e, who := down.Evaluation, "The service"
-	if len(subjects) > 1 && e.Together == nil {
+	if len(subjects) > 1 && e.AllGroups == nil {
 		who += " of " + down.outcome.Name
 	}
 	if len(e.Outages) == 0 || e.Period.End == 0 {

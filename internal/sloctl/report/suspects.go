@@ -8,6 +8,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/explain"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
 )
 
@@ -37,7 +38,7 @@ func findingSentences(e *eval.Evaluation) (sentences []string) {
 	return sentences
 }
 
-func suspectSentence(s eval.Suspect) string {
+func suspectSentence(s explain.Suspect) string {
 	tokens := numbers.Count(float64(s.AtLeast)) + " tokens or more"
 	if s.Under > 0 {
 		tokens = "under " + numbers.Count(float64(s.Under)) + " tokens"
@@ -48,9 +49,9 @@ func suspectSentence(s eval.Suspect) string {
 		trait = "had prompts of " + tokens
 	case selector.OutputLength:
 		trait = "had answers of " + tokens
-	case eval.InFlight:
+	case explain.InFlight:
 		trait = "arrived with " + numbers.Count(float64(s.AtLeast)) + " or more requests in the engine"
-	case eval.MeanInFlight:
+	case explain.MeanInFlight:
 		trait = "ran beside an average of " + numbers.Count(float64(s.AtLeast)) + " or more requests"
 	}
 	return fmt.Sprintf("%s of the misses %s, against %s of the others.", wholePercent(s.OfMisses), trait, wholePercent(s.OfOthers))
