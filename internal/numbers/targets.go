@@ -14,15 +14,22 @@ func Target(share float64) string { return Decimals(100*share, mostPlaces) + "%"
 
 // PercentWhere is Percent, with as many more digits as it takes for what is written to pass or fail a test as the share does.
 func PercentWhere(share float64, passes func(float64) bool) string {
+	agrees := func(percent float64) bool { return passes(percent/100) == passes(share) }
 	text := Percent(share)
-	for places := 2; places <= mostPlaces; places++ {
-		written, _ := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
-		if passes(written/100) == passes(share) {
+	if written, _ := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64); agrees(written) {
+		return text
+	}
+	return DecimalsWhere(100*share, 2, agrees) + "%"
+}
+
+// DecimalsWhere is Decimals, with as many more places as it takes for what is written to agree with a verdict on the value.
+func DecimalsWhere(v float64, places int, agrees func(written float64) bool) string {
+	for ; places < mostPlaces; places++ {
+		if written, _ := strconv.ParseFloat(Decimals(v, places), 64); agrees(written) {
 			break
 		}
-		text = Decimals(100*share, places) + "%"
 	}
-	return text
+	return Decimals(v, places)
 }
 
 // Budget writes a share of an error budget in whole percent, and a small one in tenths. It never rounds to none or to all.

@@ -101,7 +101,11 @@ func (f *inputFlags) inputName(arguments []string) string {
 		}
 		return strings.TrimSpace(server.String() + " " + f.selector.String())
 	}
-	names := slices.Clone(arguments)
+	return pathsName(arguments...)
+}
+
+func pathsName(paths ...string) string {
+	names := slices.Clone(paths)
 	if i := slices.Index(names, capture.Stdin); i >= 0 {
 		names[i] = "standard input"
 	}

@@ -1,9 +1,6 @@
 package view
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
@@ -50,19 +47,16 @@ func Answer(outcomes []Outcome, groups string) string {
 			withTarget++
 		}
 	}
-	some := fmt.Sprintf("%d of %d %s", alike, len(outcomes), groups)
-	if alike == len(outcomes) {
-		some = fmt.Sprintf("All %d %s", alike, groups)
-	}
+	some := SomeOf(alike, len(outcomes), groups)
 	switch {
 	case worst.Gate == assess.NoTarget:
-		return some + " were measured, with no target to meet."
+		return Sentence(some + " were measured, with no target to meet")
 	case worst.Gate == assess.Undecided:
-		return "It is undecided whether " + strings.ToLower(some) + " met the target."
+		return "It is undecided whether " + some + " met the target."
 	case worst.Gate == assess.Passed && withTarget < len(outcomes):
-		return some + " met the target, and the rest have none."
+		return Sentence(some + " met the target, and the rest have none")
 	default:
-		return some + " " + Verdict(worst.Gate) + " the target."
+		return Sentence(some + " " + Verdict(worst.Gate) + " the target")
 	}
 }
 

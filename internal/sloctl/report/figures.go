@@ -38,10 +38,8 @@ func attainmentFigures(e *eval.Evaluation) []figure {
 	met, total := e.Requests.With(judge.Met), e.Requests.Total()
 	attainment, measurable := e.Attainment()
 	switch {
-	case !measurable && total == 0 && e.Engines == nil:
-		return []figure{{"Attainment", "unmeasurable", noRequests(e)}}
 	case !measurable:
-		return []figure{{"Attainment", "unmeasurable", e.Unmeasurable()}}
+		return []figure{{"Attainment", "unmeasurable", WhyUnmeasurable(e)}}
 	case e.Counts != nil:
 		return []figure{{"Offered attainment", view.Attainment(attainment, e.Policy.Target), countsNote(e)}}
 	case e.Population == eval.EngineMetrics && e.Engines.Offered() == 0 && beyondOffered(e) == "":
@@ -91,8 +89,11 @@ func beyondOffered(e *eval.Evaluation) (note string) {
 	return note
 }
 
-func noRequests(e *eval.Evaluation) string {
+// WhyUnmeasurable explains an evaluation that has no attainment, and names a wrong boundary.
+func WhyUnmeasurable(e *eval.Evaluation) string {
 	switch {
+	case e.Requests.Total() > 0 || e.Engines != nil:
+		return e.Unmeasurable()
 	case e.Policy.CountsClients() && e.OnlyEngines:
 		return "no requests: this policy counts a client's requests; for an engine's spans, write server.ttft and the like"
 	case e.Policy.CountsClients():

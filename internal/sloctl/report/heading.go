@@ -23,7 +23,7 @@ func newHeading(input string, evaluations []*eval.Evaluation, subjects []subject
 	if i := slices.IndexFunc(evaluations, (*eval.Evaluation).FailsAsAWhole); i >= 0 && outcomes[0].Gate != assess.Failed {
 		outcomes = []view.Outcome{outcomeOf(evaluations[i].AllGroups, "")}
 	}
-	worst, sentences := subjects[0], []string{view.Answer(outcomes, groupWord(evaluations)+"s")}
+	worst, sentences := subjects[0], []string{view.Answer(outcomes, GroupWord(evaluations)+"s")}
 	if len(subjects) > 1 {
 		sentences = append(sentences, view.Worst(worst.outcome))
 	}
@@ -38,12 +38,22 @@ func newHeading(input string, evaluations []*eval.Evaluation, subjects []subject
 	}
 	return view.Heading{
 		Kind: "SLO report", Answer: sentences[0], Tone: view.ToneOf(outcomes[0].Gate), Next: sentences[1:],
-		Facts: facts(input, evaluations),
+		Facts: Facts(input, evaluations),
 	}
 }
 
-func facts(input string, evaluations []*eval.Evaluation) []view.Fact {
-	list := []view.Fact{{Label: "Input", Value: input}, {Label: "Period", Value: cmp.Or(periodText(periodOf(evaluations)), "the input has no dates")}}
+// Facts name the input, the period and the limits.
+func Facts(input string, evaluations []*eval.Evaluation) []view.Fact {
+	return append([]view.Fact{{Label: "Input", Value: input}, {Label: "Period", Value: PeriodInWords(evaluations)}}, LimitFacts(evaluations)...)
+}
+
+// PeriodInWords covers all the evaluations.
+func PeriodInWords(evaluations []*eval.Evaluation) string {
+	return cmp.Or(periodText(periodOf(evaluations)), "the input has no dates")
+}
+
+// LimitFacts has one for each policy.
+func LimitFacts(evaluations []*eval.Evaluation) (list []view.Fact) {
 	several := hasSeveralPolicies(evaluations)
 	for _, e := range evaluations {
 		limits := view.Fact{Label: "Limits", Value: view.Limits(e.Policy)}

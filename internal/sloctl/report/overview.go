@@ -27,7 +27,7 @@ type overview struct {
 }
 
 func newOverview(evaluations []*eval.Evaluation, subjects []subject) overview {
-	period, group := periodOf(evaluations), groupWord(evaluations)
+	period, group := periodOf(evaluations), GroupWord(evaluations)
 	o := overview{Standings: standingsTable(subjects, group)}
 	for _, s := range subjects {
 		if s.outcome.Gate == assess.Undecided {

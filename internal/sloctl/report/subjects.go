@@ -18,9 +18,13 @@ type subject struct {
 	outcome view.Outcome
 }
 
-// worstFirst names the evaluations by what tells them apart, and orders them by verdict and then by how far they are from their targets.
-func worstFirst(evaluations []*eval.Evaluation) []subject {
-	subjects, several := make([]subject, len(evaluations)), hasSeveralPolicies(evaluations)
+// Names tell the evaluations apart, and are safe for a terminal.
+func Names(evaluations []*eval.Evaluation) []string {
+	names, several := make([]string, len(evaluations)), hasSeveralPolicies(evaluations)
+	unnamed := "all requests"
+	if len(evaluations) > 1 {
+		unnamed = "other requests"
+	}
 	for i, e := range evaluations {
 		name := Scope(e)
 		if isModel(e) {
@@ -29,10 +33,16 @@ func worstFirst(evaluations []*eval.Evaluation) []subject {
 		if several {
 			name = strings.TrimSuffix(e.Policy.Name+": "+name, ": ")
 		}
-		subjects[i] = subject{e, outcomeOf(e, cmp.Or(terminal.Text(name), "all requests"))}
-		if name == "" && len(evaluations) > 1 {
-			subjects[i].outcome.Name = "other requests"
-		}
+		names[i] = cmp.Or(terminal.Text(name), unnamed)
+	}
+	return names
+}
+
+// worstFirst orders the evaluations by verdict, and then by how far they are from their targets.
+func worstFirst(evaluations []*eval.Evaluation) []subject {
+	subjects := make([]subject, len(evaluations))
+	for i, name := range Names(evaluations) {
+		subjects[i] = subject{evaluations[i], outcomeOf(evaluations[i], name)}
 	}
 	slices.SortStableFunc(subjects, func(a, b subject) int {
 		x, y := a.outcome.Standing, b.outcome.Standing
@@ -69,8 +79,8 @@ func periodOf(evaluations []*eval.Evaluation) (whole eval.Period) {
 	return whole
 }
 
-// groupWord is what one subject is called.
-func groupWord(evaluations []*eval.Evaluation) string {
+// GroupWord is what one subject is called.
+func GroupWord(evaluations []*eval.Evaluation) string {
 	if hasSeveralPolicies(evaluations) || slices.ContainsFunc(evaluations, func(e *eval.Evaluation) bool { return !isModel(e) }) {
 		return "group"
 	}

@@ -17,7 +17,7 @@ func Text(w io.Writer, input string, evaluations []*eval.Evaluation) error {
 	terminal.Heading(out, newHeading(input, evaluations, subjects))
 	if len(subjects) > 1 {
 		fmt.Fprintln(out)
-		terminal.Table(out, standingsTable(subjects, groupWord(evaluations)))
+		terminal.Table(out, standingsTable(subjects, GroupWord(evaluations)))
 	}
 	explained := map[string]bool{}
 	for _, s := range subjects {
