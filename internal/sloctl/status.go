@@ -9,6 +9,8 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -21,8 +23,9 @@ import (
 )
 
 const (
-	statusTimeout  = 10 * time.Second
-	maxStatusBytes = 256 << 20
+	statusTimeout   = 10 * time.Second
+	maxStatusBytes  = 256 << 20
+	maxRefusalBytes = 1 << 10
 	// groupsPrinted is how many of a policy's groups the text has. The JSON has them all.
 	groupsPrinted = 10
 )
@@ -37,6 +40,11 @@ func statusCommand() *cobra.Command {
 			address, err := statusURL(args[0])
 			if err != nil {
 				return err
+			}
+			if !asJSON {
+				query := address.Query()
+				query.Set(status.GroupsParameter, strconv.Itoa(groupsPrinted))
+				address.RawQuery = query.Encode()
 			}
 			report, body, err := fetchStatus(cmd.Context(), address)
 			if err != nil {
@@ -92,7 +100,7 @@ func fetchStatus(ctx context.Context, address *url.URL) (*status.Report, []byte,
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, nil, fmt.Errorf("it answered %s", response.Status)
+		return nil, nil, refusal(response)
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxStatusBytes))
 	if err != nil {
@@ -105,48 +113,60 @@ func fetchStatus(ctx context.Context, address *url.URL) (*status.Report, []byte,
 	return &report, body, nil
 }
 
+// refusal has the server's own words, if they are plain text.
+func refusal(response *http.Response) error {
+	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
+		return fmt.Errorf("it answered %s", response.Status)
+	}
+	words, _ := io.ReadAll(io.LimitReader(response.Body, maxRefusalBytes)) // The code alone will do.
+	return fmt.Errorf("it answered %s: %s", response.Status, terminal.Text(strings.TrimSpace(string(words))))
+}
+
 func printStatus(w io.Writer, r *status.Report) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	line := func(cells ...string) {
-		for i := range cells {
-			cells[i] = terminal.Text(cells[i])
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	terminal.Heading(out, r.Heading())
+	for i := range r.Policies {
+		printPolicyStatus(out, &r.Policies[i])
 	}
-	line(r.State.Words() + ": " + r.Reason + ".")
-	if r.Notice != "" {
-		line("Notice: " + r.Notice)
+	if slices.ContainsFunc(r.Policies, func(p status.Policy) bool { return len(p.Groups) > 0 }) {
+		fmt.Fprintf(out, "\n%s\n", view.Explain(statusHeadings...))
 	}
-	for _, advice := range r.Advice {
-		line("- " + advice)
+	if notice := r.LastNotice(); notice != "" {
+		fmt.Fprintf(out, "\nNotice: %s\n", terminal.Text(notice))
 	}
-	for _, p := range r.Policies {
-		line()
-		if line("Policy " + p.Name); len(r.Policies) > 1 {
-			line("  " + p.State.Words() + ": " + p.Reason + ".")
+	return out.Flush()
+}
+
+var statusHeadings = []string{"group", "state", "attainment", "basis", "goodput, req/s", "trace id of the latest miss"}
+
+func printPolicyStatus(w io.Writer, p *status.Policy) {
+	var limits []string
+	for _, c := range p.Criteria {
+		limits = append(limits, c.Key+" "+c.Limit())
+	}
+	fmt.Fprintf(w, "\n%s\n", terminal.Text("Policy "+p.Name+": "+strings.Join(limits, "; ")+". "+view.Explain(limits...)))
+	fmt.Fprintf(w, "  %s\n", terminal.Text(p.State.Words()+": "+p.Reason+"."))
+	if len(p.Groups) == 0 {
+		return
+	}
+	// An older Collector sends every group, and no count.
+	printed, count := p.Groups[:min(len(p.Groups), groupsPrinted)], max(p.GroupCount, len(p.Groups))
+	table := &view.Table{Headings: statusHeadings}
+	for _, g := range printed {
+		miss := "-"
+		if len(g.LatestMisses) > 0 {
+			miss = g.LatestMisses[0].TraceID
 		}
-		if len(p.Groups) > 0 {
-			line("  group", "state", "attainment", "basis", "goodput, req/s", "latest miss")
-		}
-		for _, g := range p.Groups[:min(len(p.Groups), groupsPrinted)] {
-			miss := "-"
-			if len(g.LatestMisses) > 0 {
-				miss = g.LatestMisses[0].TraceID
-			}
-			line("  "+g.Name, g.State.Words(), g.Attainment.Percent(), cmp.Or(string(g.Basis), "-"), g.GoodputRequests.Rate(), miss)
-		}
-		for _, g := range p.Groups[:min(len(p.Groups), groupsPrinted)] {
-			if len(g.Replicas) > 0 && g.Replicas[0].Trouble != nil {
-				line()
-				line("  Replicas of " + g.Name + ", worst first:")
-				terminal.Table(table, view.ReplicaTable(g.Replicas))
-			}
-		}
-		if len(p.Groups) > groupsPrinted {
-			line(fmt.Sprintf("  These are the worst %d of %d groups; --json has them all.", groupsPrinted, len(p.Groups)))
+		table.Rows = append(table.Rows, []string{g.Name, g.State.Words(), g.Attainment.Against(p.Target), cmp.Or(string(g.Basis), "-"), g.GoodputRequests.Rate(), miss})
+	}
+	if count > len(printed) {
+		table.Note = fmt.Sprintf("These are the worst %d of %d groups; --json has them all.", len(printed), count)
+	}
+	terminal.Table(w, table)
+	for _, g := range printed {
+		if len(g.Replicas) > 0 && g.Replicas[0].Trouble != nil {
+			fmt.Fprintf(w, "\n  Replicas of %s, worst first:\n", terminal.Text(g.Name))
+			terminal.Table(w, view.ReplicaTable(g.Replicas))
 		}
 	}
-	line()
-	line(fmt.Sprintf("This covers one Collector, %s, as of %s.", r.Collector.InstanceID, r.At.Format(time.RFC3339)))
-	return table.Flush()
 }

@@ -28,62 +28,84 @@ func (s *Source) report(now time.Time) *Report {
 	snapshot := s.Snapshot(now)
 	r := &Report{At: now.UTC(), Collector: s.Collector, Received: s.Received()}
 	for i, assessed := range assess.Snapshot(snapshot) {
-		r.Policies = append(r.Policies, s.policy(i, &snapshot.Policies[i], &assessed))
+		r.Policies = append(r.Policies, newPolicy(i, &snapshot.Policies[i], &assessed))
 	}
 	slices.SortStableFunc(r.Policies, func(a, b Policy) int { return b.State.Severity() - a.State.Severity() })
 	r.State, r.Reason = r.Policies[0].State, r.Policies[0].Reason
-	if others := countFunc(r.Policies[1:], func(p Policy) bool { return p.State != OK }); others > 0 {
+	if others := countNotOK(r.Policies[1:]); others > 0 {
 		r.Reason += fmt.Sprintf("; %s not OK either", assess.Counted(float64(others), "other policy is", "other policies are"))
 	} else if r.State == OK && len(r.Policies) > 1 {
 		r.Reason += "; the other policies are OK too"
 	}
 	r.State, r.Reason = assess.WithBlindness(r.State, r.Reason, snapshot.Blindness)
-	r.Notice = assess.BlindnessNotice(snapshot.Blindness)
+	r.Headline, r.Notice = headline(r), assess.BlindnessNotice(snapshot.Blindness)
 	if slices.ContainsFunc(r.Policies, func(p Policy) bool { return p.State == NoData }) {
 		r.Advice = advice(r.Received, s.Config)
 	}
 	return r
 }
 
-func countFunc[T any](list []T, holds func(T) bool) (count int) {
-	for _, item := range list {
-		if holds(item) {
+func countNotOK(policies []Policy) (count int) {
+	for i := range policies {
+		if policies[i].State != OK {
 			count++
 		}
 	}
 	return count
 }
 
-func (s *Source) policy(index int, counts *tally.PolicySnapshot, assessed *assess.Policy) Policy {
+func newPolicy(index int, counts *tally.PolicySnapshot, assessed *assess.Policy) Policy {
 	window := counts.ShortestWindow()
-	p := Policy{Name: counts.Policy.Name, Target: counts.Policy.Target, WindowSeconds: counts.Windows[window].Seconds(), Groups: []Group{}, index: index}
-	watched := func(engines tally.GroupCounts) bool {
-		return tally.Engines{Columns: tally.EngineColumns{Policy: counts.Policy}, Counts: engines.Totals}.Watched()
+	p := Policy{
+		Name: counts.Policy.Name, Target: counts.Policy.Target, WindowSeconds: counts.Windows[window].Seconds(), GroupCount: len(assessed.Groups),
+		index: index, counts: counts, assessed: assessed,
 	}
 	mayHideLeavers := func(engines tally.GroupCounts) bool {
-		return !watched(engines) && counts.Figures(nil, &engines, window).Engines.Offered() > 0
+		return !p.showsLeavers(engines) && counts.Figures(nil, &engines, window).Engines.Offered() > 0
 	}
-	p.Summary = summarise(&assessed.Assessment, slices.ContainsFunc(counts.Engines, watched) && !slices.ContainsFunc(counts.Engines, mayHideLeavers))
-	for i := range assessed.Groups {
-		group := &assessed.Groups[i]
-		g := s.group(group)
-		g.Summary = summarise(&group.Assessment, group.Engines != nil && watched(*group.Engines))
-		g.Replicas = view.Replicas(counts.Replicas[cmp.Or(group.Engines, group.Requests).Group])
-		p.Groups = append(p.Groups, g)
+	p.Summary = summarise(&assessed.Assessment, slices.ContainsFunc(counts.Engines, p.showsLeavers) && !slices.ContainsFunc(counts.Engines, mayHideLeavers))
+	if goodputIsPartial(assessed) {
+		p.GoodputRequests, p.GoodputTokens = nil, nil
+	}
+	if slices.ContainsFunc(assessed.Groups, func(g assess.Group) bool { return lacksTokens(g.Evidence) }) {
+		p.GoodputTokens = nil
 	}
 	return p
 }
 
-func (s *Source) group(assessed *assess.Group) Group {
+// goodputIsPartial tells that some groups finish requests and have no goodput, and that their spans are in no other group either.
+func goodputIsPartial(p *assess.Policy) bool {
+	var finishedWithout float64
+	for i := range p.Groups {
+		if g := &p.Groups[i]; g.Goodput == nil && g.Evidence.Engines != nil {
+			finishedWithout += g.Evidence.Engines.With(tally.Finished)
+		}
+	}
+	if finishedWithout == 0 {
+		return false
+	}
+	whole := p.Evidence
+	missingSpans := whole.Engines.With(tally.Finished) - whole.Requests.Total() - whole.SpansOutside
+	return missingSpans > assess.CoverageSlack*finishedWithout
+}
+
+// showsLeavers tells that a client who left these engines would be counted.
+func (p *Policy) showsLeavers(engines tally.GroupCounts) bool {
+	return tally.Engines{Columns: tally.EngineColumns{Policy: p.counts.Policy}, Counts: engines.Totals}.Watched()
+}
+
+// replicas returns a group's engines, worst first.
+func (p *Policy) replicas(g *assess.Group) []tally.Replica {
+	return p.counts.Replicas[cmp.Or(g.Engines, g.Requests).Group]
+}
+
+func (s *Source) group(p *Policy, assessed *assess.Group) Group {
 	g := Group{
 		Name: assessed.Name, Attributes: assess.Attributes(assessed.Key, s.Config.Dimensions), Overflow: assessed.Key == selector.Overflow,
-		since: time.Unix(0, cmp.Or(assessed.Requests, assessed.Engines).Start),
-	}
-	if assessed.Engines != nil {
-		g.engines = &assessed.Engines.Group
+		Summary:  summarise(&assessed.Assessment, assessed.Engines != nil && p.showsLeavers(*assessed.Engines)),
+		Replicas: view.Replicas(p.replicas(assessed)),
 	}
 	if assessed.Requests != nil {
-		g.requests = &assessed.Requests.Group
 		for _, m := range assessed.Requests.Misses {
 			g.LatestMisses = append(g.LatestMisses, Miss{time.Unix(0, m.Time).UTC(), m.TraceID.String(), m.SpanID.String(), m.Cause.String()})
 		}

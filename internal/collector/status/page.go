@@ -1,14 +1,12 @@
 package status
 
 import (
-	"bytes"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
 	"fmt"
-	"hash/fnv"
 	"html/template"
-	"strings"
+	"io"
 	"sync"
 	"time"
 
@@ -21,7 +19,7 @@ import (
 const (
 	// groupsPerPage is shared among the policies, of which each may show at least groupsPerPolicy.
 	groupsPerPage, groupsPerPolicy = 20, 3
-	// openGroups is how many of a policy's groups start unfolded.
+	// openGroups is how many of a policy's worst groups start unfolded, unless they are OK.
 	openGroups = 2
 )
 
@@ -59,89 +57,114 @@ type pageView struct {
 	*Report
 	Style    template.CSS
 	Script   template.JS
+	Heading  view.Heading
 	Filter   string
-	Lateness time.Duration
 	Sections []section
 }
 
 // section is a policy, and those of its groups that the page has room for.
 type section struct {
 	*Policy
-	Figures  figuresView
+	Limits string
+	// Figures is nil where the sum would repeat the only group, or count groups that the filter hides.
+	Figures  *figuresView
 	Shown    []groupView
 	Matching int
 }
 
 type groupView struct {
-	*Group
+	Group
 	// ID stays the same from one refresh to the next.
 	ID      string
 	Open    bool
 	Figures figuresView
+	Causes  []view.Cause
 	Charts  []*charts.Chart
 }
 
-type figuresView struct {
-	*Summary
-	Target float64
-}
-
-func (s *Source) page(r *Report, filter string) ([]byte, error) {
+func (s *Source) writePage(w io.Writer, r *Report, wanted selection) error {
 	assets := pageAssets()
-	shown := pageView{Report: r, Style: assets.style, Script: template.JS(pageJS), Filter: filter, Lateness: s.Config.Lateness}
-	room, wanted := max(groupsPerPolicy, groupsPerPage/len(r.Policies)), strings.ToLower(filter)
+	page := pageView{Report: r, Style: assets.style, Script: template.JS(pageJS), Heading: r.Heading(), Filter: wanted.filter}
+	if lateness := s.Config.Lateness; lateness > 0 {
+		page.Heading.Facts = append(page.Heading.Facts, view.Fact{Label: "Left out", Value: "the last " + view.Length(lateness) + ", for late spans"})
+	}
 	for i := range r.Policies {
 		p := &r.Policies[i]
-		sec := section{Policy: p, Figures: figuresView{&p.Summary, p.Target}}
-		for j := range p.Groups {
-			g := &p.Groups[j]
-			if !strings.Contains(strings.ToLower(p.Name+" "+g.Name), wanted) {
-				continue
-			}
-			if sec.Matching++; sec.Matching <= room {
-				sec.Shown = append(sec.Shown, groupView{g, groupID(p, g), sec.Matching <= openGroups, figuresView{&g.Summary, p.Target}, s.charts(p, g, r.At)})
-			}
+		sec := s.section(p, wanted, max(groupsPerPolicy, groupsPerPage/len(r.Policies)), r.At)
+		if sec.Matching > 0 || wanted.hasText(p.Name) {
+			page.Sections = append(page.Sections, sec)
 		}
-		shown.Sections = append(shown.Sections, sec)
 	}
-	var page bytes.Buffer
-	err := assets.template.Execute(&page, shown)
-	return page.Bytes(), err
+	return assets.template.Execute(w, page)
 }
 
-func groupID(p *Policy, g *Group) string {
-	hash := fnv.New64a()
-	fmt.Fprintf(hash, "%q %q %t", p.Name, g.Attributes, g.requests != nil)
-	return fmt.Sprintf("group-%x", hash.Sum64())
+func (s *Source) section(p *Policy, wanted selection, room int, now time.Time) section {
+	sec := section{Policy: p, Limits: view.Limits(p.counts.Policy)}
+	for i := range p.assessed.Groups {
+		assessed := &p.assessed.Groups[i]
+		if !wanted.matches(p, assessed) {
+			continue
+		}
+		if sec.Matching++; sec.Matching <= room || wanted.keeps(s.groupID(p, assessed)) {
+			sec.Shown = append(sec.Shown, s.groupView(p, assessed, now))
+		}
+	}
+	for i := range min(len(sec.Shown), openGroups) {
+		g := &sec.Shown[i]
+		g.Open = sec.Matching == 1 || g.State == Failing || g.State == AtRisk
+	}
+	if p.GroupCount > 1 && sec.Matching == p.GroupCount {
+		sec.Figures = &figuresView{p.Summary, p.Target}
+	}
+	return sec
+}
+
+func (s *Source) groupView(p *Policy, assessed *assess.Group, now time.Time) groupView {
+	g := s.group(p, assessed)
+	return groupView{
+		Group: g, ID: s.groupID(p, assessed), Figures: figuresView{g.Summary, p.Target},
+		Causes: view.Causes(assessed.Evidence), Charts: s.charts(p, assessed, now),
+	}
+}
+
+// ReplicaTable is nil where there is nothing to show.
+func (g groupView) ReplicaTable() *view.Table { return view.ReplicaTable(g.Replicas) }
+
+// CriteriaTable has a row for each limit.
+func (g groupView) CriteriaTable() *view.Table {
+	rows := make([]view.Criterion, len(g.Criteria))
+	for i, c := range g.Criteria {
+		rows[i] = view.Criterion{Key: c.Key, Limit: c.Limit(), Attainment: c.Attainment, Target: c.Target}
+	}
+	return view.CriteriaTable(rows)
+}
+
+type figuresView struct {
+	Summary
+	Target float64
 }
 
 // Title names the attainment by its basis.
 func (f figuresView) Title() string {
-	return map[assess.Basis]string{
-		assess.Offered: "Offered attainment", assess.Spans: "Attainment", assess.Histograms: "Attainment by histograms", "": "Attainment",
-	}[f.Basis]
+	return map[assess.Basis]string{assess.Offered: "Offered attainment", assess.Spans: "Span attainment", assess.Histograms: "Attainment by histograms"}[f.Basis]
 }
 
-// Note says whom the attainment counts.
+// Note says what the attainment is a share of, and its target.
 func (f figuresView) Note() string {
-	if f.Basis == assess.Offered && f.EngineRequests != nil && f.EngineRequests.Abandoned == nil {
-		return "It counts errors and outages, but may miss clients that left."
-	}
-	return map[assess.Basis]string{
-		assess.Offered:    "It counts requests that never finished.",
-		assess.Spans:      "It counts only requests that left a span.",
-		assess.Histograms: "It rests on scraped metrics alone.",
+	note := map[assess.Basis]string{
+		assess.Offered:    "of all requests, finished or not, were within the limits.",
+		assess.Spans:      "of the requests that left a span were within the limits.",
+		assess.Histograms: "of requests were within the limits, by the scraped metrics alone.",
 	}[f.Basis]
-}
-
-// Limit writes the limit with its allowances.
-func (c Criterion) Limit() string {
-	return numbers.Limit(c.MaxMS, c.PerInputTokenMS, c.PerOutputTokenMS)
+	if f.Basis == assess.Offered && f.EngineRequests != nil && f.EngineRequests.Abandoned == nil {
+		note = "of requests were within the limits. It counts errors and outages, but may miss clients that left."
+	}
+	if f.Target != 0 {
+		note += " The target is " + numbers.Target(f.Target) + "."
+	}
+	return note
 }
 
 // Percent and Count are the number formats of the template.
 func (figuresView) Percent(share float64) string { return numbers.Percent(share) }
-func (figuresView) Count(count float64) string   { return numbers.Decimals(count, 0) }
-
-// ReplicaTable is nil where there is nothing to show.
-func (g groupView) ReplicaTable() *view.Table { return view.ReplicaTable(g.Replicas) }
+func (figuresView) Count(count float64) string   { return numbers.Count(count) }

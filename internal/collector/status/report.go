@@ -1,16 +1,19 @@
-// Package status says whether the policies are being met right now, as JSON and as a web page. It only reads.
 package status
 
 import (
 	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
-	"github.com/otelcol-slo/otelcol-slo/internal/selector"
+	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
 // Path is where the Report is served.
 const Path = "/api/v1/status"
+
+// GroupsParameter limits how many of each policy's groups the Report has.
+const GroupsParameter = "groups"
 
 // State is how a group, a policy or all policies stand.
 type State = assess.State
@@ -25,9 +28,11 @@ const (
 
 // Report is the status of one component. Its JSON is public.
 type Report struct {
-	State  State     `json:"state"`
-	Reason string    `json:"reason"`
-	At     time.Time `json:"at"`
+	State State `json:"state"`
+	// Headline is the answer in one sentence, and Reason has every finding about the worst policy.
+	Headline string    `json:"headline"`
+	Reason   string    `json:"reason"`
+	At       time.Time `json:"at"`
 	// Notice says why no engine is seen, and the fix.
 	Notice string `json:"notice,omitempty"`
 	// Advice says what to check, where a policy has no data.
@@ -62,9 +67,15 @@ type Policy struct {
 	Target        float64 `json:"target,omitempty"`
 	WindowSeconds float64 `json:"window_seconds"`
 	Summary
+	// GroupCount includes the groups that GroupsParameter leaves out.
+	GroupCount int `json:"group_count"`
+	// Groups is filled in only as it is written, since a reader seldom wants them all.
 	Groups []Group `json:"groups"`
 
-	index int
+	// index is its place in the settings.
+	index    int
+	counts   *tally.PolicySnapshot
+	assessed *assess.Policy
 }
 
 // Group is the requests of one group, the engines of one group, or both.
@@ -76,9 +87,6 @@ type Group struct {
 	Summary
 	Replicas     []view.Replica `json:"replicas"`
 	LatestMisses []Miss         `json:"latest_misses,omitempty"`
-
-	requests, engines *selector.Group
-	since             time.Time
 }
 
 // Summary is the state and the figures of the shortest window. A figure that there is no evidence for is nil.
@@ -135,6 +143,11 @@ type Criterion struct {
 	PerOutputTokenMS float64      `json:"per_output_token_ms,omitempty"`
 	Target           float64      `json:"target,omitempty"`
 	Attainment       *view.Bounds `json:"attainment"`
+}
+
+// Limit writes the limit with its allowances.
+func (c Criterion) Limit() string {
+	return numbers.Limit(c.MaxMS, c.PerInputTokenMS, c.PerOutputTokenMS)
 }
 
 // Engines is the health and the load of engines at their last scrape.

@@ -32,11 +32,12 @@ type counts struct {
 	engines    *tally.EngineStore
 	loads      []tally.Load
 	conditions map[selector.Group]tally.Condition
+	replicas   []tally.Replica
 	at         time.Time
 	sent       byte
 }
 
-func newCounts(t *testing.T, policies string) *counts {
+func newCounts(t testing.TB, policies string) *counts {
 	cfg := fixture.Config(t, "policies: ["+policies+"]")
 	compiled, err := config.Compile(cfg, zap.NewNop())
 	require.NoError(t, err)
@@ -44,14 +45,17 @@ func newCounts(t *testing.T, policies string) *counts {
 	for _, cp := range compiled {
 		plans = append(plans, tally.Plan{Policy: cp.Policy, Windows: cp.Windows})
 	}
-	at, settings := time.Now().Add(-45*time.Second), tally.Settings{MaxGroups: 1000}
+	at, settings := time.Now().Add(-45*time.Second), tally.Settings{MaxGroups: 16_000}
 	c := &counts{requests: tally.NewRequestStore(plans, settings, at), engines: tally.NewEngineStore(plans, settings, at), at: at}
 	c.Source = &Source{
 		Config: cfg, Policies: compiled, Requests: c.requests.Timeline, Engines: c.engines.Timeline, Received: func() Received { return Received{} },
 		Snapshot: func(now time.Time) *tally.Snapshot {
 			s, requests, engines := &tally.Snapshot{At: now, Loads: c.loads, Dimensions: cfg.Dimensions}, c.requests.Copy(now), c.engines.Copy(now)
 			for i, cp := range compiled {
-				s.Policies = append(s.Policies, tally.PolicySnapshot{Policy: cp.Policy, Windows: cp.Windows, Requests: requests[i], Engines: engines[i], Conditions: c.conditions})
+				s.Policies = append(s.Policies, tally.PolicySnapshot{
+					Policy: cp.Policy, Windows: cp.Windows, Requests: requests[i], Engines: engines[i], Conditions: c.conditions,
+					Replicas: map[selector.Group][]tally.Replica{"m": c.replicas},
+				})
 			}
 			return s
 		},
@@ -185,7 +189,7 @@ func TestAThousandGroupsShowTheWorstFirstAndCanBeFiltered(t *testing.T) {
 	c.spans("model-700", 50, 2000).spans("model-900", 20, 2000)
 	page := c.get("/").Body.String()
 	assert.Equal(t, groupsPerPage, strings.Count(page, "<details"))
-	assert.Regexp(t, `(?s)<b>model-700</b>.*<b>model-900</b>.*<b>model-000</b>.*worst 20 of 1000`, page)
+	assert.Regexp(t, `(?s)<b>model-700</b>.*<b>model-900</b>.*<b>model-000</b>.*20 of 1000 groups`, page)
 	assert.Equal(t, 10, strings.Count(c.get("/?q=MODEL-55").Body.String(), "<details"))
 	assert.NotContains(t, c.get(`/?q="><i>`).Body.String(), `"><i>`)
 	assert.Len(t, c.status(t).Policies[0].Groups, 1000)

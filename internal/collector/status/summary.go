@@ -11,8 +11,8 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
-// summarise copies out an assessment. watched tells that clients who leave would have shown.
-func summarise(a *assess.Assessment, watched bool) Summary {
+// summarise copies out an assessment. showsLeavers tells that clients who leave would have shown.
+func summarise(a *assess.Assessment, showsLeavers bool) Summary {
 	f := a.Evidence
 	s := Summary{
 		State: a.State, Reason: a.Reason, Attainment: view.BoundsOf(f.Attainment()), SpanAttainment: view.BoundsOf(f.Requests.Attainment()),
@@ -22,10 +22,10 @@ func summarise(a *assess.Assessment, watched bool) Summary {
 		s.Basis = f.Basis()
 	}
 	if e := f.Engines; e != nil {
-		s.OutageSeconds, s.EngineRequests = e.OutageSeconds(), resultsOf(e, f.Now.Overdue, watched)
+		s.OutageSeconds, s.EngineRequests = e.OutageSeconds(), resultsOf(e, f.Now.Overdue, showsLeavers)
 	}
 	if a.Goodput != nil {
-		s.GoodputRequests, s.GoodputTokens = view.BoundsOf(a.Goodput.Requests, true), view.BoundsOf(a.Goodput.Tokens, true)
+		s.GoodputRequests, s.GoodputTokens = view.BoundsOf(a.Goodput.Requests, true), view.BoundsOf(a.Goodput.Tokens, !lacksTokens(f))
 	}
 	for _, load := range a.Loads {
 		s.Engines = s.Engines.plus(load)
@@ -45,8 +45,13 @@ func summarise(a *assess.Assessment, watched bool) Summary {
 	return s
 }
 
+// lacksTokens tells that requests may have been good, and that none said how many tokens it got.
+func lacksTokens(e assess.Evidence) bool {
+	return e.Requests.Good().Upper > 0 && e.Requests.GoodTokens().Upper == 0
+}
+
 // resultsOf leaves out every zero that only means that nobody looked.
-func resultsOf(e *tally.Engines, overdue float64, watched bool) *Results {
+func resultsOf(e *tally.Engines, overdue float64, showsLeavers bool) *Results {
 	if e.Offered()+overdue+e.Killed()+e.TurnedAway() == 0 && e.FollowedSeconds() == 0 {
 		return nil
 	}
@@ -54,7 +59,7 @@ func resultsOf(e *tally.Engines, overdue float64, watched bool) *Results {
 		Finished: e.With(tally.Finished), Failed: e.With(tally.EngineFailed), Rejected: e.With(tally.Rejected),
 		Overdue: overdue, Killed: e.Killed(), TurnedAway: e.TurnedAway(),
 	}
-	if left := e.With(tally.Abandoned); watched || left > 0 {
+	if left := e.With(tally.Abandoned); showsLeavers || left > 0 {
 		r.Abandoned, r.DrivenAway, r.Stopped = &left, new(e.Abandoned(tally.DrivenAway)), new(e.Abandoned(tally.Stopped))
 	}
 	return r

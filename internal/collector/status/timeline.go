@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -34,16 +35,16 @@ func timelineWindow(windows []time.Duration, age time.Duration) int {
 	return slices.Index(windows, length)
 }
 
-func (s *Source) charts(p *Policy, g *Group, now time.Time) []*charts.Chart {
+func (s *Source) charts(p *Policy, g *assess.Group, now time.Time) []*charts.Chart {
 	compiled := &s.Policies[p.index]
-	window := timelineWindow(compiled.Windows, now.Sub(g.since))
+	window := timelineWindow(compiled.Windows, now.Sub(time.Unix(0, cmp.Or(g.Requests, g.Engines).Start)))
 	var requests, engines, t tally.Timeline
-	if g.engines != nil {
-		engines = s.Engines(tally.GroupID{Policy: p.index, Group: *g.engines}, window, now)
+	if g.Engines != nil {
+		engines = s.Engines(tally.GroupID{Policy: p.index, Group: g.Engines.Group}, window, now)
 		t = engines
 	}
-	if g.requests != nil {
-		requests = s.Requests(tally.GroupID{Policy: p.index, Group: *g.requests}, window, now)
+	if g.Requests != nil {
+		requests = s.Requests(tally.GroupID{Policy: p.index, Group: g.Requests.Group}, window, now)
 		t = requests
 	}
 	length := t.End.Sub(t.Start)
@@ -51,27 +52,52 @@ func (s *Source) charts(p *Policy, g *Group, now time.Time) []*charts.Chart {
 	for i := range steps {
 		st := step{from: float64(i) * t.Step.Seconds(), to: min(float64(i+1)*t.Step.Seconds(), length.Seconds())}
 		st.IgnoreStopped = s.Config.IgnoreStopped
-		if st.Requests = tally.NewRequests(compiled.Policy); g.requests != nil {
+		if st.Requests = tally.NewRequests(compiled.Policy); g.Requests != nil {
 			st.Requests.Merge(requests.Rows[i])
 		}
-		if g.engines != nil {
+		if g.Engines != nil {
 			st.Engines = &tally.Engines{Columns: tally.EngineColumns{Policy: compiled.Policy}, Counts: engines.Rows[i]}
 		}
 		steps[i] = st
 	}
-	return []*charts.Chart{attainmentChart(t.Start.UTC(), length, steps, g.Basis, p.Target), requestsChart(t.Start.UTC(), length, steps, g.requests != nil)}
+	return []*charts.Chart{attainmentChart(t.Start.UTC(), length, steps, g.Evidence.Basis(), p.Target), requestsChart(t.Start.UTC(), length, steps, g.Requests != nil)}
+}
+
+// stretch is a part of a timeline, in seconds since its start.
+type stretch struct{ from, to float64 }
+
+// outages places each step's seconds of outage. A step knows only how many it had, so they go beside a neighbour's, or else in its middle.
+func outages(steps []step) (list []stretch) {
+	seconds := func(i int) float64 {
+		if i < 0 || i >= len(steps) || steps[i].Engines == nil {
+			return 0
+		}
+		return steps[i].Engines.OutageSeconds()
+	}
+	for i, st := range steps {
+		length := seconds(i)
+		switch {
+		case length == 0:
+		case seconds(i-1) > 0 && st.from-list[len(list)-1].to < (st.to-st.from)/2:
+			list[len(list)-1].to += length
+		case seconds(i+1) > 0:
+			list = append(list, stretch{st.to - length, st.to})
+		default:
+			middle := (st.from + st.to) / 2
+			list = append(list, stretch{middle - length/2, middle + length/2})
+		}
+	}
+	return list
 }
 
 func shadeOutages(c *charts.Chart, steps []step) {
-	for _, st := range steps {
-		if st.Engines != nil && st.Engines.OutageSeconds() > 0 {
-			c.Outage(st.from, st.to, fmt.Sprintf("no engine served for %.0f s", st.Engines.OutageSeconds()))
-		}
+	for _, o := range outages(steps) {
+		c.Outage(max(0, o.from), o.to, fmt.Sprintf("no engine served for %.0f s", o.to-o.from))
 	}
 }
 
 func attainmentChart(start time.Time, length time.Duration, steps []step, basis assess.Basis, target float64) *charts.Chart {
-	c := charts.NewOverTime("Attainment over time", "Times are UTC.", start, length, 1, numbers.WholePercent)
+	c := charts.NewOverTime("Attainment over time", "The share of requests within the limits. Times are UTC.", start, length, 1, numbers.WholePercent)
 	shadeOutages(c, steps)
 	var xs, lower, upper []float64
 	for _, st := range steps {
@@ -123,7 +149,7 @@ func requestsChart(start time.Time, length time.Duration, steps []step, hasSpans
 		}
 		top = max(top, total/seconds)
 	}
-	c := charts.NewOverTime("Requests a second", "The last bar is still filling.", start, length, top, func(v float64) string { return numbers.Decimals(v, 3) })
+	c := charts.NewOverTime("Requests a second", "Times are UTC. The last bar is still filling.", start, length, top, func(v float64) string { return numbers.Decimals(v, 3) })
 	shadeOutages(c, steps)
 	for _, st := range steps {
 		gap, base := (st.to-st.from)/20, 0.0
