@@ -16,11 +16,9 @@ type member struct {
 	row
 }
 
-// Describe returns each group's replicas under a policy, worst first. The conditions say how those that are scraped stand now.
+// Describe returns each group's replicas under a policy, worst first. The conditions give the present state of those that are scraped.
 func (t *Table) Describe(policy int, conditions map[selector.Group]tally.Condition, ignoreStopped bool) map[selector.Group][]tally.Replica {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	s := &t.sheets[policy]
+	s := t.copyRows(policy)
 	spansByName := map[string][]selector.Group{}
 	for group, rows := range s.bySpans.groups {
 		for name := range rows {
@@ -44,8 +42,9 @@ func (t *Table) Describe(policy int, conditions map[selector.Group]tally.Conditi
 	return described
 }
 
-// scrapedMembers takes the requests that ended from spans if every engine that had any sends them under its own name. Peers must be judged alike.
-func (s *sheet) scrapedMembers(group selector.Group, present []tally.Replica, spansByName map[string][]selector.Group) []*member {
+// scrapedMembers returns the engines of a scraped group. Peers must be judged alike, so their finished requests
+// come from spans only if every engine that had any sends spans under its own name, and else from histograms.
+func (s *policyRows) scrapedMembers(group selector.Group, present []tally.Replica, spansByName map[string][]selector.Group) []*member {
 	byName := map[string]*member{}
 	for name, r := range s.scraped.groups[group] {
 		byName[name] = &member{tally.Replica{Name: name}, *r}
@@ -93,12 +92,13 @@ func requestsIn(outcomes tally.Outcomes) (count float64) {
 	return count
 }
 
-func (s *sheet) describe(members []*member, ignoreStopped bool) []tally.Replica {
+func (s *policyRows) describe(members []*member, ignoreStopped bool) []tally.Replica {
 	markSlow(members, s.width)
 	replicas := make([]tally.Replica, len(members))
 	for i, m := range members {
 		all := sum(m.cells)
-		m.Requests, m.OutageSeconds = requestsIn(all.ended)+requestsIn(all.lost)+m.Overdue, all.outage
+		m.Requests = requestsIn(all.ended) + requestsIn(all.lost) + m.Overdue
+		m.OutageSeconds = all.outage
 		if ignoreStopped {
 			all.lost[tally.OfferedStopped] = 0
 		}
@@ -113,7 +113,7 @@ func (s *sheet) describe(members []*member, ignoreStopped bool) []tally.Replica 
 
 // WorstFirst orders replicas by trouble, and then by attainment.
 func WorstFirst(a, b tally.Replica) int {
-	unknown := &tally.Bounds{Lower: 2, Upper: 2}
+	unknown := &tally.Bounds{Lower: 2, Upper: 2} // It sorts after every share.
 	first, second := cmp.Or(a.Attainment, unknown), cmp.Or(b.Attainment, unknown)
 	return cmp.Or(
 		cmp.Compare(b.Trouble, a.Trouble), cmp.Compare(first.Upper, second.Upper), cmp.Compare(first.Lower, second.Lower),

@@ -10,12 +10,13 @@ import (
 const (
 	// coldStart is how long an engine may miss more than its peers after its first request, or after an outage.
 	coldStart = int64(time.Minute)
-	// beyondChance is in standard deviations. It is high, since every engine of a fleet is tested at every flush.
-	beyondChance = 4
-	// beyondOneBurst is the square root of how many cells an even excess of misses must be spread over.
-	beyondOneBurst = 2.2
-	// worthNaming is how many times its peers' misses an engine must have.
-	worthNaming = 1.5
+	// minDeviations is how many standard deviations of excess misses make an engine slow.
+	// It is high, since every engine of a fleet is tested at every flush.
+	minDeviations = 4
+	// minSpread keeps one burst from naming an engine. An even excess must cover its square, about 5 cells.
+	minSpread = 2.2
+	// minRatioToPeers is how many times its peers' rate of misses an engine must have.
+	minRatioToPeers = 1.5
 )
 
 // Count is the requests of one cell, and those of them that certainly missed.
@@ -29,8 +30,9 @@ func (m *member) warmCounts(width int64) map[int64]Count {
 		if c.outage > 0 {
 			warmFrom = c.start + width + coldStart
 		}
-		if missed := c.ended[tally.OfferedMissed] + c.lost[tally.OfferedMissed]; c.start+width/2 >= warmFrom {
-			counts[c.start] = Count{requestsIn(c.ended) + c.lost[tally.OfferedMissed], missed}
+		if c.start+width/2 >= warmFrom {
+			lost := c.lost[tally.OfferedMissed]
+			counts[c.start] = Count{Requests: requestsIn(c.ended) + lost, Missed: c.ended[tally.OfferedMissed] + lost}
 		}
 	}
 	return counts
@@ -83,5 +85,7 @@ func isSlow(own, all map[int64]Count) bool {
 		missed += c.Missed
 		missedLikePeers += c.Requests * (pooled.Missed - c.Missed) / peers
 	}
-	return excess > beyondChance*math.Sqrt(variance) && excess > beyondOneBurst*math.Sqrt(squares) && missed > worthNaming*missedLikePeers
+	return excess > minDeviations*math.Sqrt(variance) &&
+		excess > minSpread*math.Sqrt(squares) &&
+		missed > minRatioToPeers*missedLikePeers
 }

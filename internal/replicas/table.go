@@ -49,15 +49,15 @@ type row struct {
 	histograms   offered.Histograms
 }
 
-// roster is rows by group and name.
-type roster struct {
+// rowSet is rows by group and name.
+type rowSet struct {
 	groups map[selector.Group]map[string]*row
-	// size is shared with the other policies' rosters of the same kind.
+	// size is shared with the other policies' sets of the same kind.
 	size *int
 }
 
 // rowOf returns nil if there is no room for another.
-func (o roster) rowOf(group selector.Group, name string) *row {
+func (o rowSet) rowOf(group selector.Group, name string) *row {
 	r := o.groups[group][name]
 	if r == nil && *o.size < maxRows {
 		if o.groups[group] == nil {
@@ -70,27 +70,28 @@ func (o roster) rowOf(group selector.Group, name string) *row {
 	return r
 }
 
-func (o roster) remove(group selector.Group, name string) {
+func (o rowSet) remove(group selector.Group, name string) {
 	*o.size--
-	if delete(o.groups[group], name); len(o.groups[group]) == 0 {
+	delete(o.groups[group], name)
+	if len(o.groups[group]) == 0 {
 		delete(o.groups, group)
 	}
 }
 
-// sheet is the rows of one policy.
-type sheet struct {
+// policyRows is the rows of one policy.
+type policyRows struct {
 	// window is 0 for a whole run, whose cells widen as it grows.
 	window, width    int64
-	bySpans, scraped roster
+	bySpans, scraped rowSet
 }
 
-// Table is safe for concurrent use.
+// Table holds the outcomes of each engine under each policy. It is safe for concurrent use.
 type Table struct {
-	// Keeps, if set, tells whether a time is to be counted.
+	// Keeps, if set, reports whether a time is to be counted.
 	Keeps func(at int64) bool
 
-	mu     sync.Mutex
-	sheets []sheet
+	mu       sync.Mutex
+	policies []policyRows
 }
 
 // NewTable takes each policy's window, or 0 for all time.
@@ -98,16 +99,16 @@ func NewTable(windows []time.Duration) *Table {
 	t := &Table{}
 	var spanRows, scrapedRows int
 	for _, window := range windows {
-		t.sheets = append(t.sheets, sheet{
+		t.policies = append(t.policies, policyRows{
 			window: int64(window), width: max(shortestCell, int64(window)/cellsPerWindow),
-			bySpans: roster{map[selector.Group]map[string]*row{}, &spanRows},
-			scraped: roster{map[selector.Group]map[string]*row{}, &scrapedRows},
+			bySpans: rowSet{map[selector.Group]map[string]*row{}, &spanRows},
+			scraped: rowSet{map[selector.Group]map[string]*row{}, &scrapedRows},
 		})
 	}
 	return t
 }
 
-func (s *sheet) cellAt(r *row, at int64) *cell {
+func (s *policyRows) cellAt(r *row, at int64) *cell {
 	if last := len(r.cells) - 1; last >= 0 && r.cells[last].start <= at && at < r.cells[last].start+s.width {
 		return &r.cells[last]
 	}
@@ -128,8 +129,8 @@ func (r *row) cellFrom(start int64) *cell {
 	return &r.cells[i]
 }
 
-func (s *sheet) eachRow(visit func(o roster, group selector.Group, name string, r *row)) {
-	for _, o := range []roster{s.bySpans, s.scraped} {
+func (s *policyRows) eachRow(visit func(o rowSet, group selector.Group, name string, r *row)) {
+	for _, o := range []rowSet{s.bySpans, s.scraped} {
 		for group, rows := range o.groups {
 			for name, r := range rows {
 				visit(o, group, name, r)
@@ -138,12 +139,13 @@ func (s *sheet) eachRow(visit func(o roster, group selector.Group, name string, 
 	}
 }
 
-func (s *sheet) widen() {
+func (s *policyRows) widen() {
 	s.width *= 2
-	s.eachRow(func(_ roster, _ selector.Group, _ string, r *row) {
+	s.eachRow(func(_ rowSet, _ selector.Group, _ string, r *row) {
 		wide := r.cells[:0]
 		for _, c := range r.cells {
-			if c.start -= c.start % s.width; len(wide) > 0 && wide[len(wide)-1].start == c.start {
+			c.start -= c.start % s.width
+			if len(wide) > 0 && wide[len(wide)-1].start == c.start {
 				wide[len(wide)-1].add(&c)
 			} else {
 				wide = append(wide, c)
@@ -159,10 +161,9 @@ func (r *row) noteRequest(at int64) {
 	}
 }
 
-// AddSpans takes the judgements of requests that one resource reported. A resource that names no engine is left out.
+// AddSpans records the judgements of requests that one resource reported. A resource that names no engine is left out.
 func (t *Table) AddSpans(resource pcommon.Map, judged []tally.Judged, now time.Time) {
-	names := senders.NamesOf(resource)
-	name := cmp.Or(names[:]...)
+	name := senders.NamesOf(resource).Best()
 	if name == "" {
 		return
 	}
@@ -172,7 +173,7 @@ func (t *Table) AddSpans(resource pcommon.Map, judged []tally.Judged, now time.T
 	var last *tally.Judged
 	for i := range judged {
 		j := &judged[i]
-		s := &t.sheets[j.Policy]
+		s := &t.policies[j.Policy]
 		at := j.Request.End
 		if s.window != 0 && (at <= 0 || at > now.UnixNano()) {
 			at = now.UnixNano()
@@ -181,6 +182,7 @@ func (t *Table) AddSpans(resource pcommon.Map, judged []tally.Judged, now time.T
 			continue
 		}
 		if r == nil || j.Policy != last.Policy || string(j.Group) != string(last.Group) {
+			// A look-up by bytes allocates nothing, unlike the call that may store the key.
 			if r = s.bySpans.groups[selector.Group(j.Group)][name]; r == nil {
 				r = s.bySpans.rowOf(selector.Group(j.Group), name)
 			}
@@ -193,14 +195,14 @@ func (t *Table) AddSpans(resource pcommon.Map, judged []tally.Judged, now time.T
 	}
 }
 
-// AddScrape takes what one engine's scrape has added for one policy.
+// AddScrape records what one engine's scrape has added for one policy.
 func (t *Table) AddScrape(id tally.GroupID, step engines.Step) {
 	if t.Keeps != nil && !t.Keeps(step.At) {
 		return
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	s := &t.sheets[id.Policy]
+	s := &t.policies[id.Policy]
 	r := s.scraped.rowOf(id.Group, step.Name)
 	if r == nil {
 		return
@@ -209,7 +211,9 @@ func (t *Table) AddScrape(id tally.GroupID, step engines.Step) {
 		r.noteRequest(step.At)
 	}
 	s.cellAt(r, step.At).add(&cell{
-		ended: r.histograms.Take(step.Counts, step.Held)[0], lost: offered.OfLosses(step.Counts, 0, tally.Joint), outage: step.Counts.OutageSeconds(),
+		ended:  r.histograms.Take(step.Counts, step.Held)[0],
+		lost:   offered.OfLosses(step.Counts, 0, tally.Joint),
+		outage: step.Counts.OutageSeconds(),
 	})
 }
 
@@ -217,12 +221,35 @@ func (t *Table) AddScrape(id tally.GroupID, step engines.Step) {
 func (t *Table) Sweep(now time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for i := range t.sheets {
-		s := &t.sheets[i]
-		s.eachRow(func(o roster, group selector.Group, name string, r *row) {
-			if r.cells = slices.DeleteFunc(r.cells, func(c cell) bool { return c.start+s.width < now.UnixNano()-s.window }); len(r.cells) == 0 {
+	for i := range t.policies {
+		s := &t.policies[i]
+		s.eachRow(func(o rowSet, group selector.Group, name string, r *row) {
+			r.cells = slices.DeleteFunc(r.cells, func(c cell) bool { return c.start+s.width < now.UnixNano()-s.window })
+			if len(r.cells) == 0 {
 				o.remove(group, name)
 			}
 		})
 	}
+}
+
+// copyRows copies a policy's rows, so that spans need not wait while they are compared.
+func (t *Table) copyRows(policy int) *policyRows {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	copied := t.policies[policy]
+	copied.bySpans, copied.scraped = copied.bySpans.clone(), copied.scraped.clone()
+	return &copied
+}
+
+// clone returns a set that is only for reading.
+func (o rowSet) clone() rowSet {
+	groups := make(map[selector.Group]map[string]*row, len(o.groups))
+	for group, rows := range o.groups {
+		copies := make(map[string]*row, len(rows))
+		for name, r := range rows {
+			copies[name] = &row{cells: slices.Clone(r.cells), firstRequest: r.firstRequest}
+		}
+		groups[group] = copies
+	}
+	return rowSet{groups: groups}
 }
