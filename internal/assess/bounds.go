@@ -41,7 +41,7 @@ func (e Evidence) Basis() Basis {
 	return Offered
 }
 
-// Attainment is the one number to trust: the share of requests that met the policy, on the best basis.
+// Attainment is the share of requests that met the policy, on the best basis. Gates and states go by it.
 func (e Evidence) Attainment() (tally.Bounds, bool) { return e.AttainmentOn(e.Basis()) }
 
 // AttainmentOn is the share of requests that met the policy, on a given basis.
@@ -100,14 +100,14 @@ func (e Evidence) ofOffered(ofSpans tally.Bounds, hasSpans bool, overdue float64
 	if finished == 0 {
 		return e.withDoubts(e.losses(overdue).shareOfOffered(tally.Bounds{}, ended), ended > 0 || e.hasLosses())
 	}
-	enginesTell := e.SharedEngines || e.hasLosses() || e.Engines.Ended() > 0
+	hasEngineCounts := e.SharedEngines || e.hasLosses() || e.Engines.Ended() > 0
 	// A request that failed in the engine may have no span, or one that looks good.
 	unseenFailures := max(0, ended-finished-e.Requests.Failed())
 	// Where the scrapes lack some requests that have spans, at best none of those failed.
 	atMostFinished := ended - (ended-finished)*ended/max(ended, e.Requests.Total())
-	good := tally.Bounds{Lower: max(0, ofSpans.Lower*ended-unseenFailures), Upper: min(ofSpans.Upper*ended, atMostFinished), NoLower: ofSpans.NoLower}
-	good.Lower = min(good.Lower, good.Upper)
-	return e.withDoubts(e.losses(overdue).shareOfOffered(good, ended), hasSpans && enginesTell)
+	good := tally.Bounds{Upper: min(ofSpans.Upper*ended, atMostFinished), NoLower: ofSpans.NoLower}
+	good.Lower = min(max(0, ofSpans.Lower*ended-unseenFailures), good.Upper)
+	return e.withDoubts(e.losses(overdue).shareOfOffered(good, ended), hasSpans && hasEngineCounts)
 }
 
 // ended returns the requests that can have a span, and those of them that finished. The spans stand in where the engines cannot say.
@@ -172,7 +172,7 @@ func (e Evidence) ofHistograms(from, to int, overdue float64) (tally.Bounds, boo
 	return e.withDoubts(share, share.Upper < 1 || (finished > 0 && anyObserved) || (finished == 0 && e.hasLosses()))
 }
 
-// shareOfGaps takes it that the requests that never reached an engine would have had as many gaps as the rest.
+// shareOfGaps is the attainment of server.itl. It assumes that the requests which were turned away would have had as many gaps as the rest.
 func (e Evidence) shareOfGaps(criterion int) (tally.Bounds, bool) {
 	share, found := e.Engines.CriterionAttainment(criterion)
 	if turnedAway := e.Engines.TurnedAway(); turnedAway > 0 {

@@ -9,7 +9,7 @@ import (
 // RequestCount returns the requests that certainly came.
 func (e Evidence) RequestCount() float64 { return e.RequestsOn(e.Basis()).Lower }
 
-// RequestsOn bounds how many requests came. The upper bound of an attainment is a share of the fewest, and the lower one of the most.
+// RequestsOn bounds how many requests came. An attainment's upper bound is a share of the lower count, and its lower bound of the upper.
 func (e Evidence) RequestsOn(basis Basis) tally.Bounds {
 	if basis == Collected {
 		return e.countedRequests()

@@ -8,14 +8,14 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-// countsLead is how far the counts' attainment may lie above what the histograms allow, since Collectors report a little late.
-const countsLead = 0.01
+// countsTolerance is how far the counts' attainment may lie above what the histograms allow, since Collectors report a little late.
+const countsTolerance = 0.01
 
 // Counts are what Collectors counted of a policy in slo.offered.requests.
 type Counts struct {
 	Columns tally.OfferedColumns
 	Row     []float64
-	// By is the one witness that is read, as several may have seen the same request.
+	// By is the one source that is read, as several may have seen the same request.
 	By tally.SeenBy
 	// Unwatched is the share of the time in which a Collector was restarting.
 	Unwatched float64
@@ -42,7 +42,7 @@ func certainlyCame(o tally.Outcomes) float64 {
 	return o[tally.OfferedMet] + o[tally.OfferedMissed] + o[tally.OfferedUnknown]
 }
 
-// counted leaves out the stop buttons that are ignored.
+// counted returns the requests of all outcomes, less the stop buttons if those are ignored.
 func (e Evidence) counted(o tally.Outcomes) float64 {
 	if e.IgnoreStopped {
 		return certainlyCame(o)
@@ -69,7 +69,7 @@ func (e Evidence) countedRequests() tally.Bounds {
 	return tally.Bounds{Lower: certainlyCame(outcomes), Upper: e.counted(outcomes) + e.Uncounted()}
 }
 
-// ofCountsAlone lets a request that was not counted be either good or bad, and one that was counted twice be either.
+// ofCountsAlone bounds the attainment by the counts. A request that they lack, or have twice, may have been good or bad.
 func (e Evidence) ofCountsAlone(criterion int) (tally.Bounds, bool) {
 	outcomes := e.Counts.Outcomes(criterion)
 	missing, surplus := max(0, e.Uncounted()), max(0, -e.Uncounted())
@@ -121,7 +121,7 @@ func (e Evidence) CountsMisfit() string {
 		return fmt.Sprintf("they have %s requests and the engines %s, as when %s", numbers.Count(counted), numbers.Count(came.Lower), cause)
 	}
 	share, _ := e.ofCountsAlone(tally.Joint)
-	if histograms, observed := e.HistogramAttainment(); observed && share.Lower > histograms.Upper+countsLead {
+	if histograms, observed := e.HistogramAttainment(); observed && share.Lower > histograms.Upper+countsTolerance {
 		return "they show fewer misses than the engines' histograms prove"
 	}
 	return ""

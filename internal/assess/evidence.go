@@ -17,7 +17,7 @@ type Evidence struct {
 	Counts *Counts
 	// IgnoreStopped leaves stop buttons out of both bounds.
 	IgnoreStopped bool
-	// SharedEngines tells that other groups have the same engines, so their losses may all be this group's, or none.
+	// SharedEngines is true if other groups have the same engines, so their losses may all be this group's, or none.
 	SharedEngines bool
 	// MaybeLost is how many requests may have left no span, beyond those that the engines count.
 	MaybeLost float64
@@ -35,10 +35,10 @@ type Evidence struct {
 	Zone *time.Location
 }
 
-// Losses are the requests that engines count as lost, by how surely they missed.
+// Losses are the requests that engines count as lost: certain misses, possible ones, and stop buttons.
 type Losses struct{ Certain, Unexplained, Stopped float64 }
 
-// LossesOf leaves out the overdue and the turned-away requests, which are no counts.
+// LossesOf leaves out the overdue and the turned-away requests, since those are a level and an estimate.
 func LossesOf(n tally.Engines) Losses {
 	return Losses{
 		Certain:     n.With(tally.Rejected) + n.Abandoned(tally.DrivenAway),
@@ -50,7 +50,7 @@ func LossesOf(n tally.Engines) Losses {
 // losses are the requests that left no span.
 type losses struct{ certain, possible float64 }
 
-// losses takes the overdue requests that are past the limits in question.
+// losses adds up the lost requests. overdue is those still held past the limits in question.
 func (e Evidence) losses(overdue float64) losses {
 	lost := losses{certain: overdue, possible: e.maybeLost()}
 	if n := e.Engines; n != nil {
@@ -71,7 +71,7 @@ func (e Evidence) maybeLost() float64 {
 	return e.MaybeLost + e.MaybeStopped
 }
 
-// addUnselected takes it that any request which an engine has lost may have been the policy's.
+// addUnselected assumes that any request which an engine has lost may have been the policy's.
 func (e *Evidence) addUnselected(u *tally.Unselected) {
 	counted := LossesOf(u.Engines)
 	e.MaybeLost = counted.Certain + counted.Unexplained + u.Engines.TurnedAway() + u.Overdue
@@ -114,13 +114,13 @@ func ShareOfOutcomes(ended, lost tally.Outcomes, overdue float64) (tally.Bounds,
 	return l.shareOfOffered(tally.Bounds{Lower: met, Upper: met + unknown}, all), all+l.certain > 0
 }
 
-// hasLosses includes stop buttons that are ignored, so that a stretch with nothing else does not read as idle.
+// hasLosses includes stop buttons that are ignored, so that a period with nothing else does not read as idle.
 func (e Evidence) hasLosses() bool {
 	lost := e.losses(e.Now.Overdue)
 	return lost.certain+lost.possible > 0 || (e.Engines != nil && e.Engines.With(tally.Abandoned) > 0)
 }
 
-// isClients tells that the figures are a client's own, which has seen every request and needs no scrape.
+// isClients reports whether the figures are a client's own, which has seen every request and needs no scrape.
 func (e Evidence) isClients() bool {
 	return e.Requests.Columns.Policy.CountsClients() && e.Requests.Total() > 0
 }

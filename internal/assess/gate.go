@@ -12,7 +12,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
-// Gate is how the evidence stands to a policy's targets. Of several, the greatest counts.
+// Gate is the verdict on a policy's targets. Of several, the greatest counts.
 type Gate int
 
 // The results of a gate.
@@ -25,7 +25,7 @@ const (
 
 func (g Gate) String() string { return [...]string{"no target", "passed", "undecided", "failed"}[g] }
 
-// HasTarget tells whether a policy has anything to gate on.
+// HasTarget reports whether a policy has anything to gate on.
 func HasTarget(p *policy.Policy) bool {
 	return p.Target != 0 || slices.ContainsFunc(p.Criteria, func(c policy.Criterion) bool { return c.Target != 0 })
 }
@@ -56,10 +56,10 @@ func (e Evidence) jointGate() Gate {
 		return Passed
 	}
 	share, found := e.Attainment()
-	return against(share, found, e.policy().Target)
+	return gateOf(share, found, e.policy().Target)
 }
 
-// ReachesTarget tells that the lower bound of one criterion is at its own target, whatever else stands in a gate's way.
+// ReachesTarget reports whether the lower bound of one criterion is at its own target, whatever else stands in a gate's way.
 func (e Evidence) ReachesTarget(criterion int) bool { return e.criterionGate(criterion) == Passed }
 
 func (e Evidence) criterionGate(criterion int) Gate {
@@ -68,13 +68,13 @@ func (e Evidence) criterionGate(criterion int) Gate {
 		return Passed
 	}
 	share, found := e.CriterionAttainment(criterion)
-	return against(share, found, target)
+	return gateOf(share, found, target)
 }
 
 // roundingError lets a share that is exactly at its target pass.
 const roundingError = 1e-12
 
-func against(share tally.Bounds, found bool, target float64) Gate {
+func gateOf(share tally.Bounds, found bool, target float64) Gate {
 	switch {
 	case !found:
 		return Undecided
@@ -89,7 +89,7 @@ func against(share tally.Bounds, found bool, target float64) Gate {
 
 // Obstacles are the reasons, other than the bounds, why the evidence cannot pass a gate.
 func (e Evidence) Obstacles() []string {
-	return distinct(e.Troubles(), e.gaps())
+	return distinct(e.Troubles(), e.incompleteness())
 }
 
 // Troubles says what is wrong with the engines at the end, if that may hide misses.
@@ -106,8 +106,8 @@ func (e Evidence) Troubles() (reasons []string) {
 	return reasons
 }
 
-// gaps are the ways in which the counts may not be the whole truth.
-func (e Evidence) gaps() []string {
+// incompleteness lists the ways in which the counts may leave out misses.
+func (e Evidence) incompleteness() []string {
 	var reasons []string
 	if why := e.SpanShortfall(); why != "" {
 		reasons = append(reasons, why)
@@ -118,7 +118,7 @@ func (e Evidence) gaps() []string {
 	if ended, _ := e.ended(); ended == 0 && e.hasLosses() {
 		reasons = append(reasons, "no request finished")
 	}
-	if len(e.Mixtures) > 0 && !e.flawless() {
+	if len(e.Mixtures) > 0 && !e.allCertainlyMet() {
 		reasons = append(reasons, e.Mixtures...)
 	}
 	return distinct(reasons, e.Doubts(), e.Omissions)
@@ -140,8 +140,8 @@ func (e Evidence) SpanShortfall() string {
 	return ""
 }
 
-// flawless tells that every request certainly met the policy, so that no grouping or weighting of them can miss a target.
-func (e Evidence) flawless() bool {
+// allCertainlyMet reports whether every request certainly met the policy, so that no grouping or weighting of them can miss a target.
+func (e Evidence) allCertainlyMet() bool {
 	share, found := e.Attainment()
 	return found && !share.NoLower && share.Lower == 1
 }

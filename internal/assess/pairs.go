@@ -11,8 +11,8 @@ import (
 // Pair is a group of requests and the engines that served them. Either may be nil.
 type Pair struct{ Requests, Engines *tally.GroupCounts }
 
-// Pairs joins two groups only where they surely cover the same requests: each is the only one and no value differs,
-// or they are alike and the engines know every dimension.
+// Pairs matches groups of requests with groups of engines, only where they surely cover the same requests.
+// Either each is the only one and none of their values differ, or they are equal and the engines have every dimension.
 func Pairs(p *tally.PolicySnapshot, dimensions []string) (list []Pair) {
 	if len(p.Requests) == 1 && len(p.Engines) == 1 && !p.Requests[0].Group.Contradicts(p.Engines[0].Group) {
 		return []Pair{{&p.Requests[0], &p.Engines[0]}}

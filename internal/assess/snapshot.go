@@ -17,7 +17,7 @@ type Assessment struct {
 	Reason   string
 	// Goodput is nil where it is not known.
 	Goodput *Goodput
-	// Loads are those of the engines that tell of its health.
+	// Loads are those of the engines that show its health.
 	Loads []*tally.Load
 }
 
@@ -75,7 +75,7 @@ func (a assessor) policy() Policy {
 	slices.SortStableFunc(p.Groups, worstFirst)
 	p.decide(whole)
 	p.Goodput = totalGoodput(p.Groups, whole.Evidence)
-	// An idle group says nothing against its policy. Any other is not to hide in the sum.
+	// A bad group must not hide in the policy's total. An idle one ranks last, and so does not count against it.
 	if len(p.Groups) > 0 && p.Groups[0].rank() > p.rank() && p.Groups[0].State != OK {
 		worst := &p.Groups[0]
 		p.State, p.Reason = worst.State, fmt.Sprintf("for %s, %s", worst.Name, worst.Reason)
@@ -104,7 +104,7 @@ func (a assessor) group(pair Pair, policyScraped bool) Group {
 	return g
 }
 
-// loadOf also serves a client's policy, which has no groups of engines: those of its model still tell of its health.
+// loadOf returns the load of a pair's engines. A client's policy has no groups of engines, so it goes by the requests' group.
 func (a assessor) loadOf(pair Pair) *tally.Load {
 	return a.loads[cmp.Or(pair.Engines, pair.Requests).Group]
 }
@@ -119,7 +119,7 @@ func (s *Assessment) decide(live Live) {
 	s.State, s.Reason = live.State()
 }
 
-// live adds to the figures of some pairs what their window does not show.
+// live adds the present state of some pairs to the figures of their window.
 func (a assessor) live(f tally.Figures, of []Pair) Live {
 	l := Live{Evidence: Evidence{Figures: f, IgnoreStopped: a.snapshot.IgnoreStopped}, At: a.snapshot.At}
 	l.Window = a.counts.Windows[a.counts.ShortestWindow()]
@@ -138,7 +138,7 @@ func (a assessor) live(f tally.Figures, of []Pair) Live {
 		if engines := pair.Engines; engines != nil {
 			last := cmp.Or(a.counts.Conditions[engines.Group].LastScrape, time.Unix(0, engines.LastSeen))
 			l.LastScrape = latest(l.LastScrape, last)
-			l.Scraped = l.Scraped || l.At.Sub(last) < longestSilence
+			l.Scraped = l.Scraped || l.At.Sub(last) < maxSilence
 			everMissing += tally.Engines{Columns: f.Engines.Columns, Counts: engines.Totals}.Ended()
 		}
 	}
@@ -156,7 +156,7 @@ func latest(a, b time.Time) time.Time {
 	return a
 }
 
-// spansStopped tells that requests finish and no span comes, so that goodput is not known to be 0.
+// spansStopped reports whether requests finish and no span comes, so that goodput is not known to be 0.
 func (e Evidence) spansStopped() bool {
 	return e.Requests.Total() == 0 && e.Engines != nil && e.Engines.With(tally.Finished) > 0
 }

@@ -20,7 +20,7 @@ func (s Standing) Gate() Gate {
 	if s.Target == 0 {
 		return NoTarget
 	}
-	return against(s.Share, s.Found, s.Target)
+	return gateOf(s.Share, s.Found, s.Target)
 }
 
 // Standing returns the attainment that does worst against its target: the policy's, unless a criterion's does worse.
@@ -30,12 +30,13 @@ func (e Evidence) Standing() Standing {
 	worst.Share, worst.Found = e.Attainment()
 	for i := range p.Criteria {
 		single := Standing{Criterion: &p.Criteria[i], Target: p.Criteria[i].Target}
-		if single.Share, single.Found = e.CriterionAttainment(i); single.Gate() > worst.Gate() {
+		single.Share, single.Found = e.CriterionAttainment(i)
+		if single.Gate() > worst.Gate() {
 			worst = single
 		}
 	}
 	return worst
 }
 
-// Reaches tells whether a share passes a target.
+// Reaches reports whether a share passes a target.
 func Reaches(share, target float64) bool { return share >= target-roundingError }

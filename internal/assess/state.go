@@ -12,12 +12,12 @@ import (
 )
 
 const (
-	// mostAbandoned is the share of offered requests past which even stop buttons are a worry.
-	mostAbandoned = 0.25
-	// idleOutagePatience lets the engines of an idle group restart with no page.
+	// maxAbandonedShare is the share of offered requests past which even stop buttons are a worry.
+	maxAbandonedShare = 0.25
+	// idleOutagePatience lets the engines of an idle group restart without an alert.
 	idleOutagePatience = 5 * time.Minute
-	// longestSilence is how long the past may vouch for the present.
-	longestSilence = time.Minute
+	// maxSilence is how long after the last span or scrape the state becomes NoData.
+	maxSilence = time.Minute
 )
 
 // State is how a group, a policy or all policies stand.
@@ -51,7 +51,7 @@ type Live struct {
 	Health [tally.NumHealths]float64
 	// LastSpan and LastScrape are when each last came; zero if none has.
 	LastSpan, LastScrape time.Time
-	// Scraped tells that scrapes still show engines that are alive, so that a lack of spans is only a lack of requests.
+	// Scraped is true if scrapes still show engines that are alive, so that a lack of spans is only a lack of requests.
 	Scraped bool
 }
 
@@ -73,7 +73,7 @@ func (l Live) State() (State, string) {
 	if !judged && worstOf(findings) == OK {
 		findings = []finding{{NoData, fmt.Sprintf("no request was judged by %s in %s", l.policy().Name, recently)}}
 	} else {
-		for _, why := range l.gaps() {
+		for _, why := range l.incompleteness() {
 			findings = append(findings, finding{AtRisk, why})
 		}
 	}
@@ -151,7 +151,7 @@ func (l Live) outageFindings(recently string) (findings []finding) {
 
 func (l Live) silenceFindings(judged bool) []finding {
 	last := latest(l.LastSpan, l.LastScrape)
-	spansCome := l.At.Sub(l.LastSpan) < longestSilence
+	spansCome := l.At.Sub(l.LastSpan) < maxSilence
 	switch {
 	case l.Now.Silent && spansCome && judged:
 		return []finding{{AtRisk, l.silenceClause()}}
@@ -209,7 +209,7 @@ func (l Live) lossFindings() (findings []finding) {
 	if abandoned := n.With(tally.Abandoned); abandoned >= 1 {
 		left := finding{OK, Counted(abandoned, "client", "clients") + " left before the end"}
 		ignored := n.Abandoned(tally.Stopped) - l.stopped()
-		if abandoned-ignored > mostAbandoned*(n.Offered()-ignored) {
+		if abandoned-ignored > maxAbandonedShare*(n.Offered()-ignored) {
 			left.state = AtRisk
 		}
 		if drivenAway := n.Abandoned(tally.DrivenAway); drivenAway >= 1 {

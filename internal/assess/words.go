@@ -10,8 +10,8 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 )
 
-// mostNamed keeps a reason short when a whole fleet is in trouble.
-const mostNamed = 5
+// maxNamed keeps a reason short when a whole fleet is in trouble.
+const maxNamed = 5
 
 // Counted writes a count with its noun.
 func Counted(count float64, one, many string) string {
@@ -24,10 +24,10 @@ func Counted(count float64, one, many string) string {
 // Named lists engines, or the first few of many.
 func Named(engines []string) string {
 	sorted := slices.Sorted(slices.Values(engines))
-	if len(sorted) <= mostNamed {
+	if len(sorted) <= maxNamed {
 		return strings.Join(sorted, ", ")
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(sorted[:mostNamed], ", "), len(sorted)-mostNamed)
+	return fmt.Sprintf("%s and %d more", strings.Join(sorted[:maxNamed], ", "), len(sorted)-maxNamed)
 }
 
 func (e Evidence) clockTime(t time.Time) string {

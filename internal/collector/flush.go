@@ -91,7 +91,7 @@ func (c *core) closePipeline(ctx context.Context, p *pipeline) {
 	p.open = false
 }
 
-// flushRunning exports to each pipeline apart. One that is still busy misses this flush, and the next makes it good.
+// flushRunning exports to the pipelines concurrently. One that is still busy misses this flush, and the next makes up for it.
 func (c *core) flushRunning(ctx context.Context) {
 	c.flushing.Lock()
 	defer c.flushing.Unlock()
@@ -107,12 +107,13 @@ func (c *core) flushRunning(ctx context.Context) {
 				done <- struct{}{}
 			}()
 		}
-		for patience := time.After(c.cfg.FlushInterval / 2); started > 0; started-- {
+		timeout := time.After(c.cfg.FlushInterval / 2)
+		for range started {
 			select {
 			case <-done:
 			case <-c.closing:
 				return
-			case <-patience:
+			case <-timeout:
 				return
 			}
 		}
@@ -121,12 +122,16 @@ func (c *core) flushRunning(ctx context.Context) {
 
 func (c *core) flush(ctx context.Context, final bool, export func(*emit.Points)) {
 	c.settle(time.Now(), final)
-	points := c.points(ctx, time.Now(), final)
+	points := c.prepareFlush(ctx, time.Now(), final)
 	// After a crash, a cumulative counter must not resume below what was sent, and a delta must not be sent again.
+	// So cumulative counts are saved before the export, and deltas after it.
 	if c.cfg.Temporality == config.Delta {
 		defer c.save(ctx)
-	} else if c.save(ctx); c.restartIfUnmarked() {
-		points = c.points(ctx, time.Now(), final)
+	} else {
+		c.save(ctx)
+		if c.restartIfUnmarked() {
+			points = c.prepareFlush(ctx, time.Now(), final)
+		}
 	}
 	export(points)
 }
@@ -145,7 +150,7 @@ func (c *core) settle(now time.Time, all bool) {
 	c.recordEnginePoints(c.scrapes.TakePointCounts())
 }
 
-// send takes a pipeline whose idle token has been taken, and gives the token back.
+// send exports to a pipeline whose idle token the caller has taken, and gives the token back.
 func (c *core) send(ctx context.Context, p *pipeline, points *emit.Points, final bool) {
 	defer func() { p.idle <- struct{}{} }()
 	err := p.Send(ctx, points, final)
@@ -159,7 +164,8 @@ func (c *core) send(ctx context.Context, p *pipeline, points *emit.Points, final
 	case err == nil && p.failing:
 		c.logger.Info("The metrics pipeline accepts flushes again")
 	}
-	if p.failing = err != nil; p.failing {
+	p.failing = err != nil
+	if p.failing {
 		c.settings.Instruments.FailedFlushes.Add(context.WithoutCancel(ctx), 1)
 	}
 }

@@ -113,7 +113,7 @@ func (i *Instance) Traces(ctx context.Context, traces ptrace.Traces) {
 func (i *Instance) Metrics(metrics pmetric.Metrics) {
 	i.core.received.metricBatches.Add(1)
 	if i.core.cfg.ExpectEngines {
-		i.core.sight.readTargets(metrics, time.Now())
+		i.core.lastScrapes.readTargets(metrics, time.Now())
 	}
 	i.core.scrapes.Read(metrics, time.Now())
 	i.core.intake.Unclaimed.Metrics(metrics)

@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"go.uber.org/zap"
-
 	"github.com/otelcol-slo/otelcol-slo/internal/collector/emit"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
@@ -39,14 +37,11 @@ func (c *core) snapshot(now time.Time) *tally.Snapshot {
 	return s
 }
 
-// points does the upkeep of a flush, and returns what there is to send.
-func (c *core) points(ctx context.Context, now time.Time, final bool) *emit.Points {
+// prepareFlush sweeps the stores, counts the offered requests, logs what has changed, and returns the points to send.
+func (c *core) prepareFlush(ctx context.Context, now time.Time, final bool) *emit.Points {
 	for _, store := range c.stores() {
-		if overflowed := store.Sweep(now, c.delivered(store.schemas)); overflowed && now.Sub(c.warnedOverflow) >= time.Hour {
-			c.warnedOverflow = now
-			c.logger.Warn("There are more groups than cardinality_limit, so new ones are counted in the overflow group until an idle one makes room; "+
-				"raise the limit, or remove the dimension that has too many values. This is said once an hour",
-				zap.Int("cardinality_limit", c.cfg.CardinalityLimit), zap.Strings("dimensions", c.cfg.Dimensions))
+		if overflowed := store.Sweep(now, c.delivered(store.schemas)); overflowed {
+			c.warnOverflow(now)
 		}
 	}
 	c.replicas.Sweep(now)
@@ -71,28 +66,4 @@ func (c *core) points(ctx context.Context, now time.Time, final bool) *emit.Poin
 	c.logTroubles(troubles)
 	c.logBlindness(snapshot.Blindness, now)
 	return points
-}
-
-type criterionOfPolicy struct {
-	policy    string
-	criterion int
-}
-
-func (c *core) warnIfUnmeasurable(p *tally.PolicySnapshot) {
-	for i := range p.Requests {
-		group := &p.Requests[i]
-		for window := range group.Windows {
-			requests := p.Figures(group, nil, window).Requests
-			criterion, found := requests.Unmeasurable()
-			key := criterionOfPolicy{p.Policy.Name, criterion}
-			if !found || c.warnedUnmeasurable[key] {
-				continue
-			}
-			c.warnedUnmeasurable[key] = true
-			c.logger.Warn("A group is unmeasurable: a criterion is unknown for all its requests, so lower attainment, lower goodput and upper burn rate are withheld",
-				zap.String("policy", p.Policy.Name),
-				zap.Stringer("criterion", p.Policy.Criteria[criterion].Key),
-				zap.Stringer("reason", tally.Requests{Columns: requests.Columns, Counts: group.Totals}.CommonestReason(criterion)))
-		}
-	}
 }

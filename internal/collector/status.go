@@ -30,7 +30,7 @@ func (c *core) recordItems(ctx context.Context, results requests.Results) {
 
 func (c *core) recordEnginePoints(counts scrape.PointCounts) {
 	if counts[scrape.Used]+counts[scrape.Unmatched] > 0 {
-		c.sight.engine.set(time.Now())
+		c.lastScrapes.engine.set(time.Now())
 	}
 	c.received.enginePoints.Add(counts[scrape.Used])
 	c.received.unmatchedEnginePoints.Add(counts[scrape.Unmatched])

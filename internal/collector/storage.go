@@ -68,7 +68,7 @@ func (c *core) restore(ctx context.Context, host component.Host) error {
 	return nil
 }
 
-func (c *core) state() *stored.State {
+func (c *core) copyState() *stored.State {
 	saved := &stored.State{InstanceID: c.instanceID()}
 	c.scrapes.Save(saved, func() { saved.Sheets = c.saveStores() })
 	return saved
@@ -76,13 +76,13 @@ func (c *core) state() *stored.State {
 
 func (c *core) saveStores() (saved []stored.Policy) {
 	for _, st := range c.stores() {
-		saved = append(saved, st.Save(func(id tally.GroupID, start int64) tally.Delivery { return c.furthest(st, id, start) })...)
+		saved = append(saved, st.Save(func(id tally.GroupID, start int64) tally.Delivery { return c.furthestDelivery(st, id, start) })...)
 	}
 	return saved
 }
 
-// furthest goes by the pipeline that got furthest: a delta may be lost, but not sent twice.
-func (c *core) furthest(st store, id tally.GroupID, start int64) (furthest tally.Delivery) {
+// furthestDelivery returns the delivery of the pipeline that has accepted most, since a delta may be lost, but not sent twice.
+func (c *core) furthestDelivery(st store, id tally.GroupID, start int64) (furthest tally.Delivery) {
 	for _, pipe := range c.pipelines {
 		if d := pipe.Delivery(st.schemas[id.Policy], id.Group, start); d.Until > furthest.Until {
 			furthest = d
@@ -95,7 +95,7 @@ func (c *core) save(ctx context.Context) {
 	if c.database == nil {
 		return
 	}
-	err := c.database.Save(ctx, c.state())
+	err := c.database.Save(ctx, c.copyState())
 	switch {
 	case err != nil && !c.saveFailing:
 		c.logger.Warn("Cannot save the counts; counting goes on, and each flush tries again. Until one succeeds, a restart starts the counters from zero", zap.Error(err))
@@ -103,15 +103,16 @@ func (c *core) save(ctx context.Context) {
 		c.logger.Info("The counts are saved again")
 		c.restarted = false
 	}
-	if c.saveFailing = err != nil; c.saveFailing && !c.database.Behind() {
+	c.saveFailing = err != nil
+	if c.saveFailing && !c.database.Behind() {
 		if err := c.database.MarkBehind(ctx); err != nil {
 			c.logger.Debug("Cannot mark the stored state as behind", zap.Error(err))
 		}
 	}
 }
 
-// restartIfUnmarked is for storage that takes no write at all. The next start will resume the stored totals
-// under their start times, so nothing higher may be sent under those.
+// restartIfUnmarked restarts the counters if the storage accepts no write, not even the mark that it is behind.
+// The next start will resume the stored totals under their start times, so nothing higher may be sent under those.
 func (c *core) restartIfUnmarked() (restarted bool) {
 	if !c.saveFailing || c.database.Behind() || c.restarted {
 		return false
@@ -119,7 +120,7 @@ func (c *core) restartIfUnmarked() (restarted bool) {
 	c.logger.Warn("The storage takes no write at all, so the counters go on from zero with new start times")
 	for _, st := range c.stores() {
 		st.Restart(time.Now(), func(id tally.GroupID, counts tally.GroupCounts) []float64 {
-			return c.furthest(st, id, counts.Start).Totals
+			return c.furthestDelivery(st, id, counts.Start).Totals
 		})
 	}
 	c.offeredCounter.Skip(c.snapshot(time.Now()))
@@ -132,7 +133,7 @@ func (c *core) closeStore(ctx context.Context) {
 	if c.database == nil {
 		return
 	}
-	saved := c.state()
+	saved := c.copyState()
 	if c.intake.Seen != nil {
 		saved.Seen = c.intake.Seen.Save()
 	}

@@ -22,7 +22,7 @@ type CompiledPolicy struct {
 	Conditions selector.Conditions
 	// Windows are the configured ones and the policy's own sliding interval.
 	Windows []time.Duration
-	// Component tells a policy from an earlier component's of the same name; "" if there is none.
+	// Component distinguishes a policy from an earlier component's of the same name; "" if there is none.
 	Component string
 	// Selection is the same for two policies only if their match and conditions choose the same requests.
 	Selection string
@@ -30,10 +30,10 @@ type CompiledPolicy struct {
 	Reading *Config
 }
 
-// TakesEngines tells whether engine metrics count for the policy. Only spans can meet conditions.
+// TakesEngines reports whether engine metrics count for the policy. Only spans can meet conditions.
 func (cp CompiledPolicy) TakesEngines() bool { return cp.HasServerCriteria() && cp.Conditions == nil }
 
-// TakesGateways tells the same of gateways' metrics.
+// TakesGateways reports the same of gateways' metrics.
 func (cp CompiledPolicy) TakesGateways() bool { return cp.CountsClients() && cp.Conditions == nil }
 
 // Compile reads the policy files and compiles every policy. It is no method, since Config is public.
@@ -67,12 +67,22 @@ func Selector(compiled []CompiledPolicy, schema *selector.Schema) *selector.Sele
 	return selector.New(matches, schema)
 }
 
-// describe names a policy in an error.
-func (p *Policy) describe(index int) string {
-	if p.Name == "" {
-		return fmt.Sprintf("policies[%d]", index)
+// PrefillSelector does the same for the prefill setting. It returns nil if that is not set.
+func PrefillSelector(c *Config, schema *selector.Schema) *selector.Selector {
+	if len(c.Prefill) == 0 {
+		return nil
 	}
-	return fmt.Sprintf("policies[%d] (%q)", index, p.Name)
+	return selector.New([]selector.Match{c.Prefill}, schema)
+}
+
+func (p *Policy) describe(index int) string { return describeItem("policies", index, p.Name) }
+
+// describeItem names an item of a list in an error.
+func describeItem(list string, index int, name string) string {
+	if name == "" {
+		return fmt.Sprintf("%s[%d]", list, index)
+	}
+	return fmt.Sprintf("%s[%d] (%q)", list, index, name)
 }
 
 func (c *Config) compile(p Policy, logger *zap.Logger) (cp CompiledPolicy, err error) {

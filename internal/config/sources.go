@@ -33,18 +33,11 @@ func (c *Config) compileSources() (compiled []*source.Source, err error) {
 			err = fmt.Errorf("name: it is repeated from sources[%d]: give each source a name of its own", earlier)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", describeSource(i, d.Name), err)
+			return nil, fmt.Errorf("%s: %w", describeItem("sources", i, d.Name), err)
 		}
 		compiled = append(compiled, s)
 	}
 	return compiled, nil
-}
-
-func describeSource(index int, name string) string {
-	if name == "" {
-		return fmt.Sprintf("sources[%d]", index)
-	}
-	return fmt.Sprintf("sources[%d] (%q)", index, name)
 }
 
 func decodeSources(raw any) (sources []source.Declaration, err error) {
@@ -61,7 +54,7 @@ func decodeSources(raw any) (sources []source.Declaration, err error) {
 		d.Name, _ = fields["name"].(string)
 		for _, key := range slices.Sorted(maps.Keys(fields)) {
 			if err := decodeSourceField(&d, key, fields[key]); err != nil {
-				return nil, fmt.Errorf("%s: %s: %w", describeSource(i, d.Name), key, err)
+				return nil, fmt.Errorf("%s: %s: %w", describeItem("sources", i, d.Name), key, err)
 			}
 		}
 		sources = append(sources, d)

@@ -18,7 +18,7 @@ func Warnings(c *Config) []string {
 	warnings := labelClashes(c.Dimensions)
 	for i, d := range c.Sources {
 		for _, key := range d.Unused() {
-			warnings = append(warnings, fmt.Sprintf("%s: %s is not read at the client boundary: remove it, or write boundary: server", describeSource(i, d.Name), key))
+			warnings = append(warnings, fmt.Sprintf("%s: %s is not read at the client boundary: remove it, or write boundary: server", describeItem("sources", i, d.Name), key))
 		}
 	}
 	for i, p := range c.Policies {

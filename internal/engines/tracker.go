@@ -95,9 +95,7 @@ func NewTracker(cfg *config.Config, policies []config.CompiledPolicy, sink Sink,
 	}
 	schema := t.sources.NewSchema(cfg.Dimensions)
 	t.selector = config.Selector(policies, schema)
-	if len(cfg.Prefill) > 0 {
-		t.prefill = selector.New([]selector.Match{cfg.Prefill}, schema)
-	}
+	t.prefill = config.PrefillSelector(cfg, schema)
 	t.labels = schema.NewLabels()
 	return t
 }

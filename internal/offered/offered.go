@@ -21,16 +21,16 @@ const (
 	spanMemory = 5 * time.Minute
 )
 
-// Counter is not safe for concurrent use.
+// Counter turns snapshots into counts of offered requests. It is not safe for concurrent use.
 type Counter struct {
 	store *tally.OfferedStore
 	cfg   *config.Config
 	// requests and engines have the groups of the last snapshot.
-	requests, engines map[tally.GroupID]*source
+	requests, engines map[tally.GroupID]*cursor
 }
 
-// source is how far one group's counts have been taken.
-type source struct {
+// cursor is how much of one group's totals has been counted.
+type cursor struct {
 	start    int64
 	revision uint64
 	totals   []float64
@@ -38,10 +38,11 @@ type source struct {
 	// The rest is for engines. turnedAway is the highest that its estimate has been.
 	turnedAway float64
 	histograms Histograms
-	// unjudged is the counts that wait to see whether spans come, since waitingSince. Their spans would have come after spansFrom.
+	// unjudged is the engines' counts that have waited since waitingSince to see whether spans come.
+	// Their spans would have come after spansFrom.
 	unjudged                []float64
 	waitingSince, spansFrom time.Time
-	// untraced tells that the last finished requests had no spans.
+	// untraced is true if the last finished requests had no spans.
 	untraced bool
 }
 
@@ -50,9 +51,9 @@ func NewCounter(store *tally.OfferedStore, cfg *config.Config) *Counter {
 	return &Counter{store: store, cfg: cfg}
 }
 
-// Skip passes over what a snapshot has, which was counted before a restart.
+// Skip moves past a snapshot without counting it, since it was counted before a restart.
 func (c *Counter) Skip(s *tally.Snapshot) {
-	c.follow(s)
+	c.syncCursors(s)
 	for i := range s.Policies {
 		p := &s.Policies[i]
 		for j := range p.Requests {
@@ -68,7 +69,7 @@ func (c *Counter) Skip(s *tally.Snapshot) {
 
 // Count counts what a snapshot has gained. With final, nothing waits for spans.
 func (c *Counter) Count(s *tally.Snapshot, final bool) {
-	c.follow(s)
+	c.syncCursors(s)
 	held := map[selector.Group]float64{}
 	for _, load := range s.Loads {
 		for _, level := range []*float64{load.Running, load.Waiting} {
@@ -91,14 +92,15 @@ func (c *Counter) Count(s *tally.Snapshot, final bool) {
 	}
 }
 
-// follow keeps the sources that the snapshot still has, and adds its new ones.
-func (c *Counter) follow(s *tally.Snapshot) {
-	requests, engines := map[tally.GroupID]*source{}, map[tally.GroupID]*source{}
-	keep := func(into, known map[tally.GroupID]*source, policy int, groups []tally.GroupCounts) {
+// syncCursors drops the cursors of groups that the snapshot no longer has, and adds those of its new ones.
+func (c *Counter) syncCursors(s *tally.Snapshot) {
+	requests, engines := map[tally.GroupID]*cursor{}, map[tally.GroupID]*cursor{}
+	keep := func(into, known map[tally.GroupID]*cursor, policy int, groups []tally.GroupCounts) {
 		for i := range groups {
 			id := tally.GroupID{Policy: policy, Group: groups[i].Group}
-			if into[id] = known[id]; into[id] == nil || into[id].start != groups[i].Start {
-				into[id] = &source{start: groups[i].Start}
+			into[id] = known[id]
+			if into[id] == nil || into[id].start != groups[i].Start {
+				into[id] = &cursor{start: groups[i].Start}
 			}
 		}
 	}
@@ -109,8 +111,8 @@ func (c *Counter) follow(s *tally.Snapshot) {
 	c.requests, c.engines = requests, engines
 }
 
-// gained returns nil if nothing has been added to the group.
-func (from *source) gained(g *tally.GroupCounts) []float64 {
+// gained returns what a group's totals have gained since the last call, or nil if nothing was added.
+func (from *cursor) gained(g *tally.GroupCounts) []float64 {
 	if from.totals != nil && from.revision == g.Revision {
 		return nil
 	}
@@ -151,14 +153,16 @@ func (c *Counter) countEngines(id tally.GroupID, p *tally.PolicySnapshot, g *tal
 	if gain != nil {
 		turnedAway := max(0, enginesOf(p.Policy, g.Totals).TurnedAway()-from.turnedAway)
 		from.turnedAway += turnedAway
-		c.store.Add(id, tally.SeenByEngine, func(criterion int) tally.Outcomes { return OfLosses(enginesOf(p.Policy, gain), turnedAway, criterion) }, now)
-		from.wait(enginesOf(p.Policy, gain), now)
+		gained := enginesOf(p.Policy, gain)
+		c.store.Add(id, tally.SeenByEngine, func(criterion int) tally.Outcomes { return OfLosses(gained, turnedAway, criterion) }, now)
+		from.wait(gained, now)
 	}
 	if from.waitingSince.IsZero() {
 		return
 	}
 	traced := c.cfg.Evidence == config.FromSpans || (c.cfg.Evidence == config.FromEither && from.isTraced(p, g, now))
-	if !traced && c.cfg.Evidence == config.FromEither && !from.untraced && !final && now.Sub(from.waitingSince) < c.waitForSpans() {
+	spansMayCome := c.cfg.Evidence == config.FromEither && !from.untraced && now.Sub(from.waitingSince) < c.waitForSpans()
+	if !traced && spansMayCome && !final {
 		return
 	}
 	if !traced {
@@ -179,18 +183,19 @@ func (c *Counter) waitForSpans() time.Duration {
 }
 
 // wait adds to the counts that are not yet judged. They are due once a request has ended among them.
-func (from *source) wait(gain tally.Engines, now time.Time) {
+func (from *cursor) wait(gain tally.Engines, now time.Time) {
 	if from.unjudged != nil {
 		gain.Merge(from.unjudged)
 	}
-	if from.unjudged = gain.Counts; gain.Ended() > 0 && from.waitingSince.IsZero() {
+	from.unjudged = gain.Counts
+	if gain.Ended() > 0 && from.waitingSince.IsZero() {
 		from.waitingSince = now
 	}
 }
 
-// isTraced tells whether spans have come that may be those of the requests which a group of engines has finished. One engine's
+// isTraced reports whether spans have come that may be those of the requests which a group of engines has finished. One engine's
 // scrape may be much later than its peers', so older spans count too if there are enough for all requests.
-func (from *source) isTraced(p *tally.PolicySnapshot, engines *tally.GroupCounts, now time.Time) bool {
+func (from *cursor) isTraced(p *tally.PolicySnapshot, engines *tally.GroupCounts, now time.Time) bool {
 	var last int64
 	var total float64
 	for _, spans := range p.Requests {
@@ -200,11 +205,12 @@ func (from *source) isTraced(p *tally.PolicySnapshot, engines *tally.GroupCounts
 		}
 	}
 	lastSpan := time.Unix(0, last)
-	return now.Sub(lastSpan) <= spanMemory && (!lastSpan.Before(from.spansFrom) || total >= enginesOf(p.Policy, engines.Totals).With(tally.Finished))
+	areEnough := total >= enginesOf(p.Policy, engines.Totals).With(tally.Finished)
+	return now.Sub(lastSpan) <= spanMemory && (!lastSpan.Before(from.spansFrom) || areEnough)
 }
 
 // countGateway counts a gateway's metrics. A policy with server criteria too has its results from engines, and only the gateway's latencies.
-func (c *Counter) countGateway(id tally.GroupID, from *source, gain tally.Engines, now time.Time) {
+func (c *Counter) countGateway(id tally.GroupID, from *cursor, gain tally.Engines, now time.Time) {
 	p := gain.Columns.Policy
 	if gain.Counts[gain.Columns.Gateway()] == 0 {
 		return
@@ -225,7 +231,7 @@ func (c *Counter) countGateway(id tally.GroupID, from *source, gain tally.Engine
 // gatewayCarry stands in for the requests that run behind a gateway, which has no gauge of them.
 const gatewayCarry = 1000
 
-// latenciesAtGateway keeps the client criteria's observations, and takes the fullest histogram for the finished requests.
+// latenciesAtGateway keeps the client criteria's observations, and takes the largest histogram's count for the finished requests.
 func latenciesAtGateway(all tally.Engines) tally.Engines {
 	own := tally.NewEngines(all.Columns.Policy)
 	var finished float64

@@ -12,7 +12,7 @@ func ofSpans(r tally.Requests, criterion int) tally.Outcomes {
 	switch {
 	case criterion == tally.Joint:
 		return tally.Outcomes{r.With(judge.Met), r.With(judge.Missed), r.With(judge.Unknown)}
-	case isGaps(r.Columns.Policy, criterion):
+	case isITL(r.Columns.Policy, criterion):
 		return tally.Outcomes{}
 	}
 	return tally.Outcomes{
@@ -27,14 +27,14 @@ func OutcomeOf(o judge.Outcome) tally.OfferedOutcome {
 	return [judge.NumOutcomes]tally.OfferedOutcome{judge.Met: tally.OfferedMet, judge.Missed: tally.OfferedMissed, judge.Unknown: tally.OfferedUnknown}[o]
 }
 
-func isGaps(p *policy.Policy, criterion int) bool {
+func isITL(p *policy.Policy, criterion int) bool {
 	return criterion != tally.Joint && p.Criteria[criterion].Key == policy.ServerITL
 }
 
-// OfLosses returns the outcomes of the requests that left none. The target of server.itl is a share of
-// gaps between tokens, which only a histogram has, so the finished requests are divided as their gaps are.
+// OfLosses returns the outcomes of the requests that left no span. server.itl is an exception: its target is a share
+// of the gaps between tokens, which only a histogram has, so it gets the finished requests, divided as their gaps are.
 func OfLosses(e tally.Engines, turnedAway float64, criterion int) tally.Outcomes {
-	if !isGaps(e.Columns.Policy, criterion) {
+	if !isITL(e.Columns.Policy, criterion) {
 		lost := assess.LossesOf(e)
 		return tally.Outcomes{0, lost.Certain, lost.Unexplained + turnedAway, lost.Stopped}
 	}
@@ -46,31 +46,33 @@ func OfLosses(e tally.Engines, turnedAway float64, criterion int) tally.Outcomes
 	return tally.Outcomes{requests * passed.Lower, requests * (1 - passed.Upper), requests * (passed.Upper - passed.Lower)}
 }
 
-// latency is what is carried of one criterion's observations.
-type latency struct {
+// carry is one criterion's observations that wait for a finished request to be charged to.
+type carry struct {
 	// failed and unknown did not pass, and have not been charged to a request.
 	failed, unknown float64
-	// unfinished are of requests that have not finished, and lost of those that never will. Either may be any of them.
+	// unfinished is the observations of requests that still run, and lost of those that will never finish.
+	// Nothing says whether they passed.
 	unfinished, lost float64
 }
 
 // Histograms judges finished requests by the engine's histograms. A first token is observed
 // before its request ends, so a late one is carried until there is a finished request to charge it to.
 type Histograms struct {
-	carried []latency
-	// observed tells which criteria have a histogram.
+	carried []carry
+	// observed is true for the criteria that have a histogram.
 	observed []bool
-	// ahead is the misses counted by a late first token, whose requests may yet miss another limit as they finish.
-	ahead float64
+	// missedEarly is the misses counted by a late first token, whose requests may yet miss another limit as they finish.
+	missedEarly float64
 	// uncharged is the late first tokens that found no request left to count against, as all had missed another limit.
 	uncharged float64
 }
 
-// Take returns the outcomes of the requests that ended, for Joint and then for each criterion. No more are carried than are held.
+// Take returns the outcomes of the requests that ended, for Joint and then for each criterion.
+// held is the requests in the engines, which bounds what is carried to the next call.
 func (h *Histograms) Take(e tally.Engines, held float64) []tally.Outcomes {
 	criteria := e.Columns.Policy.Criteria
 	if h.carried == nil {
-		h.carried, h.observed = make([]latency, len(criteria)), make([]bool, len(criteria))
+		h.carried, h.observed = make([]carry, len(criteria)), make([]bool, len(criteria))
 	}
 	finished, errors := e.With(tally.Finished), e.With(tally.EngineFailed)
 	outcomes := make([]tally.Outcomes, 1+len(criteria))
@@ -80,20 +82,19 @@ func (h *Histograms) Take(e tally.Engines, held float64) []tally.Outcomes {
 	for i, c := range criteria {
 		h.observed[i] = h.observed[i] || e.Observed(i) > 0
 		failed, unknown := h.charge(e, i, held)
+		mostMissed += failed + unknown
 		if c.Key == policy.ServerITL { // Nothing says how many requests the slow gaps were in.
-			mostMissed += failed + unknown
 			continue
 		}
 		outcomes[1+i] = tally.Outcomes{finished - failed - unknown, failed + errors, unknown}
-		mostMissed += failed + unknown
 		if c.Key == policy.ServerTTFT || c.Key == policy.ClientTTFT {
 			atStart = max(atStart, failed)
 		} else {
 			atEnd = max(atEnd, failed)
 		}
 	}
-	fewestMissed := max(atStart, atEnd-h.ahead)
-	h.ahead = min(held, max(0, h.ahead+atStart-atEnd))
+	fewestMissed := max(atStart, atEnd-h.missedEarly)
+	h.missedEarly = min(held, max(0, h.missedEarly+atStart-atEnd))
 	h.uncharged = min(held, h.uncharged+atStart, max(0, mostMissed-finished))
 	met := max(0, finished-mostMissed)
 	outcomes[0] = tally.Outcomes{met, fewestMissed + errors, max(0, finished-met-fewestMissed)}

@@ -32,12 +32,14 @@ type batch struct {
 	resourceRoute route
 	routeKnown    bool
 
-	resource     pcommon.Resource
+	resource pcommon.Resource
+	// processID is a hash of the resource, once processKnown.
 	processID    uint64
 	processKnown bool
-	// nested tells that the batch has a span that may be one of several for its call.
+	// nested is true if the batch has a span that may be one of several for its call.
 	nested bool
 
+	// The arrays have an entry for each of the held requests.
 	held         int
 	requests     [chunk]source.Request
 	fingerprints [chunk]dedupe.Fingerprint
@@ -118,14 +120,16 @@ type item struct {
 	attributes    pcommon.Map
 	mayHaveStamps bool
 	fingerprint   dedupe.Fingerprint
-	// countedElsewhere tells that the item is one of several for its request: a stream's chunk, or a leg.
+	// countedElsewhere is true if the item is one of several for its request: a stream's chunk, or a leg.
 	countedElsewhere bool
 }
 
-// take judges and stamps the request at next, and holds it for counting.
+// take judges and stamps the request that was read into next, and holds it for counting.
 func (b *batch) take(r route, it item) {
 	request := b.next()
 	b.results.OfEngines = b.results.OfEngines || !request.Client
+	// counting has the policies that count the request, and joining those of them that must wait for other spans.
+	// joined is the observation for the policies that have criteria of both boundaries.
 	counting, joining, joined := r.policies&^b.clientSide, selector.PolicySet(0), &request.Observation
 	if request.Client {
 		r.policies &= b.clientSide
@@ -135,7 +139,8 @@ func (b *batch) take(r route, it item) {
 		joining, joined = b.offerToJoin(request, counting, it.countedElsewhere)
 	}
 	if mayBeNested(request) && b.Sink != nil && counting != 0 {
-		joining, b.processes[b.held], b.nested = counting, b.process(), true
+		joining = counting
+		b.processes[b.held], b.nested = b.process(), true
 	}
 	if b.clientSide != 0 {
 		b.deferred[b.held] = route{joining, r.group}
@@ -148,7 +153,8 @@ func (b *batch) take(r route, it item) {
 	if counting != 0 {
 		first = counting.First()
 	}
-	if counting &^= joining; it.countedElsewhere {
+	counting &^= joining
+	if it.countedElsewhere {
 		counting = 0
 	}
 	if b.Stamp && it.mayHaveStamps {
@@ -177,7 +183,8 @@ func (b *batch) take(r route, it item) {
 		b.origins[b.held] = origin{b.resource, r.group, !request.Client && !it.countedElsewhere}
 	}
 	b.fingerprints[b.held], b.judgedEnd[b.held] = it.fingerprint, len(b.judged)
-	if b.held++; b.held == chunk {
+	b.held++
+	if b.held == chunk {
 		b.count()
 	}
 }
@@ -187,7 +194,7 @@ func (b *batch) offerToJoin(request *source.Request, counting selector.PolicySet
 	switch {
 	case countedElsewhere:
 	case !request.Client:
-		b.countLate(b.waiting.addServer(request, b.now), b.now)
+		b.countHeld(b.waiting.addServer(request, b.now), b.now)
 	case counting&b.joined == 0:
 	case b.Sink == nil, request.Success == judge.Failed: // A failure is a miss whatever the engine saw.
 		return 0, b.waiting.peek(request)
@@ -222,10 +229,10 @@ func (b *batch) count() {
 		b.dropRepeats()
 	}
 	if b.Finished != nil {
-		b.tellFinished()
+		b.reportFinished()
 	}
 	if b.Attributed != nil {
-		b.attribute()
+		b.reportAttributed()
 	}
 	clear(b.origins[:b.held]) // A pooled batch must not keep telemetry alive.
 	if b.Sink != nil && len(b.judged) > 0 {
@@ -237,12 +244,14 @@ func (b *batch) count() {
 		case mayBeNested(&b.requests[i]):
 			b.addToCalls(i)
 		default:
-			b.countLate(b.waiting.addClient(hold(&b.requests[i], b.deferred[i], b.now)), b.now)
+			b.countHeld(b.waiting.addClient(hold(&b.requests[i], b.deferred[i], b.now)), b.now)
 		}
 	}
-	b.held, b.judged, b.groups, b.routeKnown = 0, b.judged[:0], b.groups[:0], false
+	b.held, b.routeKnown = 0, false
+	b.judged, b.groups = b.judged[:0], b.groups[:0]
 }
 
+// dropRepeats removes from judged the entries of the requests that were seen before.
 func (b *batch) dropRepeats() {
 	b.Seen.Check(b.fingerprints[:b.held], b.repeated[:], b.now)
 	start, kept := 0, 0

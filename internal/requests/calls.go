@@ -27,7 +27,8 @@ func (b *batch) process() uint64 {
 }
 
 func (b *batch) identify(request *source.Request, attributes pcommon.Map) {
-	if request.Resource = b.process(); b.Describe != nil {
+	request.Resource = b.process()
+	if b.Describe != nil {
 		b.Describe(request, attributes, b.resource.Attributes())
 	}
 }
@@ -63,5 +64,5 @@ func (in *Intake) countCalls(calls []nest.Span, now time.Time) {
 			due = append(due, in.waiting.addClient(h)...)
 		}
 	}
-	in.countLate(due, now)
+	in.countHeld(due, now)
 }

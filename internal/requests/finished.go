@@ -18,8 +18,8 @@ func (o *origin) same(other *origin) bool {
 	return o.resource == other.resource && bytes.Equal(o.group, other.group)
 }
 
-// tellFinished passes on the end times of the held requests, in runs of one origin.
-func (b *batch) tellFinished() {
+// reportFinished passes on the end times of the held requests, in runs of one origin.
+func (b *batch) reportFinished() {
 	var run *origin
 	ends := b.ends[:0]
 	for i := range b.held {
@@ -39,8 +39,8 @@ func (b *batch) tellFinished() {
 	}
 }
 
-// attribute passes on the judgements, in runs of one resource.
-func (b *batch) attribute() {
+// reportAttributed passes on the judgements, in runs of one resource.
+func (b *batch) reportAttributed() {
 	start := 0
 	for i, end := range b.judgedEnd[:b.held] {
 		resource := b.origins[i].resource

@@ -21,7 +21,7 @@ import (
 // Sink takes requests to count. It must not keep them past the call.
 type Sink func(judged []tally.Judged, now time.Time)
 
-// Options say what an Intake does with its judgements.
+// Options are what an Intake does with its judgements.
 type Options struct {
 	// Stamp writes them onto the items.
 	Stamp bool
@@ -29,12 +29,12 @@ type Options struct {
 	Sink Sink
 	// WantIDs gives the sink each request's id and resource.
 	WantIDs bool
-	// Describe, if it is set beside WantIDs, is shown each request with its attributes, before it is judged.
+	// Describe, if set beside WantIDs, gets each request with its attributes, before it is judged.
 	Describe func(request *source.Request, item, resource pcommon.Map)
-	// Finished is told when engines' requests ended, in Unix nanoseconds, once for each that a policy takes.
+	// Finished gets the end times of engines' requests, in Unix nanoseconds, once for each that a policy takes.
 	// The resource is empty for a stream of log records. It must keep none of its arguments.
 	Finished func(resource pcommon.Map, group []byte, ends []int64)
-	// Attributed is shown what Sink gets at once, in runs of one resource. It must keep none of its arguments.
+	// Attributed gets the same judgements as Sink, in runs of one resource, but none that had to wait. It must keep none of its arguments.
 	Attributed func(resource pcommon.Map, judged []tally.Judged, now time.Time)
 	Logger     *zap.Logger
 }
@@ -44,16 +44,16 @@ type Results struct {
 	Judged, Unmatched, Ignored, Duplicate int
 	// ConditionErrors counts the times that a condition could not be evaluated.
 	ConditionErrors int
-	// OfEngines tells that some of the requests were an engine's.
+	// OfEngines is true if some of the requests were an engine's.
 	OfEngines bool
 }
 
-// Intake is safe for concurrent use, if its sink is.
+// Intake judges and counts the requests in batches of telemetry. It is safe for concurrent use, if its sink is.
 type Intake struct {
 	Options
 	// Seen holds the items that were counted; nil if de-duplication is off.
 	Seen *dedupe.Set
-	// Unclaimed is told of spans that no source knows.
+	// Unclaimed warns of spans that no source knows.
 	Unclaimed *unclaimed.Notices
 
 	policies []config.CompiledPolicy
@@ -98,11 +98,9 @@ func newIntake(cfg *config.Config, policies []config.CompiledPolicy, own selecto
 	}
 	limits := limits{timeout: cfg.Join.Timeout, quiet: min(config.Quiet(cfg), cfg.Join.Timeout), maxPending: cfg.Join.MaxPending}
 	in.waiting.limits, in.streams.limits = limits, limits
-	in.calls.Wait, in.calls.Memory, in.calls.MaxSpans = limits.quiet, limits.timeout, min(limits.maxPending, maxNestedSpans)
+	in.calls = nest.Calls{Wait: limits.quiet, Memory: limits.timeout, MaxSpans: min(limits.maxPending, maxNestedSpans)}
 	in.selector = config.Selector(policies, in.schema)
-	if len(cfg.Prefill) > 0 {
-		in.prefill = selector.New([]selector.Match{cfg.Prefill}, in.schema)
-	}
+	in.prefill = config.PrefillSelector(cfg, in.schema)
 	in.legs.Timeout, in.legs.MaxLegs = limits.timeout, limits.maxPending
 	in.unjoined.Thorough = options.WantIDs
 	if cfg.Dedupe.Enabled && options.Sink != nil {

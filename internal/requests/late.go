@@ -12,12 +12,12 @@ import (
 
 // limits bound the wait for more evidence.
 type limits struct {
-	// timeout is the wait for what must come, and quiet the wait for what might.
+	// timeout is the wait for something that must come, and quiet the shorter wait for something that may not exist.
 	timeout, quiet time.Duration
 	maxPending     int
 }
 
-// held is a request whose count waits for more evidence. Its span or record has long gone on.
+// held is a copy of a request whose count waits for more evidence. Its span or record has already been passed on.
 type held struct {
 	request source.Request
 	route   route
@@ -43,15 +43,15 @@ func (in *Intake) Settle(now time.Time, all bool) {
 	in.countLegs(in.legs.Settle(now, all), now)
 	in.countStreams(in.streams.settle(now, all), now)
 	in.countCalls(in.calls.Settle(now, all), now)
-	in.countLate(in.waiting.settle(now, all), now)
+	in.countHeld(in.waiting.settle(now, all), now)
 }
 
 // countServer counts an engine's request that was put together from several items, and offers it to its client's.
 func (in *Intake) countServer(h *held, now time.Time) {
 	if in.joined != 0 {
-		in.countLate(in.waiting.addServer(&h.request, now), now)
+		in.countHeld(in.waiting.addServer(&h.request, now), now)
 	}
-	in.countLate([]*held{h}, now)
+	in.countHeld([]*held{h}, now)
 }
 
 // seenBefore de-duplicates one item.
@@ -63,7 +63,7 @@ func (in *Intake) seenBefore(item dedupe.Fingerprint, now time.Time) bool {
 	return repeated[0]
 }
 
-func (in *Intake) countLate(requests []*held, now time.Time) {
+func (in *Intake) countHeld(requests []*held, now time.Time) {
 	var judged []tally.Judged
 	for _, h := range requests {
 		for i := range h.route.policies.All() {

@@ -21,7 +21,7 @@ func (in *Intake) SplitLegs(now time.Time) selector.PolicySet {
 	return policies
 }
 
-// takeItem takes the request at next, by way of the join if it may be one leg of two.
+// takeItem is take, except that a request which may be one of two legs goes through the join.
 func (b *batch) takeItem(r route, it item) {
 	if b.prefill != nil && !b.next().Client && !it.countedElsewhere {
 		b.takeLeg(r, it)

@@ -12,7 +12,8 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
 )
 
-// New compiles the policies into tables. Those of components that read telemetry differently get an intake each, behind the first.
+// New returns an intake for the policies. sloctl may have policies from components that read telemetry
+// differently. Each such reading gets an intake of its own, which the first one calls.
 func New(cfg *config.Config, policies []config.CompiledPolicy, options Options) *Intake {
 	var readings []*config.Config
 	takers := map[*config.Config]selector.PolicySet{}

@@ -19,8 +19,9 @@ func (in *Intake) Record(request *source.Request, attributes pcommon.Map, joined
 	b.setResource(pcommon.NewResource())
 	b.labels.SetItem(attributes)
 	r := b.route(&request.Observation)
-	if r.policies &^= in.conditional; !joined {
+	r.policies &^= in.conditional
+	if !joined {
 		r.policies &= in.clientSide
 	}
-	in.countLate([]*held{{*request, r, now}}, now)
+	in.countHeld([]*held{{*request, r, now}}, now)
 }

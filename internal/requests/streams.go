@@ -12,8 +12,8 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 )
 
-// stallPatience is how many join timeouts an unfinished stream may stall for: a stall is just what a policy should catch.
-const stallPatience = 8
+// stallTimeouts is for how many join timeouts an unfinished stream is kept. It is many, since a stall is what a policy should catch.
+const stallTimeouts = 8
 
 // streams keeps the newest chunk of each streamed request until its stream ends.
 type streams struct {
@@ -80,9 +80,11 @@ func (s *streams) dropFirst(queue *[]*stream) *stream {
 func (s *streams) settle(now time.Time, all bool) (due []*stream) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	expired := func(known *stream) bool { return now.Sub(known.since)/stallPatience >= s.timeout }
+	expired := func(known *stream) bool { return now.Sub(known.since)/stallTimeouts >= s.timeout }
 	s.pending = slices.DeleteFunc(s.pending, func(known *stream) bool {
-		if known.counted = all || expired(known) || (now.Sub(known.since) >= s.quiet && known.stage != source.Midstream); known.counted {
+		mayHaveEnded := known.stage != source.Midstream && now.Sub(known.since) >= s.quiet
+		known.counted = all || mayHaveEnded || expired(known)
+		if known.counted {
 			due = append(due, known)
 		}
 		return known.counted

@@ -32,7 +32,8 @@ func (b *batch) span(ctx context.Context, resource ptrace.ResourceSpans, scope p
 		b.noteConditionError(zap.String("of", "sources"), err)
 	}
 	if !isRequest {
-		if b.results.Ignored++; !b.spans.Claimed() && b.sampler.Picks(span) {
+		b.results.Ignored++
+		if !b.spans.Claimed() && b.sampler.Picks(span) {
 			b.Unclaimed.Span(resource.Resource(), scope.Scope(), span)
 		}
 		return

@@ -29,7 +29,7 @@ func ParseConditions(texts []string, settings component.TelemetrySettings) (Cond
 	return parser.ParseConditions(texts)
 }
 
-// Hold tells whether any condition is true of the span. One that cannot be
+// Hold reports whether any condition is true of the span. One that cannot be
 // evaluated is false, and its error is returned beside the answer.
 func (c Conditions) Hold(ctx context.Context, resource ptrace.ResourceSpans, scope ptrace.ScopeSpans, span ptrace.Span) (holds bool, err error) {
 	item := ottlspan.NewTransformContext(resource, scope, span)

@@ -80,7 +80,7 @@ func Exported(dimension string) string {
 	return dimension
 }
 
-// Contradicts tells whether a dimension that both groups have has another value in each.
+// Contradicts reports whether a dimension that both groups have has another value in each.
 func (g Group) Contradicts(other Group) bool {
 	for own, others := string(g), string(other); own != "" && others != ""; {
 		var a, b string

@@ -101,7 +101,7 @@ func (l *Labels) keep(key string, value pcommon.Value) {
 	}
 }
 
-// OnItem tells whether the item has a wanted attribute of its own.
+// OnItem reports whether the item has a wanted attribute of its own.
 func (l *Labels) OnItem() bool { return l.onItem }
 
 // Value returns an attribute as text, or "" if it has no value.

@@ -33,7 +33,7 @@ func CheckValues(name string, values []string) error {
 	return nil
 }
 
-// WantsLengths tells whether SetLength would change anything.
+// WantsLengths reports whether SetLength would change anything.
 func (l *Labels) WantsLengths() bool { return l.schema.hasLengths }
 
 // SetLength gives the item one of the two lengths.

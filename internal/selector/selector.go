@@ -34,16 +34,16 @@ func (s PolicySet) All() iter.Seq[int] {
 // Match is one policy's match: every attribute must have one of its values.
 type Match map[string][]string
 
-// Selector is every policy's match, turned inside out: it costs one look-up
-// for each attribute, however many policies there are.
+// Selector indexes the policies' matches by attribute. It costs one look-up for each attribute, however many policies there are.
 type Selector struct {
 	all        PolicySet
 	attributes []attribute
 }
 
 type attribute struct {
-	name        string
-	ref         Ref
+	name string
+	ref  Ref
+	// accepting has, by value, the policies that list it. indifferent has those that do not name the attribute.
 	accepting   map[string]PolicySet
 	indifferent PolicySet
 }
@@ -83,7 +83,7 @@ func (s *Selector) Select(labels *Labels) PolicySet {
 	return selected
 }
 
-// HasAll tells whether the item has a value, whichever it is, for each attribute that some match names.
+// HasAll reports whether the item has a value, whichever it is, for each attribute that some match names.
 func (s *Selector) HasAll(labels *Labels) bool {
 	return !slices.ContainsFunc(s.attributes, func(a attribute) bool { return labels.Value(a.ref) == "" })
 }

@@ -12,7 +12,7 @@ import (
 var agentgateway = &Source{
 	Name:           "agentgateway",
 	Gateway:        true,
-	marks:          []string{"gen_ai.operation.name", "http.status"},
+	marks:          []string{operationName, "http.status"},
 	readClientSpan: readAgentgatewaySpan,
 	prefixes:       []string{"agentgateway_"},
 	Labels: Labels{
@@ -50,7 +50,7 @@ func readAgentgatewaySpan(span ptrace.Span, f *spanFields, r *Request) (claimed,
 		return false, false
 	}
 	// A request that was refused may have no operation. The spans below a request's are its attempts.
-	operation := textAt(span, "gen_ai.operation.name")
+	operation := textAt(span, operationName)
 	if isChat := operation == "chat" || (operation == "" && textAt(span, "protocol") == "llm"); !isChat || span.Kind() != ptrace.SpanKindServer {
 		return true, false
 	}

@@ -9,7 +9,7 @@ type BenchRun struct {
 	Load string
 	// Seconds is the run's length as the tool gave it, or 0.
 	Seconds float64
-	// TimedByRequests tells that the run lasts from its first request's start to its last one's end.
+	// TimedByRequests is true if the run lasts from its first request's start to its last one's end.
 	TimedByRequests bool
 }
 

@@ -1,10 +1,7 @@
 package source
 
 import (
-	"slices"
 	"strings"
-
-	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
@@ -18,11 +15,11 @@ type clientFields struct {
 	// lag is how long after its intended time the request was sent.
 	lag, e2eFromIntended number
 	input, output        number
-	// serverCounted tells that output is the server's count, and not a local tokenizer's.
+	// serverCounted is true if output is the server's count, and not a local tokenizer's.
 	serverCounted, succeeded bool
-	// proof is what succeeded needs besides. With noProofNeeded, succeeded is taken at its word.
+	// proof is what else a call must show to have succeeded.
 	proof proof
-	// finished tells that there is a finish reason. That, or a count of output tokens, proves completion.
+	// finished is true if there is a finish reason. That, or a count of output tokens, proves completion.
 	finished bool
 }
 
@@ -39,13 +36,12 @@ const (
 
 func (c *clientFields) observe() judge.Observation {
 	o := blankClient
-	if o.Success = judge.Failed; c.succeeded {
-		o.Success = judge.Succeeded
-	}
+	o.Success = successOf(c.succeeded)
 	o.Values[policy.ClientTTFT] = c.ttft.millis(judge.NoClientTTFT)
 	o.Values[policy.ClientE2E] = c.e2e.millis(judge.NoClientE2E)
 	o.Values[policy.ClientE2EFromIntended] = c.e2eFromIntended.millis(judge.NoIntendedOrEndTime)
-	if o.Values[policy.ClientTTFTFromIntended].Reason = judge.NoClientTTFT; c.ttft.present {
+	o.Values[policy.ClientTTFTFromIntended].Reason = judge.NoClientTTFT
+	if c.ttft.present {
 		o.Values[policy.ClientTTFTFromIntended] = c.ttft.plus(c.lag).millis(judge.NoDispatchLag)
 	}
 	o.InputTokens, _ = c.input.tokens()
@@ -82,21 +78,11 @@ func (c *clientFields) observeCutOff() judge.Observation {
 	return o
 }
 
-// durationOf returns a span's length in milliseconds.
-func durationOf(span ptrace.Span) number {
-	start, end := UnixNanos(span.StartTimestamp()), UnixNanos(span.EndTimestamp())
-	return number{float64(end-start) / 1e6, start != 0 && end != 0}
-}
-
-// untilEvent returns the milliseconds from a span's start to its first event of one of the names.
-func untilEvent(span ptrace.Span, names ...string) number {
-	for _, event := range span.Events().All() {
-		if slices.Contains(names, event.Name()) {
-			start, at := UnixNanos(span.StartTimestamp()), UnixNanos(event.Timestamp())
-			return number{float64(at-start) / 1e6, start != 0 && at != 0}
-		}
+func successOf(succeeded bool) judge.Success {
+	if succeeded {
+		return judge.Succeeded
 	}
-	return number{}
+	return judge.Failed
 }
 
 // setCall makes a request of a library's span. The id is the response's.

@@ -20,7 +20,7 @@ type declaredSpans struct {
 	fields             map[string]SpanField
 }
 
-// readDeclared tells whether a declared source takes the span.
+// readDeclared reports whether a declared source takes the span.
 func (r *SpanReader) readDeclared(span ptrace.Span, request *Request) bool {
 	for _, d := range r.catalog.declared {
 		if r.holds(d.conditions, span) {
@@ -56,13 +56,9 @@ func (d *declaredSpans) read(span ptrace.Span, f *spanFields, succeeded bool, r 
 		c := clientFields{ttft: ttft, e2e: e2e, input: input, output: output, serverCounted: true, succeeded: succeeded}
 		*o, tpotKey = c.observe(), policy.ClientTPOT
 	} else {
-		*o = blankServer
-		queue := d.latency(span, "queue").millis(judge.NotMeasured)
-		o.Values[policy.ServerTTFT], o.Values[policy.ServerE2E] = ttft.millis(judge.NotMeasured), e2e.millis(judge.NotMeasured)
-		o.Values[policy.ServerQueue], o.Phases.Queue = queue, queue.AsPhase()
-		if o.Success = judge.Failed; succeeded {
-			o.Success = judge.Succeeded
-		}
+		queue := d.latency(span, "queue")
+		*o = serverObservation(ttft.millis(judge.NotMeasured), e2e.millis(judge.NotMeasured), queue.millis(judge.NotMeasured))
+		o.Success = successOf(succeeded)
 		countTokens(o, input, output)
 	}
 	if tpot.present && o.Values[tpotKey].Reason != judge.AtMostOneOutputToken {
@@ -96,15 +92,15 @@ func (d *declaredSpans) number(span ptrace.Span, key string) number {
 
 // latency is in milliseconds. Of several events with one name, the earliest counts.
 func (d *declaredSpans) latency(span ptrace.Span, key string) (ms number) {
-	field, start := d.fields[key], UnixNanos(span.StartTimestamp())
+	field := d.fields[key]
 	if field.Event == "" {
 		n := d.number(span, key)
 		return number{n.value * 1000 / cmp.Or(perSecondOf[field.Unit], 1), n.present}
 	}
 	for _, event := range span.Events().All() {
-		since := float64(UnixNanos(event.Timestamp())-start) / 1e6
-		if event.Name() == field.Event && start != 0 && event.Timestamp() != 0 && (!ms.present || since < ms.value) {
-			ms = number{since, true}
+		since := sinceStart(span, event.Timestamp())
+		if event.Name() == field.Event && since.present && (!ms.present || since.value < ms.value) {
+			ms = since
 		}
 	}
 	return ms

@@ -11,7 +11,7 @@ const envoyScope = "envoyproxy/ai-gateway"
 var envoyAIGateway = &Source{
 	Name:           "envoy_ai_gateway",
 	Gateway:        true,
-	marks:          []string{"openinference.span.kind"},
+	marks:          []string{openInferenceKind},
 	readClientSpan: readEnvoySpan,
 	Labels: Labels{
 		Model: "gen_ai_request_model",
@@ -33,7 +33,7 @@ var envoyAIGateway = &Source{
 	},
 }
 
-// Client libraries and engines use these names too. Where the scope was lost on the way, a label of the gateway's own tells.
+// Client libraries and engines use these names too. Where the scope was lost on the way, a label of the gateway's own identifies it.
 func isEnvoys(scope string, labels pcommon.Map) bool {
 	return scope == envoyScope || textOf(labels, "otel_scope_name") == envoyScope ||
 		textOf(labels, "gen_ai.original.model") != "" || textOf(labels, "gen_ai_original_model") != ""
@@ -45,7 +45,7 @@ func readEnvoySpan(span ptrace.Span, f *spanFields, r *Request) (claimed, counts
 	if f.scopeName() != envoyScope {
 		return false, false
 	}
-	if textAt(span, "openinference.span.kind") != "LLM" {
+	if textAt(span, openInferenceKind) != "LLM" {
 		return true, false
 	}
 	c := clientFields{

@@ -109,7 +109,8 @@ func (c *fastDeployChunk) describe(m *fastDeployMetrics, log *Log) {
 		if choice == nil {
 			break
 		}
-		if finished = finished || choice.FinishReason != ""; isFailure(choice.FinishReason) {
+		finished = finished || choice.FinishReason != ""
+		if isFailure(choice.FinishReason) {
 			o.Success = judge.Failed
 		}
 	}
@@ -117,13 +118,15 @@ func (c *fastDeployChunk) describe(m *fastDeployMetrics, log *Log) {
 	case !finished:
 		log.Stage, o.Values[policy.ServerE2E] = Midstream, judge.Value{Reason: judge.NotMeasured}
 	case c.Usage.Completion.present:
-		if log.Stage = Final; c.Usage.Completion.value == 0 {
+		log.Stage = Final
+		if c.Usage.Completion.value == 0 {
 			o.Success = judge.Failed
 		}
 	default:
 		log.Stage = Latest
 	}
-	if countTokens(&o, c.Usage.Prompt, c.Usage.Completion); !finished {
+	countTokens(&o, c.Usage.Prompt, c.Usage.Completion)
+	if !finished {
 		o.Values[policy.ServerTPOT] = judge.Value{Reason: judge.NotMeasured}
 	}
 	log.Model, log.Stream = c.Model, fmt.Sprint(c.ID, " ", m.Arrival.value)
@@ -159,15 +162,15 @@ func (m *fastDeployMetrics) observe() judge.Observation {
 	if between(first, latest) == backwards || between(m.SentToDecode, m.DecodeReceived) == backwards {
 		e2e = backwards
 	}
-	o := blankServer
-	o.Values[policy.ServerTTFT], o.Values[policy.ServerE2E], o.Values[policy.ServerQueue] = ttft, e2e, queue
+	o := serverObservation(ttft, e2e, queue)
 	p := &o.Phases
-	p.Queue, p.Prefill, p.Transfer, p.LateTransfer = queue.AsPhase(), prefill.AsPhase(), ask.AsPhase(), handOver.AsPhase()
+	p.Prefill, p.Transfer, p.LateTransfer = prefill.AsPhase(), ask.AsPhase(), handOver.AsPhase()
 	if queue.Known() {
 		p.Queue = judge.Phase(max(0, queue.MS-ask.MS))
 	}
 	if handOver.Known() && prefill.Known() && between(handedOver, first).Known() { // The first token came after the hand-over.
-		p.Transfer, p.LateTransfer, p.Prefill = judge.Phase(ask.MS+handOver.MS), judge.NoPhase, judge.Phase(max(0, prefill.MS-handOver.MS))
+		p.Transfer, p.LateTransfer = judge.Phase(ask.MS+handOver.MS), judge.NoPhase
+		p.Prefill = judge.Phase(max(0, prefill.MS-handOver.MS))
 	}
 	return o
 }

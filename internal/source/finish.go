@@ -71,5 +71,5 @@ func (c *clientFields) readFinish(span ptrace.Span, keys ...string) {
 	}
 }
 
-// isFailure tells whether a finish reason, as a metric's label gives it, is a failure.
+// isFailure reports whether a finish reason, as a metric's label gives it, is a failure.
 func isFailure(reason string) bool { return finishOfText(reason) == finishFailed }

@@ -36,7 +36,7 @@ func readGenAISpan(span ptrace.Span, f *spanFields, r *Request) (claimed, counts
 	return true, true
 }
 
-// isGenAICall tells whether the span is a call to a model, by the convention. Google's libraries make theirs INTERNAL.
+// isGenAICall reports whether the span is a call to a model, by the convention. Google's libraries make theirs INTERNAL.
 func (f *spanFields) isGenAICall(span ptrace.Span) bool {
 	if f.hasLatency {
 		return false

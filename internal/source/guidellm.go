@@ -75,7 +75,7 @@ func (b *GuideLLMBenchmark) Check() error {
 	return nil
 }
 
-// measured tells whether a request overlaps the measured time. An older GuideLLM lists no others.
+// measured reports whether a request overlaps the measured time. An older GuideLLM lists no others.
 func (b *GuideLLMBenchmark) measured(r *guideLLMRequest) bool {
 	if !r.End.present || !b.Start.present || !b.End.present {
 		return true

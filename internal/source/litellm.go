@@ -46,7 +46,7 @@ func readLiteLLMSpan(span ptrace.Span, f *spanFields, r *Request) (claimed, coun
 		serverCounted: true, succeeded: !f.showsFailure(span), proof: proofSometimesWritten,
 	}
 	c.readFinish(span, finishReasons)
-	id := textAt(span, "gen_ai.response.id")
+	id := textAt(span, responseID)
 	*r = Request{Observation: c.observe(), Client: true, ID: id}
 	r.JoinID, _ = f.catalog.shareID(id, true)
 	return true, true

@@ -7,9 +7,6 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
-
-	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
-	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 )
 
 // ErrNoRequest is text that is not about a request. Any other error is a request's record that is broken.
@@ -48,7 +45,7 @@ func (c *Catalog) ReadLogText(text string, log *Log) error {
 	return ErrNoRequest
 }
 
-// ReadLog tells whether a record describes a request: in its body, or where a parser has put that.
+// ReadLog reports whether a record describes a request: in its body, or where a parser has put that.
 func (c *Catalog) ReadLog(record plog.LogRecord, log *Log) bool {
 	*log = Log{}
 	body := record.Body()
@@ -73,7 +70,8 @@ func (c *Catalog) readLogMap(fields pcommon.Map, log *Log) bool {
 				continue
 			}
 			whole := pcommon.NewValueMap()
-			if fields.CopyTo(whole.Map()); s.readLog(whole.AsString(), log) == nil {
+			fields.CopyTo(whole.Map())
+			if s.readLog(whole.AsString(), log) == nil {
 				return true
 			}
 		}
@@ -84,12 +82,4 @@ func (c *Catalog) readLogMap(fields pcommon.Map, log *Log) bool {
 		}
 	}
 	return false
-}
-
-// countTokens sets the token counts of an observation that has its TTFT and e2e, and the TPOT that follows.
-func countTokens(o *judge.Observation, input, output number) {
-	o.InputTokens, _ = input.tokens()
-	if o.OutputTokens, o.HasOutputTokens = output.tokens(); o.HasOutputTokens {
-		o.Values[policy.ServerTPOT] = judge.TPOT(o.Values[policy.ServerTTFT], o.Values[policy.ServerE2E], o.OutputTokens)
-	}
 }

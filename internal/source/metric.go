@@ -44,15 +44,15 @@ const (
 	Swapped
 	KVUsage
 	OldestWait
-	// Up is the scraper's word on whether the target answered.
+	// Up is the scraper's metric of whether the target answered.
 	Up
 	NumRoles
 )
 
-// IsHistogram tells whether the role comes as a histogram.
+// IsHistogram reports whether the role comes as a histogram.
 func (r Role) IsHistogram() bool { return r < Success }
 
-// IsGauge tells whether the role is a level, and not a count.
+// IsGauge reports whether the role is a level, and not a count.
 func (r Role) IsGauge() bool { return r >= Running }
 
 // Part is which piece of a measurement a metric holds.
@@ -78,7 +78,7 @@ type metricName struct {
 	perSecond float64
 	// roleOf, if set, gives each point's role from its labels, or false for a point that is not read.
 	roleOf func(labels pcommon.Map) (Role, bool)
-	// anyEnding tells that a histogram has failed requests too, and no label for them.
+	// anyEnding is true if a histogram has failed requests too, and no label for them.
 	anyEnding bool
 }
 
@@ -90,9 +90,9 @@ type Metric struct {
 	// Rank is lower for the preferred of two names for one thing. It is stored, so a new name goes after the others of its role.
 	Rank               int
 	Repeats, PerSecond float64
-	// Shared tells that other programs have the name too, so that it is read only beside an engine's own metrics.
+	// Shared is true if other programs have the name too, so that it is read only beside an engine's own metrics.
 	Shared bool
-	// AnyEnding tells that the histogram has failed requests too and no label for them, so that it cannot count those that finished.
+	// AnyEnding is true if the histogram has failed requests too and no label for them, so that it cannot count those that finished.
 	AnyEnding bool
 
 	roleOf func(labels pcommon.Map) (Role, bool)
@@ -166,21 +166,21 @@ type Labels struct {
 
 	// owns, if set, tells the source's series from another program's of the same name.
 	owns func(scope string, labels pcommon.Map) bool
-	// signs are for a source whose labels cannot tell. They are metrics that only it has, and one must be on the scrape.
+	// signs are metrics that only this source has. One must be in the scrape, for a source that its labels do not identify.
 	signs []string
 }
 
-// Owns tells whether a series with one of the source's names is the source's. The scope is the instrumentation's name.
+// Owns reports whether a series with one of the source's names is the source's. The scope is the instrumentation's name.
 func (l *Labels) Owns(scope string, labels pcommon.Map) bool {
 	return l.owns == nil || l.owns(scope, labels)
 }
 
-// IsVariant tells whether the label divides one engine's metric.
+// IsVariant reports whether the label divides one engine's metric.
 func (l *Labels) IsVariant(key string) bool {
 	return key == l.Reason || slices.Contains(l.Variants, key)
 }
 
-// NamesEngine tells whether the label tells one engine from another.
+// NamesEngine reports whether the label tells one engine from another.
 func (l *Labels) NamesEngine(key string) bool {
 	return !l.IsVariant(key) && key != l.UpperBound && key != l.LowerBound && !slices.Contains(l.Ignored, key)
 }

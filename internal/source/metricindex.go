@@ -56,20 +56,20 @@ func (c *Catalog) addMetric(name string, added *Metric) {
 	}
 }
 
-// IsSign tells whether the metric shows whose scrape it is on, and so must stay with those that are read.
+// IsSign reports whether the metric identifies its scrape's source, and so must be kept beside those that are read.
 func (c *Catalog) IsSign(name string) bool {
 	return slices.ContainsFunc(c.sources, func(s *Source) bool { return slices.Contains(s.Labels.signs, name) })
 }
 
-// Metric returns nil for a name that no source's table has. It goes by the name alone; a Scrape tells whose the metric is.
+// Metric returns nil for a name that no source's table has. It goes by the name alone; Scrape.Metric also finds the right source.
 func (c *Catalog) Metric(name string) *Metric { return c.metrics[name] }
 
-// IsEngineMetric tells whether text starts as some engine's metrics do, be it one that is read or not.
+// IsEngineMetric reports whether text starts as some engine's metrics do, be it one that is read or not.
 func (c *Catalog) IsEngineMetric(text string) bool {
 	return slices.ContainsFunc(c.prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
-// Has tells whether the source has a metric of the role.
+// Has reports whether the source has a metric of the role.
 func (s *Source) Has(role Role) bool {
 	return slices.ContainsFunc(s.metrics, func(row metricName) bool { return row.role == role })
 }

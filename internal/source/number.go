@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
-	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 )
@@ -88,24 +87,6 @@ func (n number) or(other number) number {
 		return n
 	}
 	return other
-}
-
-// numberAt returns an attribute as a number.
-func numberAt(span ptrace.Span, key string) number {
-	if value, found := span.Attributes().Get(key); found {
-		return numberOf(value)
-	}
-	return number{}
-}
-
-// textAt returns an attribute as text, or "".
-func textAt(span ptrace.Span, key string) string { return textOf(span.Attributes(), key) }
-
-func textOf(attributes pcommon.Map, key string) string {
-	if value, found := attributes.Get(key); found {
-		return value.AsString()
-	}
-	return ""
 }
 
 // nonZero is for engines that write 0 for what they did not measure.

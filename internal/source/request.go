@@ -13,7 +13,7 @@ type Request struct {
 	judge.Observation
 	// Row is where a reader of files keeps more about the request; 0 for nowhere.
 	Row uint32
-	// Client tells that a client reported the request, and not an engine.
+	// Client is true if a client reported the request, and not an engine.
 	Client bool
 	// Layer and Library, the name of the instrumentation, are set for a client only.
 	Layer   Layer

@@ -7,9 +7,9 @@ import (
 	"go.opentelemetry.io/collector/pdata/pmetric"
 )
 
-// Scrape tells whose each of one resource's metrics is, where several programs use the same name.
+// Scrape finds the source of each of one resource's metrics, where several programs use the same name.
 type Scrape struct {
-	// Follows, if set, tells whether the resource is already known to be the source's.
+	// Follows, if set, reports whether the resource is already known to be the source's.
 	Follows func(*Source) bool
 
 	catalog  *Catalog
@@ -18,7 +18,7 @@ type Scrape struct {
 	signed map[*Source]bool
 }
 
-// NewScrape returns the scrape of a resource's metrics.
+// NewScrape returns the Scrape of a resource's metrics.
 func (c *Catalog) NewScrape(resource pmetric.ResourceMetrics) Scrape {
 	return Scrape{catalog: c, resource: resource}
 }
@@ -58,7 +58,7 @@ func (sc *Scrape) hasAny(names []string) bool {
 	return false
 }
 
-// ownsSome tells whether any of the metric's series is the source's.
+// ownsSome reports whether any of the metric's series is the source's.
 func (s *Source) ownsSome(scope string, metric pmetric.Metric) bool {
 	switch metric.Type() {
 	case pmetric.MetricTypeGauge:

@@ -43,7 +43,8 @@ func anyOf(texts []string) string {
 		quoted = append(quoted, regexp.QuoteMeta(text))
 	}
 	slices.Sort(quoted)
-	if quoted = slices.Compact(quoted); len(quoted) == 1 {
+	quoted = slices.Compact(quoted)
+	if len(quoted) == 1 {
 		return quoted[0]
 	}
 	return "(" + strings.Join(quoted, "|") + ")"

@@ -8,7 +8,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 )
 
-// UpMetric is the scraper's word on whether a target answered.
+// UpMetric is the scraper's metric of whether a target answered.
 const UpMetric = "up"
 
 // server is what a scrape says of the process around the engines: the scraper's up, and

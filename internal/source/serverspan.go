@@ -51,3 +51,19 @@ func (f *spanFields) applyFinish(span ptrace.Span, prefillOnly bool, r *Request)
 		r.Success = judge.Succeeded
 	}
 }
+
+// countTokens sets the token counts of a server observation that has its TTFT and e2e, and derives its TPOT.
+func countTokens(o *judge.Observation, input, output number) {
+	o.InputTokens, _ = input.tokens()
+	if o.OutputTokens, o.HasOutputTokens = output.tokens(); o.HasOutputTokens {
+		o.Values[policy.ServerTPOT] = judge.TPOT(o.Values[policy.ServerTTFT], o.Values[policy.ServerE2E], o.OutputTokens)
+	}
+}
+
+// serverObservation returns an observation of an engine's three latencies.
+func serverObservation(ttft, e2e, queue judge.Value) judge.Observation {
+	o := blankServer
+	o.Values[policy.ServerTTFT], o.Values[policy.ServerE2E], o.Values[policy.ServerQueue] = ttft, e2e, queue
+	o.Phases.Queue = queue.AsPhase()
+	return o
+}

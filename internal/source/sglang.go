@@ -78,7 +78,7 @@ func refineSGLangSpan(span ptrace.Span, f *spanFields, r *Request) (counts bool)
 	return true
 }
 
-// cameAtOnce tells that the tokens followed the first faster than any model decodes. The server hears
+// cameAtOnce reports whether the tokens followed the first faster than any model decodes. The server hears
 // of an unstreamed request only at every 50th token and at its end, and takes that for the first token.
 func cameAtOnce(span ptrace.Span, f *spanFields, tokens float64) bool {
 	const fastestStepMS, fastestTokenMS = 1, 0.1

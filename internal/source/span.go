@@ -48,7 +48,7 @@ type SpanReader struct {
 	wantIDs bool
 	fields  spanFields
 	weights weigher
-	// claimed tells that some source knew the last span, and err is the first error of a declared condition.
+	// claimed is true if some source knew the last span, and err is the first error of a declared condition.
 	claimed bool
 	err     error
 }
@@ -63,7 +63,7 @@ func (r *SpanReader) SetScope(resource ptrace.ResourceSpans, scope ptrace.ScopeS
 	r.resource, r.scope = resource, scope
 }
 
-// Read fills request and labels from the span, and tells whether it describes a request.
+// Read fills request and labels from the span, and reports whether it describes a request.
 func (r *SpanReader) Read(span ptrace.Span, labels *selector.Labels, request *Request) bool {
 	f := &r.fields
 	r.labels = labels
@@ -89,7 +89,7 @@ func (r *SpanReader) readRequest(span ptrace.Span, request *Request) (counts boo
 	return counts && (claimed || r.readServer(span, request))
 }
 
-// readClient tells whether the span is a client's, and whether it describes a request at all.
+// readClient reports whether the span is a client's, and whether it describes a request at all.
 func (f *spanFields) readClient(span ptrace.Span, request *Request) (claimed, counts bool) {
 	for rest := f.marked; rest != 0; rest &= rest - 1 {
 		if read := f.catalog.sources[rest.first()].readClientSpan; read != nil {
@@ -105,7 +105,8 @@ func (r *SpanReader) readServer(span ptrace.Span, request *Request) (counts bool
 	f := &r.fields
 	readServerSpan(span, f, request)
 	if r.wantIDs {
-		if request.ID = ""; f.hasRequestID {
+		request.ID = ""
+		if f.hasRequestID {
 			request.ID = f.requestID.AsString()
 		}
 		request.JoinID, request.OtherJoinID = r.catalog.shareID(request.ID, false)
@@ -131,7 +132,7 @@ func (r *SpanReader) RequestID() string {
 	return r.fields.requestID.Str()
 }
 
-// Claimed tells whether a source knew the span last read, although it did not count it.
+// Claimed reports whether a source knew the span last read, although it did not count it.
 func (r *SpanReader) Claimed() bool { return r.claimed }
 
 // TakeError returns the first error that a declared source's condition has met since the last call.
@@ -141,7 +142,7 @@ func (r *SpanReader) TakeError() error {
 	return err
 }
 
-// MayHaveStamps tells whether the span last read has any attribute under "slo.".
+// MayHaveStamps reports whether the span last read has any attribute under "slo.".
 func (r *SpanReader) MayHaveStamps() bool { return r.fields.hasStamp }
 
 // The compiler compares a constant of up to 16 bytes in place, and calls a

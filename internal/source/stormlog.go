@@ -68,7 +68,7 @@ type StormlogRequest struct {
 	TokenSource  string `json:"output_token_source"`
 }
 
-// Measured tells whether the request counts, and is no warm-up.
+// Measured reports whether the request counts, and is no warm-up.
 func (s *StormlogRequest) Measured() bool { return s.Phase == StormlogMeasured }
 
 // Request returns the client's view of the request.

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
-	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 )
 
 var tokenSpeed = &Source{
@@ -55,10 +54,9 @@ func readTokenSpeedLine(text string, log *Log) error {
 	}
 	// It writes 0.0 for what it did not measure.
 	measured := func(key string) number { return parseNumber(fields[key]).nonZero() }
-	ttft, e2e, queue := measured("ttft_ms").millis(judge.NotMeasured), measured("total_ms").millis(judge.NotMeasured), measured("queue_ms").millis(judge.NotMeasured)
-	o := blankServer
-	o.Values[policy.ServerTTFT], o.Values[policy.ServerE2E], o.Values[policy.ServerQueue] = ttft, e2e, queue
-	o.Phases.Queue, o.Phases.Prefill = queue.AsPhase(), measured("prefill_ms").millis(judge.NotMeasured).AsPhase()
+	latency := func(key string) judge.Value { return measured(key).millis(judge.NotMeasured) }
+	o := serverObservation(latency("ttft_ms"), latency("total_ms"), latency("queue_ms"))
+	o.Phases.Prefill = latency("prefill_ms").AsPhase()
 	countTokens(&o, parseNumber(fields["prompt_tokens"]), parseNumber(fields["output_tokens"]))
 	if isFailure(fields["status"]) || isFailure(fields["reason"]) {
 		o.Success = judge.Failed

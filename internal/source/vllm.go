@@ -56,7 +56,8 @@ var idPrefix = regexp.MustCompile(`^(?:\d+_)?(chatcmpl|cmpl|embd|classify|poolin
 // cutNumber removes a last number and the mark before it.
 func cutNumber(id, mark string) (before string, found bool) {
 	rest := strings.TrimRight(id, "0123456789")
-	if before, found = strings.CutSuffix(rest, mark); found && rest != id {
+	before, found = strings.CutSuffix(rest, mark)
+	if found && rest != id {
 		return before, true
 	}
 	return id, false
@@ -67,7 +68,8 @@ func shareVLLMID(id string, ofResponse bool) (shared, otherwise string) {
 	if prefix == nil {
 		return "", ""
 	}
-	if shared = strings.TrimPrefix(id, prefix[0]); ofResponse {
+	shared = strings.TrimPrefix(id, prefix[0])
+	if ofResponse {
 		return shared, ""
 	}
 	// Sequences of one request differ by the last number, and its prompts or inputs by the one before.

@@ -104,7 +104,7 @@ type Health struct {
 	FailedScrapes  int
 	// AnsweredAt is the last scrape that it answered, and WaitedAt the last that showed a client leaving after a wait.
 	AnsweredAt, WaitedAt int64
-	// Gone tells that it was removed, and Lost that the requests which it held have been counted as killed.
+	// Gone is true if it was removed, and Lost if the requests which it held have been counted as killed.
 	Gone, Lost bool
 }
 
@@ -121,7 +121,7 @@ type HTTPRule struct {
 	Shown, Early, Noted float64
 	// HeldAtStart is the requests of the first scrape whose responses may have been counted before it.
 	HeldAtStart float64
-	// AnswersEarly tells that the server has answered a call that was still held, and MostlyEarly that it mostly does.
+	// AnswersEarly is true if the server has answered a call that was still held, and MostlyEarly if it mostly does.
 	AnswersEarly, MostlyEarly bool
 }
 

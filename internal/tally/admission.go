@@ -15,8 +15,8 @@ const (
 	busySweeps = 3
 )
 
-// candidates finds the busy groups among those that overflow, in bounded memory. It is the summary of Misra and Gries:
-// a group stays if it comes more often than once in maxCandidates, however many other names there are.
+// candidates finds the busy groups among those that overflow, in bounded memory. It is a Misra-Gries summary:
+// a group stays if it has more than one in maxCandidates of the votes, however many other names there are.
 type candidates struct {
 	seed   maphash.Seed
 	byHash map[uint64]candidate
@@ -38,21 +38,24 @@ func (c *candidates) vote(policy int, key []byte, now int64) {
 	hash := c.hash(policy, key)
 	entry, known := c.byHash[hash]
 	if !known && len(c.byHash) == maxCandidates {
-		c.outvote()
+		c.decrementAll()
 		return
 	}
 	if !known || entry.lastSweep != c.sweep {
-		if entry.sweeps++; entry.sweeps == busySweeps {
+		entry.sweeps++
+		if entry.sweeps == busySweeps {
 			entry.id = GroupID{policy, selector.Group(key)}
 		}
 	}
-	entry.votes, entry.lastSweep, entry.lastSeen = entry.votes+1, c.sweep, now
+	entry.votes++
+	entry.lastSweep, entry.lastSeen = c.sweep, now
 	c.byHash[hash] = entry
 }
 
-func (c *candidates) outvote() {
+func (c *candidates) decrementAll() {
 	for hash, entry := range c.byHash {
-		if entry.votes--; entry.votes == 0 {
+		entry.votes--
+		if entry.votes == 0 {
 			delete(c.byHash, hash)
 		} else {
 			c.byHash[hash] = entry

@@ -18,13 +18,13 @@ func (b Bounds) Plus(other Bounds) Bounds {
 	return sum
 }
 
-// Over divides both bounds.
-func (b Bounds) Over(divisor float64) Bounds {
+// dividedBy divides both bounds.
+func (b Bounds) dividedBy(divisor float64) Bounds {
 	return Bounds{b.Lower / divisor, b.Upper / divisor, b.NoLower}
 }
 
-// shareOf divides by a whole that sums the same weights in another order,
-// so the result is capped. There is no share of nothing.
+// shareOf divides by a whole, and reports false if that is 0. The result is capped at 1,
+// since the whole sums the same weights in another order and may round lower.
 func (b Bounds) shareOf(whole float64) (Bounds, bool) {
 	if whole <= 0 {
 		return Bounds{}, false
@@ -34,3 +34,9 @@ func (b Bounds) shareOf(whole float64) (Bounds, bool) {
 
 // BurnRate is how many times faster than the target allows an attainment spends the error budget.
 func BurnRate(attainment, target float64) float64 { return (1 - attainment) / (1 - target) }
+
+// share is shareOf for a figure that is known exactly.
+func share(part, whole float64) (float64, bool) {
+	b, found := Bounds{Lower: part}.shareOf(whole)
+	return b.Lower, found
+}

@@ -20,9 +20,9 @@ type Condition struct {
 	Unscraped []string
 	// Replicas are the engines that are present.
 	Replicas []Replica
-	// Outage is the one that goes on; nil if there is none.
+	// Outage is the current one; nil if there is none.
 	Outage *Outage
-	// Silent tells that the scrapes have stopped coming, with no word of why. LastScrape is when the last one came.
+	// Silent is true if the scrapes have stopped coming, with no failure or stale marker. LastScrape is when the last one came.
 	Silent     bool
 	LastScrape time.Time
 }
@@ -30,7 +30,7 @@ type Condition struct {
 // Outage is time in which no engine of a group serves.
 type Outage struct {
 	Start, Until time.Time
-	// Idle tells that the group had no requests just before, so that nobody is known to be turned away.
+	// Idle is true if the group had no requests just before, so that nobody is known to be turned away.
 	Idle bool
 }
 
@@ -44,8 +44,9 @@ func (c *Condition) Merge(other Condition) {
 	if c.Outage == nil || (other.Outage != nil && other.Outage.isWorseThan(c.Outage)) {
 		c.Outage = other.Outage
 	}
-	// Of several groups, the one that has been silent longest is the one to name.
-	if other.Silent && (!c.Silent || other.LastScrape.Before(c.LastScrape)) || !c.Silent && other.LastScrape.After(c.LastScrape) {
+	// Keep the group that has been silent longest or, if none is silent, the latest scrape.
+	silentLonger := other.Silent && (!c.Silent || other.LastScrape.Before(c.LastScrape))
+	if silentLonger || (!c.Silent && other.LastScrape.After(c.LastScrape)) {
 		c.Silent, c.LastScrape = other.Silent, other.LastScrape
 	}
 }

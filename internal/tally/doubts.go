@@ -30,5 +30,5 @@ var doubts = [NumDoubts]struct{ column, why string }{
 
 func (d Doubt) String() string { return doubts[d].why }
 
-// OfGateway tells that the doubt says nothing of any engine.
+// OfGateway reports whether the doubt says nothing of any engine.
 func (d Doubt) OfGateway() bool { return d == GatewayLosses || d == TwoGateways }

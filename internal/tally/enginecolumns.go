@@ -28,9 +28,9 @@ type AbandonedKind uint8
 const (
 	// DrivenAway is a request that the service had failed by the time its client left.
 	DrivenAway AbandonedKind = iota
-	// Stopped is any other, where the server's HTTP counters are there to tell: a stop button.
+	// Stopped is any other, where the server has HTTP counters to show it: a stop button.
 	Stopped
-	// Unexplained is any other, where they are not.
+	// Unexplained is any other, where it has none.
 	Unexplained
 	NumAbandonedKinds
 )

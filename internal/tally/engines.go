@@ -19,7 +19,7 @@ func NewEngines(p *policy.Policy) Engines {
 	return Engines{columns, make([]float64, columns.Gateway()+1)}
 }
 
-// Unjudged returns a copy for another policy, with all but the observations. The row must have every column.
+// Unjudged returns a copy for another policy, without the observations. The row must have every column.
 func (e Engines) Unjudged(p *policy.Policy) Engines {
 	other := NewEngines(p)
 	copy(other.Counts, e.Counts[:NumResults])
@@ -74,7 +74,8 @@ func (e Engines) Killed() float64 { return e.Counts[e.Columns.Killed()] }
 
 // TurnedAway estimates, generously, the requests that were sent while engines did not serve and that nothing counted. They are no part of Offered.
 func (e Engines) TurnedAway() float64 {
-	return math.Ceil(max(0, e.UnmetDemand()-1e-6))
+	const roundingError = 1e-6
+	return math.Ceil(max(0, e.UnmetDemand()-roundingError))
 }
 
 // UnmetDemand is what a row adds to TurnedAway. It is negative where the row takes an earlier estimate back.
@@ -99,7 +100,7 @@ func (e Engines) MergeGroup(counts []float64) {
 	if e.OutageShare() > worst.OutageShare() {
 		worst = e
 	}
-	followed, outage := worst.Counts[e.Columns.followed()], worst.OutageSeconds()
+	followed, outage := worst.FollowedSeconds(), worst.OutageSeconds()
 	e.Merge(counts)
 	e.Counts[e.Columns.followed()], e.Counts[e.Columns.outage()] = followed, outage
 }
@@ -121,8 +122,8 @@ func (e Engines) FollowedSeconds() float64 { return e.Counts[e.Columns.followed(
 
 // OutageShare returns the outage as a share of the time for which the engines were followed.
 func (e Engines) OutageShare() float64 {
-	share, _ := Bounds{Lower: e.OutageSeconds()}.shareOf(e.Counts[e.Columns.followed()])
-	return share.Lower
+	outage, _ := share(e.OutageSeconds(), e.FollowedSeconds())
+	return outage
 }
 
 // Ended returns the requests that the engine saw to an end, which are those that can have a span.
@@ -143,8 +144,7 @@ func (e Engines) Observed(criterion int) float64 {
 
 // Completion returns the share of offered requests that finished.
 func (e Engines) Completion() (float64, bool) {
-	share, found := Bounds{Lower: e.With(Finished)}.shareOf(e.Offered())
-	return share.Lower, found
+	return share(e.With(Finished), e.Offered())
 }
 
 // CriterionAttainment returns the share of a histogram's observations that passed.
@@ -154,5 +154,5 @@ func (e Engines) CriterionAttainment(criterion int) (Bounds, bool) {
 	return Bounds{Lower: pass, Upper: possible}.shareOf(possible + e.Observations(criterion, judge.Fail))
 }
 
-// Watched tells whether abandoned requests would have shown. The row must have every column.
+// Watched reports whether abandoned requests would have shown. The row must have every column.
 func (e Engines) Watched() bool { return e.Counts[e.Columns.Watched()] > 0 }

@@ -10,8 +10,10 @@ func NewEngineStore(plans []Plan, settings Settings, now time.Time) *EngineStore
 	layouts := make([]Layout, len(plans))
 	for i, plan := range plans {
 		columns := EngineColumns{plan.Policy}
-		layouts[i] = Layout{ID: "engines " + plan.ID, Selection: plan.Selection, Columns: columns.names(), Windowed: columns.Watched(), Windows: plan.Windows}
-		layouts[i].engines = &columns
+		layouts[i] = Layout{
+			ID: "engines " + plan.ID, Selection: plan.Selection, Windows: plan.Windows,
+			Columns: columns.names(), Windowed: columns.Watched(), engines: &columns,
+		}
 	}
 	return &EngineStore{newStore(layouts, settings, now)}
 }

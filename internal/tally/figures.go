@@ -7,7 +7,7 @@ type Figures struct {
 	Engines *Engines
 	// Now is how the engines stood at the end of that time.
 	Now Condition
-	// SplitLegs tells that both legs of a request were seen while prefill is not set, so that requests count twice.
+	// SplitLegs is true if both legs of a request were seen while prefill is not set, so that requests count twice.
 	SplitLegs bool
 	// Seconds is the time to divide by for a rate; 0 if there is none.
 	Seconds float64
@@ -18,7 +18,7 @@ func (f Figures) Goodput() (requests, tokens Bounds, found bool) {
 	if f.Seconds < 1e-9 {
 		return requests, tokens, false
 	}
-	return f.Requests.Good().Over(f.Seconds), f.Requests.GoodTokens().Over(f.Seconds), true
+	return f.Requests.Good().dividedBy(f.Seconds), f.Requests.GoodTokens().dividedBy(f.Seconds), true
 }
 
 // SpanCoverage returns the spans counted for each request that should have left one.

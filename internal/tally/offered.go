@@ -27,7 +27,7 @@ type Outcomes [NumOfferedOutcomes]float64
 // SeenBy is whose telemetry a request was counted from. Several may see the same request.
 type SeenBy uint8
 
-// The witnesses.
+// The sources of a count.
 const (
 	SeenByEngine SeenBy = iota
 	SeenByClient
@@ -43,7 +43,7 @@ const Joint = -1
 // OfferedColumns says where each count of offered requests lies in a row.
 type OfferedColumns struct{ Policy *policy.Policy }
 
-// Seen counts the times that a witness has been heard.
+// Seen counts the additions from one source. Its counters are sent only once this is above 0.
 func (OfferedColumns) Seen(by SeenBy) int { return int(by) }
 
 // Requests counts those that have the outcome, for one criterion or for Joint.
@@ -81,7 +81,7 @@ func NewOfferedStore(plans []Plan, settings Settings, now time.Time) *OfferedSto
 	return &OfferedStore{newStore(layouts, settings, now), plans}
 }
 
-// Add counts the outcomes that of gives for Joint and for each criterion. Adding none keeps the group's counters alive.
+// Add counts a row, for which of gives the outcomes of Joint and of each criterion. Adding zeros keeps the group's counters alive.
 func (s *OfferedStore) Add(id GroupID, by SeenBy, of func(criterion int) Outcomes, at time.Time) {
 	now, columns := at.UnixNano(), OfferedColumns{s.plans[id.Policy].Policy}
 	s.mu.Lock()
@@ -92,5 +92,5 @@ func (s *OfferedStore) Add(id GroupID, by SeenBy, of func(criterion int) Outcome
 		outcomes := of(criterion)
 		addTo(g.totals[columns.Requests(by, criterion, 0):], outcomes[:])
 	}
-	s.policies[id.Policy].countsAt(g, now, now)
+	s.policies[id.Policy].touch(g, now)
 }

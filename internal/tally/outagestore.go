@@ -23,5 +23,5 @@ func (s *OutageStore) Add(key selector.Group, seconds float64, at time.Time) {
 	defer s.mu.Unlock()
 	g, _ := s.group(0, []byte(key), now)
 	g.totals[0] += seconds
-	s.policies[0].countsAt(g, now, now)
+	s.policies[0].touch(g, now)
 }

@@ -28,8 +28,9 @@ type Layout struct {
 // policyCounts holds the groups of one policy.
 type policyCounts struct {
 	Layout
-	groups   map[selector.Group]*group
-	windows  []window
+	groups  map[selector.Group]*group
+	windows []window
+	// fine is the width of the recent buckets, and longest the longest window, in nanoseconds like lateness.
 	fine     int64
 	lateness int64
 	longest  int64
@@ -76,6 +77,12 @@ func (pc *policyCounts) revise(g *group) {
 	g.revision = pc.revision
 }
 
+// touch records that a group got a count.
+func (pc *policyCounts) touch(g *group, now int64) {
+	g.lastSeen = now
+	pc.revise(g)
+}
+
 func (pc *policyCounts) overflow(now int64) *group {
 	if g := pc.groups[selector.Overflow]; g != nil {
 		return g
@@ -86,10 +93,9 @@ func (pc *policyCounts) overflow(now int64) *group {
 // end is where the policy's windows end.
 func (pc *policyCounts) end(now int64) int64 { return floor(now-pc.lateness, pc.fine) }
 
-// countsAt returns the windowed counts that an event belongs to; nil if it is too old for every window.
+// countsAt touches a group, and returns the windowed counts that an event belongs to; nil if it is too old for every window.
 func (pc *policyCounts) countsAt(g *group, event, now int64) []float64 {
-	g.lastSeen = now
-	pc.revise(g)
+	pc.touch(g, now)
 	if len(pc.windows) == 0 || event < now-pc.lateness-2*pc.longest {
 		return nil
 	}

@@ -26,7 +26,7 @@ func (t Trouble) String() string { return [...]string{"", "slow", "starved", "do
 type Replica struct {
 	Name    string
 	Trouble Trouble
-	// Prefill tells that it only prefills, and so is no peer of the others.
+	// Prefill is true if it only prefills, and so is no peer of the others.
 	Prefill bool
 	// Running, Waiting, KVUsage and Overdue are as of its last scrape.
 	Running, Waiting, KVUsage *float64

@@ -34,9 +34,10 @@ func (r Requests) Total() float64 {
 }
 
 // Failed returns the requests that are known to have failed, and so are in no criterion's counts.
-func (r Requests) Failed() float64 {
-	return max(0, r.Total()-r.judged(0)-r.Criterion(0, judge.CriterionUnknown))
-}
+func (r Requests) Failed() float64 { return max(0, r.Total()-r.notFailed()) }
+
+// notFailed goes by the first criterion, since each counts all those requests.
+func (r Requests) notFailed() float64 { return r.judged(0) + r.Criterion(0, judge.CriterionUnknown) }
 
 // Criterion returns the requests for which a criterion has the outcome.
 func (r Requests) Criterion(criterion int, o judge.CriterionOutcome) float64 {
@@ -49,7 +50,7 @@ func (r Requests) Misses(cause judge.Cause) float64 { return r.Counts[r.Columns.
 // Good returns the requests that met the policy, without and with the unknown ones.
 func (r Requests) Good() Bounds { return r.bounds(r.Columns.Requests) }
 
-// GoodTokens returns the output tokens of the requests that Good counts.
+// GoodTokens returns the output tokens of the requests that met the policy, without and with the unknown ones.
 func (r Requests) GoodTokens() Bounds { return r.bounds(r.Columns.OutputTokens) }
 
 func (r Requests) bounds(column func(judge.Outcome) int) Bounds {
@@ -69,8 +70,7 @@ func (r Requests) CriterionAttainment(criterion int) (Bounds, bool) {
 
 // EvidenceCoverage returns the share of requests, of those that did not fail, with no unknown criterion.
 func (r Requests) EvidenceCoverage() (float64, bool) {
-	share, ok := Bounds{Lower: r.Counts[completeAt]}.shareOf(r.judged(0) + r.Criterion(0, judge.CriterionUnknown))
-	return share.Lower, ok
+	return share(r.Counts[completeAt], r.notFailed())
 }
 
 // Unmeasurable returns the first criterion that is unknown for every request that did not fail.

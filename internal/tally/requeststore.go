@@ -4,17 +4,9 @@ import (
 	"runtime"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
-
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
-)
-
-const (
-	exemplarsPerCause = 3
-	// latestMisses is how many of its misses a group remembers.
-	latestMisses = 5
 )
 
 // Plan is what a store needs to know of one policy.
@@ -34,24 +26,6 @@ type Judged struct {
 	Judgement judge.Judgement
 }
 
-// Exemplar points to a request that missed.
-type Exemplar struct {
-	// Column is the counter that the request was added to.
-	Column  int
-	TraceID pcommon.TraceID
-	SpanID  pcommon.SpanID
-	Time    int64
-	Weight  float64
-}
-
-// Miss points to one of a group's latest misses.
-type Miss struct {
-	TraceID pcommon.TraceID
-	SpanID  pcommon.SpanID
-	Time    int64
-	Cause   judge.Cause
-}
-
 // RequestStore counts judged requests.
 type RequestStore struct {
 	*Store
@@ -65,7 +39,10 @@ func NewRequestStore(plans []Plan, settings Settings, now time.Time) *RequestSto
 	layouts := make([]Layout, len(plans))
 	for i, plan := range plans {
 		columns := RequestColumns{plan.Policy}
-		layouts[i] = Layout{ID: "requests " + plan.ID, Selection: plan.Selection, Columns: columns.names(), Windowed: columns.windowed(), Windows: plan.Windows}
+		layouts[i] = Layout{
+			ID: "requests " + plan.ID, Selection: plan.Selection, Windows: plan.Windows,
+			Columns: columns.names(), Windowed: columns.windowed(),
+		}
 	}
 	return &RequestStore{Store: newStore(layouts, settings, now), plans: plans}
 }
@@ -127,26 +104,4 @@ func prefetch(groups []*group) {
 		}
 	}
 	runtime.KeepAlive(sum)
-}
-
-func (g *group) offerExemplar(column int, r *source.Request, event int64) {
-	held := 0
-	for i := range g.nextExemplars {
-		if g.nextExemplars[i].Column == column {
-			held++
-		}
-	}
-	if held < exemplarsPerCause {
-		g.nextExemplars = append(g.nextExemplars, Exemplar{column, r.TraceID, r.SpanID, event, r.Weight})
-	}
-}
-
-// noteMiss overwrites the miss that arrived first, once the list is full.
-func (g *group) noteMiss(m Miss) {
-	if len(g.misses) < latestMisses {
-		g.misses = append(g.misses, m)
-		return
-	}
-	g.misses[g.oldestMiss] = m
-	g.oldestMiss = (g.oldestMiss + 1) % latestMisses
 }

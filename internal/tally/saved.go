@@ -9,7 +9,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/stored"
 )
 
-// Save copies the store out, with what delivery says was sent of each group.
+// Save returns the stored form. delivery gives what the pipelines have accepted of each group.
 func (s *Store) Save(delivery func(id GroupID, start int64) Delivery) []stored.Policy {
 	saved := make([]stored.Policy, len(s.policies))
 	for i, pc := range s.policies {
@@ -43,8 +43,8 @@ func (b buckets) save() []stored.Bucket {
 	return saved
 }
 
-// Restore fills an empty store from the saved policies whose ID and selection are unchanged. They must have
-// passed Check. It tells resume what had been sent of each group, and returns the number of groups restored.
+// Restore fills an empty store from the saved policies whose ID and selection are unchanged. They must have passed
+// Check. It calls resume with what had been sent of each group, and returns the number of groups restored.
 func (s *Store) Restore(saved []stored.Policy, resume func(id GroupID, start int64, delivered Delivery)) (groups int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -57,8 +57,10 @@ func (s *Store) Restore(saved []stored.Policy, resume func(id GroupID, start int
 		}
 		r := newRestorer(pc, &saved[found])
 		for _, from := range saved[found].Groups {
-			r.estimateOldOutages(r.restore(from), saved[found].Columns)
-			resume(GroupID{i, selector.Group(from.Group)}, from.Start, Delivery{r.row(from.Delivered.Totals, len(pc.Columns)), from.Delivered.Until})
+			g := r.restore(from)
+			r.estimateOldOutages(g, saved[found].Columns)
+			delivered := Delivery{Totals: r.row(from.Delivered.Totals, len(pc.Columns)), Until: from.Delivered.Until}
+			resume(GroupID{i, selector.Group(from.Group)}, from.Start, delivered)
 			if from.Group != string(selector.Overflow) {
 				s.groups++
 			}
@@ -68,7 +70,7 @@ func (s *Store) Restore(saved []stored.Policy, resume func(id GroupID, start int
 	return groups
 }
 
-// Restart gives every group a new start time, and takes what sent returns off its totals. The windows stay.
+// Restart gives every group a new start time, and subtracts the counts that sent returns from its totals. The windows stay.
 func (s *Store) Restart(now time.Time, sent func(GroupID, GroupCounts) []float64) {
 	s.eachGroup(func(id GroupID, pc *policyCounts, g *group) {
 		for i, count := range sent(id, GroupCounts{Start: g.start, Totals: g.totals}) {

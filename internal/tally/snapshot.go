@@ -102,7 +102,7 @@ func (p *PolicySnapshot) Figures(requests, engines *GroupCounts, window int) Fig
 	return f
 }
 
-// Whole returns one window's figures for all groups together. They have no rates.
+// Whole returns one window's figures for all groups together. Their Seconds is 0, so they have no rates.
 func (p *PolicySnapshot) Whole(window int) Figures {
 	f := Figures{Requests: NewRequests(p.Policy), SplitLegs: p.SplitLegs}
 	for i := range p.Requests {

@@ -29,7 +29,7 @@ type Store struct {
 	policies   []*policyCounts
 	groups     int
 	candidates candidates
-	// overflowed tells that an overflow group was counted in since the last sweep.
+	// overflowed is true if an overflow group was counted in since the last sweep.
 	overflowed bool
 }
 
@@ -89,7 +89,7 @@ func (s *Store) eachGroup(visit func(id GroupID, pc *policyCounts, g *group)) {
 
 // Sweep is the upkeep before a flush. It makes the exemplars gathered since the last sweep visible to snapshots,
 // removes each expired group, and lets busy groups take the places of idle ones. Only a group whose counts have been
-// delivered goes. It tells whether any count went to an overflow group since the last sweep.
+// delivered goes. It reports whether any count went to an overflow group since the last sweep.
 func (s *Store) Sweep(at time.Time, delivered func(id GroupID, revision uint64) bool) (overflowed bool) {
 	now := at.UnixNano()
 	var expired, idle []idleGroup

@@ -31,10 +31,11 @@ type Sampler struct {
 	spans int
 }
 
-// Picks tells whether to look at the span.
+// Picks reports whether to look at the span.
 func (s *Sampler) Picks(span ptrace.Span) bool {
 	const maxNames, firstFew, nowAndThen = 512, 16, 256
-	if s.spans++; s.looks == nil {
+	s.spans++
+	if s.looks == nil {
 		s.looks = map[uint64]int{}
 	}
 	name := xxhash.Sum64String(span.Name())

@@ -35,14 +35,15 @@ func New(sources *source.Catalog, logger *zap.Logger) *Notices {
 func (n *Notices) firstTime(system string) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if system = selector.Clean(system); n.warned[system] || len(n.warned) == maxWarnings {
+	system = selector.Clean(system)
+	if n.warned[system] || len(n.warned) == maxWarnings {
 		return false
 	}
 	n.warned[strings.Clone(system)] = true
 	return true
 }
 
-// guess is a key of a sources entry, and the words that give it away in a name that has lost its case and punctuation.
+// guess is a key of a sources entry, and the words that suggest it in a name without case or punctuation.
 type guess struct {
 	key   string
 	words []string
@@ -68,7 +69,7 @@ func squeeze(name string) string {
 
 var unitSuffix = regexp.MustCompile(`(?:[._](ns|us|ms|s)|(Ms)|[._](nano|micro|milli|)seconds)$`)
 
-// unitOf goes by the end of a name. UNIT is refused at the start, so that no guess goes unseen.
+// unitOf guesses a unit from the end of a name. Failing that it gives UNIT, which the configuration refuses until the user replaces it.
 func unitOf(name string) string {
 	found := unitSuffix.FindStringSubmatch(name)
 	if found == nil {
@@ -81,7 +82,8 @@ var plainScalar = regexp.MustCompile(`^[a-zA-Z]\w*[._][\w.]+$`)
 
 // scalar writes a sender's text as a YAML value, and keeps the Collector from expanding it.
 func scalar(text string) string {
-	if text = selector.Clean(text); plainScalar.MatchString(text) {
+	text = selector.Clean(text)
+	if plainScalar.MatchString(text) {
 		return text
 	}
 	printable := strings.Map(func(r rune) rune {

@@ -11,7 +11,7 @@ import (
 // from one exporter of several, and the others should not wait for ever.
 const zeroPatience = int64(time.Minute)
 
-// progress is how far one pipeline has been told of one group.
+// progress is what one pipeline has accepted of one group.
 type progress struct {
 	tally.Delivery
 	start    int64
@@ -35,6 +35,7 @@ func (e *export) addCounters(key groupKey, group *tally.GroupCounts) {
 	p.exemplars.renew(group.Exemplars)
 	// Prometheus keeps milliseconds, and refuses two values at one time.
 	at := max(e.at, p.Until+int64(time.Millisecond))
+	// A new cumulative counter is sent as zero first, or rate() would miss its first increase.
 	if !e.settings.Delta && p.Totals == nil {
 		switch {
 		case e.final && p.zeroedAt == 0:

@@ -15,14 +15,14 @@ import (
 func EngineCounters(p *policy.Policy) *CounterSchema {
 	schema, columns := &CounterSchema{policy: p.Name}, tally.EngineColumns{Policy: p}
 	for result := range tally.NumResults {
-		c := counter{kindOf(metrics.EngineRequests, attribute{metrics.EngineResultKey, result.String()}), columns.Result(result), always}
+		shownBy := always
 		if result == tally.Abandoned {
-			c.shownBy = columns.Watched() // Elsewhere, a zero would claim what is not known.
+			shownBy = columns.Watched() // Elsewhere, a zero would claim what is not known.
 		}
-		schema.counters = append(schema.counters, c)
+		schema.addIf(shownBy, columns.Result(result), kindOf(metrics.EngineRequests, attribute{metrics.EngineResultKey, result.String()}))
 	}
 	for k := range tally.NumAbandonedKinds {
-		schema.counters = append(schema.counters, counter{kindOf(metrics.Abandoned, attribute{metrics.AbandonedKindKey, k.String()}), columns.Abandoned(k), columns.Watched()})
+		schema.addIf(columns.Watched(), columns.Abandoned(k), kindOf(metrics.Abandoned, attribute{metrics.AbandonedKindKey, k.String()}))
 	}
 	if p.HasServerCriteria() {
 		schema.add(columns.Killed(), kindOf(metrics.Killed))
@@ -34,7 +34,7 @@ func EngineCounters(p *policy.Policy) *CounterSchema {
 		}
 		for _, o := range []judge.CriterionOutcome{judge.Pass, judge.Fail, judge.CriterionUnknown} {
 			k := kindOf(metrics.Observations, attribute{metrics.CriterionKey, c.Key.String()}, attribute{metrics.CriterionOutcomeKey, o.String()})
-			schema.counters = append(schema.counters, counter{k, columns.Observations(i, o), shownBy})
+			schema.addIf(shownBy, columns.Observations(i, o), k)
 		}
 	}
 	return schema

@@ -13,11 +13,11 @@ func OfferedCounters(p *policy.Policy) *CounterSchema {
 	for by := range tally.NumSeenBy {
 		for o := range tally.NumOfferedOutcomes {
 			outcome, seenBy := attribute{metrics.OutcomeKey, o.String()}, attribute{metrics.SeenByKey, by.String()}
-			schema.counters = append(schema.counters, counter{kindOf(metrics.OfferedRequests, outcome, seenBy), columns.Requests(by, tally.Joint, o), columns.Seen(by)})
+			schema.addIf(columns.Seen(by), columns.Requests(by, tally.Joint, o), kindOf(metrics.OfferedRequests, outcome, seenBy))
 			for i, c := range p.Criteria {
 				if c.Target != 0 {
 					k := kindOf(metrics.OfferedCriterionRequests, outcome, seenBy, attribute{metrics.CriterionKey, c.Key.String()})
-					schema.counters = append(schema.counters, counter{k, columns.Requests(by, i, o), columns.Seen(by)})
+					schema.addIf(columns.Seen(by), columns.Requests(by, i, o), k)
 				}
 			}
 		}
@@ -32,11 +32,11 @@ func (pts *Points) addStates(snapshot *tally.Snapshot) {
 		if len(p.Groups) == 0 {
 			pts.gauge(owner{policy: name}, kindOf(metrics.State), float64(p.State.Severity()))
 		}
-		// The spans and the engines of one name may be two groups.
-		worst := map[owner]bool{}
+		// The spans and the engines of one name may be two groups. The first is the worse.
+		sent := map[owner]bool{}
 		for _, g := range p.Groups {
-			if o := (owner{name, g.Key}); !worst[o] {
-				worst[o] = true
+			if o := (owner{name, g.Key}); !sent[o] {
+				sent[o] = true
 				pts.gauge(o, kindOf(metrics.State), float64(g.State.Severity()))
 			}
 		}

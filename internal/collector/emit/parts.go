@@ -67,8 +67,10 @@ func (e *export) addGauges(o owner, gauges []gauge) {
 		}
 	}
 	e.onAccepted(func() {
-		if e.gauges[o] = gauges; gauges == nil {
+		if gauges == nil {
 			delete(e.gauges, o)
+		} else {
+			e.gauges[o] = gauges
 		}
 	})
 }

@@ -58,8 +58,10 @@ type counter struct {
 
 const always = -1
 
-func (schema *CounterSchema) add(column int, k kind) {
-	schema.counters = append(schema.counters, counter{k, column, always})
+func (schema *CounterSchema) add(column int, k kind) { schema.addIf(always, column, k) }
+
+func (schema *CounterSchema) addIf(shownBy, column int, k kind) {
+	schema.counters = append(schema.counters, counter{k, column, shownBy})
 }
 
 func (c *counter) shown(totals []float64) bool { return c.shownBy == always || totals[c.shownBy] > 0 }

@@ -12,8 +12,8 @@ import (
 // EngineFinished is the population of engines' spans and logs.
 const EngineFinished = "engine_finished"
 
-// Population names whose requests a policy counts.
-func Population(p *policy.Policy) string {
+// population names whose requests a policy counts.
+func population(p *policy.Policy) string {
 	if p.CountsClients() {
 		return "client"
 	}
@@ -25,7 +25,7 @@ func RequestCounters(p *policy.Policy) *CounterSchema {
 	schema, columns := &CounterSchema{policy: p.Name}, tally.RequestColumns{Policy: p}
 	for o := range judge.NumOutcomes {
 		outcome := attribute{metrics.OutcomeKey, o.String()}
-		schema.add(columns.Requests(o), kindOf(metrics.Requests, outcome, attribute{metrics.PopulationKey, Population(p)}))
+		schema.add(columns.Requests(o), kindOf(metrics.Requests, outcome, attribute{metrics.PopulationKey, population(p)}))
 		schema.add(columns.InputTokens(o), kindOf(metrics.Tokens, outcome, attribute{metrics.TokenTypeKey, metrics.InputTokens}))
 		schema.add(columns.OutputTokens(o), kindOf(metrics.Tokens, outcome, attribute{metrics.TokenTypeKey, metrics.OutputTokens}))
 	}
@@ -39,11 +39,11 @@ func RequestCounters(p *policy.Policy) *CounterSchema {
 		}
 		possible := judge.PossibleReasons(p, c.Key)
 		for reason := range judge.NumReasons {
-			unknown := counter{kindOf(metrics.Unknowns, key, attribute{metrics.ReasonKey, reason.String()}), columns.Unknown(i, reason), always}
+			column, shownBy := columns.Unknown(i, reason), always
 			if !slices.Contains(possible, reason) {
-				unknown.shownBy = unknown.column
+				shownBy = column // An unexpected reason gets a series only once it occurs.
 			}
-			schema.counters = append(schema.counters, unknown)
+			schema.addIf(shownBy, column, kindOf(metrics.Unknowns, key, attribute{metrics.ReasonKey, reason.String()}))
 		}
 	}
 	return schema
@@ -87,7 +87,7 @@ func (pts *Points) addRatios(o owner, p *policy.Policy, requests tally.Requests,
 	if !found {
 		return
 	}
-	pts.bounds(o, metrics.Attainment, attainment, window, attribute{metrics.PopulationKey, Population(p)})
+	pts.bounds(o, metrics.Attainment, attainment, window, attribute{metrics.PopulationKey, population(p)})
 	for i, c := range p.Criteria {
 		share, _ := requests.CriterionAttainment(i)
 		pts.bounds(o, metrics.CriterionAttainment, share, window, attribute{metrics.CriterionKey, c.Key.String()})

@@ -29,7 +29,7 @@ type Settings struct {
 }
 
 // PipelineSender sends points down one metrics pipeline. It remembers what that
-// pipeline accepted, so a failed export is made good by the next one.
+// pipeline accepted, so a failed export is made up for by the next one.
 type PipelineSender struct {
 	settings    Settings
 	next        consumer.Metrics
@@ -54,7 +54,7 @@ func NewPipelineSender(settings Settings, next consumer.Metrics) *PipelineSender
 	return &PipelineSender{settings: settings, next: next, groups: map[groupKey]*progress{}, gauges: map[owner][]gauge{}}
 }
 
-// Delivered tells whether the pipeline has accepted a group's counts as of the revision.
+// Delivered reports whether the pipeline has accepted a group's counts as of the revision.
 func (ps *PipelineSender) Delivered(schema *CounterSchema, group selector.Group, revision uint64) bool {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
@@ -93,7 +93,8 @@ func (ps *PipelineSender) Send(ctx context.Context, points *Points, final bool) 
 		e.sendIfOver(ctx, payloadBytes)
 	}
 	e.sendIfOver(ctx, 0)
-	if ps.failures++; e.err == nil {
+	ps.failures++
+	if e.err == nil {
 		ps.failures = 0
 	}
 	return e.err

@@ -19,7 +19,7 @@ const (
 	behindSuffix = ".behind"
 )
 
-// MarkBehind records that the stored totals must not be resumed. The next Save that succeeds takes it back.
+// MarkBehind records that the stored totals must not be resumed. The next Save that succeeds removes the mark.
 func (s *Store) MarkBehind(ctx context.Context) (err error) {
 	if s.file != "" {
 		err = os.WriteFile(s.file+behindSuffix, nil, 0o600)
@@ -34,13 +34,13 @@ func (s *Store) MarkBehind(ctx context.Context) (err error) {
 	return err
 }
 
-// Behind tells whether the stored state is marked so.
+// Behind reports whether the stored state is marked so.
 func (s *Store) Behind() bool { return s.behind }
 
 func (s *Store) readMark(ctx context.Context) error {
 	mark, err := s.client.Get(ctx, behindKey)
-	_, missing := os.Stat(s.file + behindSuffix)
-	s.behind = mark != nil || (s.file != "" && missing == nil)
+	_, statErr := os.Stat(s.file + behindSuffix)
+	s.behind = mark != nil || (s.file != "" && statErr == nil)
 	return err
 }
 
@@ -58,7 +58,7 @@ func (s *Store) clearMark(ctx context.Context) error {
 	return s.client.Delete(ctx, behindKey)
 }
 
-// IsFull tells whether an error is for lack of room. It goes by the text, since bbolt does not wrap every cause.
+// IsFull reports whether an error is for lack of room. It goes by the text, since bbolt does not wrap every cause.
 func IsFull(err error) bool {
 	return err != nil && slices.ContainsFunc([]error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG, storage.ErrStorageFull}, func(full error) bool {
 		return strings.Contains(err.Error(), full.Error())

@@ -34,7 +34,8 @@ func databaseFile(extension storage.Extension, owner Owner) string {
 		return ""
 	}
 	for _, field := range []string{"cfg", "Directory"} {
-		if value = reflect.Indirect(value); value.Kind() != reflect.Struct {
+		value = reflect.Indirect(value)
+		if value.Kind() != reflect.Struct {
 			return ""
 		}
 		value = value.FieldByName(field)

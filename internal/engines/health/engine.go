@@ -135,7 +135,7 @@ func (e *Engine) Failed(at, lastSpan int64, spanTimeout time.Duration) (served S
 // IsDead reports whether it is gone, or has failed two scrapes in a row and sends no spans.
 func (e *Engine) IsDead() bool { return e.Gone || (e.State == tally.Down && e.failedScrapes > 1) }
 
-// MayServe tells that it is neither stalled nor dead.
+// MayServe reports whether it is neither stalled nor dead.
 func (e *Engine) MayServe() bool { return e.State != tally.Stalled && !e.IsDead() }
 
 // Removed records that its target is gone. It served until its last span, unless it was stalled.

@@ -121,7 +121,7 @@ func (g *Group) NotePrefillGone() {
 	g.needsPrefill = g.needsPrefill && g.traffic.sum(stretch{g.prefillUntil + shortWindow, math.MaxInt64}).Arrived < 1
 }
 
-// NeedsPrefill tells that its requests have two legs.
+// NeedsPrefill reports whether its requests have two legs.
 func (g *Group) NeedsPrefill() bool { return g.needsPrefill }
 
 // CountUntil counts the time up to a horizon, before which no further spell will come.

@@ -27,7 +27,7 @@ type Listener interface {
 
 // Assembler follows targets from scrape to scrape. Read takes the lock; for all else the caller holds it.
 type Assembler struct {
-	// WholeScrapes tells that no scrape comes in pieces, as in files.
+	// WholeScrapes is true if no scrape comes in pieces, as in files.
 	WholeScrapes bool
 	// Explains also reads the metrics that decide no count, and only explain misses.
 	Explains bool

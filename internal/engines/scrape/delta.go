@@ -64,7 +64,7 @@ type Gain struct {
 	Counts histogram.Histogram
 	// Total is the series's count in all.
 	Total float64
-	// Baseline tells that the series is seen for the first time, and that what it had by then is not counted.
+	// Baseline is true if the series is seen for the first time, and that what it had by then is not counted.
 	Baseline bool
 }
 
@@ -80,16 +80,16 @@ func (l Level) isDown() bool { return l.Given && (!l.Known || l.Value == 0) }
 // Failed reports whether the target did not answer, or was removed.
 func (s *Scrape) Failed() bool { return s.Up.isDown() }
 
-// Restarted tells that the counts began anew.
+// Restarted reports whether the counts began anew.
 func (d *Delta) Restarted() bool { return d.Continuity.isRestart() }
 
-// AfterGap tells that at least two scrapes before this one are missing.
+// AfterGap reports whether at least two scrapes before this one are missing.
 func (d *Delta) AfterGap() bool { return IsGap(d.At-d.From, d.Usual) }
 
-// IsGap tells whether a stretch of time is long enough for two scrapes in a row to be missing from it.
+// IsGap reports whether a stretch of time is long enough for two scrapes in a row to be missing from it.
 func IsGap(length, interval int64) bool { return interval > 0 && 2*length > 5*interval }
 
-// Has tells whether any series has one of the roles.
+// Has reports whether any series has one of the roles.
 func (d *Delta) Has(roles ...source.Role) bool {
 	return d.sum(roles, func(*Gain) float64 { return 1 }) > 0
 }
@@ -133,7 +133,7 @@ func (d *Delta) Level(role source.Role) float64 {
 	return d.Levels[role].Value
 }
 
-// HasLoad tells whether a load gauge has a value.
+// HasLoad reports whether a load gauge has a value.
 func (d *Delta) HasLoad() bool {
 	return d.Levels[source.Running].Known || d.Levels[source.Waiting].Known
 }

@@ -69,7 +69,7 @@ func (a *Assembler) Read(metrics pmetric.Metrics, now time.Time) {
 	}
 }
 
-// hasSource tells whether the resource has shown an engine of that kind before, since a scrape may come in several batches.
+// hasSource reports whether the resource has shown an engine of that kind before, since a scrape may come in several batches.
 func (r *reader) hasSource(kind *source.Source) bool {
 	resource := hashOf(r.resource, anyLabel)
 	r.lock.Lock()

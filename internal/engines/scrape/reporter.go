@@ -57,7 +57,8 @@ func (a *Assembler) deltaOf(d *draft, at int64, continuity Continuity) *Delta {
 	}
 	delta := &Delta{ID: r.ID, From: r.at, At: at, Usual: r.interval, Continuity: continuity, Points: d.points}
 	switch {
-	case continuity == stale: // Only stale scrapes have come for too long, so this one is the new baseline.		delta.Continuity = Continues
+	case continuity == stale: // Only stale scrapes have come for too long, so this one is the new baseline.
+		delta.Continuity = Continues
 		for _, known := range r.series {
 			known.last = nil
 		}
@@ -129,7 +130,7 @@ func (a *Assembler) addGains(delta *Delta, d *draft) {
 	}
 }
 
-// isNewborn tells that a series began just now, and after counting did.
+// isNewborn reports whether a series began just now, and after counting did.
 func (a *Assembler) isNewborn(d *draft, id seriesID, at int64) bool {
 	s := d.samples[id]
 	first := series{created: d.createdOf(id), start: s.start, last: s.whole}
@@ -183,7 +184,7 @@ func (known *series) advance(s *sample, at int64, fromZero bool) Gain {
 	return gain
 }
 
-// missedDelta tells whether more time has passed since the last delta than the next one covers.
+// missedDelta reports whether more time has passed since the last delta than the next one covers.
 func (known *series) missedDelta(start, at int64, relayed bool) bool {
 	covers := at - start
 	if start == 0 || (relayed && start == known.at) {

@@ -42,7 +42,7 @@ func (r *reporter) save() stored.Engine {
 	return saved
 }
 
-// Restore adds an engine or a gateway, and tells whether there was room.
+// Restore adds an engine or a gateway, and reports whether there was room.
 func (a *Assembler) Restore(id ID, from *stored.Engine, now time.Time) bool {
 	if a.reporters[id] != nil || len(a.reporters) >= MaxReporters {
 		return false

@@ -11,7 +11,7 @@ type fingerprint struct {
 	counts uint64
 }
 
-// isScrapedTwice tells that the engine seems to be followed under other labels too, which counts its requests twice.
+// isScrapedTwice reports whether the engine seems to be followed under other labels too, which counts its requests twice.
 func (a *Assembler) isScrapedTwice(r *reporter) (found bool) {
 	own := r.series[seriesID{role: source.TTFT}]
 	if own == nil || own.last == nil || own.total == 0 {

@@ -29,7 +29,7 @@ func OfSpan(trace pcommon.TraceID, span pcommon.SpanID) Fingerprint {
 	return max(1, Fingerprint(mix(mix(mix(high)^low)^id)))
 }
 
-// With identifies one of several things that the item holds. With None, the text alone is the identity.
+// With identifies one of several things that the item holds. Called on None, it goes by the text alone.
 func (f Fingerprint) With(text string) Fingerprint {
 	return max(1, Fingerprint(mix(uint64(f)^xxhash.Sum64String(text))))
 }
@@ -53,7 +53,7 @@ type Set struct {
 	// They are interleaved, so that looking in both costs one cache miss.
 	slots        [][2]Fingerprint
 	newer, older generation
-	// maxCapacity is how far the set may grow, and forgot tells that it has dropped items.
+	// maxCapacity is how far the set may grow, and forgot is true if it has dropped items.
 	maxCapacity int
 	forgot      bool
 }
@@ -79,7 +79,7 @@ func (s *Set) GrowUpTo(capacity int) {
 	s.maxCapacity = capacity
 }
 
-// Forgot tells whether any item has been forgotten, so that its repeat would be taken for new.
+// Forgot reports whether any item has been forgotten, so that its repeat would be taken for new.
 func (s *Set) Forgot() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -146,7 +146,9 @@ func (s *Set) grow() {
 			}
 		}
 	}
-	s.older.count, s.older.last, s.newer.count = s.older.count+s.newer.count, s.newer.last, 0
+	s.older.count += s.newer.count
+	s.older.last = s.newer.last
+	s.newer.count = 0
 }
 
 func (s *Set) forgetOlder() {
@@ -159,7 +161,7 @@ func (s *Set) forgetOlder() {
 	s.older.count, s.forgot = 0, true
 }
 
-// add tells whether the item is new.
+// add reports whether the item is new.
 func (s *Set) add(item Fingerprint, now int64) bool {
 	slot := s.find(s.newer.column, item)
 	if *slot == item || *s.find(s.older.column, item) == item {

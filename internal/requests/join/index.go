@@ -27,7 +27,7 @@ type key struct {
 	hash uint64
 }
 
-// slot is where the requests and spans that share a key meet. Two different spans are as bad as more.
+// slot is where the requests and spans that share a key meet. Two spans are enough to show that it is ambiguous.
 type slot struct {
 	key     key
 	holders int
@@ -76,7 +76,8 @@ func (x *Index) AddClient(r *source.Request) Ticket {
 
 // AddServer enters an engine's span. An exact repeat changes nothing.
 func (x *Index) AddServer(r *source.Request) Ticket {
-	t, added := x.hold(r.JoinID, r.OtherJoinID, identity{r.TraceID, r.ParentID}), &span{identity{r.TraceID, r.SpanID}, r.Observation}
+	t := x.hold(r.JoinID, r.OtherJoinID, identity{r.TraceID, r.ParentID})
+	added := &span{identity{r.TraceID, r.SpanID}, r.Observation}
 	for _, s := range t {
 		switch {
 		case s == nil:
@@ -95,7 +96,8 @@ func (x *Index) Release(t Ticket) {
 		if s == nil {
 			continue
 		}
-		if s.holders--; s.holders == 0 {
+		s.holders--
+		if s.holders == 0 {
 			delete(x.slots, s.key)
 		}
 	}
@@ -110,7 +112,7 @@ func (t Ticket) spans() [2]*span {
 	return [2]*span{}
 }
 
-// Found tells whether any span has come for a client's ticket.
+// Found reports whether any span has come for a client's ticket.
 func (t Ticket) Found() bool { return t.spans()[0] != nil }
 
 // Complete gives a client's observation its server values, or the reason why it has none.

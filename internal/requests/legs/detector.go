@@ -11,17 +11,17 @@ import (
 )
 
 const (
-	// sightings is how many requests of each kind are remembered. One pair is enough, so most may be overwritten.
-	sightings = 4096
+	// maxSightings is how many requests of each kind are remembered. One pair is enough, so most may be overwritten.
+	maxSightings = 4096
 	// answersPerRound is how many longer answers are looked at between two flushes. The rest cost nothing.
 	answersPerRound = 256
-	// promptHandOver is the gap within which one request is taken to follow from another.
-	promptHandOver = int64(time.Second)
-	// remembered is how long a pair casts doubt: the longest default window.
-	remembered = time.Hour
+	// maxPairGap is the gap within which one request is taken to follow from another.
+	maxPairGap = int64(time.Second)
+	// doubtLifetime is how long a pair casts doubt: the longest default window.
+	doubtLifetime = time.Hour
 )
 
-// Sighting is an engine's request, as far as it can show itself to be a leg.
+// Sighting is what the detector keeps of an engine's request.
 type Sighting struct {
 	ID       dedupe.Fingerprint
 	Engine   uint64
@@ -47,11 +47,12 @@ type Detector struct {
 	last              time.Time
 }
 
-// Wants tells whether to show the request to See.
+// Wants reports whether to pass the request to See.
 func (d *Detector) Wants(r *source.Request) bool {
 	return r.OutputTokens == 1 || ((d.answers.Load() < answersPerRound || d.Thorough) && r.OutputTokens > 1 && d.spend())
 }
 
+// spend uses up one of the round's longer answers.
 func (d *Detector) spend() bool { return d.Thorough || d.answers.Add(1) <= answersPerRound }
 
 // NextRound renews the number of longer answers to look at.
@@ -62,15 +63,15 @@ func (d *Detector) See(r *source.Request, s Sighting, now time.Time) (prefill Si
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.prefills == nil {
-		d.prefills, d.decodes = make([]Sighting, sightings), make([]Sighting, sightings)
+		d.prefills, d.decodes = make([]Sighting, maxSightings), make([]Sighting, maxSightings)
 	}
-	first, second := &d.prefills[s.ID%sightings], &d.decodes[s.ID%sightings]
+	first, second := &d.prefills[s.ID%maxSightings], &d.decodes[s.ID%maxSightings]
 	own := second
 	s.promptTokens, s.handOver = r.InputTokens, r.Start
 	if r.OutputTokens == 1 {
 		own, s.handOver = first, r.End
 	}
-	s.reused = own.ID == s.ID && (own.reused || own.Engine != s.Engine || distance(own.handOver, s.handOver) > promptHandOver)
+	s.reused = own.ID == s.ID && (own.reused || own.Engine != s.Engine || distance(own.handOver, s.handOver) > maxPairGap)
 	*own = s
 	if !arePair(first, second) {
 		return Sighting{}, false
@@ -84,14 +85,14 @@ func arePair(prefill, decode *Sighting) bool {
 	return prefill.ID == decode.ID && !prefill.reused && !decode.reused &&
 		prefill.Engine != decode.Engine &&
 		prefill.promptTokens == decode.promptTokens &&
-		distance(prefill.handOver, decode.handOver) <= promptHandOver
+		distance(prefill.handOver, decode.handOver) <= maxPairGap
 }
 
 // Policies returns those that have lately taken a leg for a whole request.
 func (d *Detector) Policies(now time.Time) selector.PolicySet {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if now.Sub(d.last) > remembered {
+	if now.Sub(d.last) > doubtLifetime {
 		return 0
 	}
 	return d.policies

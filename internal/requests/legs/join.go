@@ -30,7 +30,7 @@ type Leg struct {
 	// ID stands for the request's id, and Span for the report itself. Either may be None.
 	ID, Span dedupe.Fingerprint
 	Engine   uint64
-	// Prefill tells that the setting selects the engine, and Labelled that the engine has every attribute which it names.
+	// Prefill is true if the setting selects the engine, and Labelled if the engine has every attribute which it names.
 	Prefill, Labelled bool
 }
 
@@ -56,7 +56,7 @@ type kept struct {
 	since   time.Time
 	queue   *list.List
 	element *list.Element
-	// counted tells that the leg's request has been handed out, and joinedTo is the span that a prefill leg went to.
+	// counted is true once the leg's request has been returned for counting. joinedTo is the decode span of a joined prefill leg.
 	counted  bool
 	joined   bool
 	joinedTo dedupe.Fingerprint
@@ -85,7 +85,7 @@ type Join struct {
 	sawPrefill     bool
 }
 
-// IsWhole tells that a report needs no join: its engine is known to serve whole requests, and no prefill leg says otherwise.
+// IsWhole reports whether a leg needs no join: its engine is known to serve whole requests, and no prefill leg matches it.
 func (j *Join) IsWhole(leg *Leg) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -8,7 +8,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 )
 
-// merge takes the latencies of the span that shows most, and a failure or an id from any.
+// merge makes one span of a call's: the latencies of the one with most evidence, and a failure or an id from any.
 func (c *call) merge() Span {
 	if len(c.nodes) == 1 {
 		return c.nodes[0].Span
@@ -32,7 +32,8 @@ func (c *call) merge() Span {
 		if r.Success == judge.Failed {
 			request.Success = judge.Failed
 		}
-		request.InputTokens, request.OutputTokens = cmp.Or(request.InputTokens, r.InputTokens), cmp.Or(request.OutputTokens, r.OutputTokens)
+		request.InputTokens = cmp.Or(request.InputTokens, r.InputTokens)
+		request.OutputTokens = cmp.Or(request.OutputTokens, r.OutputTokens)
 		request.HasOutputTokens = request.HasOutputTokens || r.HasOutputTokens
 	}
 	return merged
@@ -45,7 +46,8 @@ func (c *call) ownNodes() []*node {
 		if wide.inner < 2 {
 			continue
 		}
-		if rest := slices.DeleteFunc(slices.Clone(nodes), func(n *node) bool { return n == wide || (n.inner > 0 && n.length() >= wide.length()) }); len(rest) > 0 {
+		enclosesWide := func(n *node) bool { return n == wide || (n.inner > 0 && n.length() >= wide.length()) }
+		if rest := slices.DeleteFunc(slices.Clone(nodes), enclosesWide); len(rest) > 0 {
 			nodes = rest
 		}
 	}
@@ -56,7 +58,8 @@ func (c *call) ownNodes() []*node {
 func (n *node) evidence() (rank int) {
 	r := n.Request
 	for _, has := range [...]bool{r.Success != judge.Unverified, r.Values[policy.ClientTTFT].Known(), r.Values[policy.ClientTPOT].Known()} {
-		if rank *= 2; has {
+		rank *= 2
+		if has {
 			rank++
 		}
 	}

@@ -127,7 +127,8 @@ func (c *Calls) Add(span Span) (due []Span) {
 
 // adopt makes one call of a span and its first child. Each further child is a call of its own.
 func (n *node) adopt(child *node) {
-	if n.inner++; n.inner == 1 {
+	n.inner++
+	if n.inner == 1 {
 		n.call.absorb(child.call)
 	}
 }
@@ -139,7 +140,8 @@ func (c *call) absorb(other *call) {
 	for _, n := range other.nodes {
 		n.call = c
 	}
-	c.nodes, c.counted = append(c.nodes, other.nodes...), c.counted || other.counted
+	c.nodes = append(c.nodes, other.nodes...)
+	c.counted = c.counted || other.counted
 }
 
 func (c *Calls) remember(n *node) {
@@ -156,7 +158,8 @@ func (c *Calls) remember(n *node) {
 
 func (c *Calls) forgetOldest() {
 	n := c.nodes[0]
-	c.nodes[0], c.nodes, c.waiting = nil, c.nodes[1:], max(0, c.waiting-1)
+	c.nodes[0], c.nodes = nil, c.nodes[1:]
+	c.waiting = max(0, c.waiting-1)
 	for _, k := range n.keys {
 		if rest := slices.DeleteFunc(c.index[k], func(other *node) bool { return other == n }); len(rest) > 0 {
 			c.index[k] = rest
@@ -190,7 +193,8 @@ func (c *Calls) Settle(now time.Time, all bool) (due []Span) {
 	return due
 }
 
-// finish looks for twins only now, when parents have had their time to arrive, since those are the surer sign.
+// finish adds a node's call to due, unless it has been counted. It looks for twins only now,
+// when parents have had time to arrive, since a parent is the surer sign of one call.
 func (c *Calls) finish(n *node, due []Span) []Span {
 	if n.call.counted {
 		return due
@@ -205,12 +209,13 @@ func (c *Calls) finish(n *node, due []Span) []Span {
 		}
 	}
 	if !n.call.counted {
-		n.call.counted, due = true, append(due, n.call.merge())
+		n.call.counted = true
+		due = append(due, n.call.merge())
 	}
 	return due
 }
 
-// isTwin tells whether two spans are of one call, though neither is the other's parent.
+// isTwin reports whether two spans are of one call, though neither is the other's parent.
 func (n *node) isTwin(other *node) bool {
 	a, b := n.Request, other.Request
 	switch {

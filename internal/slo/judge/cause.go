@@ -27,7 +27,8 @@ func causeOfMiss(failed policy.KeySet, o *Observation) Cause {
 
 func (b *blame) addCriterion(key policy.Key, o *Observation) {
 	ttft, e2e := o.Values[policy.ServerTTFT], o.Values[policy.ServerE2E]
-	client, server := Value{MS: o.Values[key].MS}, e2e // It failed, so it has a value.
+	// client and server are the same period at each boundary. The criterion failed, so it has a value.
+	client, server := Value{MS: o.Values[key].MS}, e2e
 	switch key {
 	case policy.ServerQueue:
 		b[CauseQueue] = o.Values[key].MS

@@ -20,7 +20,7 @@ func (o *Observation) AddPrefillLeg(prefill *Observation) {
 	}
 }
 
-// LackPrefillLeg is for a decode leg alone. It keeps the partial values only to fail by.
+// LackPrefillLeg marks a decode leg whose prefill leg never came. Its partial latencies can fail a limit, but never pass one.
 func (o *Observation) LackPrefillLeg() {
 	for _, key := range summedKeys {
 		if o.Values[key].Known() {

@@ -24,7 +24,7 @@ func Millis(ms float64) Value {
 	}
 }
 
-// Known tells whether there is a usable measurement.
+// Known reports whether there is a usable measurement.
 func (v Value) Known() bool { return v.Reason == Measured }
 
 // Since returns v - earlier, or the reason why either is unknown.
@@ -107,7 +107,7 @@ func Blank(client, server Reason) Observation {
 	return o
 }
 
-// DoubtCompletion is for a call that shows neither an error nor an end. It keeps the client's values only to fail by.
+// DoubtCompletion marks a call that shows neither an error nor an end. The client's values can then fail a limit, but never pass one.
 func (o *Observation) DoubtCompletion() {
 	o.Success = Unverified
 	for key := range policy.ClientKeys.All() {

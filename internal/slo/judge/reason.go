@@ -70,7 +70,7 @@ var reasonNames = [NumReasons]string{
 
 func (r Reason) String() string { return reasonNames[r] }
 
-// isAtLeast tells that there is a value, and that the true one is no less.
+// isAtLeast reports whether there is a value, and that the true one is no less.
 func (r Reason) isAtLeast() bool { return r == NoCompletion || r == NoPrefillLeg }
 
 var reasonsByKey = [policy.NumKeys][]Reason{

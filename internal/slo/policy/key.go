@@ -34,7 +34,7 @@ var keyNames = [NumKeys]string{
 
 func (k Key) String() string { return keyNames[k] }
 
-// IsClient tells whether the criterion is measured at the client.
+// IsClient reports whether the criterion is measured at the client.
 func (k Key) IsClient() bool { return ClientKeys.Has(k) }
 
 // ParseKey reads a name such as "server.ttft".
@@ -66,7 +66,7 @@ const (
 	ServerKeys KeySet = 1<<NumKeys - 1 - ClientKeys
 )
 
-// Has tells whether k is in the set.
+// Has reports whether k is in the set.
 func (s KeySet) Has(k Key) bool { return s&(1<<k) != 0 }
 
 // With returns the set with k added.

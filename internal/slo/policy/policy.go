@@ -1,5 +1,4 @@
-// Package policy parses, validates and digests latency policies. It uses the
-// standard library only.
+// Package policy parses, validates and digests latency policies.
 package policy
 
 import (
@@ -22,7 +21,7 @@ type Criterion struct {
 	Target float64
 }
 
-// Scales tells whether the limit grows with the request.
+// Scales reports whether the limit grows with the request.
 func (c *Criterion) Scales() bool { return c.PerInputTokenMS != 0 || c.PerOutputTokenMS != 0 }
 
 // CheckAllowances refuses one that is negative or not finite, and any on a time per token.
@@ -98,8 +97,8 @@ func (p *Policy) Keys() KeySet {
 	return keys
 }
 
-// CountsClients tells whether the policy counts client requests, and not the engine's.
+// CountsClients reports whether the policy counts client requests, and not the engine's.
 func (p *Policy) CountsClients() bool { return p.Keys()&ClientKeys != 0 }
 
-// HasServerCriteria tells whether the policy needs an engine's view of a request.
+// HasServerCriteria reports whether the policy needs an engine's view of a request.
 func (p *Policy) HasServerCriteria() bool { return p.Keys()&ServerKeys != 0 }

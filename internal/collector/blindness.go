@@ -17,8 +17,8 @@ import (
 // discoveryTime is how long after the start the log waits for discovery and a first scrape.
 const discoveryTime = time.Minute
 
-// sight is when scrapes of each kind last came.
-type sight struct {
+// lastScrapes has the times of the last engine metrics, and of the last scrape of any target that was answered and that failed.
+type lastScrapes struct {
 	engine, answered, failed lastTime
 }
 
@@ -32,20 +32,16 @@ func (l *lastTime) isRecent(now time.Time) bool {
 	return at != nil && now.Sub(*at) <= minEngineIdle
 }
 
-// readTargets notes the scraper's word on each target, be it an engine or not.
-func (s *sight) readTargets(metrics pmetric.Metrics, now time.Time) {
-	for _, resource := range metrics.ResourceMetrics().All() {
-		for _, scope := range resource.ScopeMetrics().All() {
-			for _, metric := range scope.Metrics().All() {
-				if metric.Name() == source.UpMetric {
-					s.readUp(walk.Numbers(metric), now)
-				}
-			}
+// readTargets reads the up metric of each target, whether or not it is an engine.
+func (s *lastScrapes) readTargets(metrics pmetric.Metrics, now time.Time) {
+	for metric := range walk.Metrics(metrics) {
+		if metric.Name() == source.UpMetric {
+			s.readUp(walk.Numbers(metric), now)
 		}
 	}
 }
 
-func (s *sight) readUp(points pmetric.NumberDataPointSlice, now time.Time) {
+func (s *lastScrapes) readUp(points pmetric.NumberDataPointSlice, now time.Time) {
 	for _, p := range points.All() {
 		switch {
 		case p.Flags().NoRecordedValue(): // The target is gone.
@@ -60,23 +56,23 @@ func (s *sight) readUp(points pmetric.NumberDataPointSlice, now time.Time) {
 func (c *core) blindness(loads []tally.Load, now time.Time) tally.Blindness {
 	hasEngines := func(l tally.Load) bool { return slices.Max(l.Engines[:]) > 0 }
 	switch {
-	case c.sight.engine.isRecent(now) || slices.ContainsFunc(loads, hasEngines):
+	case c.lastScrapes.engine.isRecent(now) || slices.ContainsFunc(loads, hasEngines):
 		return tally.NotBlind
 	case !c.cfg.ExpectEngines:
-		if c.received.judged.Load() > 0 && slices.ContainsFunc(c.policies, func(p config.CompiledPolicy) bool { return p.TakesEngines() }) {
+		if c.received.judged.Load() > 0 && slices.ContainsFunc(c.policies, config.CompiledPolicy.TakesEngines) {
 			return tally.OnlySpans
 		}
 		return tally.NotBlind
-	case c.sight.answered.isRecent(now):
+	case c.lastScrapes.answered.isRecent(now):
 		return tally.TargetsAreNoEngines
-	case c.sight.failed.isRecent(now):
+	case c.lastScrapes.failed.isRecent(now):
 		return tally.TargetsFail
 	default:
 		return tally.NoTargets
 	}
 }
 
-// logBlindness says each change once.
+// logBlindness logs each change once.
 func (c *core) logBlindness(b tally.Blindness, now time.Time) {
 	if b == c.loggedBlindness || now.Sub(c.started) < discoveryTime {
 		return
