@@ -77,7 +77,7 @@ func (e *evaluator) noteSplitLegs() {
 			}
 			if evaluation.markSplitLegs(); !bySpans { // The spans have had a warning of their own.
 				e.warnOnce(evaluation.Policy, fmt.Sprintf("every request on %s made one token, so prefill and decode seem to run on separate engines, "+
-					"and each request counts twice: select the prefill engines with --prefill, by a label or as service.instance.id=NAME", assess.Named(names)))
+					"and each request counts twice: select the prefill engines with --prefill, by a label or, for folders of scrapes, as service.instance.id=FOLDER", assess.Named(names)))
 			}
 		}
 	}
