@@ -16,16 +16,16 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/source"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+	"github.com/otelcol-slo/otelcol-slo/internal/testkit/fixture"
 )
 
-// largest has 16 policies of 1,000 models, each with five misses and an engine's counts. It reuses no answer.
+// largest has 16 policies of 1,000 models, each with five misses and an engine's counts.
 func largest(tb testing.TB) *counts {
 	var policies []string
 	for i := range 16 {
 		policies = append(policies, fmt.Sprintf("{name: policy_%d, attainment_target: 0.9, criteria: {server.e2e: 1s}}", i))
 	}
 	c, random := newCounts(tb, strings.Join(policies, ", ")), rand.NewChaCha8([32]byte{})
-	c.Config.FlushInterval = 0
 	for i, compiled := range c.Policies {
 		for model := range 1000 {
 			group := fmt.Sprintf("model-%03d", model)
@@ -43,6 +43,16 @@ func largest(tb testing.TB) *counts {
 		}
 	}
 	return c
+}
+
+// neverReusing makes a new report for each request.
+func neverReusing(s *Source) http.Handler {
+	h := &handler{answers: answers{source: s}}
+	routes := h.routes()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		h.answers.madeAt = time.Time{}
+		routes.ServeHTTP(w, r)
+	})
 }
 
 // reader keeps nothing of an answer but its size. If it has a stall, it calls that at the first bytes.
@@ -75,17 +85,19 @@ func stallReaders(tb testing.TB, handler http.Handler, count int) {
 
 // BenchmarkFreshAnswer gives the time and the size of an answer that is not reused, for a reader that takes gzip.
 func BenchmarkFreshAnswer(b *testing.B) {
-	handler := largest(b).Handler()
+	handler := neverReusing(largest(b).Source)
 	for name, target := range map[string]string{"page": "/", "json": Path, "json-of-ten-groups": Path + "?groups=10"} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			request := httptest.NewRequest(http.MethodGet, target, http.NoBody)
 			request.Header.Set("Accept-Encoding", "gzip")
 			var r *reader
+			start := fixture.ProcessCPU()
 			for b.Loop() {
 				r = &reader{}
 				handler.ServeHTTP(r, request)
 			}
+			b.ReportMetric((fixture.ProcessCPU()-start).Seconds()*1e3/float64(b.N), "CPU-ms/op")
 			b.ReportMetric(float64(r.size)/1e6, "MB-sent")
 		})
 	}
@@ -100,7 +112,7 @@ func BenchmarkStalledReaders(b *testing.B) {
 		runtime.ReadMemStats(&stats)
 		return float64(stats.HeapAlloc) / 1e6
 	}
-	handler := largest(b).Handler()
+	handler := neverReusing(largest(b).Source)
 	handler.ServeHTTP(&reader{}, httptest.NewRequest(http.MethodGet, Path, http.NoBody))
 	before := liveMB()
 	stallReaders(b, handler, 8)

@@ -29,7 +29,12 @@ type handler struct {
 
 // Handler answers GET / with the page, and GET at Path with the Report.
 func (s *Source) Handler() http.Handler {
-	h, mux := &handler{answers: answers{source: s}}, http.NewServeMux()
+	h := &handler{answers: answers{source: s}}
+	return h.routes()
+}
+
+func (h *handler) routes() http.Handler {
+	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", h.servePage)
 	mux.HandleFunc("GET "+Path, h.serveJSON)
 	return mux
