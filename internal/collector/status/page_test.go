@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -61,6 +62,17 @@ func TestAPolicyHasNoGoodputWhileASmallModelSendsNoSpans(t *testing.T) {
 	c := newCounts(t, chat).spans("a", 900, 1).scrape("a", scraped{fast: 900}).scrape("b", scraped{fast: 9})
 	assert.Nil(t, c.status(t).Policies[0].GoodputRequests)
 	assert.NotNil(t, c.spans("", 9, 1).status(t).Policies[0].GoodputRequests, "its spans name no model")
+}
+
+func TestOneStopButtonInTheLastStepDrawsNoPlunge(t *testing.T) {
+	atLeast := func(last scraped) string {
+		c := newCounts(t, chat).spans("m", 9, 1).scrape("m", scraped{fast: 9})
+		c.at = c.at.Add(30 * time.Second)
+		return regexp.MustCompile(`class="line good" d="([^"]*)"`).FindStringSubmatch(c.scrape("m", last).main("/"))[1]
+	}
+	const bottom = " 1000"
+	assert.NotContains(t, atLeast(scraped{stopped: 1}), bottom)
+	assert.Contains(t, atLeast(scraped{drivenAway: 1}), bottom)
 }
 
 func TestTheTimelineDoesNotWidenAnOutage(t *testing.T) {

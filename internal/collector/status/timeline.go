@@ -23,6 +23,10 @@ type step struct {
 	assess.Evidence
 }
 
+func (st *step) nothingEnded() bool {
+	return st.Requests.Total() == 0 && (st.Engines == nil || st.Engines.Ended() == 0)
+}
+
 // timelineWindow picks the shortest window that holds the group's life so far.
 func timelineWindow(windows []time.Duration, age time.Duration) int {
 	sorted := slices.Sorted(slices.Values(windows))
@@ -51,7 +55,7 @@ func (s *Source) charts(p *Policy, g *assess.Group, now time.Time) []*charts.Cha
 	steps := make([]step, len(t.Rows))
 	for i := range steps {
 		st := step{from: float64(i) * t.Step.Seconds(), to: min(float64(i+1)*t.Step.Seconds(), length.Seconds())}
-		st.IgnoreStopped = s.Config.IgnoreStopped
+		st.IgnoreStopped = true // A step has few requests, so one stop button would draw a plunge.
 		if st.Requests = tally.NewRequests(compiled.Policy); g.Requests != nil {
 			st.Requests.Merge(requests.Rows[i])
 		}
@@ -97,12 +101,12 @@ func shadeOutages(c *charts.Chart, steps []step) {
 }
 
 func attainmentChart(start time.Time, length time.Duration, steps []step, basis assess.Basis, target float64) *charts.Chart {
-	c := charts.NewOverTime("Attainment over time", "The share of requests within the limits. Times are UTC.", start, length, 1, numbers.WholePercent)
+	c := charts.NewOverTime("Attainment over time", "The share of requests within the limits, without stop buttons. Times are UTC.", start, length, 1, numbers.WholePercent)
 	shadeOutages(c, steps)
 	var xs, lower, upper []float64
 	for _, st := range steps {
 		b, found := st.AttainmentOn(basis)
-		if !found {
+		if !found || (st.nothingEnded() && b.Upper == 1) {
 			b = tally.Bounds{Lower: math.NaN(), Upper: math.NaN()}
 		} else if b.NoLower {
 			b.Lower = math.NaN()
