@@ -114,7 +114,7 @@ type Criterion struct {
 	// AttainmentTarget is the share of requests that must pass this criterion alone.
 	AttainmentTarget *float64 `mapstructure:"attainment_target,omitempty"`
 
-	// inMinutes tells that Max was written as 500m is, which may be a slip for 500ms.
+	// inMinutes is true if Max was written in minutes, as in 500m, which may be a slip for 500ms.
 	inMinutes bool
 }
 

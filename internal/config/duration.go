@@ -24,7 +24,7 @@ func parseDuration(raw any) (time.Duration, error) {
 		return 0, fmt.Errorf("give a duration, such as 500ms or 5s")
 	}
 	text := fmt.Sprint(raw)
-	if number, err := strconv.ParseFloat(text, 64); err == nil && number != 0 && !math.IsNaN(number-number) {
+	if number, err := strconv.ParseFloat(text, 64); err == nil && number != 0 && !math.IsNaN(number) && !math.IsInf(number, 0) {
 		return 0, fmt.Errorf("%s has no unit: write %[1]sms or %[1]ss", text)
 	}
 	rest, days := text, 0.0

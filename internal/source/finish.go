@@ -61,7 +61,8 @@ func (c *clientFields) readFinish(span ptrace.Span, keys ...string) {
 		c.succeeded = c.succeeded && !isFailure(text)
 		for word := range strings.FieldsFuncSeq(text, endsWord) {
 			switch strings.ToLower(word) {
-			case "unknown", "other", "null", "none", "undefined", "unspecified", "finish_reason_unspecified", "not_finished", "in_progress", "queued", "incomplete":
+			case "unknown", "other", "null", "none", "undefined", "unspecified", "finish_reason_unspecified",
+				"not_finished", "in_progress", "queued", "incomplete":
 			case "canceled", "failed":
 				c.succeeded = false
 			default:

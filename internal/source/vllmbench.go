@@ -90,7 +90,10 @@ func (b *BenchResult) requests(serverCounted bool) iter.Seq[*Request] {
 				serverCounted: serverCounted, succeeded: itemAt(b.Errors, i) == "" && answered,
 			}
 			start := itemAt(b.StartTimes, i)
-			request := Request{Observation: c.observe(), Client: true, ID: strconv.Itoa(i), Start: start.unixNanos(), End: start.plus(latency).unixNanos(), Weight: 1}
+			request := Request{
+				Observation: c.observe(), Client: true, ID: strconv.Itoa(i),
+				Start: start.unixNanos(), End: start.plus(latency).unixNanos(), Weight: 1,
+			}
 			if !yield(&request) {
 				return
 			}

@@ -1,12 +1,5 @@
 package stored
 
-import (
-	"errors"
-	"maps"
-	"math"
-	"slices"
-)
-
 // Target is the baselines of the engines that share a resource.
 type Target struct {
 	// Resource is a hash of the resource's attributes.
@@ -151,44 +144,4 @@ type Outage struct {
 	Rate, Sample float64
 	// Arrived were counted in it. Expected and Found are what has been added to the counts for it.
 	Arrived, Expected, Found float64
-}
-
-func isCount(v float64) bool { return v >= 0 && v <= 1<<53 }
-
-func areCounts(values ...float64) bool {
-	return !slices.ContainsFunc(values, func(v float64) bool { return !isCount(v) })
-}
-
-func (a *Availability) check() error {
-	badTraffic := func(t Traffic) bool { return !areCounts(math.Abs(t.Arrived), math.Abs(t.ArrivedServed), t.Serving) }
-	badOutage := func(o Outage) bool { return !areCounts(o.Rate, o.Sample, math.Abs(o.Arrived), o.Expected, o.Found) }
-	if slices.ContainsFunc(a.Traffic, badTraffic) || slices.ContainsFunc(a.Outages, badOutage) {
-		return errors.New("a group's outage has a number that is no count")
-	}
-	return nil
-}
-
-func (t *Target) check() error {
-	h := t.HTTP
-	sound := h == nil || areCounts(math.Abs(h.Gap), h.Skew, h.WithToken, h.Shown, h.Early, h.Noted, h.HeldAtStart)
-	engines := t.Engines
-	if t.Server != nil {
-		engines = append(slices.Clip(engines), *t.Server)
-	}
-	for _, e := range engines {
-		sound = sound && isCount(e.WithToken) && isCount(math.Abs(e.TTFTOpen)) && (e.TTFTMark == nil || isCount(math.Abs(*e.TTFTMark)))
-		held := &e.Held
-		sound = sound && areCounts(held.Shown, held.Running, held.LeftAtStop, held.LeftSinceMoved, held.Parked, held.Holders, held.Doubtful, held.Choices, held.Started, held.Departed)
-		sound = sound && !slices.ContainsFunc(held.Marks, func(m Mark) bool { return !isCount(m.Arrived) })
-		for _, value := range slices.Concat(slices.Collect(maps.Values(e.Levels)), slices.Collect(maps.Values(e.Behind))) {
-			sound = sound && isCount(value)
-		}
-		for _, s := range e.Series {
-			sound = sound && isCount(s.Total) && !slices.ContainsFunc(s.Buckets, func(b HistogramBucket) bool { return !isCount(b.Count) })
-		}
-	}
-	if !sound {
-		return errors.New("an engine's baseline has a number that is no count")
-	}
-	return nil
 }

@@ -2,12 +2,6 @@
 // Their field names are the format: add fields, and never rename one or change its meaning. Times are Unix nanoseconds.
 package stored
 
-import (
-	"errors"
-	"math"
-	"slices"
-)
-
 // State is all that one component stores.
 type State struct {
 	// Sheets has one entry for each policy's requests, and one for its engines.
@@ -63,40 +57,4 @@ type Delivery struct {
 type Generation struct {
 	Items []uint64
 	Last  int64
-}
-
-// Check refuses a state that no release can have written.
-func (s *State) Check() error {
-	for i := range s.Sheets {
-		if err := s.Sheets[i].check(); err != nil {
-			return err
-		}
-	}
-	for i := range s.Availability {
-		if err := s.Availability[i].check(); err != nil {
-			return err
-		}
-	}
-	for i := range s.Targets {
-		if err := s.Targets[i].check(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Policy) check() error {
-	badRow := func(row []float64) bool {
-		return len(row) > len(s.Columns) || slices.ContainsFunc(row, func(v float64) bool { return v < 0 || math.IsNaN(v-v) })
-	}
-	badBuckets := func(list []Bucket) bool {
-		return slices.ContainsFunc(list, func(b Bucket) bool { return badRow(b.Counts) })
-	}
-	for _, g := range s.Groups {
-		if len(g.Windows) != len(s.Windows) || badRow(g.Totals) || badRow(g.Delivered.Totals) ||
-			badBuckets(g.Recent) || slices.ContainsFunc(g.Windows, badBuckets) {
-			return errors.New("a group's counts do not fit its policy")
-		}
-	}
-	return nil
 }

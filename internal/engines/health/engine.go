@@ -93,13 +93,13 @@ func (e *Engine) Answered(v Vitals, stallAfter time.Duration) (s Spell) {
 
 	e.State = tally.Serving
 	switch {
-	case e.progressAt == v.At, !holding, !e.holding:
+	case e.progressAt == v.At, !holding, !e.holding: // It worked, or had nothing to do at one end of the step.
 		e.aliveAt = v.At
 		s = e.closeSpell(v.At, !wasOut)
 	case time.Duration(v.At-e.aliveAt) >= stallAfter:
 		e.State = tally.Stalled
 		s = e.closeSpell(v.At, false)
-	case wasOut:
+	case wasOut: // It holds requests and has yet to make a token, so its outage goes on.
 		s = e.closeSpell(v.At, false)
 	}
 	s.Recovered = wasOut && !v.Restarted && v.Worked

@@ -86,6 +86,7 @@ func (g *Group) AddSpell(leg Leg, s Spell) {
 // its predecessor went, so the time between the two is an outage only if it is longer than scraping explains.
 func (g *Group) Join(leg Leg, at, born int64, hasWorked bool) {
 	lastServed := g.lastServed(leg)
+	// An engine that is much older than its first scrape was serving all along, undiscovered.
 	isOld := born != 0 && at-born > max(scrape.MaxNewbornAge, 2*g.Interval)
 	if o := g.openOutage(); o != nil {
 		// A newborn is counted from zero, so if it took over at once, only its discovery was late.
@@ -98,9 +99,10 @@ func (g *Group) Join(leg Leg, at, born int64, hasWorked bool) {
 		}
 		return
 	}
+	// An idle group that had no engine was scaled to zero, which is no outage.
 	if _, scaledToZero := g.OutageIfGone(); scaledToZero {
-		for each := range g.served {
-			g.served[each].add(stretch{g.countedUntil, max(g.countedUntil, at)})
+		for anyLeg := range g.served {
+			g.served[anyLeg].add(stretch{g.countedUntil, max(g.countedUntil, at)})
 		}
 	}
 	inTime := born <= lastServed+g.Interval && (born != 0 || !scrape.IsGap(at-lastServed, g.Interval))

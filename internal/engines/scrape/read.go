@@ -184,7 +184,7 @@ func (r *reader) addWhole(p point, h histogram.Histogram, exponential bool) {
 
 func (r *reader) addPart(p point, value float64) {
 	upper, lower := boundOf(p, r.labels().UpperBound), boundOf(p, r.labels().LowerBound)
-	if r.metric.Part == source.Buckets && math.IsNaN(upper-upper) {
+	if r.metric.Part == source.Buckets && (math.IsNaN(upper) || math.IsInf(upper, 0)) {
 		r.points[Invalid]++
 		return
 	}

@@ -21,7 +21,7 @@ func (a *Assembler) Settle(now time.Time, quiet time.Duration) {
 			return false
 		case oldest.isWhole(tg):
 			return true
-		case len(tg.pending) > 1 && !oldest.hasDeltas():
+		case len(tg.pending) > 1 && !oldest.hasDeltas(): // A later scrape has its missing counts too.
 			return now.Sub(tg.pending[1].touched) >= quiet && (tg.pending[1].isWhole(tg) || len(tg.pending) > 2)
 		default:
 			return waited >= max(minWaitForPieces, 2*time.Duration(oldest.drafts[0].interval))

@@ -42,7 +42,7 @@ func (l *Leg) handOver() int64 {
 	return l.Request.Start
 }
 
-// slot has the time in it, so that an id which every request reuses does not make one long list.
+// slot includes the time, so that an id which every request reuses does not make one long list.
 type slot struct {
 	id      dedupe.Fingerprint
 	prefill bool
