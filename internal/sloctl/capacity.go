@@ -5,15 +5,13 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capacity"
-	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capacity/view"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capacity/present"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
-	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
 )
 
 const maxRate = 1e9
@@ -44,6 +42,7 @@ func capacityCommand() *cobra.Command {
 }
 
 func (f *capacityFlags) run(cmd *cobra.Command, paths []string) error {
+	defer holdWarnings(cmd)()
 	if usable := f.rate > 0 && f.rate <= maxRate; !usable && cmd.Flags().Changed("rate") {
 		return errors.New("--rate: give the requests a second, as a number above 0 and up to a billion")
 	}
@@ -65,24 +64,24 @@ func (f *capacityFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	results := capacity.Of(evaluations)
 	for _, r := range results {
-		for _, warning := range r.Warnings {
-			warning = strings.TrimSuffix("policy "+r.Policy.Name+", "+r.Scope, ", ") + ": " + warning
-			if !slices.Contains(warnings, terminal.Text(warning)) {
-				warner(cmd)(warning)
-				warnings = append(warnings, terminal.Text(warning))
-			}
-		}
+		warnings = append(warnings, warnOfGroup(cmd, r.Name, len(results), r.Warnings)...)
 	}
-	write := view.Text
+	report := present.Report{Input: pathsName(paths...), Evaluations: evaluations, Results: results, Rate: f.rate}
+	write := report.Text
 	if f.json {
-		write = view.JSON
+		write = report.JSON
 	}
-	page := func(w io.Writer) error { return view.HTML(w, results, f.rate, warnings) }
-	if err := cmp.Or(write(cmd.OutOrStdout(), results, f.rate), f.html.save(page)); err != nil {
+	page := func(w io.Writer) error { return report.HTML(w, warnings) }
+	if err := cmp.Or(write(cmd.OutOrStdout()), f.html.save(page)); err != nil {
 		return exitError{exitInput, err}
 	}
+	return whyNoCapacity(results)
+}
+
+// whyNoCapacity returns nil if something was measured, and all of that has a lower bound.
+func whyNoCapacity(results []*capacity.Result) error {
 	if !slices.ContainsFunc(results, func(r *capacity.Result) bool { return r.Unmeasurable == "" }) {
-		return exitError{exitUndecided, errors.New("no capacity could be measured: " + results[0].Unmeasurable)}
+		return exitError{exitUndecided, errors.New("no capacity could be measured: " + results[0].WhyUnmeasurable())}
 	}
 	if slices.ContainsFunc(results, func(r *capacity.Result) bool { return r.Unmeasurable == "" && r.Lower == nil }) {
 		return exitError{exitUndecided, errors.New("there is no lower bound to plan by: see the warnings")}

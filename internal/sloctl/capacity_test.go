@@ -87,7 +87,7 @@ func TestCapacityOfAPeriod(t *testing.T) {
 func TestBoundsThatAreFarApartGiveARangeAndWhatToRecord(t *testing.T) {
 	text := sloctl(t, "", "capacity --slo server.ttft:500 --target 0.9 --rate 40 @captures/gpu-incident").stdout
 	assert.Regexp(t, `Replicas +\d+ to \d+ `, text)
-	assert.Regexp(t, `Record next +[\d.]+ req/s +at one engine for \d+ minutes`, text)
+	assert.Regexp(t, `Record next +[\d.]+ req/s +at one engine for \d+ min`, text)
 	assert.NotContains(t, sloctl(t, "", "capacity "+h100Limits+"@captures/gpu-day").stdout, "Record next")
 }
 
@@ -171,7 +171,7 @@ func TestCapacitySaysWhatItCannotMeasure(t *testing.T) {
 		{"", "capacity --slo server.ttft:500 @captures/day-a", exitUsage, "needs a joint target"},
 		{"", capacityAt90 + "--rate NaN @captures/day-a", exitUsage, "--rate"},
 		{"", capacityAt90 + "@captures/day-a/scrapes", exitUndecided, "only engine metrics"},
-		{"", capacityAt90 + "-", exitUndecided, "no_requests"},
+		{"", capacityAt90 + "-", exitUndecided, "no requests"},
 		{sampled, capacityAt90 + "-", exitUndecided, "sampled"},
 		{`{"name":"s","start_unix_ns":1,"end_unix_ns":2,"attributes":{"gen_ai.latency.time_to_first_token":0.1,"gen_ai.latency.e2e":1}}`, capacityAt90 + "-", exitUndecided, "too short"},
 	} {

@@ -47,6 +47,7 @@ func compareCommand() *cobra.Command {
 }
 
 func (f *compareFlags) run(cmd *cobra.Command, paths []string) error {
+	defer holdWarnings(cmd)()
 	if f.tolerance < 0 || f.tolerance > 1 || math.IsNaN(f.tolerance) {
 		return errors.New("--tolerance: write a share from 0 to 1, such as 0.1 for 10%")
 	}
@@ -58,28 +59,27 @@ func (f *compareFlags) run(cmd *cobra.Command, paths []string) error {
 		return err
 	}
 	options.KeepSamples = true
-	before, oldNotes, err := evaluateWithPrefix(cmd, "old run: ", options, paths[0])
+	before, oldWarnings, err := evaluateWithPrefix(cmd, "old run: ", options, paths[0])
 	if err != nil {
 		return err
 	}
-	after, newNotes, err := evaluateWithPrefix(cmd, "new run: ", options, paths[1])
+	after, newWarnings, err := evaluateWithPrefix(cmd, "new run: ", options, paths[1])
 	if err != nil {
 		return err
 	}
 	comparisons := compare.Runs(before, after, f.tolerance)
+	warnings := slices.Concat(oldWarnings, newWarnings)
 	for _, c := range comparisons {
-		for _, warning := range c.Warnings {
-			warner(cmd)("policy " + c.Title() + ": " + warning)
-		}
+		warnings = append(warnings, warnOfGroup(cmd, c.Name, len(comparisons), c.Warnings)...)
 	}
-	write := compare.Text
+	input := compare.Input{Old: pathsName(paths[0]), New: pathsName(paths[1])}
 	if f.json {
-		write = compare.JSON
+		err = compare.JSON(cmd.OutOrStdout(), comparisons)
+	} else {
+		err = compare.Text(cmd.OutOrStdout(), input, comparisons)
 	}
-	page := func(w io.Writer) error {
-		return compare.HTML(w, comparisons, terminal.Text(paths[0]), terminal.Text(paths[1]), slices.Concat(oldNotes, newNotes))
-	}
-	if err := cmp.Or(write(cmd.OutOrStdout(), comparisons), f.html.save(page)); err != nil {
+	page := func(w io.Writer) error { return compare.HTML(w, input, comparisons, warnings) }
+	if err := cmp.Or(err, f.html.save(page)); err != nil {
 		return exitError{exitInput, err}
 	}
 	if f.gate {
@@ -93,9 +93,9 @@ func gateComparisons(comparisons []*compare.Comparison) error {
 	why := terminal.Text(strings.Join(worst.Reasons, "; "))
 	switch worst.Verdict {
 	case compare.Worse:
-		return exitError{exitFailed, fmt.Errorf("gate failed: policy %s: the new run is worse: %s", worst.Title(), why)}
+		return exitError{exitFailed, fmt.Errorf("gate failed: the new run is worse for %s: %s", worst.Name, why)}
 	case compare.Unknown:
-		return exitError{exitUndecided, fmt.Errorf("gate undecided: policy %s: %s", worst.Title(), why)}
+		return exitError{exitUndecided, fmt.Errorf("gate undecided: %s: %s", worst.Name, why)}
 	default:
 		return nil
 	}

@@ -44,18 +44,19 @@ func compareSpans(t *testing.T, flags, before, after string) result {
 }
 
 func TestCompareFindsTheSlowerBuild(t *testing.T) {
+	const noWorse = "The new run is no worse: nothing changed by more than both its noise and the tolerance."
 	for _, c := range []struct {
-		runs, verdict string
-		code          int
+		runs, answer string
+		code         int
 	}{
-		{"@captures/build-old @captures/build-slower", "worse", exitFailed},
-		{"@captures/build-slower @captures/build-old", "better", exitOK},
-		{"@captures/build-old @captures/build-old", "same", exitOK},
-		{"--tolerance 0.5 @captures/build-old @captures/build-slower", "same", exitOK},
+		{"@captures/build-old @captures/build-slower", "Do not ship: tokens come 22% slower.", exitFailed},
+		{"@captures/build-slower @captures/build-old", "The new run is better: tokens come 18% sooner.", exitOK},
+		{"@captures/build-old @captures/build-old", noWorse, exitOK},
+		{"--tolerance 0.5 @captures/build-old @captures/build-slower", noWorse, exitOK},
 	} {
 		got := sloctl(t, "", compareBuilds+"--gate "+c.runs)
 		assert.Equal(t, c.code, got.code, c.runs)
-		assert.Contains(t, got.stdout, "Verdict: "+c.verdict)
+		assert.Equal(t, c.answer, firstLine(got.stdout))
 		assert.NotContains(t, got.stderr, "differ")
 		assert.Equal(t, got, sloctl(t, "", compareBuilds+"--gate "+c.runs))
 	}
@@ -164,7 +165,7 @@ func TestSweepsArePairedByRateAndConcurrency(t *testing.T) {
 		assert.Equal(t, "worse", got["overall_verdict"])
 	}
 	assert.Equal(t, map[any]any{"rate 2": "same", "rate 4": "worse", "concurrency 4": "same"}, verdicts)
-	assert.Regexp(t, `^Overall verdict: worse \(1 worse, 2 same\)`, sloctl(t, "", flags+before+" "+after).stdout)
+	assert.Regexp(t, `^Do not ship: the new run is worse for 1 of 3 groups.\nThe worst is \S+ \(rate 4\): 0.0% of the recorded requests`, sloctl(t, "", flags+before+" "+after).stdout)
 }
 
 // With a fixed number of clients, a slower engine is sent less. That must not explain its slowness away.

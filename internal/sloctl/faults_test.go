@@ -79,7 +79,7 @@ func TestADeadReplicaWhoseAgentRepeatsItsCounters(t *testing.T) {
 func TestAHungReplicaIsNeverTheSameAsAHealthyRun(t *testing.T) {
 	for _, runs := range []string{"@faults/early-cancel @faults/hung-replica", "@faults/early-cancel/spans.jsonl.gz @faults/hung-replica"} {
 		got := sloctl(t, "", "compare --gate --ignore-stopped --tolerance 0.5 "+chatPolicy+runs)
-		assert.Regexp(t, "Verdict: (worse|unknown)", got.stdout, runs)
+		assert.Regexp(t, "^(Do not ship|It is undecided)", got.stdout, runs)
 		assert.Contains(t, []int{exitFailed, exitUndecided}, got.code, runs)
 	}
 }

@@ -37,6 +37,7 @@ func suggestCommand() *cobra.Command {
 }
 
 func (f *suggestFlags) run(cmd *cobra.Command, arguments []string) error {
+	defer holdWarnings(cmd)()
 	settings, err := f.options(cmd)
 	if err != nil {
 		return err
@@ -59,7 +60,7 @@ func (f *suggestFlags) run(cmd *cobra.Command, arguments []string) error {
 		return err
 	}
 	if len(suggest.Suggested(all)) > 0 {
-		if err := suggest.YAML(cmd.OutOrStdout(), settings.Config, all); err != nil {
+		if err := suggest.YAML(cmd.OutOrStdout(), f.inputName(arguments), settings.Config, all); err != nil {
 			return exitError{exitInput, err}
 		}
 	}

@@ -29,6 +29,18 @@ func warner(cmd *cobra.Command) func(string) {
 	return func(message string) { fmt.Fprintln(out, "warning:", terminal.Text(message)) }
 }
 
+// warnOfGroup passes on a group's warnings, with its name if there are several groups, and returns them for a page.
+func warnOfGroup(cmd *cobra.Command, name string, groups int, warnings []string) (shown []string) {
+	for _, warning := range warnings {
+		if groups > 1 {
+			warning = name + ": " + warning
+		}
+		warner(cmd)(warning)
+		shown = append(shown, terminal.Text(warning))
+	}
+	return shown
+}
+
 // warnWriter takes whole log lines.
 type warnWriter func(string)
 

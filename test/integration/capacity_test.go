@@ -24,6 +24,26 @@ func TestTheCapacityPageInChromium(t *testing.T) {
 	}
 }
 
+func TestACapacitysAnswerIsOnAPhonesFirstScreen(t *testing.T) {
+	for run, answer := range map[string]string{
+		"gpu-day": "One engine can serve about 16.5 requests a second, with 99% of them within the limits. " +
+			"Plan by the lower bound, 14.8 a second: it takes 7 replicas to serve 100 a second.",
+		"gpu-incident": "One engine may serve about 5.31 requests a second, with 99% of them within the limits, but that is too unsure to plan by.",
+	} {
+		onAPhone(t, answer, "capacity", "--slo", "server.ttft:500", "--slo", "server.tpot:50", "--target", "0.99", "--rate", "100", "testdata/captures/"+run)
+	}
+}
+
+func TestTheCapacityPageUsesOneClock(t *testing.T) {
+	t.Setenv("TZ", "Asia/Tokyo")
+	findings := onAPhone(t, "One engine can serve at least 10 ", "capacity", "--slo", "server.ttft:500", "--slo", "server.tpot:50", "--target", "0.99",
+		"testdata/captures/gpu-noisy-neighbour")
+	for _, want := range []string{"26 Dec 2026 02:37:12 to 02:39:27 JST", "from 26 Dec 2026 02:37:53 to 02:38:53 JST", "slower from 26 Dec 2026 02:37:49 to 02:38:40 JST"} {
+		assert.Contains(t, findings, want)
+	}
+	assert.NotContains(t, findings, "UTC")
+}
+
 func TestMarkupStaysTextOnTheCapacityPageInChromium(t *testing.T) {
 	const markup = `</h2><img src=/x><script>alert(1)</script>`
 	var spans strings.Builder
@@ -33,7 +53,7 @@ func TestMarkupStaysTextOnTheCapacityPageInChromium(t *testing.T) {
 	}
 	findings, requested := pageInBrowser(t, 390, "capacity", "--slo", "server.e2e:1000", "--target", "0.9", "--by", "m", fixture.Write(t, "spans.jsonl", spans.String()))
 	assert.Equal(t, []string{"/", "/report"}, requested)
-	for _, want := range []string{"active elements: 0", "scrolls sideways: false", "Policy cli: m=" + markup, "policy cli, m=" + markup} {
+	for _, want := range []string{"active elements: 0", "scrolls sideways: false", "The worst is m=" + markup, markup + "0: only this group's requests count as load"} {
 		assert.Contains(t, findings, want)
 	}
 }

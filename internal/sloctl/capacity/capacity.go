@@ -9,6 +9,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/report"
+	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
 // Result is the capacity for one policy and group.
@@ -16,47 +17,100 @@ type Result struct {
 	Estimate
 	Policy *policy.Policy
 	Group  [][2]string
-	Scope  string
+	// Name tells it from the others, and is safe for a terminal.
+	Name string
+	// Dated is false where the times are those of a benchmark's clock, which counts from its machine's start.
+	Dated bool
 	// Requests includes the Lost ones, which left no span. Lost is nil without scrapes.
 	Engines, Requests     int
 	Lost                  *int
 	Warnings, Assumptions []string
+
+	// runs are pooled: a sweep has one for each step.
+	runs []*eval.Evaluation
 }
 
-// Of needs evaluations that kept their samples. The runs of a sweep are pooled.
-func Of(evaluations []*eval.Evaluation) (results []*Result) {
+// Of needs evaluations that kept their samples.
+func Of(evaluations []*eval.Evaluation) []*Result {
+	results := byGroup(evaluations)
+	enginesWithSpans := countEngines(evaluations)
+	for i, name := range report.Names(Subjects(results)) {
+		r := results[i]
+		first := r.runs[0]
+		r.Name = name
+		r.Dated = !slices.ContainsFunc(r.runs, func(e *eval.Evaluation) bool { return e.Period.End == 0 })
+		r.Assumptions = assumptions(first)
+		if first.Population == eval.EngineFinished && enginesWithSpans > 0 && first.EnginesScraped > enginesWithSpans {
+			r.warn("the scrapes show %d engines and the spans only %d: %s", first.EnginesScraped, enginesWithSpans, sharedResource)
+		}
+		if slices.ContainsFunc(results, func(other *Result) bool { return other != r && other.Policy == r.Policy }) {
+			r.warn("only this group's requests count as load, so its capacity is too low if other groups share its engines")
+		}
+		r.measure()
+	}
+	return results
+}
+
+// subjectOf keeps only what names an evaluation's group, in whichever run.
+func subjectOf(e *eval.Evaluation) *eval.Evaluation {
+	return &eval.Evaluation{Policy: e.Policy, Component: e.Component, Group: e.Group, Overflow: e.Overflow}
+}
+
+// Subjects has what names each result's group.
+func Subjects(results []*Result) []*eval.Evaluation {
+	subjects := make([]*eval.Evaluation, len(results))
+	for i, r := range results {
+		subjects[i] = subjectOf(r.runs[0])
+	}
+	return subjects
+}
+
+func byGroup(evaluations []*eval.Evaluation) (results []*Result) {
 	type key struct {
 		policy *policy.Policy
 		scope  string
 	}
-	var order []key
-	runs, groupsOf, resources := map[key][]*eval.Evaluation{}, map[*policy.Policy]int{}, map[uint64]bool{}
+	found := map[key]*Result{}
 	for _, e := range evaluations {
-		k := key{e.Policy, report.Scope(&eval.Evaluation{Component: e.Component, Group: e.Group, Overflow: e.Overflow})}
-		if runs[k] == nil {
-			order = append(order, k)
-			groupsOf[e.Policy]++
+		k := key{e.Policy, report.Scope(subjectOf(e))}
+		if found[k] == nil {
+			found[k] = &Result{Policy: e.Policy, Group: e.Group}
+			results = append(results, found[k])
 		}
-		runs[k] = append(runs[k], e)
-		for _, s := range e.Samples.Requests {
-			if e.Population == eval.EngineFinished {
-				resources[s.Resource] = true
-			}
-		}
-	}
-	for _, k := range order {
-		first := runs[k][0]
-		r := &Result{Policy: k.policy, Group: first.Group, Scope: k.scope, Assumptions: assumptions(first)}
-		if first.Population == eval.EngineFinished && len(resources) > 0 && first.EnginesScraped > len(resources) {
-			r.warn("the scrapes show %d engines and the spans only %d: %s", first.EnginesScraped, len(resources), sharedResource)
-		}
-		if groupsOf[k.policy] > 1 {
-			r.warn("only this group's requests count as load, so its capacity is too low if other groups share its engines")
-		}
-		r.measure(runs[k])
-		results = append(results, r)
+		found[k].runs = append(found[k].runs, e)
 	}
 	return results
+}
+
+// countEngines counts the resources that sent an engine's spans.
+func countEngines(evaluations []*eval.Evaluation) int {
+	resources := map[uint64]bool{}
+	for _, e := range evaluations {
+		if e.Population != eval.EngineFinished {
+			continue
+		}
+		for _, s := range e.Samples.Requests {
+			resources[s.Resource] = true
+		}
+	}
+	return len(resources)
+}
+
+// WhyUnmeasurable is Unmeasurable, in eval's words where the reason is eval's.
+func (r *Result) WhyUnmeasurable() string {
+	if i := slices.IndexFunc(r.runs, func(e *eval.Evaluation) bool { return e.Unmeasurable() == r.Unmeasurable }); i >= 0 {
+		return report.WhyUnmeasurable(r.runs[i])
+	}
+	return r.Unmeasurable
+}
+
+// When says when a period was, by the clock of the rest of the report, or else only how long it lasted.
+func (r *Result) When(p Period) string {
+	start, end := time.Unix(0, p.Start), time.Unix(0, p.End)
+	if !r.Dated {
+		return "for " + view.Length(end.Sub(start))
+	}
+	return "from " + view.FromTo(start, end, true)
 }
 
 func (r *Result) warn(format string, args ...any) {
@@ -65,10 +119,10 @@ func (r *Result) warn(format string, args ...any) {
 	}
 }
 
-func (r *Result) measure(runs []*eval.Evaluation) {
+func (r *Result) measure() {
 	var engines []engine
 	noLower, noUpper := false, false
-	for _, e := range runs {
+	for _, e := range r.runs {
 		if r.Unmeasurable = whyUnmeasurable(e); r.Unmeasurable != "" {
 			return
 		}
@@ -101,8 +155,9 @@ func (r *Result) measure(runs []*eval.Evaluation) {
 		engines = append(engines, withLost(own, lost)...)
 	}
 	for _, e := range engines {
-		r.Engines, r.Requests = r.Engines+1, r.Requests+len(e)
+		r.Requests += len(e)
 	}
+	r.Engines = len(engines)
 	r.Estimate = estimate(engines, r.Policy.Target)
 	r.explainTraffic()
 	if noLower {
@@ -120,8 +175,8 @@ func (r *Result) explainTraffic() {
 		r.warn("%d requests came at once at the start of a step, as a benchmark's warm-up does, and are left out", r.WarmUps)
 	}
 	for _, p := range r.Slowdowns {
-		r.warn("the engine itself was slower for %.0f s from %s, at the same load: those requests are left out, "+
-			"so the figures hold only while that does not recur", float64(p.End-p.Start)/second, time.Unix(0, p.Start).UTC().Format(time.DateTime+" UTC"))
+		r.warn("the engine itself was slower %s, at the same load: those requests are left out, "+
+			"so the figures hold only while that does not recur", r.When(p))
 	}
 	if r.Bunching > 1 {
 		r.warn("arrivals are bunched, as if they came %.1f at a time: the figures are for traffic as bunched as this", r.Bunching)

@@ -83,15 +83,15 @@ func (e *Estimate) fit(stretches []stretch, steps []step, target float64) {
 		// With no estimate, the lower bound is the answer, and must agree with the run.
 		e.Lower = new(max(*e.Lower, run.surelyMet))
 	}
-	e.inFlight = *e.planned() * l.mean(l.lengths(), *e.planned()) // Little's law.
+	e.inFlight = *e.Planned() * l.mean(l.lengths(), *e.Planned()) // Little's law.
 	for i := range fittedPoints {
 		at := limit * float64(i+1) / fittedPoints
 		e.Fitted = append(e.Fitted, Point{Load: at, Lower: 1 - cautious.mean(worst, at), Upper: 1 - l.mean(likeliest, at)})
 	}
 }
 
-// planned returns the estimate, or else the lower bound.
-func (e *Estimate) planned() *float64 {
+// Planned returns the estimate, or else the lower bound.
+func (e *Estimate) Planned() *float64 {
 	if e.Rate != nil {
 		return e.Rate
 	}
@@ -100,7 +100,7 @@ func (e *Estimate) planned() *float64 {
 
 // InFlight returns the mean number in flight at the estimate, or else at the lower bound.
 func (e *Estimate) InFlight() *float64 {
-	if rate := e.planned(); rate == nil || *rate == 0 {
+	if rate := e.Planned(); rate == nil || *rate == 0 {
 		return nil
 	}
 	return &e.inFlight

@@ -177,7 +177,7 @@ func TestOddTimesGiveAnAnswerOrAReason(t *testing.T) {
 		}
 		e.sort()
 		if got := estimate([]engine{e}, 0.3); got.Unmeasurable == "" {
-			require.LessOrEqual(t, *got.Lower, *got.planned())
+			require.LessOrEqual(t, *got.Lower, *got.Planned())
 			require.Positive(t, got.Busiest.Rate)
 			require.GreaterOrEqual(t, got.inFlight, 0.0)
 		}

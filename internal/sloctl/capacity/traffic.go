@@ -91,6 +91,9 @@ type Peak struct {
 	Start int64
 }
 
+// Period is the window.
+func (p Peak) Period() Period { return Period{p.Start, p.Start + int64(p.Seconds*second)} }
+
 // busiest shortens the window for a spell that was shorter, but not below shortest.
 func busiest(spells []engine, shortest int64) (peak Peak) {
 	for _, e := range spells {

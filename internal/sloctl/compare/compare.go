@@ -1,17 +1,14 @@
 package compare
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/report"
-	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
 )
 
 // Verdict is how the new run stands to the old. Of several, the greatest counts.
@@ -27,9 +24,13 @@ const (
 
 func (v Verdict) String() string { return [...]string{"same", "better", "unknown", "worse"}[v] }
 
+func (v Verdict) isChange() bool { return v == Worse || v == Better }
+
 // Comparison is of one policy and group.
 type Comparison struct {
 	Policy *policy.Policy
+	// Name tells it from the others, and is safe for a terminal.
+	Name string
 	// Old or New is nil if only the other run has the group.
 	Old, New  *eval.Evaluation
 	Tolerance float64
@@ -45,20 +46,14 @@ type Comparison struct {
 	overlays []overlay
 }
 
-// Title names the policy and the group, safely for a terminal.
-func (c *Comparison) Title() string {
-	subject := *c.subject
-	if subject.Load != "" {
-		subject.Run += " (" + subject.Load + ")"
-	}
-	return strings.TrimSuffix(c.Policy.Name+": "+terminal.Text(report.Scope(&subject)), ": ")
-}
-
 // Runs compares evaluations that kept their samples. The tolerance is a share of the old latency, or of the miss budget.
 func Runs(before, after []*eval.Evaluation, tolerance float64) []*Comparison {
-	comparisons, figures := pair(before, after), 0
+	comparisons := pair(before, after)
+	name(comparisons)
+	var figures int
 	for _, c := range comparisons {
-		if c.Tolerance = tolerance; c.Old != nil && c.New != nil {
+		c.Tolerance = tolerance
+		if c.Old != nil && c.New != nil {
 			c.measure()
 			figures += len(c.Figures)
 		}
@@ -69,9 +64,26 @@ func Runs(before, after []*eval.Evaluation, tolerance float64) []*Comparison {
 	return comparisons
 }
 
-// Overall returns the comparison that decides for all: the first with the greatest verdict.
-func Overall(comparisons []*Comparison) *Comparison {
-	return slices.MaxFunc(comparisons, func(a, b *Comparison) int { return cmp.Compare(a.Verdict, b.Verdict) })
+// name gives the comparisons the names that eval would give their groups.
+func name(comparisons []*Comparison) {
+	subjects := subjectsOf(comparisons)
+	for _, subject := range subjects {
+		if subject.Load != "" {
+			subject.Run += " (" + subject.Load + ")"
+		}
+	}
+	for i, name := range report.Names(subjects) {
+		comparisons[i].Name = name
+	}
+}
+
+// subjectsOf returns copies.
+func subjectsOf(comparisons []*Comparison) []*eval.Evaluation {
+	subjects := make([]*eval.Evaluation, len(comparisons))
+	for i, c := range comparisons {
+		subjects[i] = new(*c.subject)
+	}
+	return subjects
 }
 
 func (c *Comparison) measure() {
@@ -89,8 +101,8 @@ func (c *Comparison) judge(risk float64) {
 	reasons := map[Verdict][]string{Unknown: slices.Concat(c.obstacles("old", c.Old), c.obstacles("new", c.New))}
 	for _, f := range c.Figures {
 		if blocks := f.judge(risk); blocks {
-			reasons[Unknown] = append(reasons[Unknown], f.Name+": "+f.Why)
-		} else if f.Verdict == Worse || f.Verdict == Better {
+			reasons[Unknown] = append(reasons[Unknown], f.doubt())
+		} else if f.Verdict.isChange() {
 			reasons[f.Verdict] = append(reasons[f.Verdict], f.movement())
 		}
 	}

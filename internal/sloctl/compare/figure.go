@@ -3,6 +3,7 @@ package compare
 import (
 	"cmp"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/stats"
 )
 
@@ -75,6 +76,9 @@ type Figure struct {
 	// Why explains an unknown verdict.
 	Why string
 
+	// criterion is what a latency is of, and target what an attainment is held to.
+	criterion      policy.Key
+	target         float64
 	higherIsBetter bool
 	// tolerated is the harm that does not count.
 	tolerated float64

@@ -3,10 +3,12 @@ package compare
 import (
 	_ "embed"
 	"io"
+	"slices"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/charts"
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
+	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
 //go:embed page.html
@@ -21,36 +23,35 @@ const maxCharts = 150
 const chartSteps = 200
 
 type section struct {
-	Title, Verdict, OldRequests, NewRequests string
-	Sentences, Warnings                      []string
-	Rows                                     [][]string
-	Charts                                   []*charts.Chart
+	details
+	// Legend is in the first section that has a table.
+	Legend []string
+	Charts []*charts.Chart
 }
 
-// HTML writes one page that needs no network and no script. The notes are the warnings about the input.
-func HTML(w io.Writer, comparisons []*Comparison, oldName, newName string, notes []string) error {
+// HTML writes one page that needs no network and no script.
+func HTML(w io.Writer, input Input, comparisons []*Comparison, warnings []string) error {
 	var sections []section
+	var all []details
 	var drawn int
-	for _, c := range comparisons {
-		s := section{
-			Title: c.Title(), Verdict: c.Verdict.String(), Sentences: c.sentences(), Warnings: c.Warnings,
-			OldRequests: numbers.Decimals(requestsOf(c.Old), 1), NewRequests: numbers.Decimals(requestsOf(c.New), 1),
-		}
-		for _, f := range c.Figures {
-			s.Rows = append(s.Rows, f.cells())
-		}
+	for _, c := range slices.SortedStableFunc(slices.Values(comparisons), worstFirst) {
+		s := section{details: c.details(comparisons)}
 		for _, o := range c.overlays {
 			if drawn++; drawn <= maxCharts {
 				s.Charts = append(s.Charts, o.chart())
 			}
 		}
 		sections = append(sections, s)
+		all = append(all, s.details)
+	}
+	if i := slices.IndexFunc(all, func(d details) bool { return d.Table != nil }); i >= 0 {
+		sections[i].Legend = legend(all)
 	}
 	return page.Execute(w, struct {
-		Old, New, Overall, Counts, Legend string
-		Headings, Notes                   []string
-		Sections                          []section
-	}{oldName, newName, Overall(comparisons).Verdict.String(), countVerdicts(comparisons), legend, headings, notes, sections})
+		Heading  view.Heading
+		Sections []section
+		Warnings []string
+	}{newHeading(input, comparisons), sections, warnings})
 }
 
 // overlay is one criterion's latencies in both runs.
@@ -70,19 +71,19 @@ func (o overlay) chart() *charts.Chart {
 	}
 	limit := o.criterion.MaxMS
 	showLimit := !o.criterion.Scales() && limit <= nearLimit*top
-	note := "Share of requests within each latency in ms. Further right is slower."
+	note := "The share of requests against " + view.Measure(o.criterion.Key) + ", in ms. Further right is slower."
 	if showLimit {
 		top = max(top, limit)
 	} else if !o.criterion.Scales() {
 		note += " The limit of " + latency(limit) + " ms is off the chart."
 	}
-	c := charts.New(o.criterion.Key.String(), note, top, 100, latency, func(v float64) string { return numbers.Decimals(v, 0) + "%" })
+	c := charts.New(o.criterion.Key.String(), note, top, 1, latency, numbers.WholePercent)
 	draw := func(class, label string, d distribution) {
 		var xs, ys []float64
 		for _, p := range d {
 			if ms := float64(p.value); ms <= c.XMax {
 				xs = append(xs, ms)
-				ys = append(ys, 100*float64(p.reached))
+				ys = append(ys, float64(p.reached))
 			}
 		}
 		c.Line(class, label, xs, ys)

@@ -15,7 +15,7 @@ import (
 func pair(before, after []*eval.Evaluation) (comparisons []*Comparison) {
 	isSweep := severalRuns(before) || severalRuns(after)
 	subjectOf := func(e *eval.Evaluation) *eval.Evaluation {
-		subject := &eval.Evaluation{Policy: e.Policy, Component: e.Component, Case: e.Case, Group: e.Group, Overflow: e.Overflow}
+		subject := &eval.Evaluation{Policy: e.Policy, Source: e.Source, Component: e.Component, Case: e.Case, Group: e.Group, Overflow: e.Overflow}
 		if isSweep && e.Run != "" {
 			subject.Run = filepath.Base(e.Run)
 			subject.Load = e.Load

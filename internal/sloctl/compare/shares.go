@@ -17,6 +17,14 @@ const (
 	collapse = 0.25
 )
 
+// The names of the shares. With underscores for spaces, they are the JSON's keys.
+const (
+	attainmentName = "attainment"
+	offeredName    = "offered attainment"
+	lostName       = "lost requests"
+	outageName     = "outage"
+)
+
 func share(b tally.Bounds, found bool, sizes ...stats.SampleSize) *Estimate {
 	if !found {
 		return nil
@@ -118,15 +126,15 @@ func (s side) outage() *Estimate {
 // shareFigures are attainment and, where there are scrapes, what the spans leave out.
 func (c *Comparison) shareFigures(r runs, speedChanged bool) []*Figure {
 	before, after := r.before, r.after
-	attainment := c.shareFigure("attainment", before.attainment(), after.attainment())
+	attainment := c.shareFigure(attainmentName, before.attainment(), after.attainment())
 	if r.paired && attainment.hasBoth() {
 		attainment.LikeForLike = r.pairedAttainmentChange(attainment.New.Value.minus(attainment.Old.Value), speedChanged)
 	}
 	figures := []*Figure{attainment}
 
-	offered := c.shareFigure("offered attainment", before.offeredAttainment(before.IgnoreStopped), after.offeredAttainment(after.IgnoreStopped))
+	offered := c.shareFigure(offeredName, before.offeredAttainment(before.IgnoreStopped), after.offeredAttainment(after.IgnoreStopped))
 	offered.withoutStopButtons = change(before.offeredAttainment(true), after.offeredAttainment(true))
-	lost := c.shareFigure("lost requests", before.lost(before.IgnoreStopped, after), after.lost(after.IgnoreStopped, before))
+	lost := c.shareFigure(lostName, before.lost(before.IgnoreStopped, after), after.lost(after.IgnoreStopped, before))
 	lost.withoutStopButtons = change(before.lost(true), after.lost(true))
 	lost.certain = collapsed(lost.Old, lost.New)
 	lost.higherIsBetter = false
@@ -137,7 +145,7 @@ func (c *Comparison) shareFigures(r runs, speedChanged bool) []*Figure {
 		}
 	}
 
-	if outage := c.shareFigure("outage", before.outage(), after.outage()); outage.Old.Value.Upper+outage.New.Value.Upper > 0 {
+	if outage := c.shareFigure(outageName, before.outage(), after.outage()); outage.Old.Value.Upper+outage.New.Value.Upper > 0 {
 		outage.higherIsBetter = false
 		outage.tolerated = c.Tolerance * outage.Old.Value.Upper
 		if before.Engines == nil {
@@ -153,7 +161,7 @@ func (c *Comparison) shareFigures(r runs, speedChanged bool) []*Figure {
 
 func (c *Comparison) shareFigure(name string, before, after *Estimate) *Figure {
 	f := &Figure{
-		Name: name, Unit: Share, Old: before, New: after,
+		Name: name, Unit: Share, Old: before, New: after, target: c.Policy.Target,
 		higherIsBetter: true, tolerated: c.Tolerance * c.budget(), maxObservedHarm: c.budget(), maxPlausibleHarm: maxPlausibleFall,
 	}
 	if c.Policy.Target == 0 {

@@ -15,7 +15,9 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
 //go:embed collector.yaml.tmpl
@@ -29,11 +31,18 @@ var collector = template.Must(template.New("").Funcs(template.FuncMap{
 }).Parse(collectorText))
 
 // YAML writes a whole configuration for the Collector. At least one of the suggestions must have limits.
-func YAML(w io.Writer, cfg *config.Config, all []*Suggestion) error {
+func YAML(w io.Writer, input string, cfg *config.Config, all []*Suggestion) error {
+	var opening strings.Builder
+	terminal.Heading(&opening, newHeading(input, all))
+	for line := range strings.Lines(opening.String() + "\n") {
+		if _, err := fmt.Fprintln(w, strings.TrimSpace("# "+line)); err != nil {
+			return err
+		}
+	}
 	return collector.Execute(w, struct {
-		Config         *config.Config
-		All, Suggested []*Suggestion
-	}{cfg, all, Suggested(all)})
+		Config    *config.Config
+		Suggested []*Suggestion
+	}{cfg, Suggested(all)})
 }
 
 // texts writes values so that YAML takes none for a number, and the Collector none for a ${reference}. Go's escapes are all YAML's too.
@@ -71,7 +80,7 @@ func (s *Suggestion) Notes() []string {
 			worst = share
 		}
 	}
-	notes := []string{fmt.Sprintf("For %s, from %.0f requests. These limits were met by %s.", s.Subject, s.requests(), numbers.Between(worst, numbers.Percent))}
+	notes := []string{fmt.Sprintf("For %s, from %.0f requests. These limits were met by %s.", s.Subject, s.requests(), view.Attainment(worst, s.Policy.Target))}
 	if slices.ContainsFunc(s.evaluations, func(e *eval.Evaluation) bool { return e.Population == eval.EngineMetrics }) {
 		notes = append(notes, "The limits are boundaries of the histograms' buckets. Spans may allow tighter ones.")
 	}

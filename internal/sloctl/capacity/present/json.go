@@ -1,11 +1,9 @@
-package view
+package present
 
 import (
 	"encoding/json"
 	"io"
 	"time"
-
-	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capacity"
 )
 
 type object struct {
@@ -32,9 +30,10 @@ type object struct {
 }
 
 type peak struct {
-	Rate    float64   `json:"rps"`
-	Seconds float64   `json:"seconds"`
-	Start   time.Time `json:"start"`
+	Rate    float64 `json:"rps"`
+	Seconds float64 `json:"seconds"`
+	// Start is null where the input has no dates.
+	Start *time.Time `json:"start"`
 }
 
 type point struct {
@@ -45,23 +44,26 @@ type point struct {
 }
 
 // JSON writes an object a line.
-func JSON(w io.Writer, results []*capacity.Result, rate float64) error {
+func (p Report) JSON(w io.Writer) error {
 	encoder := json.NewEncoder(w)
-	for _, r := range results {
+	for _, r := range p.Results {
 		o := object{
 			Policy: r.Policy.Name, Digest: r.Policy.Digest(), Group: map[string]string{}, Target: r.Policy.Target, Unmeasurable: r.Unmeasurable,
-			Rate: r.Rate, Lower: r.Lower, Upper: r.Upper, InFlight: r.InFlight(), Replicas: r.Replicas(rate), Headroom: r.Headroom(),
+			Rate: r.Rate, Lower: r.Lower, Upper: r.Upper, InFlight: r.InFlight(), Replicas: r.Replicas(p.Rate), Headroom: r.Headroom(),
 			Engines: r.Engines, Requests: r.Requests, Lost: r.Lost, Curve: []point{}, Assumptions: r.Assumptions, Warnings: append([]string{}, r.Warnings...),
 		}
 		for _, pair := range r.Group {
 			o.Group[pair[0]] = pair[1]
 		}
 		if r.Unmeasurable == "" {
-			o.Likely, o.Bunching = r.LikelyReplicas(rate), &r.Bunching
-			o.Busiest = &peak{r.Busiest.Rate, r.Busiest.Seconds, time.Unix(0, r.Busiest.Start).UTC()}
+			o.Likely, o.Bunching = r.LikelyReplicas(p.Rate), &r.Bunching
+			o.Busiest = &peak{Rate: r.Busiest.Rate, Seconds: r.Busiest.Seconds}
+			if r.Dated {
+				o.Busiest.Start = new(time.Unix(0, r.Busiest.Start).UTC())
+			}
 		}
-		for _, p := range r.ByRate {
-			o.Curve = append(o.Curve, point(p))
+		for _, seen := range r.ByRate {
+			o.Curve = append(o.Curve, point(seen))
 		}
 		if err := encoder.Encode(o); err != nil {
 			return err
