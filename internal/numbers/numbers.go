@@ -18,6 +18,18 @@ func Percent(share float64) string {
 // WholePercent is for the ticks of an axis, and not for a measured share.
 func WholePercent(share float64) string { return Decimals(100*share, 0) + "%" }
 
+// RoughPercent is a measured share in whole percent. It never rounds to none or to all.
+func RoughPercent(share float64) string {
+	switch rounded := math.Round(100 * share); {
+	case rounded == 0 && share > 0:
+		return "under 1%"
+	case rounded == 100 && share < 1-1e-9:
+		return "over 99%"
+	default:
+		return WholePercent(share)
+	}
+}
+
 // Decimals rounds, and writes no trailing zeros.
 func Decimals(v float64, places int) string {
 	scale := math.Pow10(places)

@@ -130,7 +130,7 @@ func TestTheCollectorsCountsAreExact(t *testing.T) {
 				})
 				got := sloctl(t, "", line+" --gate")
 				assert.Equal(t, exitOK, got.code, got.stderr)
-				assert.Contains(t, got.stdout, "39200/40000 offered, as the Collectors counted them")
+				assert.Contains(t, got.stdout, "39,200/40,000 offered, as the Collectors counted them")
 				assert.Equal(t, engines == nil, strings.Contains(got.stdout, "no incident can be found"))
 				assert.NotContains(t, got.stderr, "Collector")
 			})

@@ -68,7 +68,7 @@ func ReplicaTable(replicas []Replica) *Table {
 	return t
 }
 
-func whole(count float64) string { return numbers.Decimals(count, 0) }
+func whole(count float64) string { return numbers.Count(count) }
 
 func orDash(value *float64, format func(float64) string) string {
 	if value == nil {

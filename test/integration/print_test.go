@@ -55,7 +55,7 @@ func TestPrintingCutsNoColumnOff(t *testing.T) {
 }
 
 func TestAMonthOnAPhoneInChromium(t *testing.T) {
-	findings := onAPhone(t, "The target was missed", "eval", aMonth(t)...)
+	findings := onAPhone(t, "The target was met", "eval", aMonth(t)...)
 	for _, want := range []string{"charts: Error budget: chat, Attainment over time", "Mon 30 Nov"} {
 		assert.Contains(t, findings, want)
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
@@ -15,12 +16,15 @@ func criteriaTable(e *eval.Evaluation) *view.Table {
 	for i := range criteria {
 		criteria[i] = criterionRow(e, i)
 	}
-	t := view.CriteriaTable(criteria, "pass", "fail", "unknown", "of the measured", "reached")
-	t.Note = strings.TrimSpace(t.Note + " Reached is the least limit that would hold, such as for 99% of requests (p99).")
+	t := view.CriteriaTable(criteria, "pass", "fail", "unknown", "of the measured", "reached").WithoutEmptyColumns()
+	if slices.Contains(t.Headings, "reached") {
+		t.Note += " Reached is the least limit that would hold, such as for 99% of requests (p99)."
+	}
 	if e.Counts == nil && e.LostShare() > 0 {
 		t.Note += " Attainment also counts the lost requests, of which nothing was measured."
 	}
-	return t.WithoutEmptyColumns()
+	t.Note = strings.TrimSpace(t.Note)
+	return t
 }
 
 func criterionRow(e *eval.Evaluation, i int) view.Criterion {

@@ -24,6 +24,9 @@ func detailsOf(s subject, all []subject) details {
 	if len(all) > 1 || Scope(e) != "" {
 		d.Title = s.outcome.Name
 	}
+	if s.Evaluation == all[0].Evaluation && d.Figures[0].Name == offeredAttainment {
+		d.Advice = slices.Insert(d.Advice, 0, "Offered attainment is the share of all requests, finished or not, that were served within the limits.")
+	}
 	if slices.ContainsFunc(all, func(other subject) bool { return other.Period != e.Period }) && e.Period.End != 0 {
 		d.Advice = slices.Insert(d.Advice, 0, "Period: "+periodText(e.Period)+".")
 	}

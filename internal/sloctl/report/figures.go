@@ -12,6 +12,8 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
+const offeredAttainment = "Offered attainment"
+
 // figure is one headline number, for the text and the page alike.
 type figure struct{ Name, Value, Note string }
 
@@ -41,11 +43,11 @@ func attainmentFigures(e *eval.Evaluation) []figure {
 	case !measurable:
 		return []figure{{"Attainment", "unmeasurable", WhyUnmeasurable(e)}}
 	case e.Counts != nil:
-		return []figure{{"Offered attainment", view.Attainment(attainment, e.Policy.Target), countsNote(e)}}
+		return []figure{{offeredAttainment, view.Attainment(attainment, e.Policy.Target), countsNote(e)}}
 	case e.Population == eval.EngineMetrics && e.Engines.Offered() == 0 && beyondOffered(e) == "":
-		return []figure{{"Offered attainment", view.Attainment(attainment, e.Policy.Target), "from histograms alone, with no count of the requests that ended"}}
+		return []figure{{offeredAttainment, view.Attainment(attainment, e.Policy.Target), "from histograms alone, with no count of the requests that ended"}}
 	case e.Population == eval.EngineMetrics:
-		return []figure{{"Offered attainment", view.Attainment(attainment, e.Policy.Target), count(e.Engines.Offered()) + " offered" + beyondOffered(e) + ", from histograms alone"}}
+		return []figure{{offeredAttainment, view.Attainment(attainment, e.Policy.Target), count(e.Engines.Offered()) + " offered" + beyondOffered(e) + ", from histograms alone"}}
 	}
 	note := fmt.Sprintf("%s/%s %s", count(met), count(total), map[string]string{eval.Offered: "offered", eval.EngineFinished: "finished"}[e.Population])
 	if unknown := e.Requests.With(judge.Unknown); unknown > 0 {
@@ -55,7 +57,7 @@ func attainmentFigures(e *eval.Evaluation) []figure {
 	offered, found := e.OfferedAttainment()
 	if !found {
 		if e.Population == eval.Offered { // A client sees every request.
-			ofRequests.Name = "Offered attainment"
+			ofRequests.Name = offeredAttainment
 		}
 		return []figure{ofRequests}
 	}
@@ -67,7 +69,7 @@ func attainmentFigures(e *eval.Evaluation) []figure {
 	default:
 		note = fmt.Sprintf("%s/%s offered", count(evidence.Met()), count(e.Engines.Offered())) + beyondOffered(e)
 	}
-	ofAll := figure{"Offered attainment", view.Attainment(offered, e.Policy.Target), note}
+	ofAll := figure{offeredAttainment, view.Attainment(offered, e.Policy.Target), note}
 	if ofAll.Value == ofRequests.Value {
 		return []figure{ofAll}
 	}

@@ -13,7 +13,13 @@ import (
 
 const none = "-"
 
-func count(v float64) string { return numbers.Decimals(v, 1) }
+// count keeps a decimal in a small one, which sampling can make a fraction.
+func count(v float64) string {
+	if v < 1000 {
+		return numbers.Decimals(v, 1)
+	}
+	return numbers.Count(v)
+}
 
 // rate keeps a low one from reading as 0.
 func rate(v float64) string {

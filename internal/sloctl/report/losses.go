@@ -16,7 +16,7 @@ func lossFigures(e *eval.Evaluation) (list []figure) {
 	n := e.Engines
 	if n != nil {
 		if n.OutageSeconds() > 0 {
-			list = append(list, figure{"Outage", lengthOf(n.OutageSeconds()), "no engine served for " + numbers.Percent(n.OutageShare()) + " of the time"})
+			list = append(list, figure{"Outage", lengthOf(n.OutageSeconds()), "no engine served for " + numbers.RoughPercent(n.OutageShare()) + " of the time"})
 		}
 		add("Turned away", "up to ", n.TurnedAway(), "the most that can have come in an outage, by the traffic around it")
 		add("Killed", "up to ", n.Killed(), "held by an engine when it died")

@@ -1,6 +1,9 @@
 package report
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/view"
@@ -13,7 +16,10 @@ func standingsTable(subjects []subject, group string) *view.Table {
 		t.Rows = append(t.Rows, standingRow(s))
 		t.Tones = append(t.Tones, view.ToneOf(s.outcome.Gate))
 	}
-	t.Note = view.Explain(t.WithoutEmptyColumns().Headings...) + " A range means that the data cannot tell more exactly."
+	t.Note = view.Explain(t.WithoutEmptyColumns().Headings...)
+	if slices.ContainsFunc(t.Rows, func(row []string) bool { return strings.Contains(row[2], " to ") }) {
+		t.Note += " A range means that the data cannot tell more exactly."
+	}
 	return t
 }
 

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
@@ -54,17 +53,5 @@ func suspectSentence(s explain.Suspect) string {
 	case explain.MeanInFlight:
 		trait = "ran beside an average of " + numbers.Count(float64(s.AtLeast)) + " or more requests"
 	}
-	return fmt.Sprintf("%s of the misses %s, against %s of the others.", wholePercent(s.OfMisses), trait, wholePercent(s.OfOthers))
-}
-
-// wholePercent never rounds to none or to all.
-func wholePercent(share float64) string {
-	switch rounded := math.Round(100 * share); {
-	case rounded == 0 && share > 0:
-		return "under 1%"
-	case rounded == 100 && share < 1-1e-9:
-		return "over 99%"
-	default:
-		return numbers.Decimals(rounded, 0) + "%"
-	}
+	return fmt.Sprintf("%s of the misses %s, against %s of the others.", numbers.RoughPercent(s.OfMisses), trait, numbers.RoughPercent(s.OfOthers))
 }
