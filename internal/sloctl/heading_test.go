@@ -26,7 +26,7 @@ func TestEvalOpensWithItsAnswer(t *testing.T) {
 		"@captures/crash":        `The service was down ` + fromTo + `\. About 4\d\d requests were lost or turned away.\nIt is undecided`,
 		"@captures/stall":        `The service was down ` + fromTo + `\. About 494 requests were lost or served late.\nThe target was missed`,
 		"@faults/ray-dead-replica": `The service was down ` + fromTo + `, where the data ends\. About 138 .*\n` +
-			`It is undecided whether the target was met: the data cannot tell how many requests missed.\n`,
+			`It is undecided whether the target was met: the data cannot tell what share of requests were served within the limits.\n`,
 		"--by slo.input_length @captures/mixed": `3 of 4 groups missed the target.\nThe worst is slo.input_length=2048-8191: 76.2% `,
 	} {
 		got := sloctl(t, "", ttftAt99+input).stdout

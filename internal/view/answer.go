@@ -78,7 +78,7 @@ func (o Outcome) clause() string {
 		return "there is no data to judge by"
 	}
 	if SaysNothing(s.Share) {
-		return "the data cannot tell how many requests missed"
+		return "the data cannot tell what share of requests were served within the limits"
 	}
 	clause := Attainment(s.Share, s.Target) + " of requests were served within the limits"
 	if s.Criterion != nil {
