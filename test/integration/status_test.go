@@ -2,12 +2,14 @@ package integration
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http/httptest"
 	"os"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
@@ -68,8 +70,9 @@ func (b tab) number(expression string) float64 {
 // statusPage is a processor in this process, and a tab that shows its status.
 type statusPage struct {
 	tab
-	traces processor.Traces
-	server *httptest.Server
+	traces  processor.Traces
+	metrics processor.Metrics
+	server  *httptest.Server
 }
 
 // pageHelpers are for the tests' expressions. A reload would lose them.
@@ -82,13 +85,18 @@ const pageHelpers = `(() => {
 func openStatusPage(t *testing.T) statusPage {
 	const settings = `{lateness: 0s, flush_interval: 100ms, status: {}, policies: [{name: chat, attainment_target: 0.9, criteria: {server.e2e: 1s}}]}`
 	factory, host := sloprocessor.NewFactory(), memoryhost.New()
-	traces, err := factory.CreateTraces(t.Context(), processortest.NewNopSettings(factory.Type()), fixture.Config(t, settings), consumertest.NewNop())
+	set, cfg := processortest.NewNopSettings(factory.Type()), fixture.Config(t, settings)
+	traces, err := factory.CreateTraces(t.Context(), set, cfg, consumertest.NewNop())
 	require.NoError(t, err)
-	require.NoError(t, traces.Start(t.Context(), host))
-	t.Cleanup(func() { assert.NoError(t, traces.Shutdown(context.Background())) })
+	metrics, err := factory.CreateMetrics(t.Context(), set, cfg, consumertest.NewNop())
+	require.NoError(t, err)
+	require.NoError(t, errors.Join(traces.Start(t.Context(), host), metrics.Start(t.Context(), host)))
+	t.Cleanup(func() {
+		assert.NoError(t, errors.Join(traces.Shutdown(context.Background()), metrics.Shutdown(context.Background())))
+	})
 	server := httptest.NewServer(host.Status)
 	t.Cleanup(server.Close)
-	page := statusPage{openTab(t, server.URL), traces, server}
+	page := statusPage{openTab(t, server.URL), traces, metrics, server}
 	page.eval(pageHelpers)
 	return page
 }
@@ -101,6 +109,15 @@ func (p statusPage) send(model string, met, missed int) ptrace.Traces {
 	return batch
 }
 
+// scrape shows an engine at work.
+func (p statusPage) scrape(pod string) {
+	for i, text := range fixture.Pages(p.t, "incident")[2:5] {
+		scrape := fixture.Scrape(p.t, text, time.Now().Add(time.Duration(i-2)*5*time.Second))
+		fixture.Attributes{"k8s.pod.name": pod, "service.instance.id": pod}.CopyTo(scrape.ResourceMetrics().At(0).Resource().Attributes())
+		require.NoError(p.t, p.metrics.ConsumeMetrics(p.t.Context(), scrape))
+	}
+}
+
 func TestTheStatusPageAnswersOnTheFirstScreenOfAPhone(t *testing.T) {
 	hostile := `</b><img src=/x><script>window.hacked=1</script>` + strings.Repeat("x", 120)
 	page := openStatusPage(t)
@@ -111,6 +128,12 @@ func TestTheStatusPageAnswersOnTheFirstScreenOfAPhone(t *testing.T) {
 	page.await("OK: for calm, 100.0% of requests")
 	page.send(hostile, 10, 30)
 	page.await("Failing: for " + hostile + ", 25.0% of requests were served within the limits, against a target of 90%; the main cause is waiting in the queue.")
+	longPod := strings.Repeat("p", 120)
+	page.scrape(longPod)
+	page.scrape("short")
+	page.await("2 serving")
+	page.eval(`document.querySelectorAll("details").forEach(d => d.open = true)`)
+	page.await(longPod)
 	for expression, want := range map[string]string{
 		`onScreen(document.querySelector("h1")) && document.querySelector("h1").innerText.startsWith("Failing")`: "true",
 		`window.hacked`: "undefined", `document.querySelectorAll("img, script").length`: "1",
