@@ -167,9 +167,9 @@ func (l Live) attainmentFindings(recently string) []finding {
 	states := [...]State{Passed: OK, Undecided: AtRisk, Failed: Failing}
 	p, wanted := l.policy(), l.withoutStopButtons()
 	share, _ := l.Attainment()
-	joint := finding{states[wanted.jointGate()], fmt.Sprintf("%s of the requests in %s met %s", numbers.Between(share, numbers.Percent), recently, p.Name)}
+	joint := finding{states[wanted.jointGate()], fmt.Sprintf("%s of the requests in %s met %s", Beside(share, p.Target), recently, p.Name)}
 	if p.Target > 0 {
-		joint.clause += ", against a target of " + numbers.Percent(p.Target)
+		joint.clause += ", against a target of " + numbers.Target(p.Target)
 	}
 	findings := []finding{joint}
 	if l.hasSlowGaps() {
@@ -184,7 +184,7 @@ func (l Live) attainmentFindings(recently string) []finding {
 		}
 		clause := c.Key.String() + " has a target, and was not measured"
 		if passed, found := l.CriterionAttainment(i); found {
-			clause = fmt.Sprintf("%s passed %s, against %s", numbers.Between(passed, numbers.Percent), c.Key, numbers.Percent(c.Target))
+			clause = fmt.Sprintf("%s passed %s, against %s", Beside(passed, c.Target), c.Key, numbers.Target(c.Target))
 		}
 		findings = append(findings, finding{state, clause})
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
+	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
 
 // maxNamed keeps a reason short when a whole fleet is in trouble.
@@ -19,6 +20,12 @@ func Counted(count float64, one, many string) string {
 		return written + " " + many
 	}
 	return "1 " + one
+}
+
+// Beside writes bounds that stand beside a target, so that rounding takes neither across it.
+func Beside(share tally.Bounds, target float64) string {
+	reaches := func(v float64) bool { return Reaches(v, target) }
+	return numbers.Between(share, func(v float64) string { return numbers.PercentWhere(v, reaches) })
 }
 
 // Named lists engines, or the first few of many.

@@ -11,8 +11,7 @@ func Attainment(share tally.Bounds, target float64) string {
 	if SaysNothing(share) {
 		return "unknown"
 	}
-	reaches := func(v float64) bool { return assess.Reaches(v, target) }
-	return numbers.Between(share, func(v float64) string { return numbers.PercentWhere(v, reaches) })
+	return assess.Beside(share, target)
 }
 
 // SaysNothing tells that bounds of a share are "at most 100%".

@@ -122,7 +122,8 @@ func TestStates(t *testing.T) {
 	}{
 		"silence":                  {func(*counts) {}, NoData, "no request was judged by chat in the last 5 minutes"},
 		"an idle engine":           {func(c *counts) { c.scrape("m", scraped{}).health(1, 0, 0) }, NoData, "no request"},
-		"exactly on target":        {func(c *counts) { c.spans("m", 90, 1).spans("m", 10, 2000) }, OK, "90.0% of the requests in the last 5 minutes met chat, against a target of 90.0%"},
+		"exactly on target":        {func(c *counts) { c.spans("m", 90, 1).spans("m", 10, 2000) }, OK, "90.0% of the requests in the last 5 minutes met chat, against a target of 90%"},
+		"a hair under target":      {func(c *counts) { c.spans("m", 89_996, 1).spans("m", 10_004, 2000) }, Failing, "89.996% of"},
 		"under target":             {func(c *counts) { c.spans("m", 89, 1).spans("m", 11, 2000) }, Failing, "89.0% of"},
 		"unknown verdicts":         {func(c *counts) { c.spans("m", 80, 1).spans("m", 20, 0) }, AtRisk, "80.0% to 100.0% of"},
 		"unmeasurable":             {func(c *counts) { c.spans("m", 20, 0) }, AtRisk, "a criterion cannot be measured"},
@@ -135,7 +136,7 @@ func TestStates(t *testing.T) {
 		}, AtRisk, "its scrape fails (pod0)"},
 		"clients driven away": {
 			func(c *counts) { c.spans("", 61, 1).scrape("m", scraped{fast: 61, drivenAway: 39}) }, Failing,
-			"61.0% of the requests in the last 5 minutes met chat, against a target of 90.0%; 39 clients left before the end, 39 of them after waiting too long",
+			"61.0% of the requests in the last 5 minutes met chat, against a target of 90%; 39 clients left before the end, 39 of them after waiting too long",
 		},
 		"an outage":                {func(c *counts) { c.spans("m", 9, 1).scrape("m", scraped{fast: 9, outage: 20, turnedAway: 1}) }, Failing, "no engine served for 20 s of the last 5 minutes"},
 		"one engine of two stalls": {func(c *counts) { c.spans("m", 9, 1).scrape("m", scraped{fast: 9}).health(1, 1, 0) }, Failing, "1 engine is stalled"},
@@ -161,7 +162,7 @@ func TestStates(t *testing.T) {
 func TestACriterionHasItsOwnTarget(t *testing.T) {
 	r := newCounts(t, "{name: chat, criteria: {server.e2e: {max: 1s, attainment_target: 0.99}}}").spans("m", 95, 1).spans("m", 5, 2000).status(t)
 	assert.Equal(t, Failing, r.State)
-	assert.Contains(t, r.Reason, "95.0% passed server.e2e, against 99.0%")
+	assert.Contains(t, r.Reason, "95.0% passed server.e2e, against 99%")
 }
 
 func TestASilentPolicyKeepsTheWholeFromOK(t *testing.T) {
