@@ -93,9 +93,9 @@ func gateComparisons(comparisons []*compare.Comparison) error {
 	why := terminal.Text(strings.Join(worst.Reasons, "; "))
 	switch worst.Verdict {
 	case compare.Worse:
-		return exitError{exitFailed, fmt.Errorf("gate failed: the new run is worse for %s: %s", worst.Name, why)}
+		return exitError{exitFailed, fmt.Errorf("gate failed: policy %s: the new run is worse: %s", worst.Title(), why)}
 	case compare.Unknown:
-		return exitError{exitUndecided, fmt.Errorf("gate undecided: %s: %s", worst.Name, why)}
+		return exitError{exitUndecided, fmt.Errorf("gate undecided: policy %s: %s", worst.Title(), why)}
 	default:
 		return nil
 	}

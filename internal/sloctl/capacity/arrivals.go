@@ -92,8 +92,9 @@ func dispersion(parts []engine, bin int64) float64 {
 	for _, e := range parts {
 		// The first bin is skipped: it starts with an arrival, so it is never empty.
 		for at := e.first() + 2*bin; at+bin <= e.last(); at += bin {
-			earlier, later := float64(len(e.between(at-bin, at))), float64(len(e.between(at, at+bin)))
-			if earlier+later == 0 {
+			earlier := float64(len(e.between(at-bin, at)))
+			later := float64(len(e.between(at, at+bin)))
+			if earlier+later == 0 { // Skip to the bin of the next arrival.
 				at += (e[e.before(at)].start-at)/bin*bin - bin
 				continue
 			}

@@ -30,10 +30,10 @@ type loads struct {
 	perRate float64
 }
 
-func loadsOf(stretches []stretch, read reading, bunching float64, window int64) loads {
+func loadsOf(stretches []stretch, measure loadMeasure, bunching float64, window int64) loads {
 	l := loads{levels: []level{{}}, perRate: float64(window) / second / bunching}
 	for _, s := range stretches {
-		for r, load := range read(s, window) {
+		for r, load := range measure(s, window) {
 			at := l.levelOf(max(0, math.Round(load/bunching)-1))
 			at.note(r.outcome)
 			at.seconds += r.seconds()
@@ -92,8 +92,8 @@ func (l loads) highestRate(misses curve, target, limit float64) float64 {
 	return low
 }
 
-// bridged gives each level that was not seen a figure on the line between its seen neighbours, or else that of the nearest.
-func (l loads) bridged(c curve, seen func(level) bool) curve {
+// interpolated gives each level that was not seen a figure on the line between its seen neighbours, or else that of the nearest.
+func (l loads) interpolated(c curve, seen func(level) bool) curve {
 	below := -1
 	for i, at := range l.levels {
 		if !seen(at) {
@@ -117,7 +117,7 @@ func (l loads) lengths() curve {
 	for i, at := range l.levels {
 		c[i] = at.seconds / max(1, at.all())
 	}
-	return l.bridged(c, func(at level) bool { return at.all() > 0 })
+	return l.interpolated(c, func(at level) bool { return at.all() > 0 })
 }
 
 // likeliest is the share of misses among the known verdicts.
@@ -126,12 +126,12 @@ func (l loads) likeliest() curve {
 	for i, at := range l.levels {
 		counts[i] = at.verdicts
 	}
-	return l.bridged(risingMissShares(counts), func(at level) bool { return at.known() > 0 })
+	return l.interpolated(risingMissShares(counts), func(at level) bool { return at.known() > 0 })
 }
 
-// atWorst counts unknown verdicts and unseen loads as missed. No load misses more than heavier ones may.
+// mostMisses counts unknown verdicts and unseen loads as missed. No load misses more than heavier ones may.
 // A window's count only approximates a request's load, so each level is taken for the next heavier one.
-func (l loads) atWorst() curve {
+func (l loads) mostMisses() curve {
 	shares := l.shares(judge.Missed, judge.Unknown)
 	c := make(curve, len(shares))
 	limit := 1.0
@@ -144,8 +144,8 @@ func (l loads) atWorst() curve {
 	return append(c[1:], 1)
 }
 
-// atBest counts unknown verdicts as met. No load misses less than lighter ones must, and each level is taken for the next lighter one.
-func (l loads) atBest() curve {
+// fewestMisses counts unknown verdicts as met. No load misses less than lighter ones must, and each level is taken for the next lighter one.
+func (l loads) fewestMisses() curve {
 	shares := l.shares(judge.Missed)
 	c := make(curve, len(shares))
 	limit := 0.0

@@ -69,9 +69,11 @@ func estimate(engines []engine, target float64) Estimate {
 func (e *Estimate) fit(stretches []stretch, steps []step, target float64) {
 	l := loadsOf(stretches, stretch.likelyLoads, e.Bunching, e.window)
 	cautious := loadsOf(stretches, stretch.cautiousLoads, e.Bunching, e.window)
-	run := keptUpIn(steps, target, e.window)
+	run := sustainedRatesOf(steps, target, e.window)
 	limit := max(e.Busiest.Rate, steps[len(steps)-1].rate())
-	worst, likeliest, best := cautious.atWorst(), l.likeliest(), l.atBest()
+	worst := cautious.mostMisses()
+	likeliest := l.likeliest()
+	best := l.fewestMisses()
 	rate := min(max(l.highestRate(likeliest, target, limit), run.met), run.missed)
 	e.Lower = new(min(cautious.highestRate(worst, target, limit), rate))
 	if rate < limit || rate == run.missed {

@@ -31,50 +31,69 @@ func lostRequests(e *eval.Evaluation, engines []engine) (lost []request, timed b
 	if count+e.MaybeLost == 0 {
 		return nil, true
 	}
-	length, first, last := medianLength(engines), int64(math.MaxInt64), int64(0)
-	for _, own := range engines {
-		first, last = min(first, own[0].start), max(last, own[len(own)-1].end)
-	}
-	var untimed float64
-	var owed [judge.NumOutcomes]float64
-	spread := func(count float64, outcome judge.Outcome, from, to int64) {
-		if e.AllGroups != nil { // They may be another group's.
-			outcome = judge.Unknown
-		}
-		if outcome == judge.Missed && float64(to-from) > widestScrapeShare*float64(last-first) {
-			untimed += count
-		}
-		whole := math.Round(owed[outcome] + count)
-		owed[outcome] += count - whole
-		for i := 0.5; i < whole; i++ {
-			end := from + int64(i/whole*float64(to-from))
-			lost = append(lost, request{start: end - length, end: end, outcome: outcome})
-		}
-	}
+	s := standIns{run: extent(engines), length: medianLength(engines), mayBeOthers: e.AllGroups != nil}
 	// A stop button is a miss in the lower bound only, as in offered attainment, and so is a client that left for no known reason.
 	allStopped, _ := e.Stopped()
 	var unexplainedShare float64
 	if count > allStopped {
 		unexplainedShare = e.Engines.Abandoned(tally.Unexplained) / (count - allStopped)
 	}
-	spreadLosses := func(count, stopped float64, from, to int64) {
-		spread((count-stopped)*(1-unexplainedShare), judge.Missed, from, to)
-		spread((count-stopped)*unexplainedShare, judge.Unknown, from, to)
+	addLosses := func(count, stopped float64, during Period) {
+		s.add((count-stopped)*(1-unexplainedShare), judge.Missed, during)
+		s.add((count-stopped)*unexplainedShare, judge.Unknown, during)
 		if !e.IgnoreStopped {
-			spread(stopped, judge.Unknown, from, to)
+			s.add(stopped, judge.Unknown, during)
 		}
 	}
 	if e.EngineTimeline == nil {
-		spreadLosses(count, allStopped, first, last)
+		addLosses(count, allStopped, s.run)
 	} else if count > 0 {
-		from := first
+		previous := s.run.Start
 		for _, m := range e.EngineTimeline.Moments() {
-			spreadLosses(m.Lost, m.Stopped, min(from, m.Start), m.Start)
-			from = m.Start
+			addLosses(m.Lost, m.Stopped, Period{min(previous, m.Start), m.Start})
+			previous = m.Start
 		}
 	}
-	spread(e.MaybeLost, judge.Unknown, first, last)
-	return lost, untimed <= count/2
+	s.add(e.MaybeLost, judge.Unknown, s.run)
+	return s.requests, s.untimedMisses <= count/2
+}
+
+func extent(engines []engine) Period {
+	p := Period{Start: math.MaxInt64}
+	for _, e := range engines {
+		p.Start = min(p.Start, e.first())
+		p.End = max(p.End, e[len(e)-1].end)
+	}
+	return p
+}
+
+// standIns makes requests of one length from counts of lost ones.
+type standIns struct {
+	run    Period
+	length int64
+	// mayBeOthers tells that the losses may be another group's, so that their outcome for this one is unknown.
+	mayBeOthers bool
+
+	requests      []request
+	untimedMisses float64
+	// remainders carry the fractions of a request from one count to the next.
+	remainders [judge.NumOutcomes]float64
+}
+
+// add spreads the requests' ends evenly over a period.
+func (s *standIns) add(count float64, outcome judge.Outcome, during Period) {
+	if s.mayBeOthers {
+		outcome = judge.Unknown
+	}
+	if outcome == judge.Missed && during.nanoseconds() > widestScrapeShare*s.run.nanoseconds() {
+		s.untimedMisses += count
+	}
+	whole := math.Round(s.remainders[outcome] + count)
+	s.remainders[outcome] += count - whole
+	for i := 0.5; i < whole; i++ {
+		end := during.Start + int64(i/whole*during.nanoseconds())
+		s.requests = append(s.requests, request{start: end - s.length, end: end, outcome: outcome})
+	}
 }
 
 // withLost gives each lost request to an engine that took another at about that time, since the scrapes are summed.

@@ -11,9 +11,6 @@ const (
 	catchUp = 1.5
 )
 
-// Period is in Unix nanoseconds.
-type Period struct{ Start, End int64 }
-
 // block is the requests that arrived within a short time.
 type block struct {
 	engine
@@ -51,7 +48,7 @@ func (e engine) leaveOutSlowdowns(window int64) (periods []Period) {
 			continue
 		}
 		period := Period{blocks[from].first(), blocks[from+count].first()}
-		if e.wasHeldBack(period, window) {
+		if e.wasSlowdown(period, window) {
 			affected := e.between(blocks[from-1].first(), period.End)
 			for i := range affected {
 				affected[i].leftOut = true
@@ -63,8 +60,8 @@ func (e engine) leaveOutSlowdowns(window int64) (periods []Period) {
 	return periods
 }
 
-// wasHeldBack tells a slower engine from an overloaded one, by how it recovered.
-func (e engine) wasHeldBack(p Period, window int64) bool {
+// wasSlowdown tells a slower engine from an overloaded one, by how it recovered.
+func (e engine) wasSlowdown(p Period, window int64) bool {
 	catchingUp := p.End - window/2
 	if catchingUp-p.Start < window || p.End+window > e.last() {
 		return false

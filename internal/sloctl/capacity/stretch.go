@@ -45,14 +45,14 @@ func (e engine) leaveOutThoseEndingAfter(at int64) {
 
 // leaveOutBacklog leaves out the first arrivals, until one meets the policy and finds no more than usual in flight.
 func (e engine) leaveOutBacklog() {
-	count := e.firstTo(func(r request, usual float64) bool { return r.outcome == judge.Met && float64(r.inFlight) <= usual })
+	count := e.countUntil(func(r request, usual float64) bool { return r.outcome == judge.Met && float64(r.inFlight) <= usual })
 	for i := range count {
 		e[i].leftOut = true
 	}
 }
 
-// firstTo counts the requests before the first that passes a test. Usual is the mean in flight from that request on.
-func (e engine) firstTo(passes func(r request, usual float64) bool) int {
+// countUntil counts the requests before the first that passes a test. Usual is the mean in flight from that request on.
+func (e engine) countUntil(passes func(r request, usual float64) bool) int {
 	var rest float64
 	for _, r := range e {
 		rest += float64(r.inFlight)
@@ -66,8 +66,8 @@ func (e engine) firstTo(passes func(r request, usual float64) bool) int {
 	return len(e)
 }
 
-// reading gives the requests of a stretch that count, each with its load in arrivals a window.
-type reading func(s stretch, window int64) iter.Seq2[request, float64]
+// loadMeasure gives the requests of a stretch that count, each with its load in arrivals a window.
+type loadMeasure func(s stretch, window int64) iter.Seq2[request, float64]
 
 // likelyLoads allows that an engine at which no request meets the policy may be working off a backlog.
 // The load is then at least the mean since that began.
@@ -92,7 +92,7 @@ func (s stretch) likelyLoads(window int64) iter.Seq2[request, float64] {
 // cautiousLoads excuses no miss by a backlog, and gives no credit for the requests that met while the engine was still filling.
 func (s stretch) cautiousLoads(window int64) iter.Seq2[request, float64] {
 	return func(yield func(request, float64) bool) {
-		filling := s.firstTo(func(r request, usual float64) bool { return float64(r.inFlight) >= usual })
+		filling := s.countUntil(func(r request, usual float64) bool { return float64(r.inFlight) >= usual })
 		for i, r := range s.engine {
 			if r.leftOut || (i < filling && r.outcome == judge.Met) {
 				continue

@@ -44,16 +44,16 @@ func stepsOf(stretches []stretch) (steps []step) {
 	return steps
 }
 
-// keptUp is what the run itself showed, by the rates that it sustained.
-type keptUp struct {
+// sustainedRates is what the run itself showed, by the rates that it sustained.
+type sustainedRates struct {
 	// met is the highest rate that met the target, and surelyMet the highest that did beyond chance. They are 0 if none did.
 	met, surelyMet float64
 	// missed is the lowest rate that missed it, and surelyMissed the lowest that did beyond chance. They are infinite if none did.
 	missed, surelyMissed float64
 }
 
-// keptUpIn judges a step that missed together with any faster one that met.
-func keptUpIn(steps []step, target float64, window int64) keptUp {
+// sustainedRatesOf judges a step that missed together with any faster one that met.
+func sustainedRatesOf(steps []step, target float64, window int64) sustainedRates {
 	steps = slices.DeleteFunc(slices.Clone(steps), func(s step) bool {
 		return s.known() < fewestSustained || s.seconds < float64(window)/second
 	})
@@ -61,18 +61,19 @@ func keptUpIn(steps []step, target float64, window int64) keptUp {
 	for i, s := range steps {
 		counts[i] = s.verdicts
 	}
-	k := keptUp{missed: math.Inf(1), surelyMissed: math.Inf(1)}
+	k := sustainedRates{missed: math.Inf(1), surelyMissed: math.Inf(1)}
 	for i, missShare := range risingMissShares(counts) {
 		s := steps[i]
-		meets, meetsTogether := s.met >= target*s.known(), 1-missShare >= target
-		if !meets && !meetsTogether {
+		meets := s.met >= target*s.known()
+		meetsPooled := 1-missShare >= target
+		if !meets && !meetsPooled {
 			k.missed = min(k.missed, s.rate())
 			if s.shareOf(judge.Met, judge.Unknown).Interval(confidence).Upper < target {
 				k.surelyMissed = min(k.surelyMissed, s.rate())
 			}
 		}
 		// With fewer requests than the target allows one miss in, a step that had none shows nothing.
-		if meets && meetsTogether && s.known()*(1-target) >= 1 {
+		if meets && meetsPooled && s.known()*(1-target) >= 1 {
 			k.met = s.rate()
 			if s.shareOf(judge.Met).Interval(confidence).Lower >= target {
 				k.surelyMet = s.rate()

@@ -15,6 +15,11 @@ const (
 	busiestWindow = 60 * second
 )
 
+// Period is in Unix nanoseconds.
+type Period struct{ Start, End int64 }
+
+func (p Period) nanoseconds() float64 { return float64(p.End - p.Start) }
+
 // request has its times in Unix nanoseconds.
 type request struct {
 	start, end int64

@@ -3,12 +3,14 @@ package compare
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/report"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
 )
 
 // Verdict is how the new run stands to the old. Of several, the greatest counts.
@@ -46,10 +48,17 @@ type Comparison struct {
 	overlays []overlay
 }
 
+// Title names the policy and the group in full, safely for a terminal.
+func (c *Comparison) Title() string {
+	return strings.TrimSuffix(c.Policy.Name+": "+terminal.Text(report.Scope(c.named())), ": ")
+}
+
 // Runs compares evaluations that kept their samples. The tolerance is a share of the old latency, or of the miss budget.
 func Runs(before, after []*eval.Evaluation, tolerance float64) []*Comparison {
 	comparisons := pair(before, after)
-	name(comparisons)
+	for i, name := range report.Names(subjectsOf(comparisons)) {
+		comparisons[i].Name = name
+	}
 	var figures int
 	for _, c := range comparisons {
 		c.Tolerance = tolerance
@@ -64,24 +73,19 @@ func Runs(before, after []*eval.Evaluation, tolerance float64) []*Comparison {
 	return comparisons
 }
 
-// name gives the comparisons the names that eval would give their groups.
-func name(comparisons []*Comparison) {
-	subjects := subjectsOf(comparisons)
-	for _, subject := range subjects {
-		if subject.Load != "" {
-			subject.Run += " (" + subject.Load + ")"
-		}
+// named is the subject, with a benchmark's load in the name of its run.
+func (c *Comparison) named() *eval.Evaluation {
+	subject := *c.subject
+	if subject.Load != "" {
+		subject.Run += " (" + subject.Load + ")"
 	}
-	for i, name := range report.Names(subjects) {
-		comparisons[i].Name = name
-	}
+	return &subject
 }
 
-// subjectsOf returns copies.
 func subjectsOf(comparisons []*Comparison) []*eval.Evaluation {
 	subjects := make([]*eval.Evaluation, len(comparisons))
 	for i, c := range comparisons {
-		subjects[i] = new(*c.subject)
+		subjects[i] = c.named()
 	}
 	return subjects
 }

@@ -3,6 +3,7 @@ package compare
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
@@ -66,10 +67,7 @@ func (f *Figure) movement() string {
 
 func (c *Comparison) table() *view.Table {
 	t := &view.Table{Headings: []string{"figure", "verdict", "old", "new", "change", "like for like"}}
-	for _, f := range c.Figures {
-		if f.Old == nil && f.New == nil {
-			continue
-		}
+	for _, f := range c.shownFigures() {
 		cells, tone := f.cells(), f.Verdict.tone()
 		if f.Name == attainmentName && c.New.Population == eval.EngineFinished {
 			cells[0] = "span " + attainmentName
@@ -86,8 +84,25 @@ func (c *Comparison) table() *view.Table {
 	return t.WithoutEmptyColumns()
 }
 
+// shownFigures begin with those that changed. They leave out one that neither run has, and an attainment that repeats the offered one.
+func (c *Comparison) shownFigures() []*Figure {
+	offered := c.knownFigure(offeredName)
+	var changed, others []*Figure
+	for _, f := range c.Figures {
+		switch {
+		case f.Old == nil && f.New == nil:
+		case f.Name == attainmentName && offered != nil && slices.Equal(f.cells()[1:], offered.cells()[1:]):
+		case f.Verdict.isChange():
+			changed = append(changed, f)
+		default:
+			others = append(others, f)
+		}
+	}
+	return append(changed, others...)
+}
+
 func (f *Figure) cells() []string {
-	was, is, change, likeForLike := none, none, none, none
+	was, is, change, likeForLike := none, none, none, ""
 	if f.Old != nil {
 		was = f.format(f.Old.Value)
 	}
@@ -98,7 +113,7 @@ func (f *Figure) cells() []string {
 	case f.LikeForLike != nil:
 		change = f.formatChange(f.Change)
 		likeForLike = cmp.Or(f.likeForLikeBound(), f.withInterval(f.LikeForLike.Value, f.LikeForLikeInterval))
-	case f.certain:
+	case f.ignoresNoise:
 		change = f.formatChange(f.Change)
 	case f.hasBoth():
 		change = f.withInterval(f.Change, f.ChangeInterval)

@@ -86,10 +86,10 @@ type Figure struct {
 	maxObservedHarm, maxPlausibleHarm float64
 	// withoutStopButtons is the change that must meet those two, where stop buttons would blur it.
 	withoutStopButtons *Estimate
-	// certain marks a change that counts whatever its noise.
-	certain bool
-	// tail marks a figure that few runs are long enough to settle. Its noise alone does not hold up the verdict.
-	tail bool
+	// ignoresNoise marks a change that counts whatever its noise.
+	ignoresNoise bool
+	// isP99 marks a figure that few runs are long enough to settle. Its noise alone does not hold up the verdict.
+	isP99 bool
 }
 
 func (f *Figure) hasBoth() bool { return f.Old != nil && f.New != nil }
@@ -126,7 +126,7 @@ func (f *Figure) moved(risk float64) Verdict {
 	}
 	seen := f.harm(f.decisive().Value)
 	possible := f.harm(f.decisive().interval(risk))
-	if f.certain {
+	if f.ignoresNoise {
 		possible = seen
 	}
 	switch {
@@ -152,7 +152,7 @@ func (f *Figure) ruleOutHarm(change *Estimate, risk float64) (blocks bool) {
 		f.Why = "requests with an unknown outcome could hide a change"
 	case possible.Upper > max(f.maxPlausibleHarm, f.tolerated):
 		f.Why = "there are too few requests to rule out a large change"
-		return !f.tail
+		return !f.isP99
 	default:
 		f.Verdict = Same
 	}

@@ -67,7 +67,7 @@ func (c *Comparison) addLatencies(r runs, criterion int) {
 	}
 	limit := c.Policy.Criteria[criterion]
 	median := &Figure{Name: limit.Key.String() + " median", Unit: Milliseconds, Old: before.median, New: after.median, criterion: limit.Key}
-	p99 := &Figure{Name: limit.Key.String() + " p99", Unit: Milliseconds, Old: before.p99, New: after.p99, criterion: limit.Key, tail: true}
+	p99 := &Figure{Name: limit.Key.String() + " p99", Unit: Milliseconds, Old: before.p99, New: after.p99, criterion: limit.Key, isP99: true}
 	if median.hasBoth() {
 		median.LikeForLike, p99.LikeForLike = r.latencyChanges(criterion, median.Old.Value.Upper, p99.Old.Value.Upper)
 		for _, f := range []*Figure{median, p99} {

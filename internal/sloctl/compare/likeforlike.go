@@ -49,7 +49,7 @@ func shifted(ms, shift float64) float64 {
 }
 
 // middleHalf returns a series whose mean is that of the values between the quartiles, and has the same noise.
-// That mean is as deaf to the tail as a median, and unlike a median it can be paired.
+// That mean ignores the tail as a median does, and unlike a median it can be paired.
 func middleHalf(s stats.Series) stats.Series {
 	d := distributionOf(s)
 	lower := d.quantile(0.25)
@@ -76,17 +76,17 @@ func shiftFrom(ms float64, shift func(risk float64) stats.Interval) *Estimate {
 }
 
 // pairedAttainmentChange takes its noise from the twins whose outcomes differ.
-// A lasting change of speed turns outcomes wherever the load is near a limit. Such spells are the schedule's, and no luck of the run.
+// A lasting change of speed flips outcomes wherever the load is near a limit. The schedule makes those spells, so they are not noise.
 func (r runs) pairedAttainmentChange(change Range, speedChanged bool) *Estimate {
-	turned := func(from, to side) stats.Share {
+	newMisses := func(from, to side) stats.Share {
 		share := stats.ShareOf(differences(from.misses(), to.misses()).Over(0))
 		if speedChanged {
 			share.Size = stats.Independent(share.Size.Count)
 		}
 		return share
 	}
-	gained := turned(r.after, r.before)
-	lost := turned(r.before, r.after)
+	gained := newMisses(r.after, r.before)
+	lost := newMisses(r.before, r.after)
 	return &Estimate{change, func(risk float64) Range {
 		net := gained.Interval(1 - risk).Minus(lost.Interval(1 - risk))
 		return Range{change.Lower - (net.Value - net.Lower), change.Upper + (net.Upper - net.Value)}

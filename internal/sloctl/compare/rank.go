@@ -31,7 +31,7 @@ func byWeight(a, b *Figure) int {
 		switch {
 		case f.Unit == Share:
 			return 2
-		case f.tail:
+		case f.isP99:
 			return 0
 		default:
 			return 1

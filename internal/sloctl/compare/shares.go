@@ -136,7 +136,7 @@ func (c *Comparison) shareFigures(r runs, speedChanged bool) []*Figure {
 	offered.withoutStopButtons = change(before.offeredAttainment(true), after.offeredAttainment(true))
 	lost := c.shareFigure(lostName, before.lost(before.IgnoreStopped, after), after.lost(after.IgnoreStopped, before))
 	lost.withoutStopButtons = change(before.lost(true), after.lost(true))
-	lost.certain = collapsed(lost.Old, lost.New)
+	lost.ignoresNoise = collapsed(lost.Old, lost.New)
 	lost.higherIsBetter = false
 	lost.maxObservedHarm = 0
 	for _, f := range []*Figure{offered, lost} {

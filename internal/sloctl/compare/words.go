@@ -31,7 +31,7 @@ func (f *Figure) inWords() string {
 		return f.meaning() + " rose from nothing to " + f.format(f.New.Value)
 	case was+change >= manyTimes*was:
 		return f.meaning() + " is about " + numbers.Count(1+change/was) + " times as long"
-	case f.tail || !hasPhrase:
+	case f.isP99 || !hasPhrase:
 		return f.meaning() + " is " + f.sizeOf(change, 0) + "% " + direction
 	case f.rose():
 		return phrase.subject + " " + f.sizeOf(change, 0) + "% " + phrase.worse
@@ -61,7 +61,7 @@ func (f *Figure) meaning() string {
 	switch {
 	case f.Unit == Share:
 		return shareWords[f.Name].meaning
-	case f.tail:
+	case f.isP99:
 		return view.Measure(f.criterion) + " of the slowest 1%"
 	default:
 		return "the median " + strings.TrimPrefix(view.Measure(f.criterion), "the ")

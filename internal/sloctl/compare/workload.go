@@ -8,8 +8,8 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 )
 
-// unlikeRatio is how far the load or the lengths may differ before they could explain a verdict.
-const unlikeRatio = 1.2
+// maxWorkloadRatio is how far the load or the lengths may differ before they could explain a verdict.
+const maxWorkloadRatio = 1.2
 
 // silentGaps is how many mean gaps make a silence. Poisson arrivals leave one in 500 million.
 const silentGaps = 20
@@ -17,7 +17,7 @@ const silentGaps = 20
 // workloadWarnings say how the runs were asked different things.
 func workloadWarnings(before, after side) (warnings []string) {
 	check := func(what, unit string, was, is float64) {
-		if was > 0 && is > 0 && max(was/is, is/was) > unlikeRatio {
+		if was > 0 && is > 0 && max(was/is, is/was) > maxWorkloadRatio {
 			warnings = append(warnings, fmt.Sprintf("the %s: %s %s in the old run and %s in the new, so a change may not be the build's",
 				what, numbers.Decimals(was, 2), unit, numbers.Decimals(is, 2)))
 		}
@@ -59,7 +59,8 @@ func (s side) meanTokens(tokens func(*eval.Sample) float32) float64 {
 	var sum, weight float64
 	for i := range s.Samples.Requests {
 		if r := &s.Samples.Requests[i]; tokens(r) > 0 {
-			sum, weight = sum+float64(tokens(r)*r.Weight), weight+float64(r.Weight)
+			sum += float64(tokens(r) * r.Weight)
+			weight += float64(r.Weight)
 		}
 	}
 	if weight == 0 {

@@ -16,7 +16,8 @@ func newHeading(input string, all []*Suggestion) view.Heading {
 	target := numbers.Target(first.Policy.Target)
 	h := view.Heading{Answer: fmt.Sprintf("At least %s of the requests of %s kept within these limits: %s.", target, first.Subject, view.Limits(first.Policy.Policy))}
 	if len(all) > 1 {
-		h.Answer = fmt.Sprintf("Limits that at least %s of the requests kept within were found for %s.", target, view.SomeOf(len(suggested), len(all), "models"))
+		some := view.SomeOf(len(suggested), len(all), "models")
+		h.Answer = fmt.Sprintf("Limits were found for %s, and at least %s of each one's requests kept within them.", some, target)
 	}
 	var evaluations []*eval.Evaluation
 	for _, s := range all {

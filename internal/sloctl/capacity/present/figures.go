@@ -3,7 +3,6 @@ package present
 import (
 	"fmt"
 	"math"
-	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/capacity"
@@ -75,17 +74,20 @@ func (p Report) figures(r *capacity.Result) []figure {
 		list = append(list, headroomFigure(*headroom))
 	}
 	if inFlight := r.InFlight(); inFlight != nil {
-		basis := "the estimate"
-		if r.Rate == nil {
-			basis = "the lower bound"
-		}
-		list = append(list, figure{"In flight", number(*inFlight), "running or waiting, on average at " + basis + ": set an autoscaler below this"})
+		list = append(list, figure{"In flight", number(*inFlight), "running or waiting, on average at " + inFlightBasis(r) + ": set an autoscaler below this"})
 	}
 	if next := r.Next(r.Policy.Target); next != nil {
-		length := view.Length(time.Duration(math.Ceil(next.Seconds/60)) * time.Minute)
+		length := numbers.Count(math.Ceil(next.Seconds/60)) + " min"
 		list = append(list, figure{"Record next", number(next.Rate) + perSecond, "at one engine for " + length + ", to narrow the bounds"})
 	}
 	return append(list, requestsFigure(r))
+}
+
+func inFlightBasis(r *capacity.Result) string {
+	if r.Rate == nil {
+		return "the lower bound"
+	}
+	return "the estimate"
 }
 
 func (p Report) capacityFigure(r *capacity.Result) figure {

@@ -75,7 +75,7 @@ func rateChart(r *capacity.Result) *charts.Chart {
 		}
 	}
 	if r.Rate != nil {
-		c.Line("bad", "capacity", []float64{*r.Rate, *r.Rate}, []float64{0, 1})
+		c.Line("bad", "estimate", []float64{*r.Rate, *r.Rate}, []float64{0, 1})
 	}
 	marks(c, r.ByRate, r.Policy.Target, perSecond)
 	return c
@@ -85,7 +85,7 @@ func inFlightChart(r *capacity.Result) *charts.Chart {
 	c := attainmentChart("Attainment against requests in flight", "By how many requests were running or waiting at the engine when each one arrived.",
 		r.ByInFlight[len(r.ByInFlight)-1].Load, r.Policy.Target)
 	if inFlight := r.InFlight(); inFlight != nil {
-		c.Line("bad", "mean at the capacity", []float64{*inFlight, *inFlight}, []float64{0, 1})
+		c.Line("bad", "mean at "+inFlightBasis(r), []float64{*inFlight, *inFlight}, []float64{0, 1})
 	}
 	marks(c, r.ByInFlight, r.Policy.Target, " in flight")
 	return c
