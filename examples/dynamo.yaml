@@ -1,5 +1,6 @@
 # NVIDIA Dynamo's front end, whose /metrics is on its HTTP port. Keep the default metric prefix, dynamo_frontend_.
 # Spans of older releases do not tell a cancel from a success, and so are unknown.
+# Its e2e histogram includes errors, so a quick failure passes client.e2e. It still misses the policy.
 receivers:
   prometheus:
     config:

@@ -1,6 +1,7 @@
 # Envoy AI Gateway. Scrape the admin port of each external processor, or have it send OTLP, but not both.
 # If you relabel its metrics, keep gen_ai.original.model, which tells them from a client library's.
 # Its histograms include embeddings. To leave those out, match on the operation's label.
+# It does not tell refusals from other errors, so all count as failed.
 receivers:
   prometheus:
     config:

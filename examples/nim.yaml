@@ -1,5 +1,6 @@
 # NVIDIA NIM for LLMs. Its metrics do not show clients that leave. Their names have no prefix, so if you filter them,
 # keep the label model_name, and num_request_max or request_finish_total, by which they are recognised.
+# Nothing says whether its failed requests are in the histograms too, so the bounds cover both cases.
 receivers:
   prometheus:
     config:

@@ -5,6 +5,8 @@
 # - Every abort counts as failed, stop buttons included, since SGLang reports them alike. One that was running is
 #   among the finished too, which lowers slo.span_coverage. With several tokenizer workers, some releases count false aborts.
 # - Refusals show only in its spans. Releases before 2026-09 leave e2e off them, and do not show a request with no first token.
+# - Its prefill time includes the queue, so a slow first token has the cause `unattributed`.
+# - In older releases, the ITL histogram holds each request's mean so far, which hides single long gaps.
 receivers:
   otlp:
     protocols:

@@ -13,8 +13,8 @@ receivers:
 connectors:
   # The connector passes on only its own metrics, so the engine's series do not reach the vendor.
   slo:
-    temporality: delta
-    stale_markers: false
+    temporality: delta   # Dynatrace drops cumulative counters.
+    stale_markers: false   # A backend that ignores the flag NoRecordedValue may store a 0, or refuse the batch.
     policies:
       - name: chat
         attainment_target: 0.99

@@ -7,5 +7,5 @@
 // Nobody counts the requests that reach a dead engine, so they are estimated. The rate is the highest of the five
 // minutes before the outage, the minute before, the outage itself and the minute after. The estimate is that rate
 // times the outage's length, plus a margin for chance, less the requests that were counted in it. It cannot see a
-// surge that begins and ends within the outage.
+// surge that begins and ends within the outage. A group that was idle turns nobody away.
 package health
