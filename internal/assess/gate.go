@@ -154,7 +154,7 @@ func (e Evidence) WhyUndecided() string {
 	if e.policy().Target != 0 && e.hasSlowGaps() {
 		return slowGapsClause
 	}
-	reasons := []string{"the bounds straddle the target"}
+	reasons := []string{"the attainment may be above or below the target"}
 	add := func(count float64, format string) {
 		if count > 0 {
 			reasons = append(reasons, fmt.Sprintf(format, count))

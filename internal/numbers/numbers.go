@@ -67,3 +67,11 @@ func Limit(maxMS, perInputTokenMS, perOutputTokenMS float64) string {
 	}
 	return limit
 }
+
+// Rate keeps a low one from reading as 0.
+func Rate(v float64) string {
+	if v < 0.1 {
+		return Decimals(v, 4)
+	}
+	return Decimals(v, 2)
+}

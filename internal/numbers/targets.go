@@ -46,6 +46,18 @@ func Budget(share float64) string {
 	return Count(percent) + "%"
 }
 
+// OfBudget writes a share to stand before "the error budget": "40% of", or from twice the budget on, "60 times".
+func OfBudget(share float64) string {
+	switch {
+	case share < 2:
+		return Budget(share) + " of"
+	case share < 10:
+		return Decimals(share, 1) + " times"
+	default:
+		return Count(share) + " times"
+	}
+}
+
 // Count rounds to a whole number, and sets its thousands apart.
 func Count(v float64) string {
 	digits := strconv.FormatFloat(math.Abs(math.Round(v)), 'f', 0, 64)

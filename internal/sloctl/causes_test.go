@@ -160,13 +160,13 @@ func TestTheTextSaysWhatTheTelemetryCannotTell(t *testing.T) {
 	for line, want := range map[string]string{
 		// This engine has no histogram of TPOT. The clients saw 440 and 467 misses.
 		gpu + inputOf(t, "gpu-day", scrapesAlone):             unseen + `4,99\d requests`,
-		gpu + inputOf(t, "gpu-noisy-neighbour", scrapesAlone): `Budget left +at most -388%(?s:.*)whether 4\d\d more requests missed.\s+At least 61 requests missed`,
+		gpu + inputOf(t, "gpu-noisy-neighbour", scrapesAlone): `Budget left +none +the misses were 4.9 times what the target allows, or more.*whether 4\d\d more requests missed. At least 61 requests missed`,
 		// The pods drained between two scrapes, as only their spans show.
 		fleetLimits + inputOf(t, "fleet-rolling-update", scrapesAlone): unseen + "8 requests",
 		// Of 392 requests, the prefill engine's histogram shows 263 to have missed.
 		fleetLimits + "--prefill service.instance.id=prefill @captures/prefill-decode/prefill/scrapes @captures/prefill-decode/decode/scrapes": unseen + `1\d\d requests`,
 	} {
-		assert.Regexp(t, want, sloctl(t, "", line).stdout, line)
+		assert.Regexp(t, want, unwrapped(sloctl(t, "", line).stdout), line)
 	}
 	for _, line := range []string{gpu + "@captures/gpu-day", gpu + "@captures/gpu-noisy-neighbour", fleetLimits + "@captures/fleet-rolling-update"} {
 		assert.NotContains(t, sloctl(t, "", line).stdout, "cannot tell", line)

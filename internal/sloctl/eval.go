@@ -85,7 +85,7 @@ func (f *evalFlags) run(cmd *cobra.Command, paths []string) error {
 	}
 	if f.gate {
 		warnUngated(evaluations, warner(cmd))
-		return gate(evaluations)
+		return gate(&options, evaluations)
 	}
 	return nil
 }
@@ -98,18 +98,18 @@ func warnUngated(evaluations []*eval.Evaluation, warn func(string)) {
 	}
 }
 
-func gate(evaluations []*eval.Evaluation) error {
+func gate(options *eval.Options, evaluations []*eval.Evaluation) error {
 	if i := slices.IndexFunc(evaluations, (*eval.Evaluation).FailsAsAWhole); i >= 0 {
-		return exitError{exitFailed, errors.New("gate failed: policy " + evaluations[i].Policy.Name + " is under its target, over all its groups")}
+		return exitError{exitFailed, errors.New("gate failed: " + options.About(evaluations[i].Policy, "the target was missed, over all groups"))}
 	}
 	worst := slices.MaxFunc(evaluations, func(a, b *eval.Evaluation) int { return cmp.Compare(a.Gate(), b.Gate()) })
 	switch worst.Gate() {
 	case assess.NoTarget:
 		return errNoTarget
 	case assess.Failed:
-		return exitError{exitFailed, errors.New("gate failed: policy " + worst.Policy.Name + " is under its target")}
+		return exitError{exitFailed, errors.New("gate failed: " + options.About(worst.Policy, "the target was missed"))}
 	case assess.Undecided:
-		return exitError{exitUndecided, errors.New("gate undecided: policy " + worst.Policy.Name + ": " + terminal.Text(worst.WhyUndecided()))}
+		return exitError{exitUndecided, errors.New("gate undecided: " + options.About(worst.Policy, terminal.Text(worst.WhyUndecided())))}
 	default:
 		return nil
 	}

@@ -101,7 +101,7 @@ func TestWhatWasLeftOutMergedOrDoubtedBlocksTheGate(t *testing.T) {
 			ttft + "--by tenant", files{"s": good + tenantSpans("b", 97, 3, 0.1), "0": zero, "1": page{fast: 100, lost: 5}.String()}, exitUndecided, "which groups the 5 requests",
 		},
 		"too many for any sharing out": {
-			ttft + "--by tenant", files{"s": good + tenantSpans("b", 97, 3, 0.1), "0": zero, "1": page{fast: 100, gaveUp: 50}.String()}, exitFailed, "over all its groups",
+			ttft + "--by tenant", files{"s": good + tenantSpans("b", 97, 3, 0.1), "0": zero, "1": page{fast: 100, gaveUp: 50}.String()}, exitFailed, "over all groups",
 		},
 		"an empty file":               {ttft, files{"s": good, "t": ""}, exitUndecided, "the file is empty"},
 		"a file of notes":             {ttft, files{"s": good, "t": "We ran it twice.\n"}, exitOK, "skipped"},

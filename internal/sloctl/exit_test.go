@@ -25,10 +25,10 @@ func TestExitCodes(t *testing.T) {
 		says        string
 	}{
 		{flatSpans("0.1", "0.9"), gate + "0.5 -", exitOK, ""},
-		{flatSpans("0.1", "0.9"), gate + "0.6 -", exitFailed, "under its target"},
-		{flatSpans("0.1", "NaN"), gate + "0.6 -", exitUndecided, "straddle"},
-		{flatSpans("null"), gate + "0.6 -", exitUndecided, "server.ttft: span_attribute_missing"},
-		{"", gate + "0.1 -", exitUndecided, "no_requests"},
+		{flatSpans("0.1", "0.9"), gate + "0.6 -", exitFailed, "gate failed: the target was missed"},
+		{flatSpans("0.1", "NaN"), gate + "0.6 -", exitUndecided, "gate undecided: the attainment may be above or below the target"},
+		{flatSpans("null"), gate + "0.6 -", exitUndecided, "server.ttft: the spans lack gen_ai.latency.time_to_first_token"},
+		{"", gate + "0.1 -", exitUndecided, "there are no requests"},
 		{flatSpans("0.1", "0.9"), "eval --gate - --slo-file " + marginal, exitFailed, ""},
 		{"", "eval --gate --slo server.e2e:8000 --target 0.9 @captures/incident/spans.jsonl.gz", exitOK, ""},
 		{"", "eval --gate --slo server.e2e:8000 --target 0.9 @captures/incident", exitUndecided, "160 clients left"},

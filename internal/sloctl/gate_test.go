@@ -111,5 +111,5 @@ func TestTheGatePassesOnlyWhatIsCertain(t *testing.T) {
 func TestACriterionsShareOfOfferedRequestsIsShownAsTheGateUsesIt(t *testing.T) {
 	var out strings.Builder
 	require.Equal(t, exitOK, Run(t.Context(), "", []string{"eval", "--slo", "server.e2e:8000", fixture.Path(t, "testdata/captures/incident")}, nil, &out, io.Discard))
-	assert.Regexp(t, `server.e2e +8000 ms +67.2% to 100.0% +328 +0 +0 +100.0% `, out.String())
+	assert.Regexp(t, `server.e2e +8000 ms +67.2% to 100.0% +328 +0 +0 +100.0%\n`, out.String())
 }

@@ -55,7 +55,7 @@ func TestUnknownTokensHaveNoRate(t *testing.T) {
 	got := sloctl(t, spanAt(0, 0.1, "")+spanAt(9, 0.1, ""), ttftAt99+"-").stdout
 	assert.Regexp(t, `Goodput +0.2 req/s`, got)
 	assert.NotContains(t, got, "tokens/s")
-	assert.Contains(t, sloctl(t, "", ttftAt99+"@captures/steady").stdout, "487.9 tokens/s")
+	assert.Contains(t, sloctl(t, "", ttftAt99+"@captures/steady").stdout, "; 488 tokens/s")
 }
 
 // Every request of this run that finished met the limit, and its only losses are stop buttons.

@@ -138,7 +138,7 @@ func TestAStallCutBeforeTheThawDoesNotPass(t *testing.T) {
 func TestReachedCountsLostRequests(t *testing.T) {
 	const eval, value = "eval --json @captures/timeouts --slo server.e2e:", "details/reached/server.e2e/value_ms"
 	expect(t, sloctl(t, "", eval+"8000").objects(t)[0], fields{value: nil})
-	assert.Contains(t, sloctl(t, "", "eval @captures/timeouts --slo server.e2e:8000").stdout, "p99 cannot be reached: up to 46.6% never finished")
+	assert.Regexp(t, `Up to 46.6% of requests never finished.*\n  So no limit is sure to hold for 99%`, sloctl(t, "", "eval @captures/timeouts --slo server.e2e:8000").stdout)
 	reached := sloctl(t, "", eval+"8000 --target 0.5").objects(t)[0][value].(float64)
 	assert.Equal(t, exitOK, sloctl(t, "", fmt.Sprint(eval, reached, " --target 0.5 --gate")).code)
 	assert.NotEqual(t, exitOK, sloctl(t, "", fmt.Sprint(eval, reached*0.997, " --target 0.5 --gate")).code)

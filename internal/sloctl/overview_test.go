@@ -180,5 +180,5 @@ func TestTheBudgetGoesByOfferedAttainment(t *testing.T) {
 	got := sloctl(t, "", "eval --json --slo server.e2e:8000 --target 0.9 @captures/timeouts").objects(t)[0]
 	const left = 1 - 327/(0.1*702) // Every request with a span met the limit.
 	expect(t, got, fields{"details/budget/left_lower": left, "details/budget/left_upper": left})
-	assert.Regexp(t, `Period: .* to .*\n(?s:.*)Budget left +-366%`, sloctl(t, "", "eval --slo server.e2e:8000 --target 0.9 @captures/timeouts").stdout)
+	assert.Regexp(t, `Period: .* to .*\n(?s:.*)Budget left +none +the misses were 4.7 times what`, sloctl(t, "", "eval --slo server.e2e:8000 --target 0.9 @captures/timeouts").stdout)
 }

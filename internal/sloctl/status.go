@@ -129,7 +129,8 @@ func printStatus(w io.Writer, r *status.Report) error {
 		printPolicyStatus(out, &r.Policies[i])
 	}
 	if slices.ContainsFunc(r.Policies, func(p status.Policy) bool { return len(p.Groups) > 0 }) {
-		fmt.Fprintf(out, "\n%s\n", view.Explain(statusHeadings...))
+		fmt.Fprintln(out)
+		terminal.Sentences(out, 0, strings.SplitAfter(view.Explain(statusHeadings...), ". ")...)
 	}
 	if notice := r.LastNotice(); notice != "" {
 		fmt.Fprintf(out, "\nNotice: %s\n", terminal.Text(notice))
@@ -145,7 +146,7 @@ func printPolicyStatus(w io.Writer, p *status.Policy) {
 		limits = append(limits, c.Key+" "+c.Limit())
 	}
 	fmt.Fprintf(w, "\n%s\n", terminal.Text("Policy "+p.Name+": "+strings.Join(limits, "; ")+". "+view.Explain(limits...)))
-	fmt.Fprintf(w, "  %s\n", terminal.Text(p.State.Words()+": "+p.Reason+"."))
+	terminal.Sentences(w, 2, p.State.Words()+": "+p.Reason+".")
 	if len(p.Groups) == 0 {
 		return
 	}

@@ -22,7 +22,8 @@ func BoundsOf(b tally.Bounds, found bool) *Bounds {
 	return &Bounds{&b.Lower, b.Upper}
 }
 
-func (b *Bounds) tally() tally.Bounds {
+// Tally is the inverse of BoundsOf.
+func (b *Bounds) Tally() tally.Bounds {
 	if b.Lower == nil {
 		return tally.Bounds{Upper: b.Upper, NoLower: true}
 	}
@@ -37,17 +38,15 @@ func (b *Bounds) Against(target float64) string {
 	if b == nil {
 		return "no data"
 	}
-	return Attainment(b.tally(), target)
+	return Attainment(b.Tally(), target)
 }
 
 // Rate writes bounds of a rate.
-func (b *Bounds) Rate() string {
-	return b.write(func(v float64) string { return numbers.Decimals(v, 2) })
-}
+func (b *Bounds) Rate() string { return b.write(numbers.Rate) }
 
 func (b *Bounds) write(format func(float64) string) string {
 	if b == nil {
 		return "no data"
 	}
-	return numbers.Between(b.tally(), format)
+	return numbers.Between(b.Tally(), format)
 }

@@ -46,7 +46,7 @@ func Causes(e assess.Evidence) []Cause {
 		// A request that failed in the engine may have no span.
 		errors := &ofSpans[judge.CauseFailed]
 		errors.Requests = max(errors.Requests, e.Engines.With(tally.EngineFailed))
-		if basis == assess.Histograms {
+		if basis != assess.Offered { // No spans tell of the requests that finished.
 			causes = append(causesInHistograms(e.Engines), *errors)
 		}
 		causes = append(causes, causesOfLosses(e.Engines, e.Now.Overdue)...)

@@ -12,8 +12,11 @@ func Sentence(clause string) string {
 	return string(unicode.ToUpper(first)) + clause[size:] + "."
 }
 
-// SomeOf writes "2 of 3 models", or "all 3 models".
+// SomeOf writes "2 of 3 models", "all 3 models" or "both models".
 func SomeOf(some, all int, things string) string {
+	if some == all && all == 2 {
+		return "both " + things
+	}
 	if some == all {
 		return fmt.Sprintf("all %d %s", all, things)
 	}

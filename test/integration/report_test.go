@@ -132,7 +132,7 @@ func TestWhatTheMissesShareInChromium(t *testing.T) {
 
 func TestAnOutageInChromium(t *testing.T) {
 	findings, _ := inBrowser(t, 390, "--slo", "server.ttft:5000", "--target", "0.9", "testdata/captures/crash")
-	for _, want := range []string{"shaded: 3\n", "scrolls sideways: false", "no engine served for", "Offered attainment", "The target is undecided"} {
+	for _, want := range []string{"shaded: 3\n", "scrolls sideways: false", "no engine served for", "Offered attainment", "Undecided: the attainment may be above or below", "an outage of 150 s"} {
 		assert.Contains(t, findings, want)
 	}
 }

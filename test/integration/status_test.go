@@ -25,6 +25,9 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/sloprocessor"
 )
 
+// insecureHost is loopback under a name that Chromium does not trust, as a Collector's on plain HTTP would be.
+const insecureHost = "collector.test"
+
 // tab is a page that stays open in Chromium.
 type tab struct {
 	t   *testing.T
@@ -33,6 +36,7 @@ type tab struct {
 
 func openTab(t *testing.T, url string) tab {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"),
+		chromedp.Flag("host-resolver-rules", "MAP "+insecureHost+" 127.0.0.1"),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	ctx, closeBrowser := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(closeBrowser)
@@ -125,9 +129,9 @@ func TestTheStatusPageAnswersOnTheFirstScreenOfAPhone(t *testing.T) {
 	page.await("No span or log record has arrived")
 
 	page.send("calm", 10, 0)
-	page.await("OK: for calm, 100.0% of requests")
+	page.await("OK: for calm, 100.0% of finished requests")
 	page.send(hostile, 10, 30)
-	page.await("Failing: for " + hostile + ", 25.0% of requests were served within the limits, against a target of 90%; the main cause is waiting in the queue.")
+	page.await("Failing: for " + hostile + ", 25.0% of finished requests were served within the limits, against a target of 90%; the main cause is waiting in the queue.")
 	longPod := strings.Repeat("p", 120)
 	page.scrape(longPod)
 	page.scrape("short")
@@ -237,6 +241,22 @@ func TestTheStatusPageByKeyboard(t *testing.T) {
 	page.eval(`getSelection().selectAllChildren(document.querySelector("h1"))`)
 	page.await("Paused while text is selected")
 
+	page.eval(`document.getElementById("filter").focus()`)
+	page.do(chromedp.KeyEvent("v", chromedp.KeyModifiers(control)))
+	assert.Contains(t, page.eval(`document.getElementById("filter").value`), traceID)
+}
+
+func TestATraceIDIsCopiedOverPlainHTTP(t *testing.T) {
+	const control = 2
+	page := openStatusPage(t)
+	traceID := page.send("m", 1, 1).ResourceSpans().At(1).ScopeSpans().At(0).Spans().At(0).TraceID().String()
+	page.do(chromedp.Navigate(strings.Replace(page.server.URL, "127.0.0.1", insecureHost, 1)))
+	page.await(traceID)
+	require.Equal(t, "undefined", page.eval("navigator.clipboard"))
+
+	page.eval(`document.querySelector(".misses button").focus()`)
+	page.do(chromedp.KeyEvent("\r"))
+	page.await("Copied " + traceID)
 	page.eval(`document.getElementById("filter").focus()`)
 	page.do(chromedp.KeyEvent("v", chromedp.KeyModifiers(control)))
 	assert.Contains(t, page.eval(`document.getElementById("filter").value`), traceID)

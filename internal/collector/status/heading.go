@@ -23,12 +23,22 @@ func (r *Report) Heading() view.Heading {
 	if r.LastNotice() != r.Notice {
 		h.Next = append(h.Next, r.Notice)
 	}
-	window := time.Duration(r.Policies[0].WindowSeconds * float64(time.Second))
 	h.Facts = []view.Fact{
-		{Label: "Period", Value: "the " + view.Length(window) + " up to " + r.At.UTC().Format(clock)},
+		{Label: "Period", Value: r.windowsInWords() + " up to " + r.At.UTC().Format(clock)},
 		{Label: "Collector", Value: fmt.Sprintf("this one alone, %s of %s, up since %s", r.Collector.Component, r.Collector.InstanceID, r.Collector.Started.UTC().Format(clock))},
 	}
 	return h
+}
+
+// windowsInWords names the policies' windows, which differ where one has an interval of its own.
+func (r *Report) windowsInWords() string {
+	byWindow := func(a, b Policy) int { return cmp.Compare(a.WindowSeconds, b.WindowSeconds) }
+	length := func(p Policy) string { return view.Length(time.Duration(p.WindowSeconds * float64(time.Second))) }
+	shortest, longest := length(slices.MinFunc(r.Policies, byWindow)), length(slices.MaxFunc(r.Policies, byWindow))
+	if shortest == longest {
+		return "the " + shortest
+	}
+	return "by policy, the " + shortest + " to " + longest
 }
 
 // LastNotice is the notice to end with. It is empty if the notice explains the state, since the heading then has it.

@@ -48,13 +48,13 @@ func finding(a *assess.Assessment) string {
 	engines := a.Evidence.Engines
 	switch {
 	case a.State == OK, standing.Gate() == assess.Failed && len(troubles) == 0:
-		return view.Standing(standing)
+		return view.OutcomeOf("", a.Evidence).Clause()
 	case len(troubles) > 0:
 		return troubles[0]
 	case a.State == AtRisk && len(obstacles) > 0:
 		return obstacles[0]
 	case a.State == AtRisk && standing.Gate() == assess.Undecided && standing.Found:
-		return view.Standing(standing)
+		return view.OutcomeOf("", a.Evidence).Clause()
 	case a.State == Failing && engines != nil && engines.OutageSeconds() > 0 && engines.TurnedAway() > 0:
 		return "an outage turned away up to " + assess.Counted(engines.TurnedAway(), "request", "requests")
 	default:

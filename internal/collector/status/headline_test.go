@@ -15,18 +15,19 @@ func (c *counts) replica(name string, trouble tally.Trouble) *counts {
 }
 
 func TestTheHeadlineNamesTheModelTheReplicaAndTheCause(t *testing.T) {
-	const against = " of requests were served within the limits, against a target of 90%"
+	const served = " were served within the limits, against a target of 90%"
+	const against, ofSpansAgainst = " of requests" + served, " of finished requests" + served
 	since := time.Date(2026, 3, 4, 11, 40, 38, 0, time.UTC)
 	for want, count := range map[string]func(*counts){
 		"No data: no request was judged by chat in the last 5 minutes.": func(*counts) {},
-		"OK: 95.0%" + against + ".":                                     func(c *counts) { c.spans("a", 10, 1).spans("m", 9, 1).spans("m", 1, 2000) },
+		"OK: 95.0%" + ofSpansAgainst + ".":                              func(c *counts) { c.spans("a", 10, 1).spans("m", 9, 1).spans("m", 1, 2000) },
 		"Failing: for m, 61.0%" + against + "; replica pod-b is slower than its peers, and the main cause is clients that gave up waiting.": func(c *counts) {
 			c.spans("big", 9000, 1).spans("m", 61, 1).spans("m", 9, 2000).scrape("m", scraped{fast: 70, drivenAway: 30}).replica("pod-b", tally.Slow)
 		},
 		"Failing: for m, 50.0%" + against + "; the main cause is the time to the whole answer.": func(c *counts) {
 			c.scrape("m", scraped{fast: 50, slow: 50})
 		},
-		"Failing: for m, 89.996%" + against + "; the main cause is slowness that the spans do not explain.": func(c *counts) {
+		"Failing: for m, 89.996%" + ofSpansAgainst + "; the main cause is slowness that the spans do not explain.": func(c *counts) {
 			c.spans("m", 89_996, 1).spans("m", 10_004, 2000)
 		},
 		"Failing: for m, 1 engine is stalled (pod-a).": func(c *counts) {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/charts"
-	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
@@ -138,33 +137,3 @@ func (g groupView) CriteriaTable() *view.Table {
 	}
 	return view.CriteriaTable(rows)
 }
-
-type figuresView struct {
-	Summary
-	Target float64
-}
-
-// Title names the attainment by its basis.
-func (f figuresView) Title() string {
-	return map[assess.Basis]string{assess.Offered: "Offered attainment", assess.Spans: "Span attainment", assess.Histograms: "Attainment by histograms"}[f.Basis]
-}
-
-// Note says what the attainment is a share of, and its target.
-func (f figuresView) Note() string {
-	note := map[assess.Basis]string{
-		assess.Offered:    "of all requests, finished or not, were within the limits.",
-		assess.Spans:      "of the requests that left a span were within the limits.",
-		assess.Histograms: "of requests were within the limits, by the scraped metrics alone.",
-	}[f.Basis]
-	if f.Basis == assess.Offered && f.EngineRequests != nil && f.EngineRequests.Abandoned == nil {
-		note = "of requests were within the limits. It counts errors and outages, but may miss clients that left."
-	}
-	if f.Target != 0 {
-		note += " The target is " + numbers.Target(f.Target) + "."
-	}
-	return note
-}
-
-// Percent and Count are the number formats of the template.
-func (figuresView) Percent(share float64) string { return numbers.Percent(share) }
-func (figuresView) Count(count float64) string   { return numbers.Count(count) }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
 // main returns the part of a page that has the policies.
@@ -54,7 +55,7 @@ func TestUnknownTokensAreNotZeroTokens(t *testing.T) {
 	require.NotNil(t, p.GoodputRequests)
 	assert.Nil(t, p.GoodputTokens)
 	assert.Nil(t, p.Groups[0].GoodputTokens)
-	assert.NotContains(t, c.main("/"), "tokens a second")
+	assert.NotContains(t, c.main("/"), "tokens/s")
 	assert.Zero(t, newCounts(t, chat).spans("m", 9, 2000).status(t).Policies[0].GoodputTokens.Upper, "no request was good")
 }
 
@@ -95,4 +96,18 @@ func TestTheTimelineDoesNotWidenAnOutage(t *testing.T) {
 		}
 		assert.Equal(t, test.want, outages(steps), test.secondsInEachMinute)
 	}
+}
+
+func TestTheCardsLeaveOutZerosAndClaimOnlyTheTokensThatAreKnown(t *testing.T) {
+	f := figuresView{Summary: Summary{
+		Requests: Outcomes{Met: 9, Missed: 1200}, EngineRequests: &Results{Abandoned: new(0.0), Rejected: 2},
+		GoodputTokens: &view.Bounds{Lower: new(434.53), Upper: 500},
+	}}
+	assert.Equal(t, "1,200 missed, 2 rejected.", f.RequestsNote())
+	assert.Equal(t, "at least 434 tokens/s", f.TokenRate())
+}
+
+func TestThePeriodCoversPoliciesWithDifferentWindows(t *testing.T) {
+	r := Report{Policies: []Policy{{WindowSeconds: 300}, {WindowSeconds: 60}}}
+	assert.Contains(t, r.Heading().Facts[0].Value, "by policy, the 60 s to 5 min up to")
 }

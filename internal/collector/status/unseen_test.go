@@ -14,7 +14,7 @@ import (
 func TestNoLeaversAreClaimedOnlyWhereTheyWouldShow(t *testing.T) {
 	c := newCounts(t, chat).spans("seen", 9, 1).scrape("seen", scraped{fast: 9}).scrape("idle", scraped{blind: true})
 	assert.Equal(t, new(0.0), c.status(t).Policies[0].EngineRequests.Abandoned)
-	assert.Contains(t, c.get("/").Body.String(), "0 left early")
+	assert.NotContains(t, c.get("/?q=seen").Body.String(), "left early")
 
 	c.spans("blind", 9, 1).scrape("blind", scraped{fast: 9, blind: true})
 	assert.Nil(t, c.status(t).Policies[0].EngineRequests.Abandoned)
@@ -67,7 +67,7 @@ func TestRequestsThatNeverEndedAreShown(t *testing.T) {
 	c := newCounts(t, chat).scrape("m", scraped{fast: 9, turnedAway: 4}).now(tally.Condition{Overdue: 7})
 	p := c.status(t).Policies[0]
 	assert.Equal(t, []float64{7, 4}, []float64{p.EngineRequests.Overdue, p.Groups[0].EngineRequests.TurnedAway})
-	assert.Regexp(t, `7 overdue.*Up to 4 turned away`, c.get("/").Body.String())
+	assert.Regexp(t, `7 overdue, up to 4 turned away`, c.get("/").Body.String())
 }
 
 func TestSpansBeforeTheWindowAreNotMissing(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/requests/join"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
@@ -159,8 +160,21 @@ func (a *artifact) sharedJoinIDs() map[string]bool {
 	return shared
 }
 
-func cohortIssues(records []*source.StormlogRequest, sharedJoinIDs map[string]bool) []string {
-	issues := []string{}
+// CohortIssue counts the requests that repeat an id, which should be of one alone.
+type CohortIssue struct {
+	Field   string
+	Repeats int
+}
+
+// Code is the issue as JSON has it.
+func (i CohortIssue) Code() string { return fmt.Sprintf("duplicate_%s: %d", i.Field, i.Repeats) }
+
+func (i CohortIssue) String() string {
+	return assess.Counted(float64(i.Repeats), "request has", "requests have") + " the " + i.Field + " of another"
+}
+
+func cohortIssues(records []*source.StormlogRequest, sharedJoinIDs map[string]bool) []CohortIssue {
+	issues := []CohortIssue{}
 	check := func(name string, idOf func(*source.StormlogRequest) string, inOtherCases map[string]bool) {
 		seen, repeats := map[string]bool{}, 0
 		for _, r := range records {
@@ -171,7 +185,7 @@ func cohortIssues(records []*source.StormlogRequest, sharedJoinIDs map[string]bo
 			seen[id] = true
 		}
 		if repeats > 0 {
-			issues = append(issues, fmt.Sprintf("duplicate_%s: %d", name, repeats))
+			issues = append(issues, CohortIssue{name, repeats})
 		}
 	}
 	check("request_id", func(r *source.StormlogRequest) string { return r.RequestID }, nil)

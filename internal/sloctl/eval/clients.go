@@ -18,7 +18,7 @@ type cohort struct {
 	run, caseID string
 	load        string
 	interval    *Interval
-	issues      []string
+	issues      []CohortIssue
 	// joined tells that each request has been given its server span's values.
 	joined bool
 	intake *requests.Intake

@@ -3,7 +3,6 @@ package eval
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -40,7 +39,7 @@ func (e *evaluator) readCounts(ctx context.Context, progress func(done, whole ti
 			return false, err
 		}
 		if result.Unfit != "" {
-			e.warnUnused(cp.Name, result.Unfit)
+			e.warnUnused(cp.Policy, result.Unfit)
 		}
 		e.counts, found = append(e.counts, policyCounts{result, groups}), found || len(groups) > 0
 	}
@@ -61,8 +60,8 @@ func (e *evaluator) addGain(groups map[selector.Group]*groupCounts, p *policy.Po
 	}
 }
 
-func (e *evaluator) warnUnused(subject, why string) {
-	e.warn(fmt.Sprintf("policy %s: the Collectors' own counts are not used, since %s", subject, why))
+func (e *evaluator) warnUnused(p *policy.Policy, why string) {
+	e.warn(e.About(p, "the Collectors' own counts are not used, since "+why))
 }
 
 // attachCounts gives evaluations the counts that their engines bear out. Where the server has no engine of a policy, the counts stand alone.
@@ -70,7 +69,7 @@ func (e *evaluator) attachCounts() {
 	for i, counts := range e.counts {
 		hasEngines := slices.ContainsFunc(e.evaluationsOf(i), func(found *Evaluation) bool { return found.Engines != nil })
 		if hasEngines && counts.Hole != "" {
-			e.warnUnused(e.Policies[i].Name, counts.Hole)
+			e.warnUnused(e.Policies[i].Policy, counts.Hole)
 			continue
 		}
 		for _, group := range slices.Sorted(maps.Keys(counts.groups)) {
@@ -96,19 +95,25 @@ func (g *groupCounts) chooseWitness() {
 }
 
 func (e *evaluator) attachBesideEngines(key evaluationKey, counts *groupCounts) {
-	subject := []string{key.policy.Name}
+	var values []string
 	for _, value := range key.group.Values(e.Config.Dimensions) {
-		subject = append(subject, value)
+		values = append(values, value)
+	}
+	warnUnused := func(why string) {
+		if len(values) > 0 {
+			why = "for " + strings.Join(values, ", ") + ", " + why
+		}
+		e.warnUnused(key.policy, why)
 	}
 	evaluation := e.byKey[key]
 	if evaluation == nil || evaluation.Engines == nil {
-		e.warnUnused(strings.Join(subject, ", "), "the engines' metrics have no such group: group both alike, and give each model one name")
+		warnUnused("the engines' metrics have no such group: group both alike, and give each model one name")
 		return
 	}
 	evidence := evaluation.Evidence()
 	evidence.Counts = counts.Counts
 	if why := evidence.CountsMisfit(); why != "" {
-		e.warnUnused(strings.Join(subject, ", "), why)
+		warnUnused(why)
 		return
 	}
 	evaluation.Counts, evaluation.countCourse = counts.Counts, counts.course

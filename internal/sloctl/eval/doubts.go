@@ -24,8 +24,8 @@ func (e *evaluator) reconcile(evaluation *Evaluation) (mismatch string) {
 		mismatch = evaluation.Evidence().SpanShortfall()
 	}
 	if mismatch != "" {
-		e.warn(fmt.Sprintf("policy %s: there are %.0f spans, but the scrapes show %.0f finished requests, so offered attainment is at best an estimate",
-			counts.Columns.Policy.Name, spans.Total(), counts.Ended()))
+		e.warn(e.About(evaluation.Policy, fmt.Sprintf("there are %.0f spans, but the scrapes show %.0f finished requests, so offered attainment is at best an estimate",
+			spans.Total(), counts.Ended())))
 	}
 	return mismatch
 }
@@ -53,9 +53,9 @@ func (e *evaluator) noteMaybeLost(i int, scraped float64) {
 	}
 	why := "the last scrape lacks the TTFT or e2e histogram, or the running or waiting gauge"
 	if takesNone {
-		why = "its match or conditions select none of the scrapes"
+		why = "the policy's match or conditions select none of the scrapes"
 	}
-	e.warn(fmt.Sprintf("policy %s: up to %.0f requests that left no span are not counted, since %s", e.Policies[i].Name, count, why))
+	e.warn(e.About(e.Policies[i].Policy, fmt.Sprintf("up to %.0f requests that left no span are not counted, since %s", count, why)))
 	for _, evaluation := range own {
 		evaluation.MaybeLost = count
 	}

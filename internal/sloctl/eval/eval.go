@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -166,7 +165,7 @@ func (e *evaluator) conclude(paths []string) ([]*Evaluation, error) {
 }
 
 func (e *evaluator) warnOnce(p *policy.Policy, why string) {
-	if message := fmt.Sprintf("policy %s: %s", p.Name, why); !e.warned[message] {
+	if message := e.About(p, why); !e.warned[message] {
 		e.warned[message] = true
 		e.warn(message)
 	}

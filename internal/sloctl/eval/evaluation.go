@@ -80,7 +80,9 @@ type Evaluation struct {
 	// Interval is where Seconds comes from; nil if the run has no length.
 	Interval *Interval
 	// CohortIssues is nil where the cohort cannot be checked.
-	CohortIssues []string
+	CohortIssues []CohortIssue
+	// LacksSomeTokens tells that a request that may have met the policy did not give its output tokens.
+	LacksSomeTokens bool
 
 	// Latencies are by criterion, of the requests that did not fail, less each request's allowances.
 	Latencies []Distribution
@@ -138,6 +140,9 @@ func (e *Evaluation) add(j *tally.Judged) {
 	e.Requests.Add(j)
 	if r.End > 0 {
 		e.extent = e.extent.Join(Period{cmp.Or(min(r.Start, r.End), r.End), r.End})
+	}
+	if j.Judgement.Outcome != judge.Missed && !r.HasOutputTokens && r.OutputTokens == 0 {
+		e.LacksSomeTokens = true
 	}
 	var weights [judge.NumOutcomes]float64
 	weights[j.Judgement.Outcome] = r.Weight

@@ -2,46 +2,12 @@ package eval
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 )
-
-// Unmeasurable says why the evaluation has no bounds, or "" if it has.
-func (e *Evaluation) Unmeasurable() string {
-	if _, found := e.Evidence().Attainment(); found && e.Counts != nil {
-		return ""
-	}
-	if e.Population == EngineMetrics {
-		return e.whyHistogramsFallShort()
-	}
-	if e.Requests.Total() == 0 {
-		return "no_requests"
-	}
-	if i, found := e.Requests.Unmeasurable(); found {
-		return fmt.Sprintf("%s: %s", e.Policy.Criteria[i].Key, e.Requests.CommonestReason(i))
-	}
-	return ""
-}
-
-func (e *Evaluation) whyHistogramsFallShort() string {
-	_, found := e.Evidence().HistogramAttainment()
-	if found && e.Engines.With(tally.Finished) == 0 {
-		return ""
-	}
-	for i, c := range e.Policy.Criteria {
-		if e.Engines.Observed(i) == 0 {
-			return fmt.Sprintf("%s: no_observations", c.Key)
-		}
-	}
-	if !found {
-		return "no_finished_requests"
-	}
-	return ""
-}
 
 // Attainment returns the bounds for the evaluation's population.
 func (e *Evaluation) Attainment() (tally.Bounds, bool) {

@@ -11,7 +11,11 @@ import (
 
 // Evidence is what the run is assessed by, as a window of the Collector would be.
 func (e *Evaluation) Evidence() assess.Evidence {
-	omissions := slices.Concat(e.CohortIssues, e.leftOut)
+	var omissions []string
+	for _, issue := range e.CohortIssues {
+		omissions = append(omissions, issue.String())
+	}
+	omissions = append(omissions, e.leftOut...)
 	if e.mismatch != "" {
 		omissions = slices.Insert(omissions, 0, e.mismatch)
 	}
@@ -44,7 +48,7 @@ func (e *Evaluation) FailsAsAWhole() bool {
 
 // WhyUndecided explains a gate that is undecided.
 func (e *Evaluation) WhyUndecided() string {
-	if why := e.Unmeasurable(); why != "" {
+	if why := e.UnmeasurableInWords(); why != "" {
 		return strings.Join(slices.Insert(e.Obstacles(), 0, why), "; ")
 	}
 	return e.Evidence().WhyUndecided()

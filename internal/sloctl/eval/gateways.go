@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -19,14 +18,14 @@ func (e *evaluator) attachGateways(i int) {
 	whole := e.sumOfGroups(i)
 	if whole.Counts[whole.Columns.Gateway()] == 0 {
 		if e.engines.hasGateway {
-			e.warn(fmt.Sprintf("policy %s: the gateway's metrics are not used, since its match or conditions select none of them", p.Name))
+			e.warn(e.About(p, "the gateway's metrics are not used, since its match or conditions select none of them"))
 		}
 		return
 	}
 	key := evaluationKey{policy: p}
 	if len(e.evaluationsOf(i)) > 0 {
 		if e.spansCover(i, whole) {
-			e.warn(fmt.Sprintf("policy %s: the gateway's metrics show nothing that the client's requests lack, so only those are reported", p.Name))
+			e.warn(e.About(p, "the gateway's metrics show nothing that the client's requests lack, so only those are reported"))
 			return
 		}
 		key.run = gatewayRun

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"go.uber.org/zap"
 
@@ -60,4 +61,12 @@ func SetTarget(p *policy.Policy, target float64, warn func(string)) {
 	if p.Target = cmp.Or(p.Target, target); target != 0 && p.Target != target {
 		warn(fmt.Sprintf("policy %s keeps its own target of %v: --target is for policies that have none", p.Name, p.Target))
 	}
+}
+
+// About begins a message with the name of its policy. The limits of flags have none that the user knows, so alone they go without.
+func (o *Options) About(p *policy.Policy, message string) string {
+	if len(o.Policies) == 1 && slices.Equal(o.Sources, []string{"flags"}) && o.Policies[0].Policy == p {
+		return message
+	}
+	return "policy " + p.Name + ": " + message
 }

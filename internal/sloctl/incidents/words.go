@@ -21,7 +21,19 @@ func (i Incident) MayCostMore() bool {
 }
 
 // Text gives the evidence for the cause, in a sentence with no full stop.
-func (i Incident) Text() string {
+func (i Incident) Text() string { return capitalised(strings.Join(i.clauses(), "; ")) }
+
+// Gist is the first finding of Text.
+func (i Incident) Gist() string { return capitalised(i.clauses()[0]) }
+
+// TextTellsCost reports whether Text counts all the requests that missed.
+func (i Incident) TextTellsCost() bool {
+	return !i.MayCostMore() && math.Round(i.Missed) == math.Round(i.Evidence.Unserved) && slices.Contains(i.clauses(), i.Evidence.unserved())
+}
+
+func capitalised(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
+func (i Incident) clauses() []string {
 	e := &i.Evidence
 	var clauses []string
 	switch i.Cause {
@@ -47,8 +59,7 @@ func (i Incident) Text() string {
 	if i.MayCostMore() {
 		clauses = append(clauses, counted("the telemetry cannot tell whether %.0f more requests missed", e.Undecided))
 	}
-	text := join(clauses, "; ")
-	return strings.ToUpper(text[:1]) + text[1:]
+	return withoutBlanks(clauses)
 }
 
 // Advice is the first thing to try, in a sentence with no full stop.
@@ -195,5 +206,9 @@ func subject(names []string) string {
 }
 
 func join(clauses []string, between string) string {
-	return strings.Join(slices.DeleteFunc(clauses, func(c string) bool { return c == "" }), between)
+	return strings.Join(withoutBlanks(clauses), between)
+}
+
+func withoutBlanks(clauses []string) []string {
+	return slices.DeleteFunc(clauses, func(c string) bool { return c == "" })
 }

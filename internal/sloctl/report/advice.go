@@ -14,8 +14,6 @@ import (
 func advice(e *eval.Evaluation) (sentences []string) {
 	if e.Counts != nil {
 		sentences = aboutCounts(e)
-	} else if e.Population == eval.EngineFinished && e.Engines == nil && e.Unmeasurable() == "" {
-		sentences = append(sentences, "Span attainment leaves out requests that left no span. Offered attainment counts them, and needs the engine's scrapes.")
 	}
 	if calm := notSeen(e); calm != "" {
 		sentences = append(sentences, calm)
@@ -29,8 +27,9 @@ func advice(e *eval.Evaluation) (sentences []string) {
 	if e.OnlyGaps {
 		sentences = append(sentences, "This engine has no histogram of TPOT, only one of the gaps between tokens: write server.itl in place of server.tpot.")
 	}
-	if e.Gate() == assess.Undecided && e.Unmeasurable() == "" {
-		sentences = append(sentences, "The target is undecided: "+terminal.Text(e.WhyUndecided())+".")
+	// A figure has said why a run is unmeasurable.
+	if e.Gate() == assess.Undecided && (e.Unmeasurable() == "" || len(e.Obstacles()) > 0) {
+		sentences = append(sentences, "Undecided: "+terminal.Text(e.Evidence().WhyUndecided())+".")
 	} else if troubles := e.Evidence().Troubles(); len(troubles) > 0 {
 		sentences = append(sentences, "At the end, "+terminal.Text(strings.Join(troubles, "; "))+".")
 	}
@@ -43,7 +42,7 @@ func advice(e *eval.Evaluation) (sentences []string) {
 // notSeen tells a loss that was looked for from one that the input cannot show, since neither has a figure.
 func notSeen(e *eval.Evaluation) string {
 	var losses []string
-	if seconds, known := e.OutageSeconds(); known && seconds == 0 {
+	if seconds, known := e.OutageSeconds(); known && seconds == 0 && e.Engines.TurnedAway() == 0 {
 		losses = append(losses, "no outage")
 	}
 	if abandoned, known := e.Abandoned(); known && abandoned == 0 && len(e.Evidence().Doubts()) == 0 {

@@ -29,7 +29,10 @@ func burnDownChart(s subject) *charts.Chart {
 		uppers, lowers = append(uppers, p.Left.Upper), append(lowers, lower)
 	}
 	atEnd := points[len(points)-1].Left
-	note := "Left at the end: " + numbers.Between(atEnd, numbers.Budget) + "."
+	note := "Left at the end: " + budgetLeft(atEnd) + "."
+	if over := overspending(atEnd); over != "" {
+		note += " " + view.Sentence(over)
+	}
 	if s.outcome.MayHideMisses {
 		note += " The data may hide misses."
 	}

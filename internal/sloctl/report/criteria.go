@@ -11,20 +11,37 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
-func criteriaTable(e *eval.Evaluation) *view.Table {
+const reachedHeading = "reached"
+
+func criteriaTable(e *eval.Evaluation, terms explained) *view.Table {
 	criteria := make([]view.Criterion, len(e.Policy.Criteria))
 	for i := range criteria {
 		criteria[i] = criterionRow(e, i)
 	}
-	t := view.CriteriaTable(criteria, "pass", "fail", "unknown", "of the measured", "reached").WithoutEmptyColumns()
-	if slices.Contains(t.Headings, "reached") {
-		t.Note += " Reached is the least limit that would hold, such as for 99% of requests (p99)."
+	t := view.CriteriaTable(criteria, "pass", "fail", "unknown", "of the measured", reachedHeading).WithoutEmptyColumns()
+	var notes []string // The heading has explained the criteria.
+	if slices.Contains(t.Headings, reachedHeading) {
+		notes = append(notes, terms.once("Reached is the least limit that would hold, such as for 99% of requests (p99)."))
 	}
-	if e.Counts == nil && e.LostShare() > 0 {
-		t.Note += " Attainment also counts the lost requests, of which nothing was measured."
+	if e.LostShare() > 0 {
+		notes = append(notes, lossNote(e))
 	}
-	t.Note = strings.TrimSpace(t.Note)
+	t.Note = strings.TrimSpace(strings.Join(notes, " "))
 	return t
+}
+
+// lossNote says what the requests that never finished do to the table.
+func lossNote(e *eval.Evaluation) string {
+	note := "Up to " + numbers.Percent(e.LostShare()) + " of requests never finished"
+	if e.Counts == nil {
+		note += ", and count only in the attainment"
+	}
+	for i := range e.Policy.Criteria {
+		if share, _, found := e.Reached(i); !found && e.LostShare() > 1-share {
+			return note + ". So no limit is sure to hold for " + numbers.Target(share) + " of requests."
+		}
+	}
+	return note + "."
 }
 
 func criterionRow(e *eval.Evaluation, i int) view.Criterion {
@@ -59,9 +76,7 @@ func reached(e *eval.Evaluation, criterion int) string {
 		return percentile + " " + milliseconds(ms) + " (a bucket boundary)"
 	case found:
 		return percentile + " " + measured(ms) + confidence(e, criterion)
-	case e.LostShare() > 1-share:
-		return percentile + " cannot be reached: up to " + numbers.Percent(e.LostShare()) + " never finished"
-	case len(e.Evidence().Doubts()) > 0:
+	case e.LostShare() > 1-share, len(e.Evidence().Doubts()) > 0:
 		return none
 	case len(e.Latencies[criterion].Cells()) > 0:
 		return percentile + " at no limit"
@@ -82,6 +97,8 @@ func confidence(e *eval.Evaluation, criterion int) string {
 		return " (too few requests to be sure)"
 	case c.NoUpper:
 		return " (95% sure: " + measured(c.LowerMS) + " or more)"
+	case measured(c.LowerMS) == measured(c.UpperMS):
+		return " (95% sure)"
 	default:
 		return " (95% sure: " + strings.TrimSuffix(measured(c.LowerMS), " ms") + " to " + measured(c.UpperMS) + ")"
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
-const offeredAttainment = "Offered attainment"
+const offeredAttainment, spanAttainment = "Offered attainment", "Span attainment"
 
 // figure is one headline number, for the text and the page alike.
 type figure struct{ Name, Value, Note string }
@@ -21,17 +22,17 @@ type figure struct{ Name, Value, Note string }
 func figures(e *eval.Evaluation) []figure {
 	list := slices.Concat(attainmentFigures(e), lossFigures(e))
 	if requests, tokens, found := e.Goodput(); found {
-		note := "served within the limits, over " + lengthOf(e.Interval.Seconds)
-		if tokens.Upper > 0 { // A request that does not give its tokens is counted with none.
-			note += "; " + numbers.Between(tokens, count) + " tokens/s"
+		note := "within the limits, over " + lengthOf(e.Interval.Seconds)
+		if tokenRate := view.TokenRate(tokens, !e.LacksSomeTokens); tokenRate != "" {
+			note += "; " + tokenRate
 		}
-		list = append(list, figure{"Goodput", numbers.Between(requests, rate) + " req/s", note})
+		list = append(list, figure{"Goodput", numbers.Between(requests, numbers.Rate) + " req/s", note})
 	}
-	if len(e.CohortIssues) > 0 {
-		list = append(list, figure{"Cohort", "not valid", strings.Join(e.CohortIssues, ", ")})
+	for _, issue := range e.CohortIssues {
+		list = append(list, figure{"Repeated ids", count(float64(issue.Repeats)), "requests with the " + issue.Field + " of another"})
 	}
 	if left, found := e.BudgetLeft(); found && !view.SaysNothing(left) {
-		list = append(list, figure{"Budget left", numbers.Between(left, numbers.Budget), "of the misses that the target allows"})
+		list = append(list, figure{"Budget left", budgetLeft(left), cmp.Or(overspending(left), "of the misses that the target allows")})
 	}
 	return list
 }
@@ -53,7 +54,7 @@ func attainmentFigures(e *eval.Evaluation) []figure {
 	if unknown := e.Requests.With(judge.Unknown); unknown > 0 {
 		note += fmt.Sprintf(", %s unknown", count(unknown))
 	}
-	ofRequests := figure{"Span attainment", view.Attainment(attainment, e.Policy.Target), note}
+	ofRequests := figure{spanAttainment, view.Attainment(attainment, e.Policy.Target), note}
 	offered, found := e.OfferedAttainment()
 	if !found {
 		if e.Population == eval.Offered { // A client sees every request.
@@ -73,20 +74,24 @@ func attainmentFigures(e *eval.Evaluation) []figure {
 	if ofAll.Value == ofRequests.Value {
 		return []figure{ofAll}
 	}
-	ofRequests.Note += "; leaves out the requests with no span"
+	ofRequests.Note += "; leaves out those with no span"
 	return []figure{ofAll, ofRequests}
 }
 
 // beyondOffered names the requests that are in the bounds, and not among those that the engines count as offered.
 func beyondOffered(e *eval.Evaluation) (note string) {
 	if e.Now.Overdue > 0 {
-		note += ", and " + count(e.Now.Overdue) + " overdue"
+		note += ", " + count(e.Now.Overdue) + " overdue"
 	}
+	var fates []string
 	if e.Engines.Killed() > 0 {
-		note += ", and any that were killed"
+		fates = append(fates, "killed")
 	}
 	if e.Engines.TurnedAway() > 0 {
-		note += ", and any that the outage turned away"
+		fates = append(fates, "turned away")
+	}
+	if len(fates) > 0 {
+		note += ", and any " + strings.Join(fates, " or ")
 	}
 	return note
 }
@@ -95,7 +100,7 @@ func beyondOffered(e *eval.Evaluation) (note string) {
 func WhyUnmeasurable(e *eval.Evaluation) string {
 	switch {
 	case e.Requests.Total() > 0 || e.Engines != nil:
-		return e.Unmeasurable()
+		return e.UnmeasurableInWords()
 	case e.Policy.CountsClients() && e.OnlyEngines:
 		return "no requests: this policy counts a client's requests; for an engine's spans, write server.ttft and the like"
 	case e.Policy.CountsClients():

@@ -21,14 +21,6 @@ func count(v float64) string {
 	return numbers.Count(v)
 }
 
-// rate keeps a low one from reading as 0.
-func rate(v float64) string {
-	if v < 1 {
-		return numbers.Decimals(v, 4)
-	}
-	return numbers.Decimals(v, 2)
-}
-
 func milliseconds(ms float64) string { return numbers.Decimals(ms, 6) + " ms" }
 
 // measured rounds up, so that the figure would hold as a limit.

@@ -75,11 +75,12 @@ func costliestIncident(e *eval.Evaluation, oneOfSeveral bool) string {
 	if len(e.Incidents) > 1 {
 		which = fmt.Sprintf("costliest of %d incidents", len(e.Incidents))
 	}
-	cause := terminal.Text(i.Text())
+	cause := terminal.Text(i.Gist())
 	if i.Cause == incidents.Unknown {
 		cause = "The cause is unknown"
 	}
-	return fmt.Sprintf("%s %s lasted from %s. %s.", whose, which, fromTo(e, i.Start, i.End), cause)
+	when := timeOf(e, i)
+	return fmt.Sprintf("%s %s lasted from %s. %s.", whose, which, fromTo(e, when.Start, when.End), cause)
 }
 
 // fromTo writes the date only where the period has several.

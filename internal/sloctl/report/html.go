@@ -25,7 +25,6 @@ type section struct {
 	details
 	Digest string
 	Charts []*charts.Chart
-	Causes []bar
 	Worst  *view.Table
 }
 
@@ -33,8 +32,9 @@ type section struct {
 func HTML(w io.Writer, input string, evaluations []*eval.Evaluation, warnings []string) error {
 	subjects := worstFirst(evaluations)
 	sections := make([]section, len(subjects))
-	for i, s := range subjects {
-		sections[i] = section{details: detailsOf(s, subjects), Digest: s.Policy.Digest()[:12], Causes: causeBars(s.Evaluation), Worst: worstRequests(s.Evaluation)}
+	for i, d := range allDetails(subjects) {
+		s := subjects[i]
+		sections[i] = section{details: d, Digest: s.Policy.Digest()[:12], Worst: worstRequests(s.Evaluation)}
 		if i < maxCharted {
 			sections[i].Charts = chartsOf(s.Evaluation)
 		}

@@ -27,21 +27,38 @@ func newIncidentCard(e *eval.Evaluation, i eval.Incident) incidentCard {
 	if len(e.Replicas) != 1 {
 		replicas = terminal.Text(assess.Named(i.Replicas))
 	}
-	when := eval.Period{Start: i.Start, End: i.End}
-	if outages := outagesOf(e, i); i.Cause == incidents.Outage && len(outages) > 0 { // Their times are exact, and an incident's are rounded to its steps.
-		when = eval.Period{Start: outages[0].Start, End: outages[len(outages)-1].End}
-	}
-	cost := "About "
-	if i.MayCostMore() {
-		cost = "At least "
-	}
-	cost += numbers.Count(i.Missed) + " requests missed"
-	if i.BudgetShare != nil {
-		cost += ", which is " + numbers.Budget(*i.BudgetShare) + " of the error budget"
-	}
 	return incidentCard{
-		Cause: causeTitles[i.Cause], When: periodText(when), Cost: cost + ".",
+		Cause: causeTitles[i.Cause], When: periodText(timeOf(e, i)), Cost: costOf(i),
 		Replicas: replicas, Evidence: terminal.Text(i.Text()) + ".", Advice: terminal.Text(i.Advice()) + ".",
+	}
+}
+
+// timeOf narrows an incident's times, which are rounded to its steps, to its outages or else to the period.
+func timeOf(e *eval.Evaluation, i eval.Incident) eval.Period {
+	if outages := outagesOf(e, i); i.Cause == incidents.Outage && len(outages) > 0 {
+		return eval.Period{Start: outages[0].Start, End: outages[len(outages)-1].End}
+	}
+	if within := (eval.Period{Start: max(i.Start, e.Period.Start), End: min(i.End, e.Period.End)}); within.Start < within.End {
+		return within
+	}
+	return eval.Period{Start: i.Start, End: i.End}
+}
+
+// costOf follows the evidence, and is "" if that has said it all.
+func costOf(i eval.Incident) string {
+	missed := "About " + numbers.Count(i.Missed) + " requests missed"
+	if i.MayCostMore() {
+		missed = "At least " + numbers.Count(i.Missed) + " requests missed"
+	}
+	switch {
+	case i.BudgetShare == nil && i.TextTellsCost():
+		return ""
+	case i.BudgetShare == nil:
+		return missed + "."
+	case i.TextTellsCost():
+		return "That is " + numbers.OfBudget(*i.BudgetShare) + " the error budget."
+	default:
+		return missed + ", which is " + numbers.OfBudget(*i.BudgetShare) + " the error budget."
 	}
 }
 
@@ -82,19 +99,4 @@ func hiddenIncidents(evaluations ...*eval.Evaluation) string {
 		return ""
 	}
 	return "Incidents may have gone unseen: the telemetry cannot tell whether " + numbers.Count(most) + " requests outside any incident missed."
-}
-
-func incidentLines(e *eval.Evaluation) (lines []string) {
-	cards, more := incidentCards([]subject{{Evaluation: e}})
-	for _, c := range cards {
-		heading := c.Cause + ", " + c.When
-		if c.Replicas != "" {
-			heading += ", on " + c.Replicas
-		}
-		lines = append(lines, heading, "  "+c.Evidence, "  "+c.Cost, "  Try first: "+c.Advice)
-	}
-	if more > 0 {
-		lines = append(lines, moreIncidents(more))
-	}
-	return lines
 }

@@ -182,7 +182,7 @@ func toJSON(e *eval.Evaluation) evaluationJSON {
 		boundsJSON: boundsOf(e.Attainment()), EvidenceCoverage: known(e.Requests.EvidenceCoverage()),
 		PerCriterion: perCriterion(e.Policy, e.CriterionCount, e.CriterionAttainment),
 		GoodputLower: known(requests.Lower, hasRates), GoodputUpper: known(requests.Upper, hasRates), GoodputTokens: known(tokens.Lower, hasRates),
-		CohortValid: known(len(e.CohortIssues) == 0, e.CohortIssues != nil), CohortIssues: append([]string{}, e.CohortIssues...),
+		CohortValid: known(len(e.CohortIssues) == 0, e.CohortIssues != nil), CohortIssues: cohortCodes(e.CohortIssues),
 		Details: detailsJSONOf(e),
 	}
 	if e.Counts != nil {
@@ -233,4 +233,12 @@ func detailsJSONOf(e *eval.Evaluation) detailsJSON {
 		}
 	}
 	return d
+}
+
+func cohortCodes(issues []eval.CohortIssue) []string {
+	codes := make([]string, len(issues))
+	for i, issue := range issues {
+		codes[i] = issue.Code()
+	}
+	return codes
 }

@@ -18,7 +18,7 @@ func lossFigures(e *eval.Evaluation) (list []figure) {
 		if n.OutageSeconds() > 0 {
 			list = append(list, figure{"Outage", lengthOf(n.OutageSeconds()), "no engine served for " + numbers.RoughPercent(n.OutageShare()) + " of the time"})
 		}
-		add("Turned away", "up to ", n.TurnedAway(), "the most that can have come in an outage, by the traffic around it")
+		add("Turned away", "up to ", n.TurnedAway(), "while an engine did not serve, going by the traffic")
 		add("Killed", "up to ", n.Killed(), "held by an engine when it died")
 		var bound string
 		if len(e.Evidence().Doubts()) > 0 {

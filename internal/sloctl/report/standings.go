@@ -28,6 +28,8 @@ func standingRow(s subject) []string {
 	attainment, target, budget := "no data", none, none
 	if standing.Found {
 		attainment = view.Attainment(standing.Share, standing.Target)
+	} else if s.outcome.Unmeasured != nil {
+		attainment = "unmeasurable"
 	}
 	if standing.Target != 0 {
 		target = numbers.Target(standing.Target)
@@ -36,7 +38,7 @@ func standingRow(s subject) []string {
 		target += " for " + view.Measure(standing.Criterion.Key)
 	}
 	if left, found := s.BudgetLeft(); found && !view.SaysNothing(left) {
-		budget = numbers.Between(left, numbers.Budget)
+		budget = budgetLeft(left)
 	}
 	return []string{s.outcome.Name, view.Verdict(s.outcome.Gate), attainment, target, budget, requestsText(s.Evidence())}
 }

@@ -56,10 +56,10 @@ func worstFirst(evaluations []*eval.Evaluation) []subject {
 }
 
 func outcomeOf(e *eval.Evaluation, name string) view.Outcome {
-	outcome := view.Outcome{Name: name, Gate: e.Gate(), Standing: e.Evidence().Standing(), MayHideMisses: len(e.Obstacles()) > 0}
+	outcome := view.OutcomeOf(name, e.Evidence())
 	// Bounds that are wide for lack of a measurement are withheld, unless they decide a target.
 	if decides := outcome.Gate == assess.Failed || outcome.Gate == assess.Passed; e.Unmeasurable() != "" && !decides {
-		outcome.Standing = assess.Standing{Target: e.Policy.Target}
+		outcome.Standing, outcome.Unmeasured = assess.Standing{Target: e.Policy.Target}, e.Unmeasured()
 	}
 	return outcome
 }

@@ -27,7 +27,7 @@ func findingSentences(e *eval.Evaluation) (sentences []string) {
 	case e.Requests.With(judge.Met) == 0:
 		return []string{"No request met the policy, so there is nothing to compare the misses with."}
 	case e.TooLittleEvidence:
-		return []string{"There is too little evidence to tell: the misses or the others are too few, or came in too few bursts."}
+		return []string{"There is too little evidence to tell: too few misses, too few others, or too few bursts."}
 	case len(e.Suspects) == 0:
 		return []string{"No length, load or attribute stands out by more than chance explains."}
 	}

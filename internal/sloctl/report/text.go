@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"io"
-	"strings"
 	"text/tabwriter"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
@@ -19,20 +18,13 @@ func Text(w io.Writer, input string, evaluations []*eval.Evaluation) error {
 		fmt.Fprintln(out)
 		terminal.Table(out, standingsTable(subjects, GroupWord(evaluations)))
 	}
-	explained := map[string]bool{}
-	for _, s := range subjects {
-		d := detailsOf(s, subjects)
-		if note := d.Criteria.Note; explained[note] {
-			d.Criteria.Note = ""
-		} else {
-			explained[note] = true
-		}
-		writeDetails(out, s.Evaluation, d)
+	for i, d := range allDetails(subjects) {
+		writeDetails(out, subjects[i], d)
 	}
 	return out.Flush()
 }
 
-func writeDetails(w io.Writer, e *eval.Evaluation, d details) {
+func writeDetails(w io.Writer, s subject, d details) {
 	fmt.Fprintln(w)
 	if d.Title != "" {
 		fmt.Fprintln(w, d.Title)
@@ -41,30 +33,46 @@ func writeDetails(w io.Writer, e *eval.Evaluation, d details) {
 		fmt.Fprintf(w, "  %s\t%s\t%s\n", f.Name, f.Value, f.Note)
 	}
 	if len(d.Advice) > 0 {
-		fmt.Fprintf(w, "\n  %s\n", strings.Join(d.Advice, "\n  "))
+		fmt.Fprintln(w)
+		terminal.Sentences(w, 2, d.Advice...)
 	}
-	writeList(w, "Incidents, costliest first", incidentLines(e))
-	if hidden := hiddenIncidents(e); hidden != "" {
-		fmt.Fprintf(w, "\n  %s\n", hidden)
-	}
+	writeIncidents(w, s)
 	for _, table := range []*view.Table{d.Criteria, d.Replicas} {
 		if table != nil {
 			fmt.Fprintln(w)
 			terminal.Table(w, table)
 		}
 	}
-	var causes []string
-	for _, c := range e.Causes() {
-		causes = append(causes, fmt.Sprint(c.Cause, " ", count(c.Count)))
+	if len(d.Causes) > 0 {
+		fmt.Fprint(w, "\n  Misses by cause:\n")
 	}
-	if len(causes) > 0 {
-		fmt.Fprintf(w, "\n  Misses by cause: %s\n", strings.Join(causes, ", "))
+	for _, c := range d.Causes {
+		fmt.Fprintf(w, "    %s\t%s\n", c.Words, c.Count())
 	}
-	writeList(w, "What the misses share", d.Shared)
+	if len(d.Shared) > 0 {
+		fmt.Fprint(w, "\n  What the misses share:\n")
+		terminal.Sentences(w, 4, d.Shared...)
+	}
 }
 
-func writeList(w io.Writer, title string, lines []string) {
-	if len(lines) > 0 {
-		fmt.Fprintf(w, "\n  %s:\n    %s\n", title, strings.Join(lines, "\n    "))
+func writeIncidents(w io.Writer, s subject) {
+	cards, more := incidentCards([]subject{s})
+	if len(cards) > 0 {
+		fmt.Fprint(w, "\n  Incidents, costliest first:\n")
+	}
+	for _, c := range cards {
+		heading := c.Cause + ", " + c.When
+		if c.Replicas != "" {
+			heading += ", on " + c.Replicas
+		}
+		terminal.Sentences(w, 4, heading)
+		terminal.Sentences(w, 6, c.Evidence, c.Cost, "Try first: "+c.Advice)
+	}
+	if more > 0 {
+		terminal.Sentences(w, 4, moreIncidents(more))
+	}
+	if hidden := hiddenIncidents(s.Evaluation); hidden != "" {
+		fmt.Fprintln(w)
+		terminal.Sentences(w, 2, hidden)
 	}
 }

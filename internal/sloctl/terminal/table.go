@@ -18,7 +18,5 @@ func Table(w io.Writer, t *view.Table) {
 		}
 		fmt.Fprintln(w, "  "+strings.Join(cells, "\t"))
 	}
-	if t.Note != "" { // A line for each sentence keeps a long note within the terminal.
-		fmt.Fprintln(w, "  "+strings.ReplaceAll(t.Note, ". ", ".\n  "))
-	}
+	Sentences(w, 2, strings.SplitAfter(t.Note, ". ")...)
 }
