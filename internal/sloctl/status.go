@@ -154,11 +154,14 @@ func printPolicyStatus(w io.Writer, p *status.Policy) {
 	printed, count := p.Groups[:min(len(p.Groups), groupsPrinted)], max(p.GroupCount, len(p.Groups))
 	table := &view.Table{Headings: statusHeadings}
 	for _, g := range printed {
-		miss := "-"
+		goodput, miss := "-", "-"
+		if g.GoodputRequests != nil {
+			goodput = g.GoodputRequests.Rate()
+		}
 		if len(g.LatestMisses) > 0 {
 			miss = g.LatestMisses[0].TraceID
 		}
-		table.Rows = append(table.Rows, []string{g.Name, g.State.Words(), g.Attainment.Against(p.Target), cmp.Or(string(g.Basis), "-"), g.GoodputRequests.Rate(), miss})
+		table.Rows = append(table.Rows, []string{g.Name, g.State.Words(), g.Attainment.Against(p.Target), cmp.Or(string(g.Basis), "-"), goodput, miss})
 	}
 	if count > len(printed) {
 		table.Note = fmt.Sprintf("These are the worst %d of %d groups; --json has them all.", len(printed), count)

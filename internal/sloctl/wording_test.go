@@ -54,6 +54,11 @@ func TestAnIncidentLiesWithinThePeriod(t *testing.T) {
 	assert.Contains(t, got, "Cause unknown, "+start+" to ")
 }
 
+func TestAFewLostRequestsDoNotRoundToNone(t *testing.T) {
+	got := sloctl(t, "", ttftAt99+tree(t, files{"0": page{}.String(), "1": page{fast: 100_000, gaveUp: 10}.String()})).stdout
+	assert.Contains(t, got, "Up to 0.01% of requests never finished")
+}
+
 func TestAStalledReplicaIsAmongTheCauses(t *testing.T) {
 	got := sloctl(t, "", ttftAt99+"@faults/hung-replica").stdout
 	assert.Regexp(t, `Misses by cause:\n +engines that did not serve +up to 374\n`, got)

@@ -50,38 +50,58 @@ func (f figuresView) TokenRate() string {
 	return view.TokenRate(f.GoodputTokens.Tally(), false)
 }
 
+// HasRequests tells that the card of requests would have something to say.
+func (f figuresView) HasRequests() bool {
+	return f.countsSpans() || (f.EngineRequests != nil && (f.EngineRequests.Finished > 0 || len(f.otherRequests()) > 0))
+}
+
+// countsSpans is false where the spans are too few to judge by, since their counts would belie the attainment.
+func (f figuresView) countsSpans() bool {
+	return f.SpanAttainment != nil && f.Basis != assess.Histograms
+}
+
 // RequestsFigure leads the card of requests.
 func (f figuresView) RequestsFigure() string {
-	if f.SpanAttainment == nil {
+	if !f.countsSpans() {
 		return numbers.Count(f.EngineRequests.Finished) + " finished"
 	}
 	return numbers.Count(f.Requests.Met) + " met"
 }
 
-// RequestsNote counts the other requests. What did not happen is left out, and what cannot be seen is said.
+// RequestsNote counts the other requests, and says what cannot be seen.
 func (f figuresView) RequestsNote() string {
-	var counts, sentences []string
+	var sentences []string
+	if others := f.otherRequests(); len(others) > 0 {
+		sentences = append(sentences, view.Sentence(strings.Join(others, ", ")))
+	}
+	if f.EngineRequests != nil && f.EngineRequests.Abandoned == nil {
+		sentences = append(sentences, "The metrics do not show how many left early.")
+	}
+	return strings.Join(sentences, " ")
+}
+
+// otherRequests leaves out what did not happen.
+func (f figuresView) otherRequests() (counts []string) {
 	add := func(bound string, requests float64, fate string) {
 		if requests >= 0.5 {
 			counts = append(counts, bound+numbers.Count(requests)+" "+fate)
 		}
 	}
-	add("", f.Requests.Missed, "missed")
-	add("", f.Requests.Unknown, "unknown")
-	if r := f.EngineRequests; r != nil {
-		if r.Abandoned == nil {
-			sentences = []string{"The metrics do not show how many left early."}
-		} else {
-			add("", *r.Abandoned, "left early")
-		}
-		add("", r.Failed, "failed")
-		add("", r.Rejected, "rejected")
-		add("", r.Overdue, "overdue")
-		add("up to ", r.Killed, "killed")
-		add("up to ", r.TurnedAway, "turned away")
+	if f.countsSpans() {
+		add("", f.Requests.Missed, "missed")
+		add("", f.Requests.Unknown, "unknown")
 	}
-	if len(counts) > 0 {
-		sentences = append([]string{view.Sentence(strings.Join(counts, ", "))}, sentences...)
+	r := f.EngineRequests
+	if r == nil {
+		return counts
 	}
-	return strings.Join(sentences, " ")
+	if r.Abandoned != nil {
+		add("", *r.Abandoned, "left early")
+	}
+	add("", r.Failed, "failed")
+	add("", r.Rejected, "rejected")
+	add("", r.Overdue, "overdue")
+	add("up to ", r.Killed, "killed")
+	add("up to ", r.TurnedAway, "turned away")
+	return counts
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
 	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
@@ -101,10 +102,14 @@ func TestTheTimelineDoesNotWidenAnOutage(t *testing.T) {
 func TestTheCardsLeaveOutZerosAndClaimOnlyTheTokensThatAreKnown(t *testing.T) {
 	f := figuresView{Summary: Summary{
 		Requests: Outcomes{Met: 9, Missed: 1200}, EngineRequests: &Results{Abandoned: new(0.0), Rejected: 2},
-		GoodputTokens: &view.Bounds{Lower: new(434.53), Upper: 500},
+		SpanAttainment: &view.Bounds{}, GoodputTokens: &view.Bounds{Lower: new(434.53), Upper: 500},
 	}}
 	assert.Equal(t, "1,200 missed, 2 rejected.", f.RequestsNote())
 	assert.Equal(t, "at least 434 tokens/s", f.TokenRate())
+
+	f.Basis, f.EngineRequests.Finished = assess.Histograms, 50_000
+	assert.Equal(t, "50,000 finished 2 rejected.", f.RequestsFigure()+" "+f.RequestsNote(), "the spans are too few to count")
+	assert.False(t, figuresView{Summary: Summary{EngineRequests: &Results{}}}.HasRequests())
 }
 
 func TestThePeriodCoversPoliciesWithDifferentWindows(t *testing.T) {

@@ -86,7 +86,7 @@ func TestTheCauseAndItsEvidence(t *testing.T) {
 		},
 		"most replicas go": {3, after(phase{absent: 2, pace: 3}), Unknown, "The replicas fell from 3 to 1; traffic did not change; a token took 3 times as long", "pod-2"},
 
-		"an outage": {2, after(phase{outage: true}), Outage, "No replica served for 5 min; going by the traffic before, about 3000 requests were lost or turned away", "pod-0 pod-1"},
+		"an outage": {2, after(phase{outage: true}), Outage, "No replica served for 5 min; going by the traffic before, about 3,000 requests were lost or turned away", "pod-0 pod-1"},
 		"a stall": {
 			2, after(phase{length: minute, stalled: true}), Stall,
 			"Replica pod-0 held requests and made no token for 60 s; going by the traffic before, about 600 requests were lost or turned away", "pod-0",

@@ -57,7 +57,7 @@ func (i Incident) clauses() []string {
 	}
 	clauses = append(clauses, e.cache())
 	if i.MayCostMore() {
-		clauses = append(clauses, counted("the telemetry cannot tell whether %.0f more requests missed", e.Undecided))
+		clauses = append(clauses, counted("the telemetry cannot tell whether %s more requests missed", e.Undecided))
 	}
 	return withoutBlanks(clauses)
 }
@@ -163,14 +163,14 @@ func (e *Evidence) lengths() string {
 	return join(grew, ", and ")
 }
 
-func (e *Evidence) queue() string { return counted("the queue reached %.0f", e.Queue) }
+func (e *Evidence) queue() string { return counted("the queue reached %s", e.Queue) }
 
 func (e *Evidence) unserved() string {
-	return counted("going by the traffic before, about %.0f requests were lost or turned away", e.Unserved)
+	return counted("going by the traffic before, about %s requests were lost or turned away", e.Unserved)
 }
 
 func (e *Evidence) cache() string {
-	preempted := counted("requests were preempted %.0f times", e.Preemptions)
+	preempted := counted("requests were preempted %s times", e.Preemptions)
 	switch {
 	case preempted != "": // Nothing else makes an engine preempt, whether or not a scrape caught it.
 		return "the KV cache was full, and " + preempted
@@ -186,7 +186,7 @@ func counted(format string, count float64) string {
 	if math.Round(count) <= 1 {
 		return ""
 	}
-	return fmt.Sprintf(format, count)
+	return fmt.Sprintf(format, numbers.Count(count))
 }
 
 func fromTo(c Change) string { return "from " + figure(c.Calm) + " to " + figure(c.Spell) }

@@ -32,7 +32,7 @@ func criteriaTable(e *eval.Evaluation, terms explained) *view.Table {
 
 // lossNote says what the requests that never finished do to the table.
 func lossNote(e *eval.Evaluation) string {
-	note := "Up to " + numbers.Percent(e.LostShare()) + " of requests never finished"
+	note := "Up to " + numbers.PercentWhere(e.LostShare(), func(share float64) bool { return share > 0 }) + " of requests never finished"
 	if e.Counts == nil {
 		note += ", and count only in the attainment"
 	}
