@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/policy"
