@@ -72,7 +72,11 @@ func blame(a *assess.Assessment, worstFirst []tally.Replica) (clauses []string) 
 		clauses = append(clauses, "replica "+worstFirst[0].Name+" "+troubleWords[worstFirst[0].Trouble])
 	}
 	if causes := view.Causes(a.Evidence); len(causes) > 0 && a.State != OK {
-		clauses = append(clauses, "the main cause is "+causes[0].Words)
+		subject := "the main cause"
+		if len(a.Evidence.Troubles()) > 0 { // The finding is then the trouble, which this did not cause.
+			subject += " of misses"
+		}
+		clauses = append(clauses, subject+" is "+causes[0].Words)
 	}
 	return clauses
 }

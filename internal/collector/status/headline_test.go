@@ -33,12 +33,15 @@ func TestTheHeadlineNamesTheModelTheReplicaAndTheCause(t *testing.T) {
 		"Failing: for m, 1 engine is stalled (pod-a).": func(c *counts) {
 			c.spans("m", 9, 1).scrape("m", scraped{fast: 9}).now(tally.Condition{Stalled: []string{"pod-a"}}).replica("pod-a", tally.IsStalled)
 		},
-		"Failing: for m, no engine has served since Mar 4 11:40:38 UTC; replica pod-a is down, and the main cause is an outage of 20 s.": func(c *counts) {
+		"Failing: for m, no engine has served since Mar 4 11:40:38 UTC; replica pod-a is down, and the main cause of misses is an outage of 20 s.": func(c *counts) {
 			c.spans("m", 9, 1).scrape("m", scraped{fast: 9, outage: 20, turnedAway: 5})
 			c.now(tally.Condition{Outage: &tally.Outage{Start: since}}).replica("pod-a", tally.IsDown)
 		},
 		"Failing: for m, an outage turned away up to 5 requests; the main cause is an outage of 20 s.": func(c *counts) {
 			c.spans("m", 900, 1).scrape("m", scraped{fast: 900, outage: 20, turnedAway: 5}).health(1, 0, 1)
+		},
+		"Failing: for m, the scrapes have stopped, and their last data came at Mar 4 11:40:38 UTC; the main cause of misses is the time to the whole answer.": func(c *counts) {
+			c.scrape("m", scraped{fast: 50, slow: 50}).now(tally.Condition{Silent: true, LastScrape: since})
 		},
 		"At risk: for m, 70.0% to 100.0%" + against + ".": func(c *counts) { c.spans("m", 70, 1).scrape("m", scraped{fast: 70, stopped: 30}) },
 	} {
