@@ -9,7 +9,6 @@ import (
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/config"
 	"github.com/otelcol-slo/otelcol-slo/internal/requests/join"
 	"github.com/otelcol-slo/otelcol-slo/internal/selector"
@@ -168,10 +167,6 @@ type CohortIssue struct {
 
 // Code is the issue as JSON has it.
 func (i CohortIssue) Code() string { return fmt.Sprintf("duplicate_%s: %d", i.Field, i.Repeats) }
-
-func (i CohortIssue) String() string {
-	return assess.Counted(float64(i.Repeats), "request has", "requests have") + " the " + i.Field + " of another"
-}
 
 func cohortIssues(records []*source.StormlogRequest, sharedJoinIDs map[string]bool) []CohortIssue {
 	issues := []CohortIssue{}

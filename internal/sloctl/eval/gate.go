@@ -13,7 +13,7 @@ import (
 func (e *Evaluation) Evidence() assess.Evidence {
 	var omissions []string
 	for _, issue := range e.CohortIssues {
-		omissions = append(omissions, issue.String())
+		omissions = append(omissions, issue.Code()) // The JSON's gate_obstacles have it so.
 	}
 	omissions = append(omissions, e.leftOut...)
 	if e.mismatch != "" {
