@@ -3,7 +3,6 @@ package sloctl
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/compare"
+	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/terminal"
 )
 
@@ -83,19 +83,19 @@ func (f *compareFlags) run(cmd *cobra.Command, paths []string) error {
 		return exitError{exitInput, err}
 	}
 	if f.gate {
-		return gateComparisons(comparisons)
+		return gateComparisons(&options, comparisons)
 	}
 	return nil
 }
 
-func gateComparisons(comparisons []*compare.Comparison) error {
+func gateComparisons(options *eval.Options, comparisons []*compare.Comparison) error {
 	worst := compare.Overall(comparisons)
 	why := terminal.Text(strings.Join(worst.Reasons, "; "))
 	switch worst.Verdict {
 	case compare.Worse:
-		return exitError{exitFailed, fmt.Errorf("gate failed: policy %s: the new run is worse: %s", worst.Title(), why)}
+		return exitError{exitFailed, errors.New("gate failed: " + options.About(worst.Policy, worst.About("the new run is worse: "+why)))}
 	case compare.Unknown:
-		return exitError{exitUndecided, fmt.Errorf("gate undecided: policy %s: %s", worst.Title(), why)}
+		return exitError{exitUndecided, errors.New("gate undecided: " + options.About(worst.Policy, worst.About(why)))}
 	default:
 		return nil
 	}

@@ -121,46 +121,33 @@ func attainmentChart(start time.Time, length time.Duration, steps []step, basis 
 	return c
 }
 
-// layer is one colour of a stacked bar.
-type layer struct {
-	class, label string
-	count        float64
-}
-
-func (st *step) layers(hasSpans bool) (layers []layer) {
+func (st *step) outcomes(hasSpans bool) (o charts.Outcomes) {
 	if hasSpans {
-		layers = []layer{
-			{"good", "met", st.Requests.With(judge.Met)}, {"unknown", "unknown", st.Requests.With(judge.Unknown)}, {"bad", "missed", st.Requests.With(judge.Missed)},
-		}
+		o.Met, o.Unknown, o.Missed = st.Requests.With(judge.Met), st.Requests.With(judge.Unknown), st.Requests.With(judge.Missed)
 	}
 	e := st.Engines
 	switch {
 	case e == nil, hasSpans && e.Columns.Policy.CountsClients():
-		return layers
+		return o
 	case !hasSpans:
-		layers = []layer{{"neutral", "finished", e.With(tally.Finished)}, {"bad", "failed", e.With(tally.EngineFailed)}}
+		o.Finished, o.Failed = e.With(tally.Finished), e.With(tally.EngineFailed)
 	}
-	return append(layers, layer{"warn", "left or rejected", e.With(tally.Abandoned) + e.With(tally.Rejected)})
+	left := e.With(tally.Abandoned)
+	o.Stopped = min(left, e.Abandoned(tally.Stopped))
+	o.Lost = left - o.Stopped + e.With(tally.Rejected)
+	return o
 }
 
 func requestsChart(start time.Time, length time.Duration, steps []step, hasSpans bool) *charts.Chart {
 	// The last step is still filling. Dividing by its whole length keeps one scrape from making a spike.
 	seconds, top := steps[0].to, 0.0
 	for _, st := range steps {
-		total := 0.0
-		for _, l := range st.layers(hasSpans) {
-			total += l.count
-		}
-		top = max(top, total/seconds)
+		top = max(top, st.outcomes(hasSpans).Total()/seconds)
 	}
 	c := charts.NewOverTime("Requests a second", "Times are UTC. The last bar is still filling.", start, length, top, func(v float64) string { return numbers.Decimals(v, 3) })
 	shadeOutages(c, steps)
 	for _, st := range steps {
-		gap, base := (st.to-st.from)/20, 0.0
-		for _, l := range st.layers(hasSpans) {
-			c.Box(l.class, l.label, st.from+gap, st.to-gap, base, base+l.count/seconds, fmt.Sprintf("%.0f %s", l.count, l.label))
-			base += l.count / seconds
-		}
+		c.OutcomeBar(st.from, st.to, seconds, st.outcomes(hasSpans))
 	}
 	return c
 }

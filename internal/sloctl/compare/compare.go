@@ -3,7 +3,6 @@ package compare
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/slo/judge"
@@ -48,9 +47,12 @@ type Comparison struct {
 	overlays []overlay
 }
 
-// Title names the policy and the group in full, safely for a terminal.
-func (c *Comparison) Title() string {
-	return strings.TrimSuffix(c.Policy.Name+": "+terminal.Text(report.Scope(c.named())), ": ")
+// About begins a message with the comparison's group, if it has one.
+func (c *Comparison) About(message string) string {
+	if scope := terminal.Text(report.Scope(c.named())); scope != "" {
+		return scope + ": " + message
+	}
+	return message
 }
 
 // Runs compares evaluations that kept their samples. The tolerance is a share of the old latency, or of the miss budget.

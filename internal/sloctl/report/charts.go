@@ -67,27 +67,18 @@ func attainmentChart(e *eval.Evaluation, t *timeAxis) *charts.Chart {
 	return c
 }
 
+func outcomesOf(m eval.Moment) charts.Outcomes {
+	return charts.Outcomes{Met: m.Met, Unknown: m.Unknown, Missed: m.Missed, Lost: unserved(m), Stopped: m.Stopped}
+}
+
 func goodputChart(t *timeAxis) *charts.Chart {
 	seconds, top := time.Duration(t.step).Seconds(), 0.0
 	for _, m := range t.bins {
-		top = max(top, (judged(m)+m.Lost)/seconds)
+		top = max(top, outcomesOf(m).Total()/seconds)
 	}
 	c := t.chart("Goodput and losses", "Requests a second, by when they ended or a scrape showed them lost. "+view.Explain("goodput"), 0, top, plain)
 	for _, m := range t.bins {
-		below := 0.0
-		for _, part := range []struct {
-			class, label string
-			count        float64
-		}{
-			{"good", "goodput", m.Met},
-			{"unknown", "unknown", m.Unknown},
-			{"warn", "missed", m.Missed},
-			{"bad", "abandoned or rejected", unserved(m)},
-			{"neutral", "stop buttons", m.Stopped},
-		} {
-			c.Box(part.class, part.label, t.at(m.Start+t.step/12), t.at(m.Start+t.step-t.step/12), below, below+part.count/seconds, count(part.count)+" "+part.label)
-			below += part.count / seconds
-		}
+		c.OutcomeBar(t.at(m.Start), t.at(m.Start+t.step), seconds, outcomesOf(m))
 	}
 	return c
 }
