@@ -41,7 +41,8 @@ func TestCommandsOpenWithTheAnswerAndEndWithTheWarnings(t *testing.T) {
 		"capacity " + h100Limits + "@build-old":                "One engine can serve at least 2.51 requests a second, with 99% of them within the limits.",
 		"capacity " + h100Limits + "@crash":                    "It is undecided at what load one engine keeps 99% of requests within the limits.",
 		"capacity --slo server.ttft:1 --target 0.9 @build-old": "Even at the lightest load, fewer than 90% of requests are within the limits.",
-		"suggest @mixed":                                       `# At least 99% of the requests of model "sim-model-a" kept within these limits: `,
+
+		"suggest @mixed": `# At least 99% of the requests of model "sim-model-a" kept within these limits: `,
 	} {
 		args := strings.Fields(line)
 		input := strings.TrimPrefix(args[len(args)-1], "@")

@@ -28,6 +28,7 @@ func TestAComparisonsAnswerIsOnAPhonesFirstScreen(t *testing.T) {
 	for answer, args := range map[string]string{
 		"Do not ship: tokens come 22% slower.":                      "--slo server.tpot:50 @build-old @build-slower",
 		"Do not ship: 25.8% of requests were abandoned or rejected": "--slo server.ttft:500 --slo server.tpot:50 --target 0.99 @gpu-day @gpu-incident",
+
 		"It is undecided whether the new run is worse. Neither run can be measured (no requests: this policy counts a client's": "--slo ttft:500 @build-old @build-slower",
 		"It is undecided whether the new run is worse for both models. It is undecided for sim-model-a.":                        "--slo server.ttft:500 --by gen_ai.request.model @mixed @gpu-day",
 	} {
