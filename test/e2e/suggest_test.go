@@ -32,7 +32,7 @@ func TestWhatSuggestPrintsIsValidAndPassesTheGate(t *testing.T) {
 			config := fixture.Write(t, "slo.yaml", collectortest.Sloctl(t, append([]string{"suggest"}, input...)...))
 			output, err := validate(t, config)
 			assert.NoError(t, err, output)
-			assert.Regexp(t, `^(The target was met|All \d+ \w+ met the target)`, collectortest.Sloctl(t, append([]string{"eval", "--gate", "--config", config}, input...)...))
+			assert.Regexp(t, `^(The target was met|(Both|All \d+) \w+ met the target)`, collectortest.Sloctl(t, append([]string{"eval", "--gate", "--config", config}, input...)...))
 		})
 	}
 }
