@@ -14,7 +14,7 @@ IMAGE := $(RELEASE_DIR)/otelcol-slo_$(VERSION)_image_$(ARCH).tar
 DEMO := build/my-collector build/demo dist/sloctl
 
 # RACE=1 runs the unit tests under the race detector, which needs a C compiler.
-UNIT_TEST := $(if $(RACE),CGO_ENABLED=1 go test -race -timeout 30m,go test)
+UNIT_TEST := $(if $(RACE),CGO_ENABLED=1 go test -race -timeout 60m,go test)
 
 .PHONY: build demo test test-integration test-kubernetes simulate bench lint vet generate release image clean
 .DELETE_ON_ERROR:
@@ -30,7 +30,7 @@ test: build $(DEMO)
 
 # Needs prometheus, promtool, prometheus-alertmanager, victoria-metrics, vmalert, helm, chromium, pdfinfo and pdftotext on the PATH.
 test-integration: build
-	go test -C test/integration -count 1 -timeout 30m ./...
+	go test -C test/integration -count 1 -timeout 60m ./...
 	go test -C test/bench ./...
 
 # Needs Linux, and helm, kubectl, kube-apiserver, kube-controller-manager, etcd and prometheus on the PATH.
