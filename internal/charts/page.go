@@ -13,7 +13,8 @@ var (
 )
 
 // NewPage parses a page that is built into the program. It may use these templates, each given what follows its name:
-// "head", the title; "heading", a view.Heading; "table", a *view.Table; "chart", a *Chart; and "warnings", a list of strings.
+// "head", the title; "heading", a view.Heading; "figures", a list with Name, Value and Note; "table", a *view.Table;
+// "causes", a list of view.Cause; "chart", a *Chart; and "warnings", a list of strings.
 func NewPage(text string) *template.Template {
 	frame := template.New("page").Funcs(template.FuncMap{"style": func() template.CSS { return template.CSS(style) }})
 	return template.Must(template.Must(frame.Parse(parts)).Parse(text))

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"math"
 	"slices"
+
+	"github.com/otelcol-slo/otelcol-slo/internal/engines/histogram"
 )
 
 // Check refuses a state that no release can have written.
@@ -43,10 +45,8 @@ func (s *Policy) check() error {
 	return nil
 }
 
-func isCount(v float64) bool { return v >= 0 && v <= 1<<53 }
-
 func areCounts(values ...float64) bool {
-	return !slices.ContainsFunc(values, func(v float64) bool { return !isCount(v) })
+	return !slices.ContainsFunc(values, func(v float64) bool { return !histogram.IsCount(v) })
 }
 
 func (a *Availability) check() error {

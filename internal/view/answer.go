@@ -79,8 +79,8 @@ func Answer(outcomes []Outcome, groups string) string {
 	}
 }
 
-// Worst is the sentence that follows an Answer of several groups.
-func Worst(o Outcome) string { return "The worst is " + o.Name + ": " + o.Clause() + "." }
+// Worst is the sentence that follows an answer for several groups.
+func Worst(group, clause string) string { return "The worst is " + group + ": " + clause + "." }
 
 func (o Outcome) sentence() string {
 	return [...]string{

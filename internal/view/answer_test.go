@@ -24,8 +24,8 @@ func TestTheAnswerIsOneSentence(t *testing.T) {
 	} {
 		assert.Equal(t, want, Answer(outcomes, "models"))
 	}
-	assert.Equal(t, "The worst is b: 89.996% of requests were served within the limits, against a target of 90%.", Worst(missed))
-	assert.Equal(t, "The worst is c: there is no data to judge by.", Worst(blind))
+	assert.Equal(t, "The worst is b: 89.996% of requests were served within the limits, against a target of 90%.", Worst(missed.Name, missed.Clause()))
+	assert.Equal(t, "The worst is c: there is no data to judge by.", Worst(blind.Name, blind.Clause()))
 	holed := outcome("a", assess.NoTarget, 1, 1)
 	holed.MayHideMisses = true
 	assert.Contains(t, Answer([]Outcome{holed}, "models"), "but the data may hide misses")

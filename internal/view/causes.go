@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/assess"
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
@@ -68,7 +67,7 @@ func causesInHistograms(n *tally.Engines) (causes []Cause) {
 func causesOfLosses(n *tally.Engines, overdue float64) []Cause {
 	turnedAway := "engines that did not serve"
 	if seconds := n.OutageSeconds(); seconds > 0 {
-		turnedAway = "an outage of " + Length(time.Duration(seconds*float64(time.Second)))
+		turnedAway = "an outage of " + LengthOf(seconds)
 	}
 	return []Cause{
 		{Words: "clients that gave up waiting", Requests: n.Abandoned(tally.DrivenAway)},

@@ -13,14 +13,12 @@ var measures = map[string]string{
 }
 
 // Measure says what a criterion limits, in plain words.
-func Measure(key policy.Key) string { return measure(key.String()) }
-
-func measure(key string) string {
-	side, metric, _ := strings.Cut(key, ".")
+func Measure(key policy.Key) string {
+	side, metric, _ := strings.Cut(key.String(), ".")
 	words, known := measures[metric]
 	switch {
 	case !known:
-		return key
+		return key.String()
 	case side == "client":
 		return words + " at the client"
 	default:

@@ -58,17 +58,15 @@ func ReplicaTable(replicas []Replica) *Table {
 		}
 		t.Tones = append(t.Tones, tone)
 		t.Rows = append(t.Rows, []string{
-			r.Name, *cmp.Or(r.Trouble, new("-")), whole(r.Requests), attainment,
-			orDash(r.Running, whole), orDash(r.Waiting, whole), orDash(r.KVUtilization, numbers.Percent), whole(r.Overdue), whole(r.OutageSeconds) + " s",
+			r.Name, *cmp.Or(r.Trouble, new("-")), numbers.Count(r.Requests), attainment,
+			orDash(r.Running, numbers.Count), orDash(r.Waiting, numbers.Count), orDash(r.KVUtilization, numbers.Percent), numbers.Count(r.Overdue), numbers.Count(r.OutageSeconds) + " s",
 		})
 	}
 	if len(replicas) > replicasShown {
-		t.Note = "These are the worst " + whole(replicasShown) + " of " + whole(float64(len(replicas))) + " replicas; the JSON has them all."
+		t.Note = "These are the worst " + numbers.Count(replicasShown) + " of " + numbers.Count(float64(len(replicas))) + " replicas; the JSON has them all."
 	}
 	return t
 }
-
-func whole(count float64) string { return numbers.Count(count) }
 
 func orDash(value *float64, format func(float64) string) string {
 	if value == nil {

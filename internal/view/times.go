@@ -44,6 +44,9 @@ func Zone(t time.Time) string {
 	return name
 }
 
+// LengthOf is Length for a number of seconds.
+func LengthOf(seconds float64) string { return Length(time.Duration(seconds * float64(time.Second))) }
+
 // Length writes a duration in one unit.
 func Length(d time.Duration) string {
 	switch {

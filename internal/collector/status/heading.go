@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
@@ -33,7 +32,7 @@ func (r *Report) Heading() view.Heading {
 // windowsInWords names the policies' windows, which differ where one has an interval of its own.
 func (r *Report) windowsInWords() string {
 	byWindow := func(a, b Policy) int { return cmp.Compare(a.WindowSeconds, b.WindowSeconds) }
-	length := func(p Policy) string { return view.Length(time.Duration(p.WindowSeconds * float64(time.Second))) }
+	length := func(p Policy) string { return view.LengthOf(p.WindowSeconds) }
 	shortest, longest := length(slices.MinFunc(r.Policies, byWindow)), length(slices.MaxFunc(r.Policies, byWindow))
 	if shortest == longest {
 		return "the " + shortest

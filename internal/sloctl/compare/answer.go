@@ -55,7 +55,7 @@ func (c *Comparison) answer() string {
 func (c *Comparison) introduction() string {
 	switch c.Verdict {
 	case Worse:
-		return "The worst is " + c.Name + ": " + c.mainFigure().inWords() + "."
+		return view.Worst(c.Name, c.mainFigure().inWords())
 	case Unknown:
 		return "It is undecided for " + c.Name + "."
 	case Better:

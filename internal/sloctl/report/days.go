@@ -83,13 +83,13 @@ func attainmentCell(s subject, day eval.Day) dayCell {
 		}
 	}
 	if day.Engines != nil && day.Engines.OutageSeconds() >= 1 {
-		notes = append(notes, "down "+lengthOf(day.Engines.OutageSeconds()))
+		notes = append(notes, "down "+view.LengthOf(day.Engines.OutageSeconds()))
 	}
 	switch {
 	case day.Holes > 0:
 		notes = append(notes, "no data for "+view.Length(day.Holes))
 	case day.PartlyScraped && day.RequestCount() > 0:
-		notes = append(notes, "data for "+lengthOf(day.Engines.FollowedSeconds()))
+		notes = append(notes, "data for "+view.LengthOf(day.Engines.FollowedSeconds()))
 	}
 	cell.Note = strings.Join(notes, ", ")
 	return cell

@@ -22,7 +22,7 @@ type figure struct{ Name, Value, Note string }
 func figures(e *eval.Evaluation) []figure {
 	list := slices.Concat(attainmentFigures(e), lossFigures(e))
 	if requests, tokens, found := e.Goodput(); found {
-		note := "within the limits, over " + lengthOf(e.Interval.Seconds)
+		note := "within the limits, over " + view.LengthOf(e.Interval.Seconds)
 		if tokenRate := view.TokenRate(tokens, !e.LacksSomeTokens); tokenRate != "" {
 			note += "; " + tokenRate
 		}

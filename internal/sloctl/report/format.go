@@ -59,7 +59,3 @@ func periodText(p eval.Period) string {
 	}
 	return view.Period(time.Unix(0, p.Start), time.Unix(0, p.End))
 }
-
-func lengthOf(seconds float64) string {
-	return view.Length(time.Duration(seconds * float64(time.Second)))
-}

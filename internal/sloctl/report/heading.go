@@ -25,7 +25,7 @@ func newHeading(input string, evaluations []*eval.Evaluation, subjects []subject
 	}
 	worst, sentences := subjects[0], []string{view.Answer(outcomes, GroupWord(evaluations)+"s")}
 	if len(subjects) > 1 {
-		sentences = append(sentences, view.Worst(worst.outcome))
+		sentences = append(sentences, view.Worst(worst.outcome.Name, worst.outcome.Clause()))
 	}
 	outageCostMost := len(worst.Incidents) > 0 && duringOutage(worst.Evaluation, worst.Incidents[0])
 	if len(worst.Incidents) > 0 && !outageCostMost {

@@ -4,6 +4,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/tally"
+	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
 // lossFigures count the requests that left no span. A loss that did not happen has no figure.
@@ -16,7 +17,7 @@ func lossFigures(e *eval.Evaluation) (list []figure) {
 	n := e.Engines
 	if n != nil {
 		if n.OutageSeconds() > 0 {
-			list = append(list, figure{"Outage", lengthOf(n.OutageSeconds()), "no engine served for " + numbers.RoughPercent(n.OutageShare()) + " of the time"})
+			list = append(list, figure{"Outage", view.LengthOf(n.OutageSeconds()), "no engine served for " + numbers.RoughPercent(n.OutageShare()) + " of the time"})
 		}
 		add("Turned away", "up to ", n.TurnedAway(), "while an engine did not serve, going by the traffic")
 		add("Killed", "up to ", n.Killed(), "held by an engine when it died")

@@ -9,6 +9,7 @@ import (
 	"github.com/otelcol-slo/otelcol-slo/internal/numbers"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/eval"
 	"github.com/otelcol-slo/otelcol-slo/internal/sloctl/incidents"
+	"github.com/otelcol-slo/otelcol-slo/internal/view"
 )
 
 // outageText says when the group that was down for longest had no engine serving, and what that cost. It is "" without an outage.
@@ -27,7 +28,7 @@ func outageText(subjects []subject) string {
 		when += ", where the data ends"
 	}
 	if len(e.Outages) > 1 {
-		when = fmt.Sprintf("%d times, for %s in all, and longest %s", len(e.Outages), lengthOf(secondsDown(e)), when)
+		when = fmt.Sprintf("%d times, for %s in all, and longest %s", len(e.Outages), view.LengthOf(secondsDown(e)), when)
 	}
 	return who + " was down " + when + "." + outageCost(e)
 }

@@ -83,7 +83,7 @@ func (p Report) heading() view.Heading {
 	worst := results[0]
 	sentences := []string{view.Sentence(p.clause(worst))}
 	if len(results) > 1 {
-		sentences = []string{p.answerForAll(results), "The worst is " + worst.Name + ": " + p.clause(worst) + "."}
+		sentences = []string{p.answerForAll(results), view.Worst(worst.Name, p.clause(worst))}
 	}
 	sentences = append(sentences, p.advice(worst)...)
 	return view.Heading{
